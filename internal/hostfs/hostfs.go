@@ -1,0 +1,111 @@
+// Package hostfs reads the host's files from wherever they are mounted, and
+// keeps the host's names for them.
+package hostfs
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
+)
+
+// Reasons for which a file is not read.
+var (
+	ErrNotRegular = errors.New("not a regular file")
+	ErrTooLarge   = errors.New("file is too large")
+)
+
+// Root is the directory at which the host's / is mounted.
+type Root string
+
+// Resolve turns a host path into one that this process can open. It follows
+// symbolic links as the host would: an absolute target starts again at r.
+func (r Root) Resolve(hostPath string) (string, error) {
+	if r == "/" || r == "" {
+		return filepath.Join("/", hostPath), nil
+	}
+	path, err := securejoin.SecureJoin(filepath.Clean(string(r)), hostPath)
+	return path, hostError(hostPath, err)
+}
+
+// Stat describes the file at hostPath, following links.
+func (r Root) Stat(hostPath string) (fs.FileInfo, error) {
+	path, err := r.Resolve(hostPath)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	return info, hostError(hostPath, err)
+}
+
+// ReadDir lists the directory at hostPath, sorted by name.
+func (r Root) ReadDir(hostPath string) ([]fs.DirEntry, error) {
+	path, err := r.Resolve(hostPath)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(path)
+	return entries, hostError(hostPath, err)
+}
+
+// Open opens a regular file for reading. It never blocks on a FIFO, and does
+// not open a device.
+func (r Root) Open(hostPath string) (*os.File, error) {
+	path, err := r.Resolve(hostPath)
+	if err != nil {
+		return nil, err
+	}
+	if err := requireRegular(os.Stat(path)); err != nil {
+		return nil, hostError(hostPath, err)
+	}
+	// The file may have been swapped since the check, so check again.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, hostError(hostPath, err)
+	}
+	if err := requireRegular(file.Stat()); err != nil {
+		return nil, errors.Join(hostError(hostPath, err), file.Close())
+	}
+	return file, nil
+}
+
+// ReadFile reads a regular file of at most limit bytes.
+func (r Root) ReadFile(hostPath string, limit int64) ([]byte, error) {
+	file, err := r.Open(hostPath)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	tooLarge := hostError(hostPath, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit))
+	if info, err := file.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge
+	}
+	content, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(content)) > limit {
+		return nil, tooLarge
+	}
+	return content, hostError(hostPath, err)
+}
+
+func requireRegular(info fs.FileInfo, err error) error {
+	if err == nil && !info.Mode().IsRegular() {
+		return ErrNotRegular
+	}
+	return err
+}
+
+// hostError names the file as the host does, not by its place in our mount.
+func hostError(hostPath string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return &fs.PathError{Op: "read", Path: hostPath, Err: err}
+}

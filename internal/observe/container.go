@@ -1,0 +1,98 @@
+package observe
+
+import (
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+)
+
+// Container names a pod or one of its containers, as far as that is known.
+type Container struct {
+	Namespace string `json:"namespace,omitempty"`
+	// Pod is the name as the kubelet logs it. A static pod's ends in -NODE,
+	// except when it comes from a manifest.
+	Pod  string `json:"pod,omitempty"`
+	Name string `json:"name,omitempty"`
+	// UID is the pod's, and ID the runtime's ID of the container.
+	UID string `json:"uid,omitempty"`
+	ID  string `json:"id,omitempty"`
+}
+
+// String gives NAMESPACE/POD/CONTAINER, leaving out what is unknown, or else
+// the start of the ID.
+func (c Container) String() string {
+	const shortID = 12
+	if c.Pod == "" && c.ID != "" {
+		return "container " + c.ID[:min(len(c.ID), shortID)]
+	}
+	return strings.Trim(c.Namespace+"/"+c.Pod+"/"+c.Name, "/")
+}
+
+// IsStatic reports whether the pod comes from a manifest. The kubelet gives
+// those a hash as UID, where the API server gives a UUID with dashes. Where a
+// log has no UID or a manifest sets its own, the control plane is known by name.
+func (c Container) IsStatic() bool {
+	const hashLength = 32
+	return len(c.UID) == hashLength && !strings.Contains(c.UID, "-") || c.Component().IsControlPlane()
+}
+
+// Component says which part of the node the pod is. An etcd in an
+// application's namespace is an application.
+func (c Container) Component() catalog.Component {
+	switch {
+	case c.Pod == "":
+		return ""
+	case !isPlatformNamespace(c.Namespace):
+		return catalog.Application
+	}
+	pod := strings.TrimPrefix(c.Pod, "bootstrap-")
+	for _, known := range knownPods {
+		if rest, ok := strings.CutPrefix(pod, known.name); ok && (rest == "" || rest[0] == '-') {
+			if isCompanion(rest) {
+				return catalog.Platform
+			}
+			return known.component
+		}
+	}
+	return catalog.Platform
+}
+
+var knownPods = []struct {
+	name      string
+	component catalog.Component
+}{
+	{"etcd", catalog.Etcd},
+	{"kube-apiserver", catalog.APIServer},
+	{"kube-controller-manager", catalog.ControllerManager},
+	{"kube-scheduler", catalog.Scheduler},
+	{"openshift-kube-scheduler", catalog.Scheduler},
+	{"machine-config-daemon", catalog.MachineConfig},
+	{"sdn", catalog.Network},
+	{"ovs", catalog.Network},
+	{"ovnkube", catalog.Network},
+	{"multus", catalog.Network},
+	{"calico-node", catalog.Network},
+	{"canal", catalog.Network},
+	{"rke2-canal", catalog.Network},
+	{"cilium", catalog.Network},
+	{"kube-flannel", catalog.Network},
+	{"weave-net", catalog.Network},
+}
+
+// isCompanion recognises pods that are named after a component without being it.
+func isCompanion(suffix string) bool {
+	for _, word := range []string{"-operator", "-guard", "-quorum-guard", "-startup-monitor", "-backup", "-proxy", "-admission"} {
+		if rest, ok := strings.CutPrefix(suffix, word); ok && (rest == "" || rest[0] == '-') {
+			return true
+		}
+	}
+	return false
+}
+
+func isPlatformNamespace(namespace string) bool {
+	switch namespace {
+	case "kube-system", "kube-flannel", "calico-system", "ovn-kubernetes":
+		return true
+	}
+	return strings.HasPrefix(namespace, "openshift-")
+}

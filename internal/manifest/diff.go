@@ -1,0 +1,45 @@
+package manifest
+
+import (
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+const (
+	maxDiffSize = 8 << 10
+	// maxDiffLines keeps the comparison quick whatever the texts are.
+	maxDiffLines = 5000
+)
+
+// Diff returns the unified diff between two texts of a manifest, cut to a size
+// that suits evidence. JSON is compared as YAML: an installer writes it as one
+// line, in which nobody could find the change.
+func Diff(fromLabel, toLabel, from, to string) string {
+	if isJSON([]byte(from)) || isJSON([]byte(to)) {
+		from, to = asYAML(from), asYAML(to)
+	}
+	if strings.Count(from, "\n")+strings.Count(to, "\n") > 2*maxDiffLines {
+		return "the manifests are too long to compare"
+	}
+	return safetext.Truncate(udiff.Unified(safetext.Line(fromLabel), safetext.Line(toLabel), from, to), maxDiffSize)
+}
+
+// asYAML puts text in one layout, or leaves it as it is if it does not parse.
+func asYAML(text string) string {
+	if text == "" {
+		return ""
+	}
+	asJSON, err := toJSON([]byte(text))
+	if err != nil {
+		return text
+	}
+	converted, err := yaml.JSONToYAML(asJSON)
+	if err != nil {
+		return text
+	}
+	return string(converted)
+}

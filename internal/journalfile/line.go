@@ -1,0 +1,137 @@
+package journalfile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+)
+
+// The values of _TRANSPORT for the kernel's log and for journald's own notices.
+const (
+	transportKernel = "kernel"
+	transportDriver = "driver"
+)
+
+// FromJournald reports whether journald itself wrote the entry.
+func (s *Sender) FromJournald() bool { return s.Transport == transportDriver }
+
+// Selector says which component wrote an entry. The zero value is ready to use,
+// by one goroutine.
+type Selector struct {
+	// ExtraUnits are further units or identifiers to count as catalog.Platform.
+	ExtraUnits []string
+
+	known      map[Sender]origin
+	lastSender Sender
+	lastOrigin origin
+}
+
+type origin struct {
+	writer catalog.Component
+	source string
+}
+
+// Writer names the component that logged e, without reading its message. It is
+// catalog.Application for what is not part of the node, and empty if the entry
+// names no sender at all.
+func (s *Selector) Writer(e *Entry) catalog.Component { return s.originOf(&e.Sender).writer }
+
+// Line fills line from e, with the entry's host name as the node. It fails only
+// if the message cannot be read.
+func (s *Selector) Line(e *Entry, line *observe.Line) error {
+	text, err := e.Message()
+	if err != nil {
+		return err
+	}
+	from := s.originOf(&e.Sender)
+	*line = observe.Line{Stamp: observe.Stamp{Node: e.Hostname}, Writer: from.writer, Source: from.source, Text: text}
+	if e.Realtime != 0 {
+		line.Time = e.Time()
+	}
+	return nil
+}
+
+func (s *Selector) originOf(sender *Sender) *origin {
+	const limit = 512
+	if s.known != nil && *sender == s.lastSender {
+		return &s.lastOrigin
+	}
+	from, ok := s.known[*sender]
+	if !ok {
+		if s.known == nil || len(s.known) >= limit {
+			s.known = map[Sender]origin{}
+		}
+		writer, name := s.identify(sender)
+		from = origin{writer, strings.TrimSpace("journal " + name)}
+		s.known[*sender] = from
+	}
+	s.lastSender, s.lastOrigin = *sender, from
+	return &s.lastOrigin
+}
+
+// identify returns the writer, and the name by which journalctl finds it.
+func (s *Selector) identify(sender *Sender) (catalog.Component, string) {
+	byUnit, byIdentifier := s.writerOf(sender.Unit), s.writerOf(sender.Identifier)
+	name := cmp.Or(sender.Unit, sender.Identifier)
+	switch {
+	case sender.Transport == transportKernel && byIdentifier == catalog.Systemd:
+		// While journald is not running, systemd logs through the kernel.
+		return catalog.Systemd, sender.Identifier
+	case sender.Transport == transportKernel:
+		return catalog.Kernel, "kernel"
+	case sender.FromJournald():
+		return catalog.Systemd, "systemd-journald"
+	case sender.Relayed:
+		return catalog.Application, name
+	case sender.Init && (sender.Unit == "" || sender.Unit == initScope):
+		return catalog.Systemd, "systemd"
+	case byUnit != catalog.Application && sender.Unit != initScope && !sender.InPod:
+		return byUnit, sender.Unit
+	case byIdentifier != catalog.Application && sender.mayClaim(byIdentifier):
+		return byIdentifier, sender.Identifier
+	case sender.Unit == initScope && byIdentifier == catalog.Application:
+		return catalog.Systemd, "systemd"
+	case name == "":
+		return "", ""
+	}
+	return catalog.Application, name
+}
+
+const initScope = "init.scope"
+
+func (s *Selector) writerOf(name string) catalog.Component {
+	writer := observe.WriterOf(name)
+	isName := func(extra string) bool {
+		return strings.TrimSuffix(extra, ".service") == strings.TrimSuffix(name, ".service")
+	}
+	if writer == catalog.Application && name != "" && slices.ContainsFunc(s.ExtraUnits, isName) {
+		return catalog.Platform
+	}
+	return writer
+}
+
+// mayClaim reports whether to believe an identifier, which anyone can set to anything.
+func (s *Sender) mayClaim(writer catalog.Component) bool {
+	switch {
+	case s.Unprivileged:
+		return false
+	case writer == catalog.Kernel:
+		// Only a saved entry that was cut down to a few fields has no transport.
+		return s.Transport == "" && s.Unit == ""
+	case writer == catalog.MachineConfig:
+		// The daemon runs logger from inside its pod.
+		return true
+	case writer == catalog.Runtime && strings.HasPrefix(s.Unit, "crio-conmon-"):
+		return true
+	case s.InPod:
+		return false
+	}
+	switch s.Unit {
+	case "", initScope, "user@0.service", "ssh.service", "sshd.service":
+		return true
+	}
+	return strings.HasPrefix(s.Unit, "session-") && strings.HasSuffix(s.Unit, ".scope")
+}

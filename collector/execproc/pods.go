@@ -1,0 +1,221 @@
+package execproc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/kube"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const (
+	maxPods = 4096
+
+	minRetry, maxRetry = time.Second, 16 * time.Second
+	// An API server that has just started refuses everyone until it has read
+	// the roles, and a new role binding takes a moment too.
+	refusalLimit = 30 * time.Second
+	// firstSyncLimit outlasts a boot.
+	firstSyncLimit = 5 * time.Minute
+)
+
+// PodsConfig says whose pods to watch.
+type PodsConfig struct {
+	// Client is nil if there are no credentials, and Unavailable then says why.
+	Client      *kube.Client
+	Unavailable error
+	Node        string
+}
+
+// Pods is a source that lists and watches one node's pods. It keeps their names,
+// container IDs and exec probes, through an API outage and from one Run to the next.
+type Pods struct {
+	config PodsConfig
+
+	mu sync.Mutex
+	// byPod is nil until the first list.
+	byPod map[podKey][]*containerSpec
+	byID  map[string]*containerSpec
+	// failure is why the cache has been out of date since failedAt.
+	failure             error
+	failedAt, refusedAt time.Time
+}
+
+// NewPods returns an empty cache, which Run fills.
+func NewPods(config PodsConfig) *Pods {
+	config.Unavailable = cmp.Or(config.Unavailable, kube.ErrNoCredentials)
+	return &Pods{config: config}
+}
+
+// Run implements observe.Source.
+func (p *Pods) Run(ctx context.Context, sink observe.Sink) error {
+	announce := func() { sink.Status(p.status()) }
+	ctx, cancel := context.WithCancel(ctx)
+	var heartbeat sync.WaitGroup
+	defer heartbeat.Wait()
+	defer cancel()
+	heartbeat.Go(func() {
+		// The first status says that the source has caught up, so it gives a
+		// healthy server a moment. It does not wait for one that is down.
+		for pause(ctx, minRetry); ctx.Err() == nil; pause(ctx, observe.StatusInterval-time.Second) {
+			announce()
+		}
+	})
+	if p.config.Client == nil {
+		announce()
+		<-ctx.Done()
+		return nil
+	}
+
+	version, retry := "", minRetry
+	for {
+		began := time.Now()
+		var err error
+		version, err = p.follow(ctx, version, sink, announce)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if time.Since(began) > 2*maxRetry && err == nil || time.Since(began) > firstSyncLimit {
+			retry = minRetry
+		}
+		if err != nil {
+			// After a restore of etcd, old versions mean nothing: list again.
+			version = ""
+			if kube.StatusCode(err) != http.StatusGone {
+				p.setFailure(err)
+				announce()
+			}
+		}
+		pause(ctx, retry/2+rand.N(retry/2))
+		retry = min(2*retry, maxRetry)
+	}
+}
+
+// follow lists the pods unless there is a version to go on from, and watches them.
+func (p *Pods) follow(ctx context.Context, version string, sink observe.Sink, announce func()) (string, error) {
+	selection := kube.Selection{Path: "/api/v1/pods", Fields: "spec.nodeName=" + p.config.Node}
+	store := func(cache *Pods, pod *apiPod) {
+		if !cache.store(pod.key(), pod.containers()) {
+			sink.Dropped(observe.DropOverflow, 1)
+		}
+	}
+	if version == "" {
+		fresh := &Pods{byPod: map[podKey][]*containerSpec{}, byID: map[string]*containerSpec{}}
+		var err error
+		if version, err = kube.List(ctx, p.config.Client, selection, func(pod *apiPod) { store(fresh, pod) }); err != nil {
+			return "", err
+		}
+		p.mu.Lock()
+		p.byPod, p.byID = fresh.byPod, fresh.byID
+		p.mu.Unlock()
+	}
+	return kube.Watch(ctx, p.config.Client, selection, version, kube.Watcher[apiPod]{
+		Opened:  func() { p.setFailure(nil); announce() },
+		Changed: func(pod *apiPod) { store(p, pod) },
+		Deleted: func(pod *apiPod) { p.store(pod.key(), nil) },
+	})
+}
+
+// store replaces a pod's containers, and reports whether there was room.
+func (p *Pods) store(key podKey, containers []*containerSpec) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, old := range p.byPod[key] {
+		delete(p.byID, old.names.ID)
+	}
+	delete(p.byPod, key)
+	if len(containers) == 0 {
+		return true
+	}
+	if len(p.byPod) >= maxPods {
+		return false
+	}
+	p.byPod[key] = containers
+	for _, c := range containers {
+		if c.names.ID != "" {
+			p.byID[c.names.ID] = c
+		}
+	}
+	return true
+}
+
+// lookup finds a container by its ID or, since it may have restarted while the
+// API was away, by its names. p may be nil.
+func (p *Pods) lookup(names observe.Container) *containerSpec {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if spec := p.byID[names.ID]; spec != nil {
+		return spec
+	}
+	containers := p.byPod[podKey{names.Namespace, names.Pod}]
+	i := slices.IndexFunc(containers, func(c *containerSpec) bool {
+		return c.names.Name == names.Name && (names.UID == "" || names.UID == c.names.UID)
+	})
+	if i < 0 {
+		return nil
+	}
+	return containers[i]
+}
+
+// whyUnknown says why no pods are known, or nothing if they are. p may be nil.
+func (p *Pods) whyUnknown() string {
+	if p == nil {
+		return "pods are not watched"
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.config.Client == nil:
+		return p.config.Unavailable.Error()
+	case p.byPod != nil:
+		return ""
+	case p.failure != nil:
+		return p.failure.Error()
+	}
+	return "the API server has not answered yet"
+}
+
+func (p *Pods) setFailure(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.failure == nil {
+		p.failedAt = time.Now()
+	}
+	p.failure = err
+	if code := kube.StatusCode(err); code != http.StatusForbidden && code != http.StatusUnauthorized {
+		p.refusedAt = time.Time{}
+	} else if p.refusedAt.IsZero() {
+		p.refusedAt = time.Now()
+	}
+}
+
+func (p *Pods) status() (report.SourceState, string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	failedFor := seconds(time.Since(p.failedAt))
+	switch {
+	case p.config.Client == nil:
+		return report.Absent, p.config.Unavailable.Error()
+	case p.failure == nil && p.byPod == nil:
+		return report.OK, "waiting for the first list of pods"
+	case p.failure == nil:
+		return report.OK, fmt.Sprintf("watching %s on %s", plural(len(p.byPod), "pod"), p.config.Node)
+	case !p.refusedAt.IsZero() && time.Since(p.refusedAt) >= refusalLimit:
+		return report.Failing, fmt.Sprintf("not allowed to list and watch pods: %v", p.failure)
+	case p.byPod != nil:
+		return report.OK, fmt.Sprintf("using %s as cached %s ago: %v", plural(len(p.byPod), "pod"), failedFor, p.failure)
+	case failedFor >= firstSyncLimit:
+		return report.Failing, fmt.Sprintf("no list of pods after %s: %v", failedFor, p.failure)
+	}
+	return report.OK, fmt.Sprintf("waiting for the first list of pods: %v", p.failure)
+}

@@ -29,9 +29,7 @@ func (b *Builder) Set(name, value []byte) {
 	case "__MONOTONIC_TIMESTAMP":
 		b.entry.Monotonic = parseNumber(value, 10)
 	case "_BOOT_ID":
-		if b.entry.Boot.UnmarshalText(value) != nil {
-			b.entry.Boot = ID{}
-		}
+		b.setBoot(value)
 	case "__CURSOR":
 		b.setCursor(value)
 	default:
@@ -40,14 +38,23 @@ func (b *Builder) Set(name, value []byte) {
 	}
 }
 
-// setCursor takes from a cursor the two parts that no other field repeats.
+// setCursor takes from a cursor the parts that other fields may not repeat.
 func (b *Builder) setCursor(cursor []byte) {
 	for part := range bytes.SplitSeq(cursor, []byte(";")) {
 		if digits, ok := bytes.CutPrefix(part, []byte("i=")); ok {
 			b.entry.Seqnum = parseNumber(digits, 16)
 		} else if digits, ok := bytes.CutPrefix(part, []byte("x=")); ok {
 			b.entry.Hash = parseNumber(digits, 16)
+		} else if digits, ok := bytes.CutPrefix(part, []byte("b=")); ok {
+			b.setBoot(digits)
 		}
+	}
+}
+
+func (b *Builder) setBoot(digits []byte) {
+	var boot ID
+	if boot.UnmarshalText(digits) == nil {
+		b.entry.Boot = boot
 	}
 }
 

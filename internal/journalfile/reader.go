@@ -11,6 +11,8 @@ const (
 	objectData       = 1
 	objectEntry      = 3
 	objectEntryArray = 6
+	// Types up to here are stepped over. That leaves room for new ones.
+	maxObjectType = 15
 )
 
 const (
@@ -88,8 +90,7 @@ func (r *Reader) Next() (*Entry, error) {
 		isEntry, size, err := r.object(offset)
 		if err == nil && isEntry {
 			err = r.readEntry(offset, size)
-			// journald announces an object before it fills it in.
-			if offset == r.header.lastObject && (errors.Is(err, errDamaged) || err == nil && r.entry.Realtime != r.header.Tail.Realtime) {
+			if offset == r.header.lastObject && r.unfinished(err) {
 				break
 			}
 		}
@@ -113,6 +114,16 @@ func (r *Reader) Next() (*Entry, error) {
 	return nil, io.EOF
 }
 
+// unfinished reports whether the entry just read, with that result, may still be
+// under the writer's hands: journald announces an object before it fills it in.
+func (r *Reader) unfinished(result error) bool {
+	if result != nil {
+		return errors.Is(result, errDamaged)
+	}
+	e, tail := &r.entry, &r.header.Tail
+	return e.Hash == 0 || e.Realtime != tail.Realtime && (e.Monotonic == 0 || e.Boot != tail.Boot)
+}
+
 func (r *Reader) lose(resumeAt uint64) {
 	r.next, r.lost, r.damaged = resumeAt, true, true
 }
@@ -125,7 +136,7 @@ func (r *Reader) object(offset uint64) (isEntry bool, size uint64, err error) {
 	}
 	size = le.Uint64(raw[8:])
 	overshoots := offset < r.header.lastObject && size > r.header.lastObject-offset
-	if raw[0] == 0 || size < objectHeaderSize || size > maxFileSize || overshoots {
+	if raw[0] == 0 || raw[0] > maxObjectType || size < objectHeaderSize || size > maxFileSize || overshoots {
 		return false, 0, errDamaged
 	}
 	return raw[0] == objectEntry, size, nil

@@ -1,0 +1,121 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/journalfile"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// batchSize is the most entries between two commits.
+const batchSize = 4096
+
+// feed turns the journal's entries into what a sink takes.
+type feed struct {
+	journal  *follower
+	sink     observe.Sink
+	selector journalfile.Selector
+	boots    journalfile.Boots
+	line     observe.Line
+
+	// remark is added to the status: why the saved position was not used.
+	remark     string
+	reported   report.Source
+	reportedAt time.Time
+}
+
+func newFeed(config Config, sink observe.Sink, now time.Time) (*feed, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	open, err := config.Reader.opener()
+	if err != nil {
+		return nil, err
+	}
+	f := &feed{
+		journal:  newFollower(config.Root, open, cmp.Or(config.LookBack, DefaultLookBack), now),
+		sink:     sink,
+		selector: journalfile.Selector{ExtraUnits: config.ExtraUnits},
+	}
+	if err := f.journal.restore(sink.Position()); err != nil {
+		f.remark = "; began with the look-back, since " + err.Error()
+	}
+	f.boots.Resume(f.journal.latest.Boot)
+	return f, nil
+}
+
+// step reads one batch, and reports whether that was all there is.
+func (f *feed) step(now time.Time) (caughtUp bool) {
+	f.journal.poll(now)
+	for range batchSize {
+		entry := f.journal.next()
+		if caughtUp = entry == nil; caughtUp {
+			break
+		}
+		f.take(entry)
+	}
+	if f.journal.missed > 0 {
+		f.sink.Dropped(observe.DropGap, f.journal.missed)
+		f.journal.missed = 0
+	}
+	if position, moved := f.journal.position(); moved {
+		f.sink.Commit(position)
+	}
+	// The first status says that the backlog is read.
+	if caughtUp || !f.reportedAt.IsZero() {
+		f.report(now)
+	}
+	return caughtUp
+}
+
+func (f *feed) take(entry *journalfile.Entry) {
+	if boot, ok := f.boots.Observe(entry); ok {
+		f.sink.Stage(boot)
+	}
+	if writer := f.selector.Writer(entry); writer == catalog.Application || writer == "" {
+		return
+	}
+	if err := f.selector.Line(entry, &f.line); errors.Is(err, journalfile.ErrTooLarge) {
+		f.sink.Dropped(observe.DropOversize, 1)
+		return
+	} else if err != nil {
+		f.sink.Dropped(observe.DropGap, 1)
+		return
+	}
+	if entry.FromJournald() {
+		if count := suppressed(f.line.Text); count > 0 {
+			f.sink.Dropped(observe.DropSuppressed, count)
+		}
+	}
+	f.line.Node = ""
+	f.sink.Line(&f.line)
+}
+
+// suppressed reads "Suppressed N messages from UNIT". Older versions of journald
+// give the number nowhere else.
+func suppressed(message []byte) int {
+	rest, ok := bytes.CutPrefix(message, []byte("Suppressed "))
+	digits, _, found := bytes.Cut(rest, []byte(" messages from "))
+	if !ok || !found {
+		return 0
+	}
+	count, err := strconv.ParseInt(string(digits), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int(count)
+}
+
+func (f *feed) report(now time.Time) {
+	status := f.journal.status
+	if status != f.reported || now.Sub(f.reportedAt).Abs() >= statusInterval {
+		f.sink.Status(status.State, status.Detail+f.remark)
+		f.reported, f.reportedAt = status, now
+	}
+}

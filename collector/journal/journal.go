@@ -1,0 +1,118 @@
+// Package journal follows the systemd journal, and passes on the messages of the
+// node's own components.
+//
+// It reads each entry once, across rotation, the flush from /run to /var and its
+// own restarts. What was vacuumed or damaged before its turn is counted as a gap
+// when the next entry shows how much is missing.
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// DefaultLookBack is how far back reading starts without a saved position.
+const DefaultLookBack = 15 * time.Minute
+
+const (
+	// journald announces writes to inotify only after a quarter of a second or
+	// more. Reading the active files' headers is sooner, and needs no watches.
+	pollInterval   = 200 * time.Millisecond
+	statusInterval = observe.StatusInterval / 2
+)
+
+// Reader names a way to read journal files.
+type Reader string
+
+// Libsystemd needs a binary that was built with cgo and the tag sdjournal.
+const (
+	Native     Reader = "native"
+	Libsystemd Reader = "libsystemd"
+)
+
+// Config says what to read.
+type Config struct {
+	Root hostfs.Root
+	// Reader is Native if empty.
+	Reader Reader
+	// LookBack is DefaultLookBack if zero.
+	LookBack time.Duration
+	// ExtraUnits are units or identifiers to read beside the node's components.
+	ExtraUnits []string
+}
+
+// Validate says what is wrong with c, without looking at the node.
+func (c Config) Validate() error {
+	if c.LookBack < 0 {
+		return fmt.Errorf("the journal's look-back is negative: %s", c.LookBack)
+	}
+	_, err := c.Reader.opener()
+	return err
+}
+
+// New returns the journal source.
+func New(config Config) observe.Source { return source{config} }
+
+type source struct{ config Config }
+
+func (s source) Run(ctx context.Context, sink observe.Sink) error {
+	feed, err := newFeed(s.config, sink, time.Now())
+	if err != nil {
+		return err
+	}
+	defer feed.journal.close()
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		if caughtUp := feed.step(time.Now()); caughtUp {
+			select {
+			case <-ctx.Done():
+			case <-ticker.C:
+			}
+		}
+	}
+	return nil
+}
+
+// Recent passes emit the lines within config's look-back, oldest first, and
+// returns. With no journal, or a part of it unreadable, it then says so in an error.
+func Recent(ctx context.Context, config Config, emit func(*observe.Line)) error {
+	sink := &linesOnly{emit: emit}
+	feed, err := newFeed(config, sink, time.Now())
+	if err != nil {
+		return err
+	}
+	defer feed.journal.close()
+	for !feed.step(time.Now()) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return sink.failure
+}
+
+// linesOnly is the sink of a single reading, which diagnoses and saves nothing.
+type linesOnly struct {
+	emit    func(*observe.Line)
+	failure error
+}
+
+func (s *linesOnly) Line(line *observe.Line) { s.emit(line) }
+
+func (s *linesOnly) Status(state report.SourceState, detail string) {
+	if state != report.OK {
+		s.failure = errors.New(detail)
+	}
+}
+
+func (*linesOnly) Emit(observe.Observation)        {}
+func (*linesOnly) Stage(observe.Observation)       {}
+func (*linesOnly) Dropped(observe.DropReason, int) {}
+func (*linesOnly) Commit(string)                   {}
+func (*linesOnly) Position() string                { return "" }

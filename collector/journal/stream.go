@@ -1,0 +1,219 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/nodediag/nodediag/internal/journalfile"
+)
+
+// streamKey names a run of files that follow each other by rotation. Within a
+// stream sequence numbers only rise, whatever the clock does.
+type streamKey struct {
+	Runtime bool `json:"runtime,omitempty"`
+	// Name is "system" or "user-UID".
+	Name     string         `json:"name"`
+	SeqnumID journalfile.ID `json:"seqnum_id"`
+}
+
+// stream reads one run of files, one file at a time.
+type stream struct {
+	streamKey
+	// last is the last entry that was taken or skipped.
+	last journalfile.Stamp
+	// seeking is set until a stream without a position has left its old entries behind.
+	seeking bool
+	// files are the listed ones, oldest first.
+	files []*file
+
+	current *file
+	reader  entryReader
+	// head is the next entry, if it has been read. broken means that it begins a
+	// file or follows damage, so that entries before it may be missing.
+	head   *journalfile.Entry
+	broken bool
+}
+
+func (s *stream) isSystem() bool { return s.Name == systemName }
+
+// relist gives the stream the files of a new listing.
+func (s *stream) relist(files []*file) {
+	start := func(f *file) uint64 {
+		if f.header.Entries == 0 {
+			return math.MaxUint64
+		}
+		return f.header.HeadSeqnum
+	}
+	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(start(a), start(b)) })
+	for i, listed := range files {
+		listed.final = listed.archived() || i < len(files)-1 && files[i+1].header.Entries > 0
+	}
+	s.files = files
+	if s.current == nil {
+		return
+	}
+	at := slices.IndexFunc(files, func(f *file) bool { return os.SameFile(f.info, s.current.info) })
+	if at >= 0 {
+		s.current = files[at]
+	} else {
+		// It was deleted, but what is left of it can still be read.
+		s.current.final = true
+	}
+	// A listing can miss a file that is being renamed, and the next one find it.
+	if first := s.firstUnread(); first != nil && (start(first) < start(s.current) || first.header.FileID == s.current.header.FileID && at < 0) {
+		s.close()
+	}
+}
+
+func (s *stream) firstUnread() *file {
+	for _, listed := range s.files {
+		if listed.final && listed.header.Tail.Seqnum <= s.last.Seqnum {
+			listed.done = true
+		}
+		if !listed.done {
+			return listed
+		}
+	}
+	return nil
+}
+
+func (s *stream) close() {
+	if s.reader != nil {
+		_ = s.reader.Close() // nothing was written
+	}
+	s.current, s.reader, s.head = nil, nil, nil
+}
+
+// refresh lets the open file show what was written to it since.
+func (f *follower) refresh(s *stream) {
+	if s.reader == nil {
+		return
+	}
+	if err := s.reader.Refresh(); err != nil {
+		f.abandon(s, s.current, err)
+		return
+	}
+	s.current.header = s.reader.Header()
+}
+
+// abandon gives up on an archived file, and leaves any other to the next listing.
+func (f *follower) abandon(s *stream, failed *file, err error) {
+	s.close()
+	failed.fail(err)
+	failed.done = failed.archived() && !errors.Is(err, fs.ErrNotExist)
+	if errors.Is(err, fs.ErrNotExist) {
+		// It was rotated or vacuumed since it was listed.
+		f.relistings = max(f.relistings, 1)
+		return
+	}
+	f.status = f.assess(f.files)
+}
+
+// peek reads the stream's next entry into head, and reports whether there is one.
+func (f *follower) peek(s *stream) bool {
+	for s.head == nil {
+		if s.reader == nil && !f.openNext(s) {
+			return false
+		}
+		entry, err := s.reader.Next()
+		switch {
+		case err == nil && f.isOld(s, &entry.Stamp):
+			f.skip(s, entry.Stamp)
+		case err == nil:
+			s.head, s.broken = entry, entry.AfterDamage || entry.Seqnum == s.current.header.HeadSeqnum
+			f.settle(s)
+		case !errors.Is(err, io.EOF):
+			f.abandon(s, s.current, err)
+		case s.current.final:
+			s.current.done = true
+			s.close()
+		default:
+			f.settle(s)
+			return false
+		}
+	}
+	return true
+}
+
+// settle ends a stream's search for where to begin.
+func (f *follower) settle(s *stream) {
+	if s.seeking {
+		s.seeking, f.moved = false, true
+	}
+}
+
+func (f *follower) openNext(s *stream) bool {
+	if s.seeking {
+		// From the newest back, since a clock that was set back leaves older
+		// files with later times.
+		for _, listed := range slices.Backward(s.files) {
+			if listed.final && listed.header.Entries > 0 && f.isOld(s, &listed.header.Tail) {
+				f.skip(s, listed.header.Tail)
+				break
+			}
+		}
+	}
+	for {
+		next := s.firstUnread()
+		if next == nil {
+			f.settle(s)
+			return false
+		}
+		if next.failure != nil {
+			return false
+		}
+		err := f.open(s, next)
+		if err == nil {
+			return true
+		}
+		f.abandon(s, next, err)
+	}
+}
+
+func (f *follower) open(s *stream, next *file) error {
+	handle, err := f.directories.root.Open(next.path)
+	if err != nil {
+		return err
+	}
+	reader, err := f.newReader(handle)
+	if err != nil {
+		_ = handle.Close() // nothing was written
+		return err
+	}
+	s.current, s.reader = next, reader
+	if reader.Header().FileID != next.header.FileID {
+		return fs.ErrNotExist
+	}
+	next.header = reader.Header()
+	last, err := reader.Skip(func(stamp *journalfile.Stamp) bool { return f.isOld(s, stamp) })
+	f.skip(s, last)
+	return err
+}
+
+// isOld reports whether an entry was read before, or lies before the look-back.
+func (f *follower) isOld(s *stream, stamp *journalfile.Stamp) bool {
+	if stamp.Seqnum <= s.last.Seqnum {
+		return true
+	}
+	if !s.seeking || stamp.Boot == f.latest.Boot && stamp.Monotonic >= f.latest.Monotonic {
+		return false
+	}
+	start := min(f.latest.Realtime, microseconds(f.now.Add(-f.lookBack)))
+	return f.clock.realtime(stamp) < start
+}
+
+// skip moves the stream's position to an old entry.
+func (f *follower) skip(s *stream, stamp journalfile.Stamp) {
+	if stamp.Seqnum <= s.last.Seqnum {
+		return
+	}
+	s.last, f.moved = stamp, true
+	if s.isSystem() {
+		f.copies.skip(s.Runtime, &stamp)
+	}
+}

@@ -1,0 +1,167 @@
+package signature
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/nodediag/nodediag/internal/observe"
+)
+
+// message is one line while rules look at it. Each reader runs at most once for
+// it. Its strings are views of the line and of reused buffers, so that a line
+// which matches nothing allocates nothing: whatever is emitted must be a copy.
+type message struct {
+	line observe.Line
+	raw  string
+	// text is what the current rule reads: full, or own, which is full without
+	// what the line only quotes. Both are free of escapes.
+	text, full, own string
+	prepared        bool
+	// groups holds the current rule's submatches in text.
+	groups   []int
+	evidence string
+
+	named    lazy[observe.Container]
+	dialed   lazy[dial]
+	unitRead lazy[unit]
+
+	fullBuffer, ownBuffer, fieldBuffer []byte
+}
+
+type lazy[T any] struct {
+	value T
+	done  bool
+}
+
+func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+func (m *message) reset(line *observe.Line) {
+	*m = message{
+		line: *line, raw: view(line.Text),
+		fullBuffer: m.fullBuffer[:0], ownBuffer: m.ownBuffer[:0], fieldBuffer: m.fieldBuffer[:0],
+	}
+}
+
+// focus chooses the text for the next rule, and reports whether that is the whole line.
+func (m *message) focus(quoted bool) (whole bool) {
+	if !m.prepared {
+		m.prepared = true
+		m.full, m.fullBuffer = unescape(m.raw, m.fullBuffer)
+		m.own = m.full
+		if start, end := quotedSpan(m); start < end {
+			m.ownBuffer = append(append(m.ownBuffer, m.full[:start]...), m.full[end:]...)
+			m.own = view(m.ownBuffer)
+		}
+	}
+	m.text, m.groups = m.own, nil
+	if quoted {
+		m.text = m.full
+	}
+	return len(m.text) == len(m.full)
+}
+
+func (m *message) group(i int) string {
+	if 2*i >= len(m.groups) || m.groups[2*i] < 0 {
+		return ""
+	}
+	return m.text[m.groups[2*i]:m.groups[2*i+1]]
+}
+
+func (m *message) container() observe.Container {
+	if !m.named.done {
+		m.named = lazy[observe.Container]{readContainer(m), true}
+	}
+	return m.named.value
+}
+
+// dial never reads quoted text: an application's connections are not the node's.
+func (m *message) dial() *dial {
+	if !m.dialed.done {
+		m.dialed = lazy[dial]{readDial(m.own), true}
+	}
+	return &m.dialed.value
+}
+
+func (m *message) unit() unit {
+	if !m.unitRead.done {
+		m.unitRead = lazy[unit]{readUnit(m.full), true}
+	}
+	return m.unitRead.value
+}
+
+// field returns the value of a key in a klog, logrus, zap or JSON line.
+func (m *message) field(key string) (text string) {
+	text, m.fieldBuffer = unescape(rawField(m.raw, key), m.fieldBuffer)
+	return text
+}
+
+// rawField finds key=VALUE or "key":VALUE. A string comes without its quotes,
+// and a list or an object with its brackets.
+func rawField(line, key string) string {
+	for from := 0; ; {
+		i := strings.Index(line[from:], key)
+		if i < 0 {
+			return ""
+		}
+		start := from + i
+		from = start + len(key)
+		rest := line[from:]
+		switch {
+		case strings.HasPrefix(rest, "=") && (start == 0 || line[start-1] == ' '):
+			return leadingValue(rest[1:], " ")
+		case strings.HasPrefix(rest, `":`) && start > 0 && line[start-1] == '"':
+			return leadingValue(strings.TrimPrefix(rest[2:], " "), ",}")
+		}
+	}
+}
+
+func leadingValue(text, stops string) string {
+	switch {
+	case strings.HasPrefix(text, `"`):
+		for i := 1; i < len(text); i++ {
+			switch text[i] {
+			case '\\':
+				i++
+			case '"':
+				return text[1:i]
+			}
+		}
+		return text[1:]
+	case strings.HasPrefix(text, "{"):
+		return text[:strings.IndexByte(text, '}')+1]
+	case strings.HasPrefix(text, "["):
+		return text[:strings.IndexByte(text, ']')+1]
+	}
+	return until(text, stops)
+}
+
+// unescape undoes Go's and JSON's quoting to any depth, and turns quoted line
+// breaks into spaces. If there is any, it appends the result to buffer.
+func unescape(text string, buffer []byte) (string, []byte) {
+	i := strings.IndexByte(text, '\\')
+	if i < 0 {
+		return text, buffer
+	}
+	start := len(buffer)
+	for ; i >= 0; i = strings.IndexByte(text, '\\') {
+		buffer = append(buffer, text[:i]...)
+		text = strings.TrimLeft(text[i:], `\`)
+		plain, length := escapedByte(text)
+		buffer, text = append(buffer, plain), text[length:]
+	}
+	buffer = append(buffer, text...)
+	return view(buffer[start:]), buffer
+}
+
+// escapedByte reads what follows a run of backslashes.
+func escapedByte(text string) (plain byte, length int) {
+	for _, escape := range [...]struct {
+		code  string
+		plain byte
+	}{{`"`, '"'}, {"n", ' '}, {"t", ' '}, {"/", '/'}, {"u003c", '<'}, {"u003e", '>'}, {"u0026", '&'}} {
+		if strings.HasPrefix(text, escape.code) {
+			return escape.plain, len(escape.code)
+		}
+	}
+	return '\\', 0
+}

@@ -1,0 +1,148 @@
+package signature
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+// Limits on what is kept of a line, in bytes.
+const (
+	evidenceLimit = 2048
+	nameLimit     = 253
+)
+
+// observe emits what a matching line means, and reports whether that was anything.
+func (r *rule) observe(m *message, emit func(observe.Observation)) (emitted bool) {
+	if r.About != AboutPods {
+		return r.observeAbout(m, r.container(m), emit)
+	}
+	for _, pod := range readPods(m) {
+		emitted = r.observeAbout(m, pod, emit) || emitted
+	}
+	return emitted
+}
+
+func (r *rule) observeAbout(m *message, container observe.Container, emit func(observe.Observation)) bool {
+	component := r.component(m, container)
+	container = detach(container)
+	switch {
+	case r.Identity:
+		if container.ID == "" {
+			return false
+		}
+		emit(observe.Identity{Stamp: m.line.Stamp, Container: container, Sandbox: keep(r.group(m, "sandbox"))})
+	case r.Recovery != "":
+		emit(observe.Recovery{Stamp: m.line.Stamp, Key: observe.Key{Problem: r.Recovery, Subject: r.subject.fill(m)}})
+	case r.Event != "":
+		if r.About != "" && component == "" && container.ID == "" {
+			return false
+		}
+		emit(r.event(m, component, container))
+	default:
+		emit(r.symptom(m, component, container))
+	}
+	return true
+}
+
+func (r *rule) event(m *message, component catalog.Component, container observe.Container) observe.Event {
+	event := observe.Event{
+		Stamp: m.line.Stamp, Kind: r.Event, Component: component, Container: container,
+		Subject: r.subject.fill(m), Evidence: r.evidence(m),
+	}
+	if event.Subject == "" && r.About == AboutUnit {
+		event.Subject = keep(m.unit().name)
+	}
+	if attempt := r.group(m, "attempt"); attempt != "" {
+		event.Restarts, _ = strconv.Atoi(attempt) // What is no number counts as a first attempt.
+	}
+	return event
+}
+
+func (r *rule) symptom(m *message, component catalog.Component, container observe.Container) observe.Symptom {
+	symptom := observe.Symptom{
+		Stamp: m.line.Stamp, Problem: r.Problem, Subject: r.subject.fill(m), Summary: r.summary.fill(m),
+		Weight: r.weight, Severity: r.Severity, Component: component, Container: container,
+		Lasting: r.Lasting, Flag: keep(strings.TrimLeft(r.group(m, "flag"), "-")),
+		Evidence: []report.Evidence{r.evidence(m)},
+	}
+	if r.About == AboutContainer && component == catalog.Application && r.usualSeverity > catalog.Warning {
+		symptom.Severity = catalog.Warning
+	}
+	if r.Advice != "" {
+		symptom.Advice = []string{r.Advice}
+	}
+	if r.lasted != nil && !symptom.Time.IsZero() {
+		if lasted, err := time.ParseDuration(r.lasted.fill(m)); err == nil && lasted > 0 {
+			symptom.Since = symptom.Time.Add(-lasted)
+		}
+	}
+	return symptom
+}
+
+func (r *rule) container(m *message) observe.Container {
+	var c observe.Container
+	switch r.About {
+	case AboutContainer:
+		c = m.container()
+	case AboutWriter:
+		c = m.line.Container
+	default:
+	}
+	if r.groups == nil {
+		return c
+	}
+	return observe.Container{
+		Namespace: cmp.Or(r.group(m, "namespace"), c.Namespace),
+		Pod:       cmp.Or(r.group(m, "pod"), c.Pod),
+		Name:      cmp.Or(r.group(m, "container"), c.Name),
+		UID:       cmp.Or(r.group(m, "uid"), c.UID),
+		ID:        cmp.Or(r.group(m, "id"), c.ID),
+	}
+}
+
+func (r *rule) component(m *message, container observe.Container) catalog.Component {
+	switch {
+	case r.Component != "":
+		return r.Component
+	case r.About == AboutWriter:
+		return m.line.Writer
+	case r.About == AboutUnit:
+		return m.unit().component
+	}
+	return container.Component()
+}
+
+func (r *rule) evidence(m *message) report.Evidence {
+	if m.evidence == "" {
+		m.evidence = abridge(m.raw)
+	}
+	kind := r.Evidence
+	if m.quotesCommand() {
+		kind = report.Command
+	}
+	return report.Evidence{Time: m.line.Time, Source: m.line.Source, Line: m.line.Number, Text: m.evidence, Kind: kind}
+}
+
+// abridge copies a line. Of a long one it keeps both ends, since Go programs put
+// the innermost error last.
+func abridge(line string) string {
+	if len(line) <= evidenceLimit {
+		return strings.Clone(line)
+	}
+	const tail = evidenceLimit / 4
+	return safetext.Truncate(line, evidenceLimit-tail) + strings.ToValidUTF8(line[len(line)-tail:], "")
+}
+
+// keep copies a name out of the line, whose memory the caller will reuse.
+func keep(name string) string { return strings.Clone(safetext.Truncate(name, nameLimit)) }
+
+func detach(c observe.Container) observe.Container {
+	return observe.Container{Namespace: keep(c.Namespace), Pod: keep(c.Pod), Name: keep(c.Name), UID: keep(c.UID), ID: keep(c.ID)}
+}

@@ -1,0 +1,76 @@
+package signature
+
+import "strings"
+
+// A quotation is a way in which a node's log repeats words that are not its own.
+// An application's "no space left on device" must not pass for the node's.
+type quotation struct {
+	// sign marks such a line. The quoted text runs from the first of opens after
+	// it, or from the sign itself, to the last close or the end of the line.
+	sign  string
+	opens []string
+	close string
+	// probe marks a probe's result, which is the node's own business if the pod
+	// is part of the control plane.
+	probe bool
+}
+
+var quotations = []quotation{
+	{sign: "v1.Event{", close: "}': '"},
+	{sign: "&Event{", close: `}"`},
+	{sign: "Event(v1.ObjectReference{"},
+	{sign: `"Event occurred"`},
+	{sign: `"Probe failed"`, opens: []string{" output=", `"output":`}, probe: true},
+	{sign: " probe for ", opens: []string{"failed (failure):", "failed (unknown):", "succeeded with a warning"}, probe: true},
+	{sign: "Probe succeeded"},
+	{sign: "xec probe response"},
+	{sign: "ExecSync"},
+	{sign: "ifecycle hook"},
+	{sign: "Hook failed"},
+	{sign: " hook failed"},
+	{sign: "tatus for pod", opens: []string{"updated successfully", " with \"{", " patch=", `"patch":`}},
+	{sign: "patch status \"{", close: `}" for pod`},
+	{sign: "&Container{", close: "} start failed"},
+	{sign: " diff {\"status\""},
+	{sign: "\"kind\":\"Event\""},
+	{sign: "] FLAG: --"},
+}
+
+// quotedSpan finds the part of m.full that the line only quotes.
+func quotedSpan(m *message) (start, end int) {
+	text := m.full
+	start = len(text)
+	var outermost *quotation
+	for i := range quotations {
+		if at := quotations[i].start(text); at >= 0 && at < start {
+			start, outermost = at, &quotations[i]
+		}
+	}
+	if outermost == nil || outermost.probe && m.container().Component().IsControlPlane() {
+		return 0, 0
+	}
+	if outermost.close != "" {
+		if end = strings.LastIndex(text, outermost.close); end > start {
+			return start, end
+		}
+	}
+	return start, len(text)
+}
+
+func (q *quotation) start(text string) int {
+	at := strings.Index(text, q.sign)
+	if at < 0 || q.opens == nil {
+		return at
+	}
+	for _, open := range q.opens {
+		if i := strings.Index(text[at:], open); i >= 0 {
+			return at + i
+		}
+	}
+	return -1
+}
+
+// quotesCommand reports whether the line holds a container's command line.
+func (m *message) quotesCommand() bool {
+	return len(m.own) < len(m.full) && containsAny(m.full, []string{"ExecSync", "&Container{", "ifecycle hook"})
+}

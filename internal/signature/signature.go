@@ -1,0 +1,182 @@
+// Package signature recognises problems in log lines. A signature is data: the
+// built-in ones are in table/*.yaml, and users write theirs in the same form.
+package signature
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Signature says which log lines mean what. A line must pass each of Writers,
+// Literals, Require, Unless, Pattern and When that is set. All but Literals see
+// it without escapes: \" is a plain quote, however deeply it was nested.
+//
+// Subject, Summary and Lasted are templates. {NAME} stands for a named group of
+// Pattern or for a reader's value, such as {dial.address} or {field.err};
+// {A|B} for the first that is not empty; and text in [square brackets] is left
+// out if a value inside it is empty.
+type Signature struct {
+	Name string `yaml:"name"`
+
+	// Exactly one of these says what a line means. Of several signatures with
+	// the same meaning, only the first that matches a line counts.
+	Problem  catalog.Name     `yaml:"problem"`
+	Recovery catalog.Name     `yaml:"recovery"`
+	Event    report.EventKind `yaml:"event"`
+	Identity bool             `yaml:"identity"`
+
+	// Writers lists whose lines are read; by default, all but applications'. A
+	// log that is all-in-one or of unknown origin may be any writer's.
+	Writers []catalog.Component `yaml:"writers"`
+	// Literals are texts of which the line, as written, must hold one. They are
+	// what makes matching fast: choose rare ones of eleven bytes or more.
+	Literals []string `yaml:"literals"`
+	// Require lists further texts of which the line must hold one, and Unless
+	// texts of which it must hold none.
+	Require []string `yaml:"require"`
+	Unless  []string `yaml:"unless"`
+	// Pattern is a regular expression, fastest if it begins with plain text.
+	// The groups namespace, pod, container, uid, id, sandbox, attempt and flag
+	// fill in what is observed.
+	Pattern string `yaml:"pattern"`
+	// When lists conditions that must all hold: "VALUE is A B", "VALUE is not A
+	// B", "VALUE is known", "VALUE is unknown", "VALUE over 1s", "VALUE under 1s".
+	When []string `yaml:"when"`
+	// Quoted also reads what the line only quotes: an application's probe
+	// output, an event's message or a command.
+	Quoted bool `yaml:"quoted"`
+
+	// About says whom the line is about, and Component overrides the component
+	// that follows from it.
+	About     About             `yaml:"about"`
+	Component catalog.Component `yaml:"component"`
+	// Subject tells findings apart, so it holds no PID, time or message.
+	Subject string `yaml:"subject"`
+	Summary string `yaml:"summary"`
+	// Advice is plain text that comes before the problem's own.
+	Advice string `yaml:"advice"`
+	// Weight is sign (the default), proof or hint: see observe.Weight.
+	Weight   string           `yaml:"weight"`
+	Severity catalog.Severity `yaml:"severity"`
+	// Lasted is how long the fault had lasted when the line was written.
+	Lasted string `yaml:"lasted"`
+	// Lasting keeps the finding open until a recovery.
+	Lasting bool `yaml:"lasting"`
+	// Evidence is "command" if the line may hold a full command line.
+	Evidence report.EvidenceKind `yaml:"evidence"`
+
+	// Examples must match, as the first of Writers logs them. Harmless lines
+	// look alike and must not.
+	Examples []string `yaml:"examples"`
+	Harmless []string `yaml:"harmless"`
+}
+
+// About says where a line's container and component come from.
+type About string
+
+// Whom a line can be about. By default it is the problem's component.
+const (
+	// AboutContainer is the pod or container that the line names.
+	AboutContainer About = "container"
+	// AboutPods is each pod of a list in the line.
+	AboutPods About = "pods"
+	// AboutWriter is whoever logged the line.
+	AboutWriter About = "writer"
+	// AboutUnit is the systemd unit that the line names.
+	AboutUnit About = "unit"
+)
+
+//go:embed table/*.yaml
+var table embed.FS
+
+// Builtin returns the built-in signatures. It decodes them at each call, so
+// that their examples do not stay in memory.
+func Builtin() []Signature {
+	signatures, err := decodeTable(table)
+	if err != nil {
+		panic(err) // The table is part of the binary, and a test decodes it.
+	}
+	return signatures
+}
+
+func decodeTable(files fs.FS) ([]Signature, error) {
+	paths, err := fs.Glob(files, "table/*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	var all []Signature
+	for _, path := range paths {
+		data, err := fs.ReadFile(files, path)
+		if err != nil {
+			return nil, err
+		}
+		decoder := yaml.NewDecoder(bytes.NewReader(data))
+		decoder.KnownFields(true)
+		var signatures []Signature
+		if err := decoder.Decode(&signatures); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		all = append(all, signatures...)
+	}
+	return all, nil
+}
+
+// Verify checks that the signature is well formed, that each of its examples
+// matches and fills its templates, and that no harmless line matches.
+func (s Signature) Verify(problems *catalog.Catalog) error {
+	matcher, err := Compile([]Signature{s}, problems)
+	if err != nil {
+		return err
+	}
+	var faults []error
+	for _, example := range s.Examples {
+		if err := matcher.verifyExample(s.lineOf(example)); err != nil {
+			faults = append(faults, fmt.Errorf("signature %q: example %q: %w", s.Name, example, err))
+		}
+	}
+	for _, harmless := range s.Harmless {
+		matcher.Match(s.lineOf(harmless), func(observe.Observation) {
+			faults = append(faults, fmt.Errorf("signature %q: harmless line %q matches", s.Name, harmless))
+		})
+	}
+	return errors.Join(faults...)
+}
+
+func (s Signature) lineOf(text string) *observe.Line {
+	line := &observe.Line{Text: []byte(text)}
+	if len(s.Writers) > 0 {
+		line.Writer = s.Writers[0]
+	}
+	return line
+}
+
+// verifyExample says why the matcher's only rule does not fit a line.
+func (m *Matcher) verifyExample(line *observe.Line) error {
+	if !m.MayMatch(line.Text) {
+		return errors.New("it holds none of the literals")
+	}
+	var msg message
+	msg.reset(line)
+	only := m.rules[0]
+	if reason := only.refusal(&msg); reason != "" {
+		return errors.New(reason)
+	}
+	for _, t := range []template{only.subject, only.summary, only.lasted} {
+		if name := t.missing(&msg); name != "" {
+			return fmt.Errorf("it gives no value for {%s}", name)
+		}
+	}
+	if !only.observe(&msg, func(observe.Observation) {}) {
+		return errors.New("it does not say which component or container it is about")
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+# A registry's or a webhook's certificate is no fault of the node, so each
+# signature leaves those out.
+
+- name: certificate-not-yet-valid
+  problem: ClockSkew
+  literals: [is not yet valid]
+  unless: &foreign [calling webhook, conversion webhook, PullImage, ErrImagePull, pull image, pulling image, pinging container registry, pinging docker registry, /v2/, failing or missing response, error trying to reach service]
+  pattern: 'is not yet valid: current time (?P<now>\S+) is before (?P<start>[0-9TZ:+-]+)'
+  summary: This node's clock says {now}, but a certificate in use starts only at {start}
+  examples:
+    - 'E0304 10:00:01.000000     912 reflector.go:138] Failed to watch *v1.Node: Get "https://10.0.0.10:6443/api/v1/nodes": x509: certificate has expired or is not yet valid: current time 2025-03-04T10:00:01Z is before 2025-03-04T17:55:00Z'
+
+- name: token-not-yet-valid
+  problem: ClockSkew
+  writers: [kube-apiserver]
+  literals: [token is not valid yet, token not valid yet, used before issued, token is issued in the future]
+  summary: The API server is shown tokens that were issued in its future
+  examples:
+    - 'E0304 10:00:01.000000       1 authentication.go:73] "Unable to authenticate the request" err="[invalid bearer token, service account token is not valid yet]"'
+
+- name: etcd-peer-clock-differs
+  problem: ClockSkew
+  writers: [etcd]
+  literals: [prober found high clock drift, the clock difference against peer]
+  pattern: '(?:against peer (?P<peer>\w+) is too high \[(?P<drift>\S+)|high clock drift)'
+  summary: This node's clock and that of etcd peer {peer|field.remote-peer-id} are {drift|field.clock-drift} apart
+  examples:
+    - '2019-03-04 10:00:01.000000 W | rafthttp: the clock difference against peer 8e9e05c52164694d is too high [7.41290133s > 1s]'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"rafthttp/probing_status.go:82","msg":"prober found high clock drift","round-tripper-name":"ROUND_TRIPPER_SNAPSHOT","remote-peer-id":"8e9e05c52164694d","clock-drift":"42.10451s","rtt":"1.2ms"}'
+
+- name: kubelet-client-certificate-expired
+  problem: CertificateExpired
+  writers: [kubelet]
+  literals: [existing bootstrap client certificate, Current certificate is expired, currently active client certificate has expired]
+  require: [expired]
+  pattern: 'expired(?:: (?P<end>\d{4}-\d\d-\d\d \S+ \S+ [A-Z]+))?'
+  component: kubelet
+  weight: proof
+  summary: The kubelet's client certificate has expired[, at {end}]
+  examples:
+    - 'E0304 10:00:01.000000     912 bootstrap.go:265] part of the existing bootstrap client certificate in /etc/kubernetes/kubelet.conf is expired: 2025-02-27 09:12:40 +0000 UTC'
+    - 'E0304 10:00:01.000000     912 transport.go:112] "No valid client certificate is found" err="the currently active client certificate has expired"'
+
+- name: certificate-expired
+  problem: CertificateExpired
+  literals: [certificate has expired or is not yet valid, 'tls: expired certificate']
+  unless: [' is before ', calling webhook, conversion webhook, PullImage, ErrImagePull, pull image, pulling image, pinging container registry, pinging docker registry, /v2/, failing or missing response, error trying to reach service]
+  pattern: 'expired(?: or is not yet valid: current time \S+ is after (?P<end>[0-9TZ:+-]+))?'
+  about: writer
+  subject: '[{dial.address}]'
+  summary: TLS connections[ to {dial.address}] fail on an expired certificate[, which ended at {end}]
+  examples:
+    - 'E0304 10:00:01.000000       1 authentication.go:63] "Unable to authenticate the request" err="[x509: certificate has expired or is not yet valid: current time 2025-03-04T10:00:01Z is after 2025-03-01T08:00:00Z, verifying certificate SN=41 failed]"'
+    - 'E0304 10:00:01.000000     912 reflector.go:125] Failed to list *v1.Node: Get https://10.0.0.10:6443/api/v1/nodes?limit=500: x509: certificate has expired or is not yet valid'
+  harmless:
+    - 'E0304 10:00:01.000000     912 remote_image.go:180] "PullImage from image service failed" err="Head \"https://registry.example.com/v2/cart/manifests/1\": x509: certificate has expired or is not yet valid"'
+    - 'W0304 10:00:01.000000       1 dispatcher.go:182] Failed calling webhook, failing open policy.example.com: failed calling webhook "policy.example.com": x509: certificate has expired or is not yet valid'
+
+- name: k3s-certificates-expire-soon
+  problem: CertificateExpiring
+  writers: [all-in-one]
+  literals: [will expire within]
+  require: [certificate]
+  quoted: true
+  pattern: 'will expire within (?P<period>\d+ days)(?: at (?P<end>[0-9TZ:+-]+))?'
+  weight: proof
+  summary: This node's certificates expire within {period}[, at {end}]
+  advice: Restarting k3s or RKE2 renews them.
+  examples:
+    - 'time="2025-03-04T10:00:01Z" level=warning msg="kubelet/client-kubelet.crt: certificate CN=system:node:n1,O=system:nodes will expire within 90 days at 2025-04-20T08:00:00Z"'
+
+- name: certificate-has-other-names
+  problem: CertificateNameMismatch
+  literals: ['certificate is valid for']
+  unless: *foreign
+  pattern: 'certificate is valid for (?P<offered>.*?), not (?P<asked>[\w.:-]*\w)'
+  about: writer
+  subject: '[{dial.address}]'
+  summary: The client asks for the name {asked}, but the certificate[ at {dial.address}] is for {offered}
+  examples:
+    - 'W0304 10:00:01.000000       1 clientconn.go:1304] grpc: addrConn.createTransport failed to connect to {etcd-1.example.com:2379 0  <nil>}. Err :connection error: desc = "transport: authentication handshake failed: x509: certificate is valid for localhost, etcd-1.example.com, not etcd-0.example.com". Reconnecting...'
+    - 'E0304 10:00:01.000000     912 kubelet_node_status.go:96] "Unable to register node with API server" err="Post \"https://10.0.0.50:6443/api/v1/nodes\": tls: failed to verify certificate: x509: certificate is valid for 10.96.0.1, 10.0.0.10, not 10.0.0.50" node="n1"'
+
+- name: certificate-lacks-name
+  problem: CertificateNameMismatch
+  literals: [contain any IP SANs, is not valid for any names, does not match any of DNSNames, relies on legacy Common Name]
+  unless: *foreign
+  pattern: '(?:validate certificate for |wanted to match |tls: ")(?P<asked>[\w.:-]*\w)|legacy Common Name'
+  about: writer
+  subject: '[{dial.address}]'
+  summary: The certificate[ at {dial.address}] does not list the name that is asked for[, {asked}]
+  examples:
+    - 'E0304 10:00:01.000000       1 status.go:71] Get "https://10.0.0.21:10250/containerLogs/shop/cart-0/cart": x509: cannot validate certificate for 10.0.0.21 because it doesn''t contain any IP SANs'
+    - '2019-03-04 10:00:01.000000 I | embed: rejected connection from "10.0.0.12:40112" (error "tls: \"10.0.0.12\" does not match any of DNSNames [\"n2\" \"localhost\"]", ServerName "")'
+
+- name: certificate-has-wrong-usage
+  problem: CertificateRejected
+  literals: [specifies an incompatible key usage]
+  unless: *foreign
+  about: writer
+  subject: '[{dial.address}]'
+  weight: proof
+  summary: 'A certificate is refused for its key usage: one issued only for servers is used by a client, or the reverse'
+  examples:
+    - '2019-03-04 10:00:01.000000 I | embed: rejected connection from "127.0.0.1:57552" (error "tls: failed to verify client''s certificate: x509: certificate specifies an incompatible key usage", ServerName "")'
+
+# Anyone who opens the port in a browser or a scanner causes this.
+- name: visitors-refuse-certificate
+  problem: CertificateRejected
+  literals: &refusals ['remote error: tls: bad certificate', 'remote error: tls: unknown certificate', 'remote error: tls: certificate required']
+  require: ['TLS handshake error from']
+  about: writer
+  subject: incoming connections
+  severity: info
+  summary: Clients break off the TLS handshake because they do not accept this server's certificate
+  examples:
+    - 'I0304 10:00:01.000000       1 log.go:245] http: TLS handshake error from 10.0.0.77:51220: remote error: tls: bad certificate'
+  harmless:
+    - 'I0304 10:00:01.000000       1 log.go:245] http: TLS handshake error from 10.0.0.77:51220: EOF'
+
+- name: peer-refuses-certificate
+  problem: CertificateRejected
+  literals: *refusals
+  unless: *foreign
+  about: writer
+  subject: '[{dial.address}]'
+  summary: The other side[, {dial.address},] breaks off the TLS handshake over this side's certificate; its log has the reason
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"embed/config_logging.go:169","msg":"rejected connection","remote-addr":"10.0.0.12:46021","server-name":"","error":"remote error: tls: bad certificate"}'
+  harmless:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"embed/config_logging.go:169","msg":"rejected connection","remote-addr":"127.0.0.1:46021","server-name":"","error":"EOF"}'
+
+- name: certificate-from-unknown-authority
+  problem: CertificateRejected
+  literals: [signed by unknown authority]
+  unless: *foreign
+  about: writer
+  subject: '[{dial.address}]'
+  summary: A certificate[ at {dial.address}] is refused because no trusted authority signed it
+  examples:
+    - 'E0304 10:00:01.000000     912 reflector.go:138] Failed to watch *v1.Node: Get "https://api-int.example.com:6443/api/v1/nodes?limit=500": x509: certificate signed by unknown authority'
+  harmless:
+    - 'E0304 10:00:01.000000     912 pod_workers.go:965] "Error syncing pod, skipping" err="failed to \"StartContainer\" for \"cart\" with ErrImagePull: x509: certificate signed by unknown authority" pod="shop/cart-0"'

@@ -1,0 +1,308 @@
+# etcd 3.3 and older write sentences; 3.4 and later write JSON with fields.
+
+- name: etcd-member-stops
+  problem: EtcdMemberDown
+  writers: [etcd]
+  literals: [received terminated signal, received interrupt signal, received signal; shutting down]
+  require: [shutting down]
+  weight: proof
+  lasting: true
+  summary: This node's etcd member was told to stop, and serves nothing until it starts again
+  examples:
+    - '2019-03-04 10:00:01.000000 N | pkg/osutil: received terminated signal, shutting down...'
+    - '{"level":"info","ts":"2025-03-04T10:00:01.000Z","caller":"osutil/interrupt_unix.go:64","msg":"received signal; shutting down","signal":"terminated"}'
+
+- name: etcd-member-removed
+  problem: EtcdMemberDown
+  writers: [etcd]
+  literals: [has been permanently removed from the cluster]
+  weight: proof
+  summary: This node's etcd member was removed from the cluster, and cannot rejoin with its old data
+  examples:
+    - '2019-03-04 10:00:01.000000 E | etcdserver: the member has been permanently removed from the cluster'
+
+- name: etcd-peer-unreachable
+  problem: EtcdMemberDown
+  writers: [etcd]
+  literals: [prober detected unhealthy status, failed to reach the peer URL, health check for peer, failed to reach the peerURL]
+  # A peer that answers with the wrong certificate is not down.
+  unless: ['x509: ', 'tls: ', 'could not connect: <nil>']
+  pattern: '(?:check for peer |\) of member |"remote-(?:peer|member)-id": ?")(?P<peer>[0-9a-f]+)'
+  subject: peer {peer}
+  summary: 'etcd cannot reach its peer {peer}[ at {dial.address}][: connections {dial.outcome}]'
+  examples:
+    - '2019-03-04 10:00:01.000000 W | rafthttp: health check for peer 8e9e05c52164694d could not connect: dial tcp 10.0.0.12:2380: connect: connection refused (prober "ROUND_TRIPPER_RAFT_MESSAGE")'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"rafthttp/probing_status.go:68","msg":"prober detected unhealthy status","round-tripper-name":"ROUND_TRIPPER_SNAPSHOT","remote-peer-id":"8e9e05c52164694d","rtt":"0s","error":"dial tcp 10.0.0.12:2380: i/o timeout"}'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/cluster_util.go:288","msg":"failed to reach the peer URL","address":"https://10.0.0.12:2380/version","remote-member-id":"8e9e05c52164694d","error":"Get \"https://10.0.0.12:2380/version\": dial tcp 10.0.0.12:2380: connect: no route to host"}'
+    - '2019-03-04 10:00:01.000000 W | etcdserver: failed to reach the peerURL(https://10.0.0.12:2380) of member 8e9e05c52164694d (Get https://10.0.0.12:2380/version: dial tcp 10.0.0.12:2380: connect: connection refused)'
+  harmless:
+    - '2019-03-04 10:00:01.000000 W | rafthttp: health check for peer 8e9e05c52164694d could not connect: x509: certificate signed by unknown authority'
+
+# A member that stops says this of all its peers, so it opens nothing.
+- name: etcd-peer-inactive
+  problem: EtcdMemberDown
+  writers: [etcd]
+  literals: [became inactive]
+  pattern: '(?:peer (?P<peer>[0-9a-f]+) became|"peer-id": ?"(?P<peer>[0-9a-f]+))'
+  subject: peer {peer}
+  weight: hint
+  summary: etcd has lost touch with its peer {peer}
+  examples:
+    - '2019-03-04 10:00:01.000000 I | rafthttp: peer 8e9e05c52164694d became inactive (message send to peer failed)'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"rafthttp/peer_status.go:66","msg":"peer became inactive (message send to peer failed)","peer-id":"8e9e05c52164694d","error":"failed to read 8e9e05c52164694d on stream MsgApp v2 (unexpected EOF)"}'
+
+- name: etcd-peer-back
+  recovery: EtcdMemberDown
+  writers: [etcd]
+  literals: [became active, removed remote peer, 'rafthttp: removed peer']
+  pattern: '(?:peer (?P<peer>[0-9a-f]{8,})|peer-id": ?"(?P<peer>[0-9a-f]+))'
+  subject: peer {peer}
+  examples:
+    - '2019-03-04 10:00:01.000000 I | rafthttp: peer 8e9e05c52164694d became active'
+    - '{"level":"info","ts":"2025-03-04T10:00:01.000Z","caller":"rafthttp/peer_status.go:53","msg":"peer became active","peer-id":"8e9e05c52164694d"}'
+
+- name: etcd-member-serves-again
+  recovery: EtcdMemberDown
+  writers: [etcd]
+  literals: [ready to serve client requests]
+  subject: etcd
+  examples: &serving
+    - '2019-03-04 10:00:01.000000 I | embed: ready to serve client requests'
+
+- name: etcd-ready
+  event: ready
+  writers: [etcd]
+  literals: [ready to serve client requests]
+  component: etcd
+  examples: *serving
+
+- name: etcd-endpoint-fails
+  problem: EtcdUnreachable
+  literals:
+    - connection refused
+    - i/o timeout
+    - connection timed out
+    - no route to host
+    - network is unreachable
+    - no such host
+    - 'handshake failed: context deadline exceeded'
+  when: [dial.target is etcd, dial.failure is known]
+  subject: '{dial.address}'
+  summary: Connections to etcd at {dial.address} {dial.outcome}
+  examples:
+    - 'W0304 10:00:01.000000       1 clientconn.go:1120] grpc: addrConn.createTransport failed to connect to {https://10.0.0.11:2379 0  <nil>}. Err :connection error: desc = "transport: Error while dialing dial tcp 10.0.0.11:2379: connect: connection refused". Reconnecting...'
+    - 'W0304 10:00:01.000000       1 logging.go:59] [core] grpc: addrConn.createTransport failed to connect to {Addr: "etcd-1.example.com:2379", ServerName: "etcd-1.example.com", }. Err: connection error: desc = "transport: Error while dialing: dial tcp 10.0.0.11:2379: i/o timeout"'
+    - '}. Err: connection error: desc = "transport: Error while dialing dial tcp 127.0.0.1:2379: connect: connection refused"'
+    - 'F0304 10:00:01.000000       1 storage_decorator.go:57] Unable to create storage backend: config (&{ /registry [https://10.0.0.11:2379 https://10.0.0.12:2379] /etc/kubernetes/pki/etcd.key true 5m0s 1m0s}), err (dial tcp 10.0.0.11:2379: connect: connection refused)'
+  harmless:
+    - 'W0304 10:00:01.000000       1 logging.go:55] [core] grpc: addrConn.createTransport failed to connect to {Addr: "127.0.0.1:2379", ServerName: "127.0.0.1:2379", }. Err: connection error: desc = "transport: Error while dialing: dial tcp 127.0.0.1:2379: operation was canceled"'
+
+- name: etcd-dial-given-up
+  problem: EtcdUnreachable
+  writers: [kube-apiserver]
+  literals: [the connection is closing; please retry]
+  when: [dial.target is etcd]
+  subject: '{dial.address}'
+  summary: The API server keeps giving up on connecting to etcd at {dial.address}
+  examples:
+    - 'W0304 10:00:01.000000       1 asm_amd64.s:1337] Failed to dial etcd-0.example.com:2379: grpc: the connection is closing; please retry.'
+  harmless:
+    - 'W0304 10:00:01.000000       1 clientconn.go:953] Failed to dial etcd-0.example.com:2379: context canceled; please retry.'
+
+- name: apiserver-starts-without-etcd
+  problem: EtcdUnreachable
+  writers: [kube-apiserver]
+  literals: [Unable to create storage backend, error creating storage factory]
+  require: [context deadline exceeded]
+  summary: The API server exits at its start because no etcd endpoint answers
+  examples:
+    - 'F0304 10:00:01.000000       1 instance.go:232] Error creating leases: error creating storage factory: context deadline exceeded'
+
+- name: etcd-has-no-leader
+  problem: EtcdNoLeader
+  literals:
+    - is starting a new election
+    - no leader at term
+    - ' lost leader '
+    - 'etcdserver: no leader'
+    - RAFT NO LEADER
+    - /health error; no leader
+    - /health false; no leader
+    - failed to publish local member
+    - 'publish error: etcdserver'
+  unless: [lost leader election, lost leader lease, lost leader lock]
+  summary: etcd has no leader, so it can neither write nor serve consistent reads
+  examples:
+    - '2019-03-04 10:00:01.000000 I | raft: 8e9e05c52164694d is starting a new election at term 41'
+    - '{"level":"info","ts":"2025-03-04T10:00:01.000Z","logger":"raft","caller":"etcdserver/zap_raft.go:77","msg":"8e9e05c52164694d no leader at term 9; dropping index reading msg"}'
+    - 'E0304 10:00:01.000000       1 watcher.go:218] watch chan error: etcdserver: no leader'
+  harmless:
+    - 'E0304 10:00:01.000000       1 status.go:71] apiserver received an error that is not an metav1.Status: etcdserver: leader changed'
+
+- name: etcd-elects-leader
+  recovery: EtcdNoLeader
+  writers: [etcd]
+  literals: &elected [' elected leader ', ' changed leader from ']
+  require: [raft.node]
+  examples: &elections
+    - '2019-03-04 10:00:01.000000 I | raft: raft.node: 8e9e05c52164694d elected leader 91bc3c398fb3c146 at term 5'
+
+# One election is routine. The problem's threshold asks for many, without a winner.
+- name: etcd-finds-no-majority
+  problem: EtcdQuorumLost
+  writers: [etcd]
+  literals: [is starting a new election, since quorum is not active]
+  summary: This etcd member keeps calling elections and never hears from a majority
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","logger":"raft","caller":"etcdserver/zap_raft.go:85","msg":"8e9e05c52164694d stepped down to follower since quorum is not active"}'
+
+- name: etcd-finds-majority
+  recovery: EtcdQuorumLost
+  writers: [etcd]
+  literals: *elected
+  require: [raft.node]
+  examples: *elections
+
+- name: etcd-request-times-out
+  problem: EtcdRequestTimeout
+  literals: ['etcdserver: request timed out']
+  pattern: 'etcdserver: request timed out(?P<why>, (?:possibly due to|waiting for) [a-z ]*[a-z])?'
+  summary: Requests to etcd time out[{why}]
+  examples:
+    - 'E0304 10:00:01.000000       1 status.go:71] apiserver received an error that is not an metav1.Status: rpctypes.EtcdError{code:0xe, desc:"etcdserver: request timed out, possibly due to previous leader failure"}'
+    - 'E0304 10:00:01.000000     912 controller.go:195] "Failed to update lease" err="etcdserver: request timed out"'
+  harmless:
+    - 'I0304 10:00:01.000000     912 prober.go:107] "Probe failed" probeType="Readiness" pod="shop/store-etcd-0" podUID="0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60" containerName="etcd" probeResult="failure" output="unhealthy: etcdserver: request timed out"'
+
+- name: etcd-read-waits-in-vain
+  problem: EtcdRequestTimeout
+  writers: [etcd]
+  literals: [timed out waiting for read index response, 'error:context deadline exceeded', '"error":"context deadline exceeded"']
+  require: [read index response, took too long]
+  summary: Reads wait in vain for the etcd leader to confirm them, and time out
+  examples:
+    - '2019-03-04 10:00:01.000000 W | etcdserver: read-only range request "key:\"/registry/health\" " with result "error:context deadline exceeded" took too long (2.000113s) to execute'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/v3_server.go:852","msg":"timed out waiting for read index response (local node might have slow network)","timeout":"7s"}'
+
+- name: etcd-client-deadline
+  problem: EtcdRequestTimeout
+  writers: [kube-apiserver]
+  literals: [retrying of unary invoker failed]
+  require: [code = DeadlineExceeded]
+  # These say that it never connected, which is EtcdUnreachable.
+  unless: [connection error, balancer error]
+  summary: Requests to etcd get no answer before their deadline
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","logger":"etcd-client","caller":"v3/retry_interceptor.go:62","msg":"retrying of unary invoker failed","target":"etcd-endpoints://0xc0004a2000/127.0.0.1:2379","attempt":0,"error":"rpc error: code = DeadlineExceeded desc = context deadline exceeded"}'
+  harmless:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","logger":"etcd-client","caller":"v3/retry_interceptor.go:62","msg":"retrying of unary invoker failed","attempt":0,"error":"rpc error: code = Canceled desc = context canceled"}'
+
+- name: etcd-disk-sync-slow
+  problem: EtcdSlow
+  writers: [etcd]
+  literals: [slow fdatasync, sync duration of]
+  pattern: '(?:sync duration of (?P<took>[0-9.a-z]+)|slow fdatasync)'
+  summary: etcd's disk took {took|field.took} to sync its log, which should take milliseconds
+  examples:
+    - '2019-03-04 10:00:01.000000 W | wal: sync duration of 2.718304s, expected less than 1s'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"wal/wal.go:805","msg":"slow fdatasync","took":"1.52210412s","expected-duration":"1s"}'
+
+- name: etcd-heartbeat-late
+  problem: EtcdSlow
+  writers: [etcd]
+  literals: [failed to send out heartbeat on time]
+  pattern: 'heartbeat on time(?: \(exceeded the \S+ timeout for (?P<late>[0-9.a-zµ]+))?'
+  summary: The etcd leader sends its heartbeats late[, by {late|field.exceeded-duration}], for lack of disk speed or CPU
+  examples:
+    - '2019-03-04 10:00:01.000000 W | etcdserver: failed to send out heartbeat on time (exceeded the 100ms timeout for 283.280648ms, to 8e9e05c52164694d)'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/raft.go:416","msg":"leader failed to send out heartbeat on time; took too long, leader is overloaded likely from slow disk","to":"8e9e05c52164694d","heartbeat-interval":"100ms","expected-duration":"200ms","exceeded-duration":"412.11ms"}'
+
+# etcd warns from 100 ms, which a busy and healthy member often passes.
+- name: etcd-request-slow
+  problem: EtcdSlow
+  writers: [etcd]
+  literals: [apply request took too long]
+  unless: &given-up [context deadline exceeded, context canceled, 'etcdserver: request timed out', 'etcdserver: leader changed']
+  when: [field.took over 200ms]
+  summary: etcd took {field.took} to apply a request, which should take under 100ms
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/util.go:170","msg":"apply request took too long","took":"1.204331s","expected-duration":"100ms","prefix":"read-only range ","request":"key:\"/registry/pods/\" ","response":"range_response_count:9 size:90210"}'
+  harmless:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/util.go:170","msg":"apply request took too long","took":"112.4ms","expected-duration":"100ms","prefix":"","request":"header:<ID:1 >","response":"size:16"}'
+
+- name: etcd-request-slow-text
+  problem: EtcdSlow
+  writers: [etcd]
+  literals: ['took too long (', 'took too long [']
+  require: [to execute, apply entries]
+  unless: *given-up
+  pattern: 'took too long [(\[](?P<took>[0-9.a-z]+)'
+  when: [took over 200ms]
+  summary: etcd took {took} to apply a request, which should take under 100ms
+  examples:
+    - '2019-03-04 10:00:01.000000 W | etcdserver: read-only range request "key:\"/registry/pods\" " with result "range_response_count:0 size:7" took too long (840.1129ms) to execute'
+    - '2018-03-04 10:00:01.000000 W | etcdserver: apply entries took too long [2.249449626s for 1 entries]'
+  harmless:
+    - '2019-03-04 10:00:01.000000 W | etcdserver: request "header:<ID:1 >" with result "size:18" took too long (131.408113ms) to execute'
+
+- name: etcd-over-quota
+  problem: EtcdNoSpace
+  literals: [database space exceeded, 'etcdserver: no space', ALARM NOSPACE, alarm NOSPACE raised, '"alarm":"NOSPACE"', 'alarm:NOSPACE', message exceeds backend quota]
+  unless: [disarm, deactivat, DEACTIVATE, 'action:GET', ignored excluded alarm]
+  weight: proof
+  summary: etcd's database has reached its quota, and etcd refuses every write
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:737","msg":"alarm raised","alarm":"NOSPACE","from":"8e9e05c52164694d"}'
+    - 'E0304 10:00:01.000000       1 leaderelection.go:367] Failed to update lock: etcdserver: mvcc: database space exceeded'
+  harmless: &disarmed
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:760","msg":"alarm disarmed","alarm":"NOSPACE","from":"8e9e05c52164694d"}'
+
+- name: etcd-quota-alarm-disarmed
+  recovery: EtcdNoSpace
+  writers: [etcd]
+  literals: [alarm disarmed]
+  require: [NOSPACE]
+  examples: *disarmed
+
+- name: etcd-files-damaged
+  problem: EtcdDataCorrupt
+  writers: [etcd]
+  literals:
+    - 'walpb: crc mismatch'
+    - 'wal: crc mismatch'
+    - 'snap: crc mismatch'
+    - 'wal: file not found'
+    - 'wal: max entry size limit exceeded'
+    - and cannot be repaired
+    - failed to recover v3 backend from snapshot
+    - recovering backend from snapshot error
+    - failed to find database snapshot file
+    - 'freepages: failed to get all reachable pages'
+    - but self identifies as
+    - invalid freelist page
+    - 'panic: invalid page type'
+    - Was the raft log corrupted
+    - 'is out of range ['
+    - 'member/snap/db (invalid database'
+    - '"error":"invalid database"'
+    - '"error":"checksum error"'
+    - 'member/snap/db) of the backend is missing'
+  require: [wal, snap, page, Page, raft, commit, database]
+  weight: proof
+  summary: 'etcd cannot use its data directory: {field.msg|log.cause}'
+  examples:
+    - '2019-03-04 10:00:01.000000 C | etcdserver: read wal error (walpb: crc mismatch) and cannot be repaired'
+    - '{"level":"panic","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/server.go:515","msg":"failed to recover v3 backend from snapshot","error":"failed to find database snapshot file (snap: snapshot file doesn''t exist)"}'
+    - 'panic: freepages: failed to get all reachable pages (page 911: multiple references)'
+    - 'panic: tocommit(5012) is out of range [lastIndex(0)]. Was the raft log corrupted, truncated, or lost?'
+  harmless:
+    - '{"level":"info","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/corrupt.go:172","msg":"initial corruption checking passed; no corruption"}'
+
+- name: etcd-members-disagree
+  problem: EtcdDataCorrupt
+  literals: ['etcdserver: corrupt cluster', ALARM CORRUPT, alarm CORRUPT raised, '"alarm":"CORRUPT"', 'alarm:CORRUPT', found data inconsistency with peers, found different hash values from remote peer]
+  unless: [disarm, deactivat, DEACTIVATE]
+  weight: proof
+  summary: etcd's members hold different data for the same revision
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:737","msg":"alarm raised","alarm":"CORRUPT","from":"8e9e05c52164694d"}'

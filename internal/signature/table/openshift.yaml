@@ -1,0 +1,142 @@
+- name: machine-config-degraded
+  problem: MachineConfigDegraded
+  writers: [machine-config]
+  literals: [Marking Degraded due to, Marking degraded due to, Marking Unreconcilable due to]
+  pattern: 'Marking (?P<state>\w+) due to: "?(?P<why>.*[^" ])'
+  weight: proof
+  summary: 'The machine-config daemon marks the node {state}: {why}'
+  examples:
+    - 'E0304 10:00:01.000000    2391 writer.go:226] Marking Degraded due to: "unexpected on-disk state validating against rendered-worker-1a2b: content mismatch for file \"/etc/chrony.conf\""'
+
+- name: machine-config-drain-fails
+  problem: MachineConfigDegraded
+  writers: [machine-config]
+  literals: ['failed to drain node']
+  summary: The machine-config daemon cannot drain the node, so its update does not go on
+  examples:
+    - 'E0304 10:00:01.000000    2391 daemon.go:1200] failed to drain node: n1 after 1 hour. Please see machine-config-controller logs for more information'
+  harmless:
+    - 'I0304 10:00:01.000000    2391 update.go:92] error when evicting pod "cart-0" (will retry after 5s): Cannot evict pod as it would violate the pod''s disruption budget.'
+
+- name: machine-config-applied
+  recovery: MachineConfigDegraded
+  writers: [machine-config]
+  literals: [In desired config, In desired state, Completing pending config, Completing update to target]
+  examples:
+    - 'I0304 10:00:01.000000    2391 daemon.go:1527] In desired config rendered-worker-1a2b'
+
+- name: machine-config-reboots
+  problem: PlannedReboot
+  writers: [machine-config, systemd]
+  literals: &reboot ['initiating reboot: ', 'machine-config-daemon: Node will reboot']
+  pattern: '(?:initiating reboot|machine-config-daemon): (?:Node will reboot into config (?P<config>[\w-]+))?'
+  weight: proof
+  summary: The machine-config daemon reboots the node[ into {config}]
+  examples: &reboots
+    - 'I0304 10:00:01.000000    2391 update.go:848] initiating reboot: Node will reboot into config rendered-master-1a2b'
+    - 'Started machine-config-daemon: Node will reboot into config rendered-master-1a2b.'
+
+- name: machine-config-shuts-down
+  event: shutdown
+  writers: [machine-config, systemd]
+  literals: *reboot
+  examples: *reboots
+
+# Operators report in events and status patches, which these signatures read as
+# quoted. Of "message changed from OLD to NEW", only NEW counts.
+- name: installer-failure-miscounted
+  problem: StaticPodInstallerFailing
+  writers: [platform]
+  literals: [' 0 nodes are failing on revision']
+  unless: &over [from True to False, message changed from]
+  quoted: true
+  pattern: '(?:(?:clusteroperator/|Status for operator |luster operator )(?P<operator>[a-z-]+).*?)? 0 nodes are failing on revision (?P<revision>\d+)'
+  subject: '[{operator}]'
+  weight: proof
+  summary: 'The installer of[ {operator}] revision {revision} fails on at least one node; the "0 nodes" in the message is a counting bug'
+  examples:
+    - 'I0304 10:00:01.000000       1 status_controller.go:150] clusteroperator/kube-apiserver diff {"status":{"conditions":[{"message":"NodeInstallerFailing: 0 nodes are failing on revision 6:\nNodeInstallerFailing: static pod has been installed, but is not ready","status":"True","type":"Failing"}]}}'
+
+- name: installer-fails
+  problem: StaticPodInstallerFailing
+  writers: [platform]
+  literals: [nodes are failing on revision, node is failing on revision]
+  unless: *over
+  quoted: true
+  pattern: '(?:(?:clusteroperator/|Status for operator |luster operator )(?P<operator>[a-z-]+).*?)?(?P<nodes>\d+ nodes?) (?:are|is) failing on revision (?P<revision>\d+)'
+  subject: '[{operator}]'
+  weight: proof
+  summary: &failing The installer of[ {operator}] revision {revision} fails on {nodes}
+  examples:
+    - 'level=error msg=Cluster operator kube-scheduler Degraded is True with NodeInstaller_InstallerPodFailed: NodeInstallerDegraded: 1 nodes are failing on revision 2:'
+  harmless:
+    - 'I0304 10:00:01.000000       1 status_controller.go:213] clusteroperator/etcd diff {"status":{"conditions":[{"message":"NodeInstallerProgressing: 2 nodes are at revision 6; 1 nodes are at revision 7"}]}}'
+
+- name: installer-starts-failing
+  problem: StaticPodInstallerFailing
+  writers: [platform]
+  literals: [nodes are failing on revision, node is failing on revision]
+  quoted: true
+  pattern: 'Status for (?:clusteroperator/|operator )(?P<operator>[a-z-]+).*message changed from ".*" to ".*?(?P<nodes>[1-9]\d* nodes?) (?:are|is) failing on revision (?P<revision>\d+)'
+  subject: '{operator}'
+  weight: proof
+  summary: *failing
+  examples:
+    - 'I0304 10:00:01.000000       1 event.go:282] Event(v1.ObjectReference{Kind:"Deployment"}): type: ''Normal'' reason: ''OperatorStatusChanged'' Status for clusteroperator/etcd changed: Degraded message changed from "All is well" to "NodeInstallerDegraded: 1 nodes are failing on revision 9:"'
+  harmless:
+    - 'I0304 10:00:01.000000       1 event.go:282] Event(v1.ObjectReference{Kind:"Deployment"}): type: ''Normal'' reason: ''OperatorStatusChanged'' Status for clusteroperator/etcd changed: Degraded message changed from "NodeInstallerDegraded: 1 nodes are failing on revision 9:" to "All is well"'
+
+- name: installer-pod-fails
+  problem: StaticPodInstallerFailing
+  writers: [platform]
+  literals: ['''StaticPodInstallerFailed''', '''InstallerPodFailed''', '] failed to copy: ']
+  quoted: true
+  pattern: '(?:Installing revision (?P<revision>\d+)|InstallerPodFailed|failed to copy)'
+  summary: 'An installer pod fails to put[ revision {revision} of] a static pod in place: {log.cause}'
+  examples:
+    - 'F0304 10:00:01.000000       1 cmd.go:106] failed to copy: timed out waiting for the condition'
+
+- name: installed-pod-never-shows
+  problem: StaticPodMissing
+  writers: [platform]
+  literals: ['static pod lifecycle failure']
+  unless: *over
+  quoted: true
+  pattern: 'static pod: "(?P<name>[^"]+)" in namespace: "(?P<space>[^"]+)" for revision: (?P<revision>\d+) on node: "(?P<node>[^"]+)"'
+  subject: '{space}/{name}-{node}'
+  weight: proof
+  summary: Revision {revision} of {name} was installed on {node}, but its pod has not shown up
+  examples:
+    - 'E0304 10:00:01.000000       1 base_controller.go:272] MissingStaticPodController reconciliation failed: static pod lifecycle failure - static pod: "etcd" in namespace: "openshift-etcd" for revision: 7 on node: "n1" didn''t show up, waited: 3m0s'
+
+- name: operator-degrades
+  problem: ClusterOperatorDegraded
+  writers: [platform]
+  literals: [Degraded changed from False to True, Failing changed from False to True, Degraded is True with]
+  quoted: true
+  pattern: '(?:clusteroperator/|Status for operator |luster operator )(?P<operator>[a-z-]+).*?(?:to True \("|is True with )(?P<why>[^"]*[^" ])?'
+  subject: '{operator}'
+  weight: proof
+  summary: 'The cluster operator {operator} reports itself degraded[: {why}]'
+  examples:
+    - 'I0304 10:00:01.000000       1 event.go:282] Event(v1.ObjectReference{Kind:"Deployment"}): type: ''Normal'' reason: ''OperatorStatusChanged'' Status for clusteroperator/etcd changed: Degraded changed from False to True ("EtcdMembersDegraded: 2 of 3 members are available, n2 is unhealthy")'
+
+- name: operator-recovers
+  recovery: ClusterOperatorDegraded
+  writers: [platform]
+  literals: &recovered [Degraded changed from True to False, Failing changed from True to False]
+  quoted: true
+  pattern: &operator 'Status for (?:clusteroperator/|operator )(?P<operator>[a-z-]+)'
+  subject: '{operator}'
+  examples: &recoveries
+    - 'I0304 10:00:01.000000       1 event.go:282] Event(v1.ObjectReference{Kind:"Deployment"}): type: ''Normal'' reason: ''OperatorStatusChanged'' Status for clusteroperator/etcd changed: Degraded changed from True to False ("All is well")'
+
+- name: installer-recovers
+  recovery: StaticPodInstallerFailing
+  writers: [platform]
+  literals: *recovered
+  unless: [failing on revision]
+  quoted: true
+  pattern: *operator
+  subject: '{operator}'
+  examples: *recoveries

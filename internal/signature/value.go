@@ -1,0 +1,167 @@
+package signature
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+)
+
+// value is something that a template or a condition reads from a line.
+type value struct {
+	name string
+	// sources are tried in turn until one gives a text.
+	sources    []func(*message) string
+	usesGroups bool
+	// choices lists all that the value can be, if that is a closed set.
+	choices []string
+}
+
+func (v *value) read(m *message) string {
+	for _, source := range v.sources {
+		if text := source(m); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// reader gives signatures a value that takes logic to find, not a pattern.
+type reader struct {
+	name    string
+	read    func(*message) string
+	choices []string
+}
+
+var readers = []reader{
+	{"log.level", func(m *message) string { return readLevel(m.raw) }, []string{levelInfo, levelWarning, levelError, levelFatal}},
+	{"log.writer", func(m *message) string { return string(m.line.Writer) }, componentNames()},
+	{"log.error", readError, nil},
+	{"log.cause", readCause, nil},
+
+	{"dial.target", func(m *message) string { return m.dial().target }, dialTargets},
+	{"dial.failure", func(m *message) string { return m.dial().failure.name }, failureNames()},
+	{"dial.outcome", func(m *message) string { return m.dial().failure.outcome }, nil},
+	{"dial.address", func(m *message) string { return m.dial().address() }, nil},
+	{"dial.port", func(m *message) string { return m.dial().asked.port }, nil},
+	{"dial.ip", func(m *message) string { return m.dial().reached.host }, nil},
+	{"dial.route", func(m *message) string { return m.dial().route }, dialRoutes},
+
+	{"grpc.code", func(m *message) string { return word(after(m.text, "rpc error: code = ")) }, nil},
+	{"grpc.call", readRuntimeCall, nil},
+
+	{"container.full", func(m *message) string { return m.container().String() }, nil},
+	{"container.pod", func(m *message) string { return m.container().Pod }, nil},
+	{"container.name", func(m *message) string { return m.container().Name }, nil},
+	{"container.component", func(m *message) string { return string(m.container().Component()) }, componentNames()},
+	{"container.kind", readContainerKind, []string{staticPod, regularPod}},
+
+	{"unit.name", func(m *message) string { return m.unit().name }, nil},
+	{"unit.component", func(m *message) string { return string(m.unit().component) }, componentNames()},
+
+	{"health.failed", readFailedChecks, nil},
+}
+
+func componentNames() (names []string) {
+	for _, component := range catalog.Components() {
+		names = append(names, string(component))
+	}
+	return names
+}
+
+// parseValue reads NAME or NAME|NAME, where each is one of groups, a reader's
+// value, or field.KEY for a key of a structured or JSON line.
+func parseValue(text string, groups []string) (*value, error) {
+	v := &value{name: text}
+	for name := range strings.SplitSeq(text, "|") {
+		key, isField := strings.CutPrefix(name, "field.")
+		known := slices.IndexFunc(readers, func(r reader) bool { return r.name == name })
+		switch {
+		case isField && key != "":
+			v.sources = append(v.sources, func(m *message) string { return m.field(key) })
+		case known >= 0:
+			v.sources = append(v.sources, readers[known].read)
+			if name == text {
+				v.choices = readers[known].choices
+			}
+		case name != "" && slices.Contains(groups, name):
+			v.usesGroups = true
+			for i, group := range groups {
+				if group == name {
+					v.sources = append(v.sources, func(m *message) string { return m.group(i) })
+				}
+			}
+		default:
+			return nil, fmt.Errorf("unknown value %q: use a named group of the pattern, field.KEY or one of %v", name, readerNames())
+		}
+	}
+	return v, nil
+}
+
+func readerNames() (names []string) {
+	for _, r := range readers {
+		names = append(names, r.name)
+	}
+	return names
+}
+
+// readError gives a structured line's error, or else the message after its header.
+func readError(m *message) string {
+	for _, key := range [...]string{"err", "error"} {
+		if text := m.field(key); text != "" {
+			return text
+		}
+	}
+	if _, text, found := strings.Cut(m.text, "] "); found {
+		return text
+	}
+	return m.text
+}
+
+// readCause gives the innermost error: Go programs wrap outwards with ": ". It
+// takes in further clauses until there are enough words to mean something.
+func readCause(m *message) string {
+	const enough = len("no such file or directory") + 1
+	text := strings.TrimRight(readError(m), `"'. `)
+	if i := strings.LastIndex(text, "desc = "); i >= 0 {
+		text = text[i+len("desc = "):]
+	}
+	start := len(text)
+	for start > 0 && len(text)-start < enough {
+		i := strings.LastIndex(text[:max(start-len(": "), 0)], ": ")
+		if i < 0 {
+			return text
+		}
+		if clause := text[i:start]; start < len(text) && strings.Contains(clause, "://") {
+			break
+		}
+		start = i + len(": ")
+	}
+	return text[start:]
+}
+
+// readRuntimeCall names the CRI call in the kubelet's "CALL ... from runtime
+// service failed", in its text, structured and JSON forms.
+func readRuntimeCall(m *message) string {
+	text := m.field("msg")
+	if text == "" {
+		text = strings.TrimPrefix(after(m.text, "] "), `"`)
+	}
+	if call := word(text); call != "" && 'A' <= call[0] && call[0] <= 'Z' && strings.Contains(text, " service failed") {
+		return call
+	}
+	return ""
+}
+
+// readFailedChecks lists the checks that a health endpoint's verbose answer marks with [-].
+func readFailedChecks(m *message) string {
+	const most = 4
+	var checks []string
+	for rest := after(m.text, "[-]"); rest != "" && len(checks) < most; rest = after(rest, "[-]") {
+		if check := before(rest, " "); !slices.Contains(checks, check) {
+			checks = append(checks, check)
+		}
+	}
+	return strings.Join(checks, ", ")
+}

@@ -1,0 +1,156 @@
+# shellcheck shell=bash
+# The cluster: containerd's configuration, local images and kubeadm.
+
+readonly CONTROL_PLANE=(kube-apiserver kube-controller-manager kube-scheduler)
+
+kubectl() { node kubectl --request-timeout=10s "$@"; }
+
+on_control_plane() { LAB_DIR=$JOINED "$LAB_SRC/lab" "$@"; }
+
+kube_version() { "$LAB_TOOLS/bin/kubeadm" version -o short; }
+
+write_runtime_config() {
+	put /etc/containerd/config.toml <<-CONFIG
+		version = 2
+		[plugins."io.containerd.grpc.v1.cri"]
+		sandbox_image = "localhost/pause:lab"
+		restrict_oom_score_adj = true
+		disable_apparmor = true
+		cni.bin_dir = "/usr/lib/cni"
+		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+		runtime_type = "io.containerd.runc.v2"
+		options.SystemdCgroup = true
+	CONFIG
+	jq -n --arg subnet "$POD_CIDR" '{cniVersion: "1.0.0", name: "lab", plugins: [{
+		type: "bridge", bridge: "cni0", isGateway: true, isDefaultGateway: true,
+		ipam: {type: "host-local", subnet: $subnet}}]}' | put /etc/cni/net.d/10-lab.conflist
+}
+
+# cmd_image NAME[:TAG] DIR|BINARY. A directory becomes the image's root. A binary
+# goes in /usr/local/bin with the libraries it needs and becomes the entry point.
+cmd_image() (
+	name=$1 source=$2 entrypoint=
+	[[ $name == *:* ]] || name+=:lab
+	[[ -e $source ]] || die "$source does not exist"
+	work=$(mktemp -d -p "$LAB_DIR")
+	trap 'rm -rf "$work"' EXIT
+	if [[ ! -d $source ]]; then
+		entrypoint=/usr/local/bin/${source##*/}
+		install -D "$source" "$work/root$entrypoint"
+		# The loader always goes in: ldd calls the kube-* programs static, yet they need it.
+		while read -r library; do
+			install -D "$library" "$work/root$library"
+		done < <(ldd /bin/sh | grep -o '/[^ ]*/ld-[^ ]*'; ldd "$source" 2>/dev/null | grep -o '/[^ ]*')
+		source=$work/root
+	fi
+	tar -C "$source" -cf "$work/layer.tar" .
+	digest=$(sha256sum <"$work/layer.tar" | cut -d' ' -f1)
+	jq -n --arg layer "sha256:$digest" --arg entrypoint "$entrypoint" \
+		--arg arch "$(dpkg --print-architecture)" '{
+		architecture: $arch, os: "linux", rootfs: {type: "layers", diff_ids: [$layer]},
+		config: {Env: ["PATH=/usr/local/bin:/usr/bin:/bin"],
+			Entrypoint: [$entrypoint | select(. != "")]}}' >"$work/config.json"
+	jq -n --arg tag "localhost/$name" \
+		'[{Config: "config.json", RepoTags: [$tag], Layers: ["layer.tar"]}]' >"$work/manifest.json"
+	tar -C "$work" -c manifest.json config.json layer.tar |
+		node ctr -n k8s.io images import - >/dev/null
+	log "imported localhost/$name"
+)
+
+import_base_images() {
+	local name busybox=$LAB_DIR/busybox
+	cmd_image pause "$LAB_TOOLS/bin/pause"
+	mkdir -p "$busybox"/{bin,tmp}
+	cp /bin/busybox "$busybox/bin/"
+	for name in $(/bin/busybox --list); do
+		[[ $name == busybox ]] || ln -s busybox "$busybox/bin/$name"
+	done
+	cmd_image busybox "$busybox"
+}
+
+import_control_plane_images() {
+	local name
+	cmd_image "etcd:$ETCD_VERSION" "$LAB_TOOLS/bin/etcd"
+	for name in "${CONTROL_PLANE[@]}"; do cmd_image "$name:$(kube_version)" "$LAB_TOOLS/bin/$name"; done
+}
+
+write_kubeadm_config() {
+	put /etc/kubeadm.yaml <<CONFIG
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: InitConfiguration
+localAPIEndpoint: {advertiseAddress: $NODE_IP, bindPort: 6443}
+nodeRegistration: {name: $NODE_NAME, criSocket: "unix:///run/containerd/containerd.sock"}
+---
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+kubernetesVersion: $(kube_version)
+imageRepository: localhost
+encryptionAlgorithm: ECDSA-P256
+apiServer: {certSANs: [localhost, 127.0.0.1]}
+etcd: {local: {imageTag: $ETCD_VERSION}}
+CONFIG
+}
+
+write_kubelet_config() {
+	put /var/lib/kubelet/config.yaml <<CONFIG
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+staticPodPath: /etc/kubernetes/manifests
+containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
+authentication: {x509: {clientCAFile: /etc/kubernetes/pki/ca.crt}}
+cgroupDriver: systemd
+oomScoreAdj: 0
+maxOpenFiles: $(ulimit -Hn)
+failSwapOn: false
+imageGCHighThresholdPercent: 100
+evictionHard: {memory.available: 100Mi}
+CONFIG
+}
+
+run_kubeadm() {
+	node kubeadm init phase "$@" --config /etc/kubeadm.yaml >>"$LAB_DIR/kubeadm.log" 2>&1 ||
+		die "kubeadm phase '$*' failed (see $LAB_DIR/kubeadm.log)"
+}
+
+# Succeeds when the API server, the node and the four static pods are ready.
+cluster_ready() {
+	kubectl get --raw /readyz &&
+		kubectl wait --timeout=0 --for=condition=Ready "node/$NODE_NAME" &&
+		kubectl -n kube-system get pods -l tier=control-plane -o json |
+		jq -e '[.items[].status.containerStatuses[]? | select(.ready)] | length == 4' &&
+		node curl -fsk -m 2 --fail-early https://localhost:{6443,10257,10259}/healthz &&
+		kubectl get serviceaccount default
+}
+
+cluster_start() {
+	local kube=$ROOT/etc/kubernetes
+	import_base_images
+	import_control_plane_images
+	write_kubeadm_config
+	write_kubelet_config
+	run_kubeadm certs all
+	run_kubeadm kubeconfig all
+	run_kubeadm etcd local
+	run_kubeadm control-plane all
+	mv "$kube/super-admin.conf" "$kube/admin.conf"
+	sed -i 's/imagePullPolicy: .*/imagePullPolicy: Never/' "$MANIFESTS"/*.yaml
+	# The node's components dial localhost:6443; kubectl keeps the node address.
+	sed -i "s|//$NODE_IP:6443|//localhost:6443|" "$kube"/{kubelet,controller-manager,scheduler}.conf
+	node systemctl start kubelet
+	wait_for 600 "a ready cluster" cluster_ready
+	# The API server reaches the kubelet (kubectl exec, logs) as a member of this group.
+	kubectl create clusterrolebinding kubeadm:cluster-admins \
+		--clusterrole=cluster-admin --group=kubeadm:cluster-admins >/dev/null
+}
+
+# A worker has no manifest directory, although its kubelet is told to read one.
+worker_start() {
+	import_base_images
+	write_kubelet_config
+	put /etc/kubernetes/pki/ca.crt <"$JOINED/root/etc/kubernetes/pki/ca.crt"
+	on_control_plane exec kubeadm kubeconfig user --config /etc/kubeadm.yaml \
+		--client-name "system:node:$NODE_NAME" --org system:nodes | put /etc/kubernetes/kubelet.conf
+	node systemctl start kubelet
+	wait_for 300 "a ready worker" \
+		on_control_plane exec kubectl wait --timeout=0 --for=condition=Ready "node/$NODE_NAME"
+}

@@ -49,10 +49,20 @@ type Cause struct {
 	// Of restricts the cause's component, and When the effect's.
 	Of   []Component `yaml:"of"`
 	When []Component `yaml:"when"`
+	// Subject restricts the cause's subject. "etcd" is the node's own member.
+	Subject string `yaml:"subject"`
 	// Same requires that the two findings have something in common.
 	Same Sameness `yaml:"same"`
 	// AnyNode lets a finding on another node be the cause.
 	AnyNode bool `yaml:"any_node"`
+	// Pods requires that the cause is seen in at least this many pods.
+	Pods int `yaml:"pods"`
+	// LogsOnly limits the link to effects known from logs alone. Where probes
+	// run, they would have shown the steps in between.
+	LogsOnly bool `yaml:"logs_only"`
+	// Excuses lets a cause at info explain the effect, which is then info too.
+	// Otherwise what is merely context explains nothing.
+	Excuses bool `yaml:"excuses"`
 }
 
 // Sameness is what a cause must share with its effect.

@@ -64,6 +64,9 @@ type Symptom struct {
 	// Lasting keeps a logged symptom open through silence, until a Recovery: a
 	// stopped etcd member logs nothing.
 	Lasting bool
+	// OnlyBecause, if not nil, narrows the problem's causes to these: etcd
+	// cannot explain dropped packets. Empty and not nil means none.
+	OnlyBecause []catalog.Name
 	// Flag is the command-line flag that a container refused, without dashes.
 	// Diagnosis finds it in the pod's manifest.
 	Flag     string

@@ -1,0 +1,130 @@
+- name: ExecProbeHang
+  area: Exec and runtime
+  severity: warning
+  title: An exec probe hangs
+  component: application
+  count: 2
+  for: 5s
+  ends_after: 3m
+  grace: [runtime]
+  causes:
+    - {problems: [RuntimeUnresponsive, PIDExhausted, KernelTaskHung]}
+    - {problems: [LoopbackBroken], when: [etcd, kube-apiserver]}
+  meaning: >-
+    A probe's command outlives its timeout. If a child keeps the output pipe open or the runtime is stuck, the kubelet
+    hears nothing for two minutes and does not restart the container. Hung probes pile up processes, and can stall the
+    runtime and then the node.
+  advice:
+    - Find what the command waits for, and give it a time limit of its own below `timeoutSeconds`, or use an HTTP, TCP or gRPC probe.
+  fix:
+    - List the processes with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/exec`.
+    - See where one waits with `sudo cat /proc/PID/wchan`. State D points to a disk or a network mount.
+    - In a shell probe, `exec` the last command. containerd kills only the process that it started, not its children.
+    - If the probes of many pods hang at once, suspect the runtime or the node's load rather than the pods.
+
+- name: ExecProcessLeak
+  area: Exec and runtime
+  severity: warning
+  title: Processes left by execs are piling up
+  component: application
+  ends_after: 10m
+  causes:
+    - {problems: [ExecProbeHang], same: pod}
+    - {problems: [ExecProbeHang], when: [runtime]}
+    - {problems: [RuntimeUnresponsive]}
+  meaning: >-
+    Each run of a probe leaves an orphan, a zombie or a runtime helper behind. They use up process IDs and memory until
+    the container or the node can start nothing more.
+  advice:
+    - Mend the probe that leaves them. Restarting the container clears those inside it.
+  fix:
+    - Zombies need a first process that reaps. Use an init such as tini, or `shareProcessNamespace`.
+    - Leftover conmon, runc or crun processes belong to the runtime. Drain the node and restart the runtime.
+
+- name: RuntimeUnresponsive
+  area: Exec and runtime
+  severity: critical
+  title: The container runtime does not answer
+  component: runtime
+  count: 3
+  for: 15s
+  hold: 3s
+  ends_after: 3m
+  own_grace: true
+  causes:
+    - {problems: [DiskFull, FilesystemReadOnly, FilesystemError, KernelTaskHung, PIDExhausted, InotifyExhausted]}
+    - {problems: [KernelOOMKill], same: component}
+    - {problems: [ExecProbeHang], pods: 2}
+  meaning: >-
+    Calls to containerd, CRI-O or Docker time out, or its socket is gone. Running containers carry on, but nothing can
+    be started, stopped or probed. The kubelet says nothing for two minutes, and systemd may still call the unit active.
+  advice:
+    - Check the runtime with `systemctl status containerd crio` and `sudo crictl --timeout 5s version`.
+    - If it is stopped or stuck, restart its unit. With containerd and CRI-O, running containers survive that.
+  fix:
+    - Read its state with `ps -o pid,stat,wchan:20,cmd -C containerd,crio,dockerd`. T is stopped, and `kill -CONT PID` resumes it. D is waiting for a disk.
+    - If it does not start, `journalctl -u containerd -u crio -n 50` usually names a bad configuration line.
+    - To keep evidence of a deadlock, send it SIGUSR1 before the restart. It then dumps its stacks.
+
+- name: PLEGUnhealthy
+  area: Exec and runtime
+  severity: critical
+  title: The kubelet cannot list its containers
+  component: kubelet
+  ends_after: 90s
+  grace: [runtime]
+  causes:
+    - {problems: [RuntimeUnresponsive, ExecProbeHang, ExecProcessLeak, KernelTaskHung, PIDExhausted, FilesystemError]}
+  meaning: >-
+    The kubelet's pod lifecycle event generator has not finished listing containers for three minutes. The node turns
+    NotReady and no pod is updated. The cause is nearly always a slow runtime or one stuck container.
+  advice:
+    - Time the runtime with `time sudo crictl ps -a`, and look for a container on which `sudo crictl inspect ID` hangs.
+  fix:
+    - Remove the stuck container, or restart the runtime. Restarting the kubelet alone rarely helps.
+    - Check the load, the disk's latency and the number of dead containers.
+
+- name: ContainerCrashLoop
+  area: Exec and runtime
+  severity: warning
+  title: A container keeps exiting
+  component: application
+  count: 3
+  for: 20s
+  ends_after: 3m
+  grace: [kube-apiserver]
+  causes:
+    - {problems: [ExecProbeHang, KernelOOMKill], same: pod}
+    - {problems: [PIDExhausted, InotifyExhausted, DiskFull, FilesystemReadOnly]}
+    - problems: [LoopbackBroken, APIServerTimeout, APIServerRefused, APIServerNotReady, APIEndpointUnreachable]
+      when: [network, platform, machine-config]
+    - {problems: [PodNetworkFailing], when: [platform, application]}
+  meaning: >-
+    A container of an ordinary pod exits or fails its liveness probe again and again. For an application this is its
+    owner's concern. For a network or storage agent it affects every pod on the node.
+  advice:
+    - Read the last attempt with `kubectl logs --previous`, or under `/var/log/pods` on the node.
+  fix:
+    - Run `kubectl describe pod` to see the exit code and any failed probe.
+
+- name: PodNetworkFailing
+  area: Exec and runtime
+  severity: warning
+  title: Pods cannot get a network
+  component: network
+  count: 3
+  for: 60s
+  hold: 60s
+  ends_after: 3m
+  own_grace: true
+  grace: [kubelet, runtime]
+  causes:
+    - {problems: [ContainerCrashLoop], of: [network]}
+    - {problems: [APIEndpointUnreachable, APIServerTimeout, APIServerRefused, RuntimeUnresponsive, DiskFull]}
+  meaning: >-
+    The network plugin is not ready, or fails to set up pod sandboxes. New pods stay in ContainerCreating. Pods on the
+    host's network, the control plane among them, are not affected.
+  advice:
+    - Check the network agent's pod on this node, and that its configuration is in `/etc/cni/net.d` (OpenShift keeps it in `/etc/kubernetes/cni/net.d`).
+  fix:
+    - If the node has run out of addresses, compare the leases in `/var/lib/cni/networks` with `sudo crictl pods`.

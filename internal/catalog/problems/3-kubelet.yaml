@@ -1,0 +1,64 @@
+- name: KubeletDown
+  area: Kubelet
+  severity: critical
+  title: The kubelet is stopped, frozen or restarting in a loop
+  component: kubelet
+  count: 3
+  for: 10s
+  hold: 15s
+  ends_after: 2m
+  own_grace: true
+  causes:
+    - {problems: [InotifyExhausted, CertificateExpired, DiskFull, FilesystemReadOnly, PIDExhausted, RuntimeUnresponsive]}
+    - {problems: [KernelOOMKill], same: component}
+  meaning: >-
+    Running containers carry on, but none is restarted, probed or updated, static pods included. In under a minute the
+    node is marked unreachable, and five minutes later its pods are evicted.
+  advice:
+    - Run `systemctl status kubelet` and `journalctl -u kubelet -n 50`. The last line before each exit gives the reason.
+  fix:
+    - If it is stopped or frozen, `sudo systemctl restart kubelet` is safe for running containers.
+    - If it exits at each start, look for a bad flag or configuration file, swap, a cgroup driver mismatch or an expired certificate.
+
+- name: NodeHeartbeatFailing
+  area: Kubelet
+  severity: warning
+  title: The kubelet cannot renew its lease or post the node's status
+  component: kubelet
+  count: 3
+  for: 15s
+  ends_after: 90s
+  own_grace: true
+  grace: [kube-apiserver]
+  causes:
+    - {problems: [APIServerTimeout, APIServerRefused, APIServerNotReady, APIEndpointUnreachable, LoopbackBroken]}
+    - {problems: [KubeletDown, CertificateExpired, CertificateNameMismatch, CertificateRejected]}
+    - {problems: [EtcdQuorumLost, EtcdNoLeader, EtcdNoSpace, EtcdRequestTimeout], any_node: true}
+    - {problems: [EtcdUnreachable, EtcdSlow]}
+    - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodDuplicate], of: [kube-apiserver, etcd]}
+    - {problems: [PLEGUnhealthy, RuntimeUnresponsive, ConntrackFull]}
+    - {problems: [ExecProbeHang], pods: 2}
+  meaning: >-
+    After 40 to 50 s without a heartbeat the node is tainted `unreachable`, and five minutes later its pods are evicted.
+    If every node reports this, the fault is in the control plane.
+  advice:
+    - Try the server named in the kubelet's kubeconfig from this node with `curl -k -m 5 https://SERVER/readyz`.
+  fix:
+    - A timeout points to the network, a load balancer or a slow etcd. `Unauthorized` points to the kubelet's client certificate.
+    - If the kubelet logs nothing at all, check the node's CPU, memory and disk pressure.
+
+- name: PodEviction
+  area: Kubelet
+  severity: warning
+  title: The kubelet is evicting pods to free a resource
+  component: kubelet
+  ends_after: 6m
+  causes:
+    - {problems: [DiskFull, PIDExhausted]}
+  meaning: >-
+    Memory, disk space, inodes or process IDs fell below the kubelet's eviction threshold, so it kills pods and admits no new ones.
+  advice:
+    - The evidence names the resource. Check it with `free -m`, `df -h` or `df -i`.
+  fix:
+    - Free disk space with `sudo crictl rmi --prune`, and look for large logs and emptyDir volumes.
+    - Give the pods that grew requests and limits, and reserve enough for the system.

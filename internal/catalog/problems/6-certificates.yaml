@@ -1,0 +1,77 @@
+- name: CertificateNameMismatch
+  area: Certificates and time
+  severity: critical
+  title: A certificate is not valid for the name that was asked for
+  count: 2
+  ends_after: 3m
+  meaning: >-
+    The server's certificate does not list the name or address by which the client checks it. An API server with this
+    fault towards some etcd members works until the one matching member stops, and then cannot fail over.
+  advice:
+    - Compare the name asked for with the names offered. Dial a name that is listed, or reissue the certificate with the missing one.
+  fix:
+    - List a certificate's names with `openssl x509 -noout -ext subjectAltName -in FILE`.
+    - If every etcd member is checked against the first member's name, the API server's etcd client is too old. Upgrade it, or put all members' names into each certificate.
+
+- name: CertificateExpired
+  area: Certificates and time
+  severity: critical
+  title: A certificate has expired or is not yet valid
+  count: 2
+  ends_after: 3m
+  causes:
+    - {problems: [ClockSkew]}
+  meaning: >-
+    TLS connections that use this certificate fail. kubeadm's certificates last a year and are renewed by upgrades. The
+    kubelet's can run out while a node is switched off.
+  advice:
+    - Check the clock with `timedatectl`. If it is right, renew the certificate and restart what serves it.
+  fix:
+    - With kubeadm, run `sudo kubeadm certs check-expiration` and `sudo kubeadm certs renew all`, then restart the control-plane pods, one node at a time.
+    - For the kubelet's client certificate, give it a new bootstrap kubeconfig or join the node again.
+    - On OpenShift, approve the node's pending requests, which `oc get csr` lists.
+
+- name: CertificateExpiring
+  area: Certificates and time
+  severity: warning
+  title: A certificate expires soon
+  ends_after: 60m
+  meaning: >-
+    A certificate that the control plane serves is near the end of its life and has not been rotated.
+  advice:
+    - Renew it before the date shown. With kubeadm, run `sudo kubeadm certs renew all` and restart the control-plane pods, one node at a time.
+  fix:
+    - If the file is already new, the server still holds the old one and needs a restart.
+    - Where an operator rotates certificates, find out why it has not.
+
+- name: CertificateRejected
+  area: Certificates and time
+  severity: warning
+  title: A certificate is being rejected
+  count: 2
+  for: 20s
+  ends_after: 3m
+  causes:
+    - {problems: [CertificateExpired, CertificateNameMismatch], any_node: true}
+    - {problems: [ClockSkew]}
+  meaning: >-
+    One side of a TLS connection refuses the other's certificate: it has another authority or the wrong key usage. With
+    `remote error: tls: bad certificate` it is the other side that refused, and only its log has the reason.
+  advice:
+    - Read the log of the side that refuses, then check the certificate with `openssl verify -CAfile CA FILE`.
+  fix:
+    - etcd uses its certificates as a client too. Check for both usages with `openssl x509 -noout -ext extendedKeyUsage -in FILE`.
+    - After an authority is replaced, restart everything that still holds the old one.
+
+- name: ClockSkew
+  area: Certificates and time
+  severity: warning
+  title: This node's clock differs from another's
+  count: 2
+  ends_after: 3m
+  meaning: >-
+    Clocks that differ make new certificates and tokens seem not yet valid, and make logs hard to compare.
+  advice:
+    - Run `timedatectl` and `chronyc tracking` on both nodes, and mend the time service of the one that is off.
+  fix:
+    - etcd also reports drift when a peer is merely slow. If the clocks agree, check the load and the network.

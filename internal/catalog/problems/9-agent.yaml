@@ -1,0 +1,21 @@
+- name: SourceFailing
+  area: Agent
+  severity: warning
+  title: The agent cannot see part of the node
+  component: nodediag
+  hold: 5s
+  own_grace: true
+  causes:
+    - {problems: [LoopbackBroken], when: [etcd, kube-apiserver, kubelet]}
+    - {problems: [StaticPodBadCommand, StaticPodInvalid, StaticPodMissing, CertificateExpired, EtcdMemberDown], same: component, when: [etcd]}
+    - {problems: [APIServerTimeout, APIServerRefused, APIServerNotReady, APIEndpointUnreachable], when: [kube-apiserver]}
+    - {problems: [DiskFull, FilesystemReadOnly, FilesystemError]}
+  meaning: >-
+    One of the agent's sources cannot read or probe what it should. Faults there go unseen, and findings that came from
+    it stay open until it can look again.
+  advice:
+    - The summary gives the reason. Until it is mended, check that part of the node by hand.
+  fix:
+    - For `permission denied`, run the agent as root with the shipped mounts, and on OpenShift with the shipped SELinux type.
+    - For a journal format that it does not know, upgrade nodediag, or build it with the tag `sdjournal` and pass `--journal.reader=libsystemd`.
+    - For `history`, free space in the state directory. Only the history is affected.

@@ -1,0 +1,191 @@
+package alertmanager
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+const (
+	resendInterval = 30 * time.Second
+	// lifetime is how long an alert outlasts its last sending, which is enough
+	// for the agent to restart. A resolution is repeated for as long, after which
+	// the alert has expired even where it never arrived.
+	lifetime = 4 * time.Minute
+
+	// The report puts the worst first.
+	maxFiring, maxResolved = 50, 200
+	maxLabel, maxLine      = 200, 500
+	maxLines               = 8
+)
+
+// labels are an alert's identity, so whatever changes belongs in annotations.
+type labels struct {
+	Name     string `json:"alertname"`
+	Node     string `json:"node"`
+	Problem  string `json:"problem"`
+	Subject  string `json:"subject,omitempty"`
+	Severity string `json:"severity"`
+	// Route tells these alerts from the ones that Prometheus sends.
+	Route string `json:"route"`
+}
+
+type annotations struct {
+	Summary     string `json:"summary"`
+	Description string `json:"description"`
+	Command     string `json:"command,omitempty"`
+	Evidence    string `json:"evidence,omitempty"`
+	Advice      string `json:"advice,omitempty"`
+	Effects     string `json:"effects,omitempty"`
+}
+
+type alert struct {
+	Labels      labels      `json:"labels"`
+	Annotations annotations `json:"annotations"`
+	StartsAt    time.Time   `json:"startsAt"`
+	EndsAt      time.Time   `json:"endsAt"`
+}
+
+// alertSet is what every Alertmanager should know.
+type alertSet struct {
+	command string
+
+	mu               sync.Mutex
+	firing, resolved map[labels]alert
+	// excess is how many root causes the last report had no room for.
+	excess int
+}
+
+func newAlertSet(debugSocket string) *alertSet {
+	s := &alertSet{resolved: map[labels]alert{}}
+	if debugSocket != "" {
+		s.command = "curl --unix-socket " + safetext.ShellQuote(debugSocket) + " http://localhost/debug/findings"
+	}
+	return s
+}
+
+// update reports whether an alert began or ended, and how many more than before
+// did not fit. A root that becomes an effect ends. So does one whose severity
+// changes, and another begins.
+func (s *alertSet) update(current *report.Report, now time.Time) (changed bool, dropped int) {
+	firing, excess := map[labels]alert{}, 0
+	for i := range current.Findings {
+		f := &current.Findings[i]
+		switch {
+		case !f.Active() || !f.IsRoot() || f.Severity < catalog.Warning:
+		case len(firing) == maxFiring:
+			excess++
+		default:
+			a := s.newAlert(current.Findings[i:], now)
+			firing[a.Labels] = a
+		}
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.resolved, func(key labels, a alert) bool {
+		_, again := firing[key]
+		return again || now.Sub(a.EndsAt) > lifetime
+	})
+	for key, a := range s.firing {
+		if _, still := firing[key]; still {
+			continue
+		}
+		changed = true
+		if a.EndsAt = now; len(s.resolved) < maxResolved {
+			s.resolved[key] = a
+		} else {
+			dropped++ // It expires by itself.
+		}
+	}
+	changed = changed || len(firing) != len(s.firing)
+	dropped += max(excess-s.excess, 0)
+	s.firing, s.excess = firing, excess
+	return changed, dropped
+}
+
+// batch returns what to send now, in a clock that is ahead of ours by offset.
+func (s *alertSet) batch(now time.Time, offset time.Duration) []alert {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var batch []alert
+	add := func(a alert, end time.Time) {
+		// Alertmanager refuses an alert that starts after its end, as one can
+		// when the clock has been set back.
+		start := slices.MinFunc([]time.Time{a.StartsAt, now, end}, func(a, b time.Time) int { return a.Round(0).Compare(b) })
+		a.StartsAt, a.EndsAt = start.Add(offset).UTC(), end.Add(offset).UTC()
+		batch = append(batch, a)
+	}
+	for _, a := range s.resolved {
+		if age := now.Sub(a.EndsAt); age <= lifetime {
+			add(a, now.Add(-age))
+		}
+	}
+	for _, a := range s.firing {
+		add(a, now.Add(lifetime))
+	}
+	return batch
+}
+
+// newAlert describes the first of findings. Its effects follow it.
+func (s *alertSet) newAlert(findings []report.Finding, now time.Time) alert {
+	root := &findings[0]
+	a := alert{
+		Labels: labels{
+			Name: "Nodediag" + string(root.Problem), Node: root.Node, Problem: string(root.Problem),
+			Subject: safetext.Truncate(safetext.Line(root.Subject), maxLabel), Severity: root.Severity.String(), Route: "direct",
+		},
+		StartsAt: cmp.Or(root.Since, now),
+	}
+	var evidence, effects []string
+	for _, e := range root.Evidence {
+		if e.Kind != "" {
+			continue // Only root on the node may read it.
+		}
+		source := e.Source
+		if e.Line > 0 {
+			source += fmt.Sprintf(":%d", e.Line)
+		}
+		if !e.Time.IsZero() {
+			source = e.Time.UTC().Format(time.RFC3339) + " " + source
+		}
+		evidence = append(evidence, source+": "+e.Text)
+	}
+	for i := 1; i < len(findings) && !findings[i].IsRoot(); i++ {
+		if findings[i].Active() {
+			effects = append(effects, strings.TrimSpace(string(findings[i].Problem)+" "+findings[i].Subject))
+		}
+	}
+	summary := line(root.Summary) + "."
+	a.Annotations = annotations{
+		Summary: summary, Description: fmt.Sprintf("Root cause on %s: %s", root.Node, summary), Command: s.command,
+		Evidence: lines(evidence, line), Effects: lines(effects, line),
+		// A command that is cut short could do harm, so advice stays whole.
+		Advice: lines(root.Advice, safetext.Line),
+	}
+	if s.command != "" {
+		a.Annotations.Description += " For the full report, run as root on the node: " + s.command
+	}
+	return a
+}
+
+func line(text string) string { return safetext.Truncate(safetext.Line(text), maxLine) }
+
+func lines(texts []string, clean func(string) string) string {
+	var kept []string
+	for _, text := range texts[:min(len(texts), maxLines)] {
+		kept = append(kept, clean(text))
+	}
+	if len(texts) > maxLines {
+		kept = append(kept, fmt.Sprintf("and %d more", len(texts)-maxLines))
+	}
+	return strings.Join(kept, "\n")
+}

@@ -1,0 +1,54 @@
+package nodestatus
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// area is a part of the catalogue that has a condition. People select on the
+// types, so they never change.
+type area struct {
+	name, conditionType string
+	// sources are those without which the area cannot be called healthy.
+	sources []string
+}
+
+var areas = []area{
+	{"Static pods", "NodediagStaticPodProblem", []string{"staticpod", "podlog"}},
+	{"Exec and runtime", "NodediagRuntimeProblem", []string{"exec", "runtime", "journal"}},
+	{"Kubelet", "NodediagKubeletProblem", []string{"kubelet", "journal"}},
+	{"API server", "NodediagAPIServerProblem", []string{"apiserver", "loopback"}},
+	{"etcd", "NodediagEtcdProblem", []string{"etcd"}},
+	{"Certificates and time", "NodediagCertificateProblem", []string{"certificates"}},
+	{"OpenShift", "NodediagMachineConfigProblem", []string{"podlog"}},
+	{"Kernel and resources", "NodediagKernelProblem", []string{"journal"}},
+}
+
+// otherType is for every other problem, such as a user's own. The condition is
+// on the node only while it is true.
+const otherType = "NodediagOtherProblem"
+
+func conditionTypeOf(problems *catalog.Catalog, name catalog.Name) string {
+	if problem, known := problems.Lookup(name); known {
+		for _, a := range areas {
+			if a.name == problem.Area {
+				return a.conditionType
+			}
+		}
+	}
+	return otherType
+}
+
+// failing names the area's sources that cannot see.
+func (a *area) failing(sources []report.Source) string {
+	var names []string
+	for _, source := range sources {
+		if source.State == report.Failing && slices.Contains(a.sources, source.Name) {
+			names = append(names, source.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}

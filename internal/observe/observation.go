@@ -71,7 +71,7 @@ type Symptom struct {
 	// Diagnosis finds it in the pod's manifest.
 	Flag     string
 	Evidence []report.Evidence
-	// Advice comes before the problem's general advice. Commands stand in
+	// Advice replaces the problem's general advice. Commands stand in
 	// backquotes, with outside text quoted by safetext.ShellQuote.
 	Advice []string
 }

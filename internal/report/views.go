@@ -103,3 +103,13 @@ type Opened struct {
 	Problem catalog.Name
 	Count   uint64
 }
+
+// Delivery is the health of one place to which findings are pushed.
+type Delivery struct {
+	// Target is a URL without credentials, or "apiserver".
+	Exporter, Target string
+	Healthy          bool
+	Detail           string
+	// The counts are totals since the agent started.
+	Attempts, Failures, Dropped uint64
+}

@@ -1,0 +1,200 @@
+// Package diagnosis turns observations into findings and links them by cause.
+//
+// It does no I/O and reads no clock. The engine only stores what it was told,
+// as episodes and grace windows; a report is a pure function of that store and
+// the time asked about. So the live agent and an analysis of saved logs reach
+// the same findings, however the observations were batched.
+package diagnosis
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Cluster is the node name of a finding that belongs to no one node.
+const Cluster = "cluster"
+
+// Config sets up an Engine.
+type Config struct {
+	Catalog *catalog.Catalog
+	// Node is the node of observations that name none.
+	Node string
+	// Offline is set for saved logs, which span more and are read only once.
+	Offline bool
+	// Ignore hides findings. In a subject, * stands for any text.
+	Ignore []observe.Key
+}
+
+// limits bounds every table.
+type limits struct {
+	// subjects is for each problem and node, so that a flood of one problem
+	// cannot push out another.
+	subjects   int
+	past       int
+	events     int
+	windows    int
+	containers int
+}
+
+var (
+	liveLimits    = limits{subjects: 64, past: 400, events: 1000, windows: 16, containers: 2048}
+	offlineLimits = limits{subjects: 256, past: 5000, events: 20000, windows: 4096, containers: 32768}
+)
+
+// Engine holds what has been observed. It is not safe for concurrent use.
+type Engine struct {
+	config  Config
+	limits  limits
+	ignored func(observe.Key) bool
+	nodes   map[string]*node
+	sources map[string]*sourceHealth
+	// past holds episodes that were reported and have been replaced or forgotten.
+	past     []*episode
+	events   []report.Event
+	revision uint64
+}
+
+// node is what is known of one machine.
+type node struct {
+	name     string
+	episodes map[catalog.Name]map[string]*episode
+	scopes   map[string]*scope
+	// windows are in order of their start, and do not overlap.
+	windows    map[catalog.Component][]*window
+	containers *recent[string, observe.Identity]
+	loops      *recent[string, *loop]
+	ports      *recent[string, *portTimeouts]
+	pods       map[string]observe.StaticPod
+	life       lifecycle
+	runsEtcd   bool
+}
+
+// New returns an engine that has seen nothing.
+func New(config Config) *Engine {
+	e := &Engine{
+		config: config, limits: liveLimits,
+		nodes: map[string]*node{}, sources: map[string]*sourceHealth{},
+	}
+	if config.Offline {
+		e.limits = offlineLimits
+	}
+	e.Reconfigure(config.Catalog, config.Ignore)
+	return e
+}
+
+// Reconfigure replaces the problems and the ignore list, and keeps what was seen.
+func (e *Engine) Reconfigure(problems *catalog.Catalog, ignore []observe.Key) {
+	e.config.Catalog, e.ignored = problems, ignorer(ignore)
+}
+
+// Observe takes one observation. They should come roughly in time order.
+func (e *Engine) Observe(o observe.Observation) { e.ObserveFrom("", o) }
+
+// ObserveFrom is Observe for a live source, whose findings then stay open for
+// as long as it cannot see.
+func (e *Engine) ObserveFrom(source string, o observe.Observation) {
+	n := e.node(o.Origin().Node)
+	switch o := o.(type) {
+	case observe.Symptom:
+		e.logged(n, source, o)
+	case observe.Snapshot:
+		e.snapshot(n, source, o)
+	case observe.Recovery:
+		e.recovered(n, o)
+	case observe.Event:
+		e.event(n, source, o)
+	case observe.Identity:
+		n.identify(o)
+	case observe.Manifests:
+		n.setPods(o.Pods)
+	}
+	if _, isEvent := o.(observe.Event); !isEvent {
+		n.life.sawAt(o.Origin().Time)
+	}
+}
+
+// Revision changes whenever an episode opens or is closed, or an event is
+// recorded: when there is something new to show and to save.
+func (e *Engine) Revision() uint64 { return e.revision }
+
+func (e *Engine) node(name string) *node {
+	if name == "" {
+		name = e.config.Node
+	}
+	n := e.nodes[name]
+	if n == nil {
+		const maxPorts = 16
+		n = &node{
+			name:       name,
+			episodes:   map[catalog.Name]map[string]*episode{},
+			scopes:     map[string]*scope{},
+			windows:    map[catalog.Component][]*window{},
+			containers: newRecent[string, observe.Identity](e.limits.containers),
+			loops:      newRecent[string, *loop](e.limits.containers),
+			ports:      newRecent[string, *portTimeouts](maxPorts),
+		}
+		e.nodes[name] = n
+	}
+	return n
+}
+
+// sortedNodes and current give a fixed order, so that every run agrees.
+func (e *Engine) sortedNodes() []*node {
+	nodes := make([]*node, 0, len(e.nodes))
+	for _, name := range slices.Sorted(maps.Keys(e.nodes)) {
+		nodes = append(nodes, e.nodes[name])
+	}
+	return nodes
+}
+
+// current lists the latest episode of each problem and subject.
+func (n *node) current() []*episode {
+	var all []*episode
+	for _, problem := range slices.Sorted(maps.Keys(n.episodes)) {
+		all = append(all, n.selected(observe.Key{Problem: problem})...)
+	}
+	return all
+}
+
+// selected lists the latest episodes that key selects.
+func (n *node) selected(key observe.Key) []*episode {
+	subjects := n.episodes[key.Problem]
+	if len(subjects) == 0 {
+		return nil
+	}
+	if key.Subject != "" {
+		if ep := subjects[cleanSubject(key.Subject)]; ep != nil {
+			return []*episode{ep}
+		}
+		return nil
+	}
+	all := make([]*episode, 0, len(subjects))
+	for _, subject := range slices.Sorted(maps.Keys(subjects)) {
+		all = append(all, subjects[subject])
+	}
+	return all
+}
+
+// wall drops the monotonic reading, so that live times compare as logged and
+// stored ones do.
+func wall(t time.Time) time.Time { return t.UTC() }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// earlier treats the zero time as unknown.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,200 @@
+package diagnosis
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/redact"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+// Limits on the text that one episode keeps.
+const (
+	maxSubjectBytes  = 253
+	maxSummaryBytes  = 600
+	maxEvidenceBytes = 1000
+	maxDiffBytes     = 6000
+	maxHeldEvidence  = 8
+	// The first lines show how it began, the last how it stands.
+	keptFirst, keptLast = 3, 2
+)
+
+// episode is one unbroken run of a problem with one subject. It is a finding
+// once it is Open, unless a grace window excuses it. The tags are the stored form.
+type episode struct {
+	Node      string            `json:"node"`
+	Problem   catalog.Name      `json:"problem"`
+	Subject   string            `json:"subject"`
+	Component catalog.Component `json:"component,omitempty"`
+	Container observe.Container `json:"container,omitzero"`
+
+	// Since may lie before First, the time of the first symptom.
+	Since    time.Time `json:"since,omitzero"`
+	First    time.Time `json:"first,omitzero"`
+	Last     time.Time `json:"last,omitzero"`
+	Open     bool      `json:"open,omitempty"`
+	OpenedAt time.Time `json:"opened_at,omitzero"`
+	// EndedAt is set when the fault was seen to be gone, not by mere silence.
+	EndedAt time.Time `json:"ended_at,omitzero"`
+	Count   int       `json:"count"`
+	// Timeless episodes come from saved files, and may be of any age.
+	Timeless bool `json:"timeless,omitempty"`
+
+	Account account `json:"account"`
+	Logs    logs    `json:"logs,omitzero"`
+	// Holds are the checks that see the fault now, and Seen what the last saw.
+	Holds   []hold            `json:"holds,omitempty"`
+	Seen    []report.Evidence `json:"seen,omitempty"`
+	WasHeld bool              `json:"was_held,omitempty"`
+
+	// Verdict is set on a past episode, whose grace windows may be forgotten.
+	Verdict *verdict `json:"verdict,omitempty"`
+}
+
+// account is the best-founded description so far.
+type account struct {
+	Rank        rank             `json:"rank"`
+	Summary     string           `json:"summary"`
+	Severity    catalog.Severity `json:"severity,omitempty"`
+	Advice      []string         `json:"advice,omitempty"`
+	OnlyBecause []catalog.Name   `json:"only_because"`
+}
+
+// rank orders accounts: a check's word beats a log line's.
+type rank int
+
+const (
+	rankHint rank = iota
+	rankSign
+	rankProof
+	rankHeld
+)
+
+// logs is the part of an episode that rests on log lines.
+type logs struct {
+	Source    string    `json:"source,omitempty"`
+	Signs     int       `json:"signs,omitempty"`
+	FirstSign time.Time `json:"first_sign,omitzero"`
+	Last      time.Time `json:"last,omitzero"`
+	// Proven says that the lines alone meet the threshold.
+	Proven  bool `json:"proven,omitempty"`
+	Lasting bool `json:"lasting,omitempty"`
+	// Loop marks restarts, between which a check may well succeed.
+	Loop     bool              `json:"loop,omitempty"`
+	Evidence []report.Evidence `json:"evidence,omitempty"`
+}
+
+type hold struct {
+	Scope  string    `json:"scope"`
+	Source string    `json:"source,omitempty"`
+	Since  time.Time `json:"since,omitzero"`
+}
+
+// verdict is how an episode stands at some moment.
+type verdict struct {
+	Severity catalog.Severity `json:"severity"`
+	Ended    bool             `json:"ended"`
+	End      time.Time        `json:"end,omitzero"`
+}
+
+func (ep *episode) key() observe.Key { return observe.Key{Problem: ep.Problem, Subject: ep.Subject} }
+
+// absorb records what every symptom tells, logged or held.
+func (ep *episode) absorb(s *observe.Symptom) {
+	ep.Timeless = ep.Timeless || s.Time.IsZero()
+	ep.First = earlier(ep.First, s.Time)
+	ep.Last = later(ep.Last, s.Time)
+	// Once it is open, since stays put: people and alerts have seen it.
+	if !ep.Open || ep.Since.IsZero() {
+		ep.Since = earlier(earlier(ep.Since, s.Time), s.Since)
+	}
+	if ep.Container.Pod == "" && s.Container != (observe.Container{}) {
+		ep.Container = cloneContainer(s.Container)
+		ep.Component = s.Component
+	}
+}
+
+// describe takes the symptom's wording unless the one in hand is better founded.
+func (ep *episode) describe(s *observe.Symptom, by rank) {
+	if by < ep.Account.Rank {
+		return
+	}
+	advice := make([]string, len(s.Advice))
+	for i, step := range s.Advice {
+		advice[i] = redact.Text(step)
+	}
+	ep.Account = account{
+		Rank: by, Summary: clean(s.Summary, maxSummaryBytes), Severity: s.Severity,
+		Advice: advice, OnlyBecause: s.OnlyBecause,
+	}
+}
+
+// wantsEvidence thins a flood to one line a second, which spares redacting
+// lines that would be replaced at once.
+func (l *logs) wantsEvidence(at time.Time) bool {
+	kept := len(l.Evidence)
+	return kept < keptFirst || at.Sub(l.Evidence[kept-1].Time) >= time.Second
+}
+
+func (l *logs) keep(evidence []report.Evidence) {
+	for _, item := range cleanEvidence(evidence) {
+		repeated := slices.ContainsFunc(l.Evidence, func(old report.Evidence) bool {
+			return old.Text == item.Text && (old.Time.Equal(item.Time) || item.Kind == report.Diff)
+		})
+		if repeated {
+			continue
+		}
+		if len(l.Evidence) == keptFirst+keptLast {
+			l.Evidence = slices.Delete(l.Evidence, keptFirst, keptFirst+1)
+		}
+		l.Evidence = append(l.Evidence, item)
+	}
+}
+
+// evidence lists what the checks saw, then the log lines.
+func (ep *episode) evidence() []report.Evidence {
+	all := append([]report.Evidence{}, ep.Seen...)
+	hasDiff := slices.ContainsFunc(all, func(e report.Evidence) bool { return e.Kind == report.Diff })
+	for _, item := range ep.Logs.Evidence {
+		if item.Kind != report.Diff || !hasDiff {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+func cleanEvidence(evidence []report.Evidence) []report.Evidence {
+	cleaned := slices.Clone(evidence[:min(len(evidence), maxHeldEvidence)])
+	for i := range cleaned {
+		item := &cleaned[i]
+		limit := maxEvidenceBytes
+		if item.Kind == report.Diff {
+			limit = maxDiffBytes
+		}
+		item.Time, item.Text = wall(item.Time), clean(item.Text, limit)
+	}
+	return cleaned
+}
+
+// clean redacts before it cuts, since half a secret may not be recognised. The
+// copy lets go of the long line that the text may be a part of.
+func clean(text string, limit int) string {
+	const readAhead = 16 << 10
+	text = redact.Text(safetext.Truncate(text, limit+readAhead))
+	return strings.Clone(strings.ToValidUTF8(safetext.Truncate(text, limit), "\uFFFD"))
+}
+
+func cleanSubject(subject string) string {
+	return safetext.Truncate(safetext.Line(subject), maxSubjectBytes)
+}
+
+func cloneContainer(c observe.Container) observe.Container {
+	for _, field := range []*string{&c.Namespace, &c.Pod, &c.Name, &c.UID, &c.ID} {
+		*field = strings.Clone(safetext.Truncate(*field, maxSubjectBytes))
+	}
+	return c
+}

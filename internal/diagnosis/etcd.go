@@ -1,0 +1,169 @@
+package diagnosis
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// smallestCluster is assumed when the logs show fewer members.
+const smallestCluster = 3
+
+func isPeer(ep *episode) bool {
+	return ep.Problem == catalog.EtcdMemberDown && strings.HasPrefix(ep.Subject, "peer ")
+}
+
+// looksPlanned reports whether a member's absence is still what a planned
+// reboot looks like from here: an orderly stop or a lost peer, and not for long.
+func (e *Engine) looksPlanned(ep *episode, v verdict, now time.Time) bool {
+	switch {
+	case isPeer(ep):
+		return ep.Last.Sub(ep.Since) < maxGrace
+	case ep.WasHeld || ep.Logs.Signs > 0:
+		return false
+	case v.Ended:
+		return v.End.Sub(ep.Since) < maxGrace
+	}
+	// A saved log may simply lack the member's next start.
+	return e.config.Offline || now.Sub(ep.Since) < maxGrace
+}
+
+// absence is a time in which one member was down.
+type absence struct {
+	member   string
+	from, to time.Time
+	of       *item
+}
+
+func absenceOf(member string, it *item) absence {
+	a := absence{member: member, from: it.Since, to: it.Last, of: it}
+	if it.Logs.Lasting || it.WasHeld {
+		a.to = it.until()
+	}
+	return a
+}
+
+// quorumLosses finds the times at which most members were down at once: from
+// the members' own nodes, or from one survivor that has no leader.
+func (e *Engine) quorumLosses(items []*item) []*item {
+	var own []absence
+	peers := map[[2]string][]absence{}
+	for _, it := range items {
+		switch {
+		case it.Timeless:
+		case isPeer(it.episode):
+			// One peer may be known by ID and by address, so each form counts apart.
+			group := [2]string{it.Node, fmt.Sprint(strings.Contains(it.Subject, ":"))}
+			peers[group] = append(peers[group], absenceOf(it.Subject, it))
+		case it.Problem == catalog.EtcdMemberDown || it.Problem == catalog.StaticPodCrashLoop && it.Component == catalog.Etcd:
+			own = append(own, absenceOf(it.Node, it))
+		}
+	}
+	members := 0
+	for _, n := range e.nodes {
+		if n.runsEtcd {
+			members++
+		}
+	}
+	members = max(members, smallestCluster)
+	losses := e.overlaps(Cluster, own, members)
+	for _, group := range slices.SortedFunc(maps.Keys(peers), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		for _, loss := range e.overlaps(group[0], peers[group], members) {
+			during := func(problem catalog.Name) func(*item) bool {
+				return func(it *item) bool {
+					return it.Problem == problem && (it.Node == loss.Node || it.Node == Cluster) &&
+						!it.Since.After(loss.Last) && !it.until().Before(loss.Since)
+				}
+			}
+			if slices.ContainsFunc(items, during(catalog.EtcdNoLeader)) &&
+				!slices.ContainsFunc(items, during(catalog.EtcdQuorumLost)) && !slices.ContainsFunc(losses, during(catalog.EtcdQuorumLost)) {
+				losses = append(losses, loss)
+			}
+		}
+	}
+	return losses
+}
+
+// overlaps sweeps over the absences and returns each stretch without a majority.
+func (e *Engine) overlaps(node string, absences []absence, members int) []*item {
+	type edge struct {
+		at   time.Time
+		step int
+		of   absence
+	}
+	var edges []edge
+	for _, a := range absences {
+		if a.to.After(a.from) {
+			edges = append(edges, edge{a.from, 1, a}, edge{a.to, -1, a})
+		}
+	}
+	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Or(a.at.Compare(b.at), a.step-b.step) })
+	var (
+		losses   []*item
+		down     []absence
+		involved []absence
+		from     time.Time
+	)
+	for _, ed := range edges {
+		if ed.step > 0 {
+			down = append(down, ed.of)
+		} else {
+			down = slices.DeleteFunc(down, func(a absence) bool { return a.of == ed.of.of })
+		}
+		lost := members-len(memberNames(down)) <= members/2
+		switch {
+		case lost && involved == nil:
+			from, involved = ed.at, slices.Clone(down)
+		case lost && ed.step > 0:
+			involved = append(involved, ed.of)
+		case !lost && involved != nil:
+			if loss := e.quorumLoss(node, involved, from, ed.at, ed.of.of.Ended); loss != nil {
+				losses = append(losses, loss)
+			}
+			involved = nil
+		}
+	}
+	return losses
+}
+
+func memberNames(absences []absence) []string {
+	names := make([]string, len(absences))
+	for i, a := range absences {
+		names[i] = a.member
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time, ended bool) *item {
+	const layout = "2006-01-02 15:04:05"
+	problem, known := e.config.Catalog.Lookup(catalog.EtcdQuorumLost)
+	if !known {
+		return nil
+	}
+	names := memberNames(involved)
+	ep := &episode{
+		Node: node, Problem: problem.Name, Subject: string(catalog.Etcd), Component: catalog.Etcd,
+		Since: from, First: from, Last: to, Open: true, OpenedAt: from, Count: len(names),
+	}
+	ep.Account.Summary = fmt.Sprintf("etcd had no quorum from %s to %s UTC (%s): %s were down at once",
+		from.Format(layout), to.Format(layout), to.Sub(from).Round(time.Second), strings.Join(names, " and "))
+	if !ended {
+		ep.Account.Summary = fmt.Sprintf("etcd has had no quorum since %s UTC: %s are down at once", from.Format(layout), strings.Join(names, " and "))
+	}
+	for _, a := range involved[:min(len(involved), maxHeldEvidence)] {
+		evidence := report.Evidence{Time: a.from, Source: a.of.Node}
+		if lines := a.of.evidence(); len(lines) > 0 {
+			evidence.Source, evidence.Line = lines[0].Source, lines[0].Line
+		}
+		evidence.Text = fmt.Sprintf("%s was down from %s to %s UTC", a.member, a.from.Format(layout), a.to.Format(layout))
+		ep.Seen = append(ep.Seen, evidence)
+	}
+	return &item{episode: ep, problem: problem, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, horizon: to}
+}

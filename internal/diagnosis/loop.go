@@ -1,0 +1,190 @@
+package diagnosis
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const (
+	// Three failures within loopSpan are a loop. The span is a little over the
+	// kubelet's longest back-off, taken twice.
+	loopFailures = 3
+	loopSpan     = 11 * time.Minute
+	// A unit's starts alone must come faster and more often, since people
+	// restart units by hand.
+	unitStarts    = 5
+	unitStartSpan = 3 * time.Minute
+	// Several lines tell of each start or crash within this time.
+	sameAttempt = 5 * time.Second
+)
+
+// loop remembers the latest attempts of one container or unit.
+type loop struct {
+	// pod is the UID that the attempts belong to: a new pod starts afresh.
+	pod             string
+	restarts        int
+	starts, crashes attempts
+}
+
+type attempts []time.Time
+
+// add notes an attempt, and returns the time of the first if there are now
+// enough within span.
+func (a *attempts) add(at time.Time, enough int, span time.Duration) (time.Time, bool) {
+	*a = append(*a, at)
+	if len(*a) < enough {
+		return time.Time{}, false
+	}
+	*a = slices.Delete(*a, 0, len(*a)-enough)
+	return (*a)[0], at.Sub((*a)[0]) <= span
+}
+
+func (a *attempts) repeats(at time.Time) bool {
+	return len(*a) > 0 && at.Sub((*a)[len(*a)-1]) < sameAttempt
+}
+
+func (n *node) loopOf(ev observe.Event) *loop {
+	name := ev.Container.String()
+	if name == "" {
+		name = string(ev.Component)
+	}
+	l, known := n.loops.get(name)
+	if uid := ev.Container.UID; !known || uid != "" && l.pod != "" && uid != l.pod {
+		l = &loop{restarts: -1}
+	}
+	if ev.Container.UID != "" {
+		l.pod = ev.Container.UID
+	}
+	n.loops.put(name, l)
+	return l
+}
+
+func (e *Engine) started(n *node, source string, ev observe.Event) {
+	l := n.loopOf(ev)
+	if ev.Container == (observe.Container{}) {
+		e.unitStarted(n, source, ev, l)
+		return
+	}
+	if ev.Restarts == l.restarts {
+		return
+	}
+	l.restarts = ev.Restarts
+	if ev.Component.IsControlPlane() {
+		e.controlPlaneStarted(n, ev)
+	}
+	if ev.Restarts == 0 {
+		if ev.Container.IsStatic() {
+			e.record(n, ev, actor(ev)+" started")
+		}
+		return
+	}
+	e.record(n, ev, fmt.Sprintf("%s restarted (restart %d)", actor(ev), ev.Restarts))
+	if since, looping := l.starts.add(ev.Time, loopFailures, loopSpan); looping {
+		e.looping(n, source, ev, since, fmt.Sprintf("keeps restarting: %d restarts so far", ev.Restarts))
+	}
+}
+
+// controlPlaneStarted follows a start within a grace window. The first is
+// expected; a second means that the first crashed.
+func (e *Engine) controlPlaneStarted(n *node, ev observe.Event) {
+	w := n.openWindow(ev.Component, ev.Time)
+	switch {
+	case w == nil:
+	case ev.Restarts > 0 && slices.Contains(w.Started, ev.Container.Name):
+		e.fail(n, ev.Component, ev.Time)
+	case ev.Restarts > 0 && w.Occasion == rollingOut:
+		// The old pod, which the kubelet has yet to replace.
+	case !slices.Contains(w.Started, ev.Container.Name):
+		w.Disturbed, w.Started = true, append(w.Started, ev.Container.Name)
+	}
+}
+
+func (e *Engine) unitStarted(n *node, source string, ev observe.Event, l *loop) {
+	if l.starts.repeats(ev.Time) {
+		return
+	}
+	// A start after a crash is a retry, and earns no new grace.
+	if w := n.lastWindow(ev.Component); w == nil || !w.Crashed || ev.Time.Sub(w.End) > maxGrace {
+		e.grant(n, ev.Component, starting, ev.Time)
+	}
+	n.disturb(ev.Component, ev.Time)
+	e.record(n, ev, actor(ev)+" started")
+	if since, looping := l.starts.add(ev.Time, unitStarts, unitStartSpan); looping {
+		e.fail(n, ev.Component, ev.Time)
+		e.looping(n, source, ev, since, "keeps restarting")
+	}
+}
+
+func (e *Engine) crashed(n *node, source string, ev observe.Event) {
+	l := n.loopOf(ev)
+	w := n.openWindow(ev.Component, ev.Time)
+	if l.crashes.repeats(ev.Time) || w != nil && w.Occasion == shuttingDown {
+		return
+	}
+	// Until the new pod has started, a crash is the old one's last word.
+	if isOldPod := w != nil && w.Occasion == rollingOut && len(w.Started) == 0 && ev.Container.Pod != ""; !isOldPod {
+		if ev.Container.Pod == "" || ev.Component.IsControlPlane() {
+			e.fail(n, ev.Component, ev.Time)
+		}
+	}
+	e.record(n, ev, actor(ev)+" crashed")
+	if since, looping := l.crashes.add(ev.Time, loopFailures, loopSpan); looping {
+		e.looping(n, source, ev, since, "keeps crashing")
+	}
+}
+
+// looping reports the loop as the problem that fits what loops.
+func (e *Engine) looping(n *node, source string, ev observe.Event, since time.Time, what string) {
+	s := observe.Symptom{
+		Stamp: ev.Stamp, Since: since, Weight: observe.Proof, Component: ev.Component,
+		Container: ev.Container, Summary: actor(ev) + " " + what,
+	}
+	if ev.Evidence.Text != "" {
+		s.Evidence = []report.Evidence{ev.Evidence}
+	}
+	switch {
+	case ev.Container.IsStatic() || ev.Component.IsControlPlane():
+		s.Problem = catalog.StaticPodCrashLoop
+		if !ev.Component.IsControlPlane() {
+			s.Severity = catalog.Warning
+		}
+	case ev.Container != observe.Container{}:
+		s.Problem = catalog.ContainerCrashLoop
+	case ev.Component == catalog.Kubelet || ev.Component == catalog.AllInOne:
+		s.Problem, s.Component = catalog.KubeletDown, catalog.Kubelet
+	case ev.Component == catalog.Runtime:
+		s.Problem = catalog.RuntimeUnresponsive
+	default:
+		return
+	}
+	if s.Container == (observe.Container{}) {
+		s.Container = e.loopingContainer(n, &s)
+	}
+	problem, known := e.complete(n, &s)
+	if !known {
+		return
+	}
+	// A check that succeeds between two crashes does not disprove the loop.
+	ep := e.ongoing(n, &s, false)
+	if ep == nil {
+		ep = e.begin(n, &s)
+	}
+	ep.Logs.Loop = true
+	e.addLine(ep, problem, source, &s)
+}
+
+// loopingContainer names the container behind a bare log of a control-plane
+// component, if the kubelet has already said that one loops.
+func (e *Engine) loopingContainer(n *node, s *observe.Symptom) observe.Container {
+	for _, ep := range n.selected(observe.Key{Problem: s.Problem}) {
+		if _, ended := e.end(ep, s.Time); !ended && ep.Component == s.Component {
+			return ep.Container
+		}
+	}
+	return observe.Container{}
+}

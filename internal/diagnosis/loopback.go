@@ -1,0 +1,60 @@
+package diagnosis
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// portTimeouts is a run of timed-out connects to one loopback port. One port can
+// be firewalled or swamped; two at once point to loopback itself.
+type portTimeouts struct {
+	port        string
+	first, last time.Time
+	count       int
+	evidence    []report.Evidence
+}
+
+func isPortTimeout(s *observe.Symptom) bool {
+	return s.Problem == catalog.LoopbackBroken && s.Weight == observe.Hint && strings.HasPrefix(s.Subject, "port ")
+}
+
+func (e *Engine) portTimedOut(n *node, source string, s observe.Symptom) {
+	const together, enough = 90 * time.Second, 2
+	at := wall(s.Time)
+	run, known := n.ports.get(s.Subject)
+	if !known || at.Sub(run.last) > together {
+		run = &portTimeouts{port: s.Subject, first: earlier(at, wall(s.Since))}
+	}
+	run.last, run.count, run.evidence = at, run.count+1+s.Repeats, s.Evidence
+	n.ports.put(s.Subject, run)
+
+	failing := slices.DeleteFunc(n.ports.values(), func(r *portTimeouts) bool {
+		return r.count < enough || at.Sub(r.last) > together
+	})
+	if len(failing) < enough {
+		return
+	}
+	slices.SortFunc(failing, func(a, b *portTimeouts) int { return cmp.Compare(a.port, b.port) })
+	broken := observe.Symptom{Stamp: s.Stamp, Problem: catalog.LoopbackBroken, Subject: "lo", Weight: observe.Proof}
+	ports := make([]string, len(failing))
+	for i, r := range failing {
+		ports[i] = strings.TrimPrefix(r.port, "port ")
+		broken.Since = earlier(broken.Since, r.first)
+		broken.Evidence = append(broken.Evidence, r.evidence...)
+	}
+	broken.Summary = fmt.Sprintf("Connections to several loopback ports time out (%s), so loopback itself is broken", strings.Join(ports, ", "))
+	e.logged(n, source, broken)
+}
+
+func isLoopbackAddress(hostPort string) bool {
+	address, err := netip.ParseAddrPort(hostPort)
+	return err == nil && address.Addr().IsLoopback() || strings.HasPrefix(hostPort, "localhost:")
+}

@@ -1,0 +1,304 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+)
+
+const (
+	// otherSubjects stands for the subjects of a problem past the limit.
+	otherSubjects = "(others)"
+	// A check's disproof outweighs log lines for this long, which spans the time
+	// to its next attempt and the journal's delay.
+	disproofLasts = 6 * time.Second
+	// A loop is over once its component has gone this long without a restart.
+	loopCalm = time.Minute
+)
+
+// scope is the latest word of one check.
+type scope struct {
+	at        time.Time
+	disproves []observe.Key
+	holding   []*episode
+}
+
+// complete fills in what a symptom leaves to diagnosis.
+func (e *Engine) complete(n *node, s *observe.Symptom) (*catalog.Problem, bool) {
+	problem, known := e.config.Catalog.Lookup(s.Problem)
+	if !known {
+		return nil, false
+	}
+	s.Time, s.Since = wall(s.Time), wall(s.Since)
+	s.Container = n.named(s.Container)
+	s.Component = cmp.Or(s.Component, s.Container.Component(), problem.Component)
+	s.Subject = cleanSubject(cmp.Or(s.Subject, s.Container.String(), string(s.Component), n.name))
+	s.Summary = cmp.Or(s.Summary, problem.Title)
+	return problem, true
+}
+
+// logged takes a symptom that is a moment, and returns its episode if it counted.
+func (e *Engine) logged(n *node, source string, s observe.Symptom) *episode {
+	if isPortTimeout(&s) {
+		e.portTimedOut(n, source, s)
+		return nil
+	}
+	s.Container = n.named(s.Container)
+	if !n.locate(&s) {
+		return nil
+	}
+	problem, known := e.complete(n, &s)
+	if !known {
+		return nil
+	}
+	ep := e.ongoing(n, &s, false)
+	if ep == nil {
+		if s.Weight == observe.Hint || n.disproved(&s) {
+			return nil
+		}
+		ep = e.begin(n, &s)
+	}
+	e.addLine(ep, problem, source, &s)
+	return ep
+}
+
+func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s *observe.Symptom) {
+	by := rankSign
+	switch s.Weight {
+	case observe.Hint:
+		by = rankHint
+	case observe.Proof:
+		by = rankProof
+	case observe.Sign:
+	}
+	if wanted := ep.Logs.wantsEvidence(s.Time); wanted || by > ep.Account.Rank {
+		ep.describe(s, by)
+		ep.Logs.keep(s.Evidence)
+	}
+	ep.Count += 1 + s.Repeats
+	if by == rankHint && !ep.Open {
+		return // or hints would join up signs that lie hours apart
+	}
+	ep.absorb(s)
+	l := &ep.Logs
+	l.Source, l.Last = source, later(l.Last, s.Time)
+	if by == rankHint {
+		return
+	}
+	if s.Lasting {
+		l.Lasting = true
+	} else {
+		l.Signs += 1 + s.Repeats
+	}
+	l.FirstSign = earlier(l.FirstSign, s.Time)
+	if s.Repeats > 0 {
+		l.FirstSign = earlier(l.FirstSign, s.Since)
+	}
+	if by == rankProof || s.Lasting || l.Signs >= problem.Count && l.Last.Sub(l.FirstSign) >= problem.For {
+		l.Proven = true
+		e.open(ep, s.Time)
+	}
+}
+
+func (e *Engine) snapshot(n *node, source string, snap observe.Snapshot) {
+	at := wall(snap.Time)
+	var holding []*episode
+	for _, s := range snap.Symptoms {
+		s.Time = at
+		problem, known := e.complete(n, &s)
+		if !known {
+			continue
+		}
+		ep := e.ongoing(n, &s, true)
+		if ep == nil {
+			ep = e.begin(n, &s)
+		}
+		e.addHold(ep, problem, hold{Scope: snap.Scope, Source: source, Since: at}, &s)
+		if len(problem.Grace) > 0 || problem.OwnGrace {
+			n.disturb(s.Component, at)
+		}
+		holding = append(holding, ep)
+	}
+	if previous := n.scopes[snap.Scope]; previous != nil && len(previous.holding) > 0 {
+		still := make(map[*episode]bool, len(holding))
+		for _, ep := range holding {
+			still[ep] = true
+		}
+		for _, ep := range previous.holding {
+			if !still[ep] {
+				e.release(ep, snap.Scope, at)
+			}
+		}
+	}
+	n.scopes[snap.Scope] = &scope{at: at, disproves: snap.Disproves, holding: holding}
+	if len(holding) == 0 && len(snap.Disproves) == 0 {
+		delete(n.scopes, snap.Scope)
+	}
+	for _, key := range snap.Disproves {
+		for _, ep := range n.selected(key) {
+			if !ep.Logs.Loop || at.Sub(ep.Logs.Last) > loopCalm {
+				e.dismissLogs(ep, at)
+			}
+		}
+	}
+	for _, component := range snap.Working {
+		e.working(n, component, at)
+	}
+}
+
+func (e *Engine) addHold(ep *episode, problem *catalog.Problem, h hold, s *observe.Symptom) {
+	i := slices.IndexFunc(ep.Holds, func(old hold) bool { return old.Scope == h.Scope })
+	if i < 0 {
+		i, ep.Holds = len(ep.Holds), append(ep.Holds, h)
+		ep.Count++
+		e.revision++
+	}
+	ep.WasHeld = true
+	ep.absorb(s)
+	ep.describe(s, rankHeld)
+	ep.Seen = cleanEvidence(s.Evidence)
+	// The hold is measured between two snapshots, never against a clock, so a
+	// check that has stopped reporting cannot confirm itself.
+	if s.Weight == observe.Proof || s.Weight == observe.Sign && s.Time.Sub(ep.Holds[i].Since) >= problem.Hold {
+		e.open(ep, s.Time)
+	}
+}
+
+func (e *Engine) open(ep *episode, at time.Time) {
+	if !ep.Open {
+		ep.Open, ep.OpenedAt = true, at
+		e.revision++
+	}
+}
+
+// release says that a check no longer sees the fault. Logs that prove it by
+// themselves keep the episode going.
+func (e *Engine) release(ep *episode, scope string, at time.Time) {
+	ep.Holds = slices.DeleteFunc(ep.Holds, func(h hold) bool { return h.Scope == scope })
+	if len(ep.Holds) > 0 || !ep.EndedAt.IsZero() {
+		return
+	}
+	if _, silent := e.silence(ep, at); silent || !ep.Logs.Proven {
+		ep.EndedAt = later(at, ep.Last)
+	}
+	e.revision++
+}
+
+// dismissLogs says that what the logs showed up to this time is over.
+func (e *Engine) dismissLogs(ep *episode, at time.Time) {
+	if _, ended := e.end(ep, at); ended || at.Before(ep.Logs.Last) {
+		return
+	}
+	ep.Logs.Proven = false
+	if len(ep.Holds) == 0 {
+		ep.EndedAt = later(at, ep.Last)
+		e.revision++
+	}
+}
+
+func (e *Engine) recovered(n *node, r observe.Recovery) {
+	for _, ep := range n.selected(r.Key) {
+		// A member that is back says nothing about its peers.
+		if r.Subject != "" || !isPeer(ep) {
+			e.dismissLogs(ep, wall(r.Time))
+		}
+	}
+}
+
+// disproved reports whether a check has just shown the opposite of a log line.
+func (n *node) disproved(s *observe.Symptom) bool {
+	for _, sc := range n.scopes {
+		if s.Time.Sub(sc.at).Abs() > disproofLasts {
+			continue
+		}
+		for _, key := range sc.disproves {
+			if key.Problem == s.Problem && (key.Subject == "" || key.Subject == s.Subject) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ongoing finds the episode that a symptom continues, if any.
+func (e *Engine) ongoing(n *node, s *observe.Symptom, held bool) *episode {
+	subjects := n.episodes[s.Problem]
+	ep := subjects[s.Subject]
+	if ep == nil && len(subjects) >= e.limits.subjects && !e.makeRoom(n, s) {
+		s.Subject = otherSubjects
+		ep = subjects[s.Subject]
+	}
+	if ep == nil {
+		return nil
+	}
+	if _, ended := e.end(ep, s.Time); ended && !ep.EndedAt.After(s.Time) || e.outlivesGrace(n, ep, s.Time, held) {
+		return nil
+	}
+	return ep
+}
+
+// makeRoom forgets the problem's episodes that have ended, and reports whether
+// a new subject fits. While a flood lasts it looks only once a second.
+func (e *Engine) makeRoom(n *node, s *observe.Symptom) bool {
+	subjects := n.episodes[s.Problem]
+	if others := subjects[otherSubjects]; others != nil && others.Last.Unix() >= s.Time.Unix() {
+		return false
+	}
+	for _, ep := range n.selected(observe.Key{Problem: s.Problem}) {
+		if _, ended := e.end(ep, s.Time); ended {
+			e.retire(n, ep, s.Time)
+		}
+	}
+	return len(subjects) < e.limits.subjects
+}
+
+func (e *Engine) begin(n *node, s *observe.Symptom) *episode {
+	if n.episodes[s.Problem] == nil {
+		n.episodes[s.Problem] = map[string]*episode{}
+	}
+	if previous := n.episodes[s.Problem][s.Subject]; previous != nil {
+		e.retire(n, previous, s.Time)
+		if s.Since.Before(previous.Last) {
+			s.Since = time.Time{} // that stretch is already accounted for
+		}
+	}
+	ep := &episode{Node: n.name, Problem: s.Problem, Subject: strings.Clone(s.Subject), Component: s.Component}
+	n.episodes[s.Problem][ep.Subject] = ep
+	return ep
+}
+
+// end says whether the episode is over by now, and since when.
+func (e *Engine) end(ep *episode, now time.Time) (time.Time, bool) {
+	switch {
+	case !ep.EndedAt.IsZero():
+		return ep.EndedAt, true
+	case len(ep.Holds) > 0 || ep.Last.IsZero():
+		return time.Time{}, false
+	}
+	end, silent := e.silence(ep, now)
+	return later(end, ep.Last), silent
+}
+
+// silence says whether the logs have been quiet for long enough, and since when.
+// Time in which their source was blind is no silence.
+func (e *Engine) silence(ep *episode, now time.Time) (time.Time, bool) {
+	problem, known := e.config.Catalog.Lookup(ep.Problem)
+	if !known {
+		return ep.Last, true
+	}
+	if ep.Logs.Lasting && ep.Logs.Proven {
+		return time.Time{}, false
+	}
+	end := ep.Logs.Last.Add(problem.EndsAfter)
+	if health := e.sources[ep.Logs.Source]; health != nil && !health.failedAt.IsZero() && health.failedAt.Before(end) {
+		if health.recoveredAt.IsZero() {
+			return time.Time{}, false
+		}
+		end = later(end, health.recoveredAt.Add(problem.EndsAfter))
+	}
+	return end, now.After(end)
+}

@@ -199,7 +199,7 @@ func BenchmarkText(b *testing.B) {
 	}
 	run("harmless", strings.Join(harmless, "\n"))
 	// Text that repeats the start of a rule must not take quadratic time.
-	for _, unit := range []string{"token:", "name:TOKEN,", "@", "--token=", "curl -u", `\`, " ", "- ", "@@ \n", "token:'/etc/", "-----BEGIN ", "bearer "} {
+	for _, unit := range []string{"token:", "name:TOKEN,", "@", "--token=", "curl -u", "token:.", "token://", `\`, " ", "- ", "@@ \n", "token:'/etc/", "-----BEGIN ", "bearer "} {
 		run(fmt.Sprintf("%q", unit), strings.Repeat(unit, 1<<18/len(unit)))
 	}
 }

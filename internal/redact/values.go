@@ -77,14 +77,12 @@ func (s *scanner) field(start, end, i int) {
 	case line >= 0 && spaced:
 		s.scalar(i, start-line)
 	default:
-		to := wordEnd(text, i, "")
-		last := to == len(text) || !isBlank(text[to]) || !spaced
-		word := strings.TrimRight(text[i:to], ",}")
-		if looksRandom(word) || last && secrecyOf(name) == certain {
-			s.hideValue(i, i+len(word))
-		}
-		if !spaced {
-			s.done = max(s.done, i+min(len(word), skip(word, 0, isWord)))
+		// Judging a word by its start keeps the time linear.
+		const enough = 128
+		to := wordEnd(text[:min(i+enough, len(text))], i, "")
+		last := !spaced || !isBlank(at(text, to))
+		if looksRandom(text[i:to]) || last && secrecyOf(name) == certain || to-i >= enough && !strings.Contains(text[i:to], "://") {
+			s.hideValue(i, i+len(strings.TrimRight(text[i:wordEnd(text, to, "")], ",}")))
 		}
 	}
 }
@@ -129,6 +127,7 @@ func (s *scanner) hideValue(from, to int) {
 	if !isHarmless(s.text[from:to]) {
 		s.hide(from, to)
 	}
+	s.done = max(s.done, to)
 }
 
 // valueAt returns the bounds of the word at i, or of what its quotes enclose.

@@ -1,0 +1,142 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// maxLanes keeps a chart of a large cluster readable. The worst trouble is
+// given its lanes first.
+const maxLanes = 48
+
+// chart is a timeline with a lane for each component on each node.
+type chart struct {
+	Title, Range string
+	Ticks        []tick
+	Lanes        []*lane
+	// Hidden counts the findings and events that have no lane.
+	Hidden int
+
+	window window
+	lanes  map[laneKey]*lane
+	name   string
+	marks  int
+}
+
+// charts returns the whole timeline, after a closer look at the root cause if
+// that would be a sliver of it.
+func charts(v *view) []*chart {
+	const sliver = 5
+	r := v.Report
+	var whole, lead window
+	for i, f := range v.Findings {
+		whole.include(f.Since, f.end(r))
+		if i <= v.Lead.Explains {
+			lead.include(f.Since, f.end(r))
+		}
+	}
+	for _, e := range r.Events {
+		whole.include(e.Time, e.Time)
+	}
+	if whole.from.IsZero() {
+		return nil
+	}
+	fit := func(w window) window {
+		w = w.padded()
+		if v.Period > 0 && w.to.After(r.Time) && w.from.Before(r.Time) {
+			w.to = r.Time
+		}
+		return w
+	}
+	if v.Period > 0 {
+		whole.from = latest(whole.from, r.Time.Add(-v.Period))
+		whole.to = latest(whole.to, r.Time)
+	}
+	all := newChart(v, "e", fit(whole))
+	if lead.from.IsZero() || !v.Lead.Trouble() || lead.padded().length() > all.window.length()/sliver {
+		return []*chart{all}
+	}
+	near := newChart(v, "n", fit(lead))
+	near.Title, all.Title = "Around the root cause", "The whole period"
+	return []*chart{near, all}
+}
+
+func newChart(v *view, name string, w window) *chart {
+	c := &chart{
+		window: w, name: name, Ticks: w.ticks(), lanes: map[laneKey]*lane{},
+		Range: strings.TrimSuffix(render.Moment(w.from), " UTC") + " to " + render.Clock(w.to, w.from) + " UTC",
+	}
+	var quorumLost []bar
+	for _, f := range v.Findings {
+		end := f.end(v.Report)
+		if !w.overlaps(f.Since, end) {
+			continue
+		}
+		b := newBar(f, w.place(f.Since), w.place(end))
+		if l := c.lane(f.Component, f.Where); l != nil {
+			l.addBar(b)
+		}
+		if f.Problem == catalog.EtcdQuorumLost {
+			quorumLost = append(quorumLost, b)
+		}
+	}
+	for _, e := range v.Report.Events {
+		if w.overlaps(e.Time, e.Time) {
+			c.addEvent(e, v.Report.Node)
+		}
+	}
+	c.arrange(quorumLost)
+	return c
+}
+
+func (c *chart) lane(component catalog.Component, node string) *lane {
+	key := laneKey{cmp.Or(component, machine), node}
+	if c.lanes[key] == nil {
+		if len(c.Lanes) == maxLanes {
+			c.Hidden++
+			return nil
+		}
+		c.lanes[key] = &lane{laneKey: key}
+		c.Lanes = append(c.Lanes, c.lanes[key])
+	}
+	return c.lanes[key]
+}
+
+func (c *chart) addEvent(e report.Event, ownNode string) {
+	component, node := e.Component, e.Node
+	if e.Kind == report.Boot || e.Kind == report.Shutdown {
+		component = machine
+	}
+	if node == ownNode {
+		node = ""
+	}
+	if l := c.lane(component, node); l != nil {
+		c.marks++
+		l.addEvent(e, c.window.place(e.Time), fmt.Sprint(c.name, c.marks))
+	}
+}
+
+// arrange puts one component's lanes side by side, lowest layer first, so that
+// members of etcd that are down together are seen together.
+func (c *chart) arrange(quorumLost []bar) {
+	layers := append([]catalog.Component{machine}, catalog.Components()...)
+	slices.SortFunc(c.Lanes, func(a, b *lane) int {
+		return cmp.Or(
+			slices.Index(layers, a.Component)-slices.Index(layers, b.Component),
+			cmp.Compare(a.Component, b.Component), cmp.Compare(a.Node, b.Node),
+		)
+	})
+	for i, l := range c.Lanes {
+		l.First = i == 0 || c.Lanes[i-1].Component != l.Component
+		if l.Component == catalog.Etcd {
+			l.Bands = quorumLost
+		}
+		l.finish()
+	}
+}

@@ -1,0 +1,95 @@
+package page
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// view is what the template reads.
+type view struct {
+	Data
+	Verdict render.Verdict
+	Roots   siblings
+	// Findings lists every tree, each root before its effects.
+	Findings []*finding
+	// Lead is the finding whose panel shows until another is chosen.
+	Lead    *finding
+	Charts  []*chart
+	Latency []latency
+}
+
+type finding struct {
+	*render.Tree
+	Anchor string
+	When   string
+	// Where is the node, if it is not the report's own.
+	Where   string
+	Cause   *finding
+	Effects siblings
+	// Runbook is a link on a live page.
+	Runbook string
+}
+
+// Trouble reports whether the finding is the root cause of something that matters.
+func (f *finding) Trouble() bool { return f.Cause == nil && f.Worst >= catalog.Warning }
+
+// siblings folds the tail of a long list away.
+type siblings struct {
+	Shown, Folded []*finding
+}
+
+func newView(data Data) *view {
+	roots := render.Trees(data.Report)
+	v := &view{Data: data, Verdict: render.Judge(data.Report, roots), Latency: latencies(data.Probes, data.Report.Time)}
+	v.Roots = v.add(roots, nil)
+	if len(v.Findings) > 0 {
+		v.Lead = v.Findings[0]
+	}
+	v.Charts = charts(v)
+	return v
+}
+
+func (v *view) add(trees []*render.Tree, cause *finding) siblings {
+	const unfolded = 12
+	var list siblings
+	for _, tree := range trees {
+		f := &finding{Tree: tree, Anchor: fmt.Sprint("f", tree.Index), When: render.When(tree.Finding, v.Report), Cause: cause}
+		if f.Node != v.Report.Node {
+			f.Where = f.Node
+		}
+		if v.Period > 0 {
+			f.Runbook = "debug/problems/" + string(f.Problem)
+		}
+		v.Findings = append(v.Findings, f)
+		f.Effects = v.add(tree.Effects, f)
+		if len(list.Shown) < unfolded {
+			list.Shown = append(list.Shown, f)
+		} else {
+			list.Folded = append(list.Folded, f)
+		}
+	}
+	return list
+}
+
+// Periods are the choices of how far back to look.
+func (*view) Periods() []string { return []string{"15m", "1h", "6h", "1d", "7d"} }
+
+// HasPanel reports whether anything on the page can be chosen.
+func (v *view) HasPanel() bool { return len(v.Findings) > 0 || len(v.Charts) > 0 }
+
+// end is where the finding's bar stops. Saved logs show a fault only as far as
+// its last evidence.
+func (f *finding) end(r *report.Report) time.Time {
+	end := r.Time
+	switch {
+	case !f.Active():
+		end = *f.ResolvedAt
+	case r.Input != nil:
+		end = f.LastSeen
+	}
+	return latest(f.Since, end)
+}

@@ -1,0 +1,169 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// What the default report shows before it cuts a list short.
+const (
+	fullRoots       = 3
+	briefRoots      = 12
+	alikeFindings   = 3
+	effectsEachRoot = 15
+)
+
+func (p *reportPrinter) findings(roots []*Tree) {
+	full := 0
+	for full < len(roots) && (p.Verbose || full < fullRoots && roots[full].Worst >= catalog.Warning) {
+		root := roots[full]
+		label := "Root cause"
+		if root.Worst < catalog.Warning {
+			label = "Also"
+		}
+		p.heading(append([]cell{{bold, label}}, p.title(root)...)...)
+		p.details(2, root)
+		if len(root.Effects) > 0 {
+			p.endLine()
+			p.line(2, cell{bold, "Effects"})
+			budget := effectsEachRoot
+			p.brief(4, root.Effects, &budget)
+		}
+		full++
+	}
+	rest := roots[full:]
+	troubled := 0
+	for troubled < len(rest) && rest[troubled].Worst >= catalog.Warning {
+		troubled++
+	}
+	p.section("Other root causes", rest[:troubled])
+	p.section("Also", rest[troubled:])
+}
+
+func (p *reportPrinter) section(name string, roots []*Tree) {
+	if len(roots) > 0 {
+		budget := briefRoots
+		p.heading(cell{bold, name})
+		p.brief(2, roots, &budget)
+	}
+}
+
+func (p *reportPrinter) title(t *Tree) []cell {
+	subject := t.Subject
+	if t.Node != p.report.Node {
+		subject = strings.TrimSpace(subject + on(t.Node))
+	}
+	color := severityStyle(t.Severity)
+	return []cell{{bold + ";" + color, string(t.Problem)}, {plain, subject}, {color, "[" + t.Severity.String() + "]"}}
+}
+
+func (p *reportPrinter) when(t *Tree) string {
+	text := When(t.Finding, p.report)
+	if t.Count > 1 {
+		text += "; seen " + Count(t.Count, "time")
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+func (p *reportPrinter) details(indent int, t *Tree) {
+	p.paragraph(indent, "", plain, t.Summary)
+	p.line(indent, cell{plain, p.when(t)})
+	if len(t.Evidence) > 0 {
+		p.endLine()
+		p.line(indent, cell{bold, "Evidence"})
+		for _, e := range t.Evidence {
+			p.evidence(indent+2, e)
+		}
+	}
+	p.endLine()
+	p.line(indent, cell{bold, "What to do"})
+	for i, advice := range t.Advice {
+		p.paragraph(indent+2, fmt.Sprintf("%d. ", i+1), plain, advice)
+	}
+	p.line(indent+2, cell{faint, "Runbook: nodediag explain " + string(t.Problem)})
+}
+
+func (p *reportPrinter) evidence(indent int, e report.Evidence) {
+	at := ""
+	if !e.Time.IsZero() {
+		at = p.clock(e.Time)
+	}
+	p.line(indent, cell{faint, at}, cell{faint, Origin(e)})
+	if e.Kind == report.Diff {
+		p.shownDiffs[e.Text] = true
+		p.diff(indent+2, e.Text)
+		return
+	}
+	for line := range strings.Lines(e.Text) {
+		p.line(indent+2, cell{plain, untab(strings.TrimSuffix(line, "\n"))})
+	}
+}
+
+// brief lists findings in a few lines each, with their effects beneath them.
+// Those past the budget, and the many of one kind, are only counted.
+func (p *reportPrinter) brief(indent int, trees []*Tree, budget *int) {
+	// The level nearest the cause is served first.
+	var shown, left []*Tree
+	alike := map[catalog.Name]int{}
+	for _, t := range trees {
+		if alike[t.Problem]++; p.Verbose || *budget > 0 && alike[t.Problem] <= alikeFindings {
+			shown = append(shown, t)
+			*budget--
+		} else {
+			left = append(left, t)
+		}
+	}
+	for _, t := range shown {
+		p.line(indent, p.title(t)...)
+		if p.Verbose {
+			p.details(indent+2, t)
+			p.endLine()
+		} else {
+			p.outline(indent+2, t)
+		}
+		p.brief(indent+2, t.Effects, budget)
+	}
+	if len(left) > 0 {
+		p.omitted(indent, tally(left))
+	}
+}
+
+func (p *reportPrinter) outline(indent int, t *Tree) {
+	p.paragraph(indent, "", plain, t.Summary)
+	when := p.when(t)
+	// In an analysis the reader can open the file at that line.
+	if i := slices.IndexFunc(t.Evidence, func(e report.Evidence) bool { return e.Line > 0 }); i >= 0 {
+		when += "; " + Origin(t.Evidence[i])
+	}
+	p.line(indent, cell{faint, when})
+	for _, e := range t.Evidence {
+		if e.Kind == report.Diff && !p.shownDiffs[e.Text] {
+			p.evidence(indent, e)
+		}
+	}
+}
+
+// tally counts the findings in trees by problem.
+func tally(trees []*Tree) string {
+	var names []catalog.Name
+	counts := map[catalog.Name]int{}
+	var walk func([]*Tree)
+	walk = func(trees []*Tree) {
+		for _, t := range trees {
+			if counts[t.Problem]++; counts[t.Problem] == 1 {
+				names = append(names, t.Problem)
+			}
+			walk(t.Effects)
+		}
+	}
+	walk(trees)
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = fmt.Sprintf("%d %s", counts[name], name)
+	}
+	return "not shown: " + strings.Join(parts, ", ")
+}

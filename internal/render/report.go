@@ -1,0 +1,140 @@
+package render
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Text writes a report: the verdict, each root cause with its effects, and then
+// what was and was not seen.
+func Text(w io.Writer, r *report.Report, options Options) error {
+	p := &reportPrinter{printer: newPrinter(w, options, r.Time), report: r, shownDiffs: map[string]bool{}}
+	roots := Trees(r)
+	p.verdict(Judge(r, roots))
+	p.findings(roots)
+	p.settling()
+	if r.Input != nil {
+		p.etcdMembers()
+		p.shortTimeline()
+		p.input(r.Input)
+	}
+	p.sourceSummary()
+	return p.out.Flush()
+}
+
+type reportPrinter struct {
+	*printer
+	report *report.Report
+	// shownDiffs keeps a cause and its effect from showing the same edit.
+	shownDiffs map[string]bool
+}
+
+func (p *reportPrinter) verdict(v Verdict) {
+	color := yellow
+	switch v.Level {
+	case Critical:
+		color = red
+	case Healthy:
+		color = green
+	}
+	p.line(0, cell{bold + ";" + color, strings.ToUpper(string(v.Level))}, cell{bold, v.Headline})
+	p.line(0, cell{faint, v.Scope})
+}
+
+func (p *reportPrinter) settling() {
+	if len(p.report.Settling) == 0 {
+		return
+	}
+	p.heading(cell{bold, "Settling"})
+	for _, grace := range p.report.Settling {
+		p.paragraph(2, "- ", plain, Settling(grace, p.report))
+	}
+}
+
+// etcdMembers lists when each member was down, so that an overlap can be read off.
+func (p *reportPrinter) etcdMembers() {
+	const usual = 20
+	var outages []*report.Finding
+	for i := range p.report.Findings {
+		if f := &p.report.Findings[i]; f.Problem == catalog.EtcdMemberDown {
+			outages = append(outages, f)
+		}
+	}
+	if len(outages) == 0 {
+		return
+	}
+	slices.SortStableFunc(outages, func(a, b *report.Finding) int { return a.Since.Compare(b.Since) })
+	shown := p.limit(len(outages), usual)
+	var rows [][]cell
+	for _, f := range outages[:shown] {
+		member := f.Node
+		if strings.HasPrefix(f.Subject, "peer ") || member == "" {
+			member = f.Subject
+			if f.Node != "" {
+				member += ", seen from " + f.Node
+			}
+		}
+		rows = append(rows, []cell{{plain, member}, {plain, When(f, p.report)}})
+	}
+	p.heading(cell{bold, "etcd members down"})
+	p.table(2, rows)
+	if shown < len(outages) {
+		p.omitted(2, Count(len(outages)-shown, "more interval"))
+	}
+}
+
+func (p *reportPrinter) input(in *report.Input) {
+	const usual = 8
+	p.heading(cell{bold, "Input"})
+	p.paragraph(2, "Read     ", plain, Count(in.Lines, "line")+" in "+Count(in.Files, "file"))
+	p.paragraph(2, "Nodes    ", plain, strings.Join(in.Nodes, ", "))
+	list := func(label string, s style, items []string) {
+		shown := p.limit(len(items), usual)
+		for _, item := range items[:shown] {
+			p.paragraph(2, label, s, item)
+		}
+		if shown < len(items) {
+			p.omitted(2+len(label), Count(len(items)-shown, "other"))
+		}
+	}
+	list("Warning  ", yellow, in.Warnings)
+	list("Assumed  ", plain, in.Assumptions)
+	list("Skipped  ", plain, p.skipped(in.Skipped))
+}
+
+// skipped folds the files that share a reason into one entry.
+func (p *reportPrinter) skipped(files []report.Skipped) []string {
+	const named = 3
+	total, seen := map[string]int{}, map[string]int{}
+	for _, file := range files {
+		total[file.Reason]++
+	}
+	var items []string
+	for _, file := range files {
+		seen[file.Reason]++
+		if n := total[file.Reason]; p.Verbose || n <= named {
+			items = append(items, file.Path+": "+file.Reason)
+		} else if seen[file.Reason] == 1 {
+			items = append(items, file.Path+" and "+Count(n-1, "other file")+": "+file.Reason)
+		}
+	}
+	return items
+}
+
+func (p *reportPrinter) sourceSummary() {
+	if len(p.report.Sources) == 0 {
+		return
+	}
+	p.heading(cell{bold, "Sources"})
+	for _, source := range p.report.Sources {
+		if source.State == report.Failing {
+			p.paragraph(2, "FAILING  ", red, source.Name+": "+source.Detail)
+		}
+	}
+	p.paragraph(2, "ok       ", plain, strings.Join(sourceNames(p.report, report.OK), ", "))
+	p.paragraph(2, "absent   ", faint, strings.Join(sourceNames(p.report, report.Absent), ", "))
+}

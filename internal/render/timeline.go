@@ -1,0 +1,140 @@
+package render
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Timeline writes the events of r, merged with the beginning and the end of
+// each finding, oldest first.
+func Timeline(w io.Writer, r *report.Report, options Options) error {
+	p := newPrinter(w, options, r.Time)
+	p.line(0, cell{bold, "Timeline" + strings.Replace(on(r.Node), " on ", " of ", 1) + " until " + Moment(r.Time)})
+	entries := timeline(r)
+	if len(entries) == 0 {
+		p.line(2, cell{plain, "Nothing was recorded in this period."})
+	}
+	p.entries(r, entries)
+	return p.out.Flush()
+}
+
+// shortTimeline keeps the entries that tell the most.
+func (p *reportPrinter) shortTimeline() {
+	const usual = 30
+	entries := timeline(p.report)
+	// One finding's own dates have been given already.
+	if len(entries) == 0 || len(p.report.Events) == 0 && len(p.report.Findings) == 1 {
+		return
+	}
+	total := len(entries)
+	if shown := p.limit(total, usual); shown < total {
+		slices.SortStableFunc(entries, func(a, b entry) int {
+			return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.rank, b.rank))
+		})
+		entries = entries[:shown]
+		slices.SortFunc(entries, func(a, b entry) int { return a.place - b.place })
+	}
+	p.heading(cell{bold, "Timeline"})
+	p.entries(p.report, entries)
+	if len(entries) < total {
+		p.omitted(2, Count(total-len(entries), "lesser event"))
+	}
+}
+
+type entry struct {
+	time  time.Time
+	node  string
+	verb  cell
+	text  string
+	place int
+	// weight and then rank say which entries a short timeline keeps.
+	weight weight
+	rank   int
+}
+
+type weight uint8
+
+const (
+	routine weight = iota
+	notable
+	landmark
+)
+
+func timeline(r *report.Report) []entry {
+	// The first findings are the worst trouble and what it led to.
+	const leading = 5
+	var entries []entry
+	for _, e := range r.Events {
+		next := entry{time: e.Time, node: e.Node, verb: cell{plain, string(e.Kind)}, text: EventText(e), rank: len(r.Findings)}
+		switch e.Kind {
+		case report.Started, report.Stopped:
+		case report.Crashed:
+			next.weight = notable
+		default:
+			next.weight = landmark
+		}
+		entries = append(entries, next)
+	}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		began := entry{
+			time: f.Since, node: f.Node, weight: notable, rank: i,
+			verb: cell{severityStyle(f.Severity), f.Severity.String()},
+			text: strings.TrimSpace(string(f.Problem) + " " + f.Subject),
+		}
+		if i < leading || f.Problem == catalog.EtcdMemberDown {
+			began.weight = landmark
+		}
+		if !f.Since.IsZero() {
+			entries = append(entries, began)
+		}
+		if !f.Active() && !f.ResolvedAt.IsZero() {
+			ended := began
+			ended.time, ended.verb = *f.ResolvedAt, cell{green, "ended"}
+			if !f.Since.IsZero() {
+				ended.text += ", after " + between(f.Since, ended.time)
+			}
+			entries = append(entries, ended)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return a.time.Compare(b.time) })
+	for i := range entries {
+		entries[i].place = i
+	}
+	return entries
+}
+
+// EventText says what happened, and to what.
+func EventText(e report.Event) string {
+	subject := cmp.Or(e.Subject, string(e.Component))
+	switch {
+	case e.Summary == "":
+		return subject
+	case strings.Contains(e.Summary, subject) || e.Kind == report.Boot || e.Kind == report.Shutdown:
+		return e.Summary
+	}
+	return subject + ": " + e.Summary
+}
+
+func (p *printer) entries(r *report.Report, entries []entry) {
+	var rows [][]cell
+	// With more than one day, every row has its date and so its column.
+	day := p.now
+	if len(entries) > 0 && p.clock(entries[0].time) == Clock(entries[0].time, time.Time{}) {
+		day = time.Time{}
+	}
+	several := slices.ContainsFunc(entries, func(e entry) bool { return e.node != entries[0].node })
+	for _, e := range entries {
+		if !several || e.node == r.Node {
+			e.node = ""
+		}
+		rows = append(rows, []cell{{faint, Clock(e.time, day)}, {plain, e.node}, e.verb, {plain, e.text}})
+	}
+	p.table(2, rows)
+}

@@ -1,0 +1,54 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Tree is a finding with all that it explains.
+type Tree struct {
+	*report.Finding
+	// Index is the finding's place in the report. IDs recur when a fault does.
+	Index   int
+	Effects []*Tree
+	// Explains counts the findings below this one, at any depth.
+	Explains int
+	// Worst is the worst severity in the tree that still matters: in an analysis
+	// of any finding, on a live node of an active one. It is 0 if none does.
+	Worst catalog.Severity
+}
+
+// Trees arranges the findings of r in the report's order, except that on a live
+// node what is over comes last. A finding whose cause is not listed is a root.
+func Trees(r *report.Report) []*Tree {
+	var roots []*Tree
+	trees := make([]Tree, len(r.Findings))
+	causes := make([]*Tree, len(r.Findings))
+	latest := make(map[string]*Tree, len(r.Findings))
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		trees[i] = Tree{Finding: f, Index: i}
+		if f.Active() || r.Input != nil {
+			trees[i].Worst = f.Severity
+		}
+		if !f.IsRoot() {
+			causes[i] = latest[*f.CausedBy]
+		}
+		if cause := causes[i]; cause != nil {
+			cause.Effects = append(cause.Effects, &trees[i])
+		} else {
+			roots = append(roots, &trees[i])
+		}
+		latest[f.ID] = &trees[i]
+	}
+	for i, cause := range slices.Backward(causes) {
+		if cause != nil {
+			cause.Explains += 1 + trees[i].Explains
+			cause.Worst = max(cause.Worst, trees[i].Worst)
+		}
+	}
+	slices.SortStableFunc(roots, func(a, b *Tree) int { return int(b.Worst) - int(a.Worst) })
+	return roots
+}

@@ -1,0 +1,105 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Level is the one word that sums up a report.
+type Level string
+
+// Incomplete means that nothing is wrong in what could be seen, which is not all.
+const (
+	Critical   Level = "critical"
+	Warning    Level = "warning"
+	Incomplete Level = "incomplete"
+	Unsettled  Level = "settling"
+	Healthy    Level = "ok"
+)
+
+// Verdict is a report's first words.
+type Verdict struct {
+	Level Level
+	// Headline names the root cause of the worst trouble.
+	Headline string
+	// Scope says what was looked at, and when.
+	Scope string
+}
+
+// Judge sums up r, whose findings roots holds.
+func Judge(r *report.Report, roots []*Tree) Verdict {
+	v := Verdict{Level: Healthy, Headline: "no problem found" + on(r.Node), Scope: scope(r)}
+	failing, seeing := sourceNames(r, report.Failing), sourceNames(r, report.OK)
+	switch {
+	case len(roots) > 0 && roots[0].Worst >= catalog.Warning:
+		v.Level, v.Headline = Level(roots[0].Worst.String()), trouble(roots)
+	case len(failing) > 0:
+		v.Level = Incomplete
+		v.Headline += ", but cannot see " + strings.Join(failing, ", ")
+	case r.Input == nil && len(seeing) == 0, r.Input != nil && r.Input.Files == 0:
+		v.Level, v.Headline = Incomplete, "nothing has been looked at"+on(r.Node)
+	case r.Input != nil && len(r.Input.Warnings) > 0:
+		v.Level, v.Headline = Incomplete, "no problem found, but see the warnings about the input"
+	case r.Input != nil:
+		v.Headline = "no problem found in what was read"
+	case len(r.Settling) > 0:
+		v.Level = Unsettled
+		v.Headline += " so far"
+	}
+	return v
+}
+
+func trouble(roots []*Tree) string {
+	first := roots[0]
+	text := string(first.Problem) + on(first.Node)
+	if !first.Active() {
+		text += " (ended)"
+	}
+	if first.Explains > 0 {
+		text += " explains " + Count(first.Explains, "other finding")
+	}
+	others := slices.IndexFunc(roots[1:], func(t *Tree) bool { return t.Worst < catalog.Warning })
+	if others < 0 {
+		others = len(roots) - 1
+	}
+	if others > 0 {
+		text += "; " + Count(others, "more root cause") + " below"
+	}
+	return text
+}
+
+func scope(r *report.Report) string {
+	in := r.Input
+	if in == nil {
+		return "As of " + Moment(r.Time)
+	}
+	text := Count(in.Lines, "line") + " in " + Count(in.Files, "file")
+	if len(in.Nodes) > 1 {
+		text += " from " + Count(len(in.Nodes), "node")
+	}
+	if !in.From.IsZero() {
+		text += fmt.Sprintf(", %s to %s UTC", strings.TrimSuffix(Moment(in.From), " UTC"), Clock(in.To, in.From))
+	}
+	return text
+}
+
+func on(node string) string {
+	if node == "" {
+		return ""
+	}
+	return " on " + node
+}
+
+func sourceNames(r *report.Report, state report.SourceState) []string {
+	var names []string
+	for _, source := range r.Sources {
+		if source.State == state {
+			names = append(names, source.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,160 @@
+package render
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Clock gives t in UTC, without the date if it is that of now.
+func Clock(t, now time.Time) string {
+	t, now = t.UTC(), now.UTC()
+	switch {
+	case t.IsZero():
+		return "unknown"
+	case t.Year() == now.Year() && t.YearDay() == now.YearDay():
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format(time.DateTime)
+}
+
+// Moment gives t with its date and zone.
+func Moment(t time.Time) string {
+	if t.IsZero() {
+		return "an unknown time"
+	}
+	return t.UTC().Format(time.DateTime) + " UTC"
+}
+
+// Duration gives d in its two largest units.
+func Duration(d time.Duration) string {
+	const day = 24 * time.Hour
+	pair := func(large, small time.Duration, names string) string {
+		text := fmt.Sprintf("%d%c", int64(d/large), names[0])
+		if rest := d % large / small; rest > 0 {
+			text += fmt.Sprintf("%d%c", int64(rest), names[1])
+		}
+		return text
+	}
+	switch {
+	case d >= day:
+		return pair(day, time.Hour, "dh")
+	case d >= time.Hour:
+		return pair(time.Hour, time.Minute, "hm")
+	case d >= time.Minute:
+		return pair(time.Minute, time.Second, "ms")
+	}
+	return fmt.Sprintf("%ds", int64(max(d, 0)/time.Second))
+}
+
+// between is the time from one moment to another, as their printed forms differ.
+func between(from, to time.Time) string {
+	return Duration(to.Truncate(time.Second).Sub(from.Truncate(time.Second)))
+}
+
+// Latency gives the time that a probe took.
+func Latency(seconds float64) string {
+	switch {
+	case seconds >= 1:
+		return fmt.Sprintf("%.1fs", seconds)
+	case seconds >= 0.01:
+		return fmt.Sprintf("%.0fms", seconds*1000)
+	}
+	return fmt.Sprintf("%.1fms", seconds*1000)
+}
+
+// Count puts a number before a noun, in the plural if need be.
+func Count[N int | int64](n N, noun string) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	if n != 1 {
+		noun += "s"
+	}
+	return digits + " " + noun
+}
+
+// When says since when a finding of r has lasted, and for how long.
+func When(f *report.Finding, r *report.Report) string {
+	since := Clock(f.Since, r.Time)
+	switch {
+	case f.Since.IsZero():
+		return "since an unknown time"
+	case !f.Active() && f.ResolvedAt.Sub(f.Since) < time.Second:
+		return "at " + since + ", ended"
+	case !f.Active():
+		return fmt.Sprintf("from %s to %s, ended after %s", since, Clock(*f.ResolvedAt, f.Since), between(f.Since, *f.ResolvedAt))
+	case r.Input != nil:
+		// Saved logs cannot show what happened after their last line.
+		if f.LastSeen.Sub(f.Since) < time.Second {
+			return "since " + since + ", no end seen"
+		}
+		return fmt.Sprintf("since %s, for at least %s", since, between(f.Since, f.LastSeen))
+	}
+	return fmt.Sprintf("since %s, for %s", since, between(f.Since, r.Time))
+}
+
+// Origin names where evidence comes from, as FILE:LINE if it has a line.
+func Origin(e report.Evidence) string {
+	if e.Line > 0 {
+		return e.Source + ":" + strconv.Itoa(e.Line)
+	}
+	return e.Source
+}
+
+// Settling says which component is in its grace period, and what that holds back.
+func Settling(g report.Grace, r *report.Report) string {
+	text := string(g.Component)
+	if text == "" {
+		text = "the node"
+	}
+	if g.Node != r.Node && g.Node != "" {
+		text += " on " + g.Node
+	}
+	text += fmt.Sprintf(" %s (since %s, until %s at most)", g.Reason, Clock(g.Since, r.Time), Clock(g.Until, r.Time))
+	separator := "; holding back "
+	for _, name := range g.Holding {
+		text += separator + string(name)
+		separator = ", "
+	}
+	return text
+}
+
+// DiffRole says what a line of a unified diff is.
+type DiffRole string
+
+// Position marks the lines that name files and hunks.
+const (
+	Context  DiffRole = "context"
+	Added    DiffRole = "added"
+	Removed  DiffRole = "removed"
+	Position DiffRole = "position"
+)
+
+// DiffLine is one line of a unified diff.
+type DiffLine struct {
+	Role DiffRole
+	Text string
+}
+
+// DiffLines splits a unified diff.
+func DiffLines(diff string) []DiffLine {
+	var lines []DiffLine
+	for text := range strings.Lines(diff) {
+		line := DiffLine{Context, strings.TrimSuffix(text, "\n")}
+		switch {
+		case strings.HasPrefix(text, "@@"), len(lines) < 2 && (strings.HasPrefix(text, "--- ") || strings.HasPrefix(text, "+++ ")):
+			line.Role = Position
+		case text[0] == '+':
+			line.Role = Added
+		case text[0] == '-':
+			line.Role = Removed
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

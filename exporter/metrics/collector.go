@@ -1,0 +1,201 @@
+package metrics
+
+import (
+	"runtime"
+	runtimemetrics "runtime/metrics"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+const (
+	maxFindingSeries = 50
+	maxLabelBytes    = 256
+)
+
+type family struct {
+	desc *prometheus.Desc
+	kind prometheus.ValueType
+}
+
+func gauge(name, help string, labels ...string) family {
+	return family{prometheus.NewDesc(name, help, labels, nil), prometheus.GaugeValue}
+}
+
+func counter(name, help string, labels ...string) family {
+	return family{prometheus.NewDesc(name, help, labels, nil), prometheus.CounterValue}
+}
+
+var (
+	buildInfo = gauge("nodediag_build_info", "The agent's build; always 1.", "version", "revision", "goversion")
+	nodeInfo  = gauge("nodediag_node_info", "The node that the agent runs on; always 1.", "node_name")
+
+	findingsActive = gauge("nodediag_findings_active", "Active findings at warning or above.", "problem")
+	findingInfo    = gauge("nodediag_finding_info", "1 for each active finding; at most 50, roots first.", "problem", "severity", "subject", "role")
+	rootsActive    = gauge("nodediag_root_causes_active", "Active findings that no other explains; no series when there is none.", "problem", "severity")
+	findingsOpened = counter("nodediag_findings_total", "Findings opened since the agent started.")
+
+	sourceUp       = gauge("nodediag_source_up", "1 when the source can see, 0 when it is failing; no series when there is nothing to read.", "source")
+	sourceLines    = counter("nodediag_source_lines_total", "Log lines read.", "source")
+	sourceDropped  = counter("nodediag_source_dropped_total", "Input that was lost or not read.", "source", "reason")
+	sourceRestarts = counter("nodediag_source_restarts_total", "Times that the source was replaced after an error, a panic or a stall.", "source")
+
+	etcdHealthy  = gauge("nodediag_etcd_member_healthy", "1 when this node's etcd member is healthy, 0 when it is not; no series without a member.")
+	etcdExpected = gauge("nodediag_etcd_members_expected", "Members that this node's etcd cluster should have; no series when unknown.")
+
+	reloaded         = gauge("nodediag_config_last_reload_successful", "1 when the last attempt to load the configuration file succeeded.")
+	deliveries       = counter("nodediag_deliveries_total", "Attempts to send findings elsewhere.", "exporter")
+	deliveryFailures = counter("nodediag_delivery_failures_total", "Attempts to send findings elsewhere that failed.", "exporter")
+
+	// The client library's Go collector would add thirty series, and stop the world.
+	goroutines = gauge("go_goroutines", "Number of goroutines that currently exist.")
+	heapBytes  = gauge("go_memstats_heap_alloc_bytes", "Number of heap bytes allocated and currently in use.")
+)
+
+type collector Config
+
+// Describe sends nothing: which families exist depends on the node.
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	s := &scrape{out: out, sent: map[seriesKey]bool{}}
+	s.add(buildInfo, 1, c.Version, c.Revision, runtime.Version())
+	s.add(nodeInfo, 1, c.Node)
+	r := c.Report()
+	s.findingCounts(r.Findings, c.Problems())
+	s.findingSeries(r.Findings)
+	for _, source := range r.Sources {
+		if source.State != report.Absent {
+			s.add(sourceUp, oneIf(source.State == report.OK), source.Name)
+		}
+	}
+	if c.Opened != nil {
+		s.add(findingsOpened, float64(c.Opened()))
+	}
+	if c.Counters != nil {
+		s.sourceCounters(c.Counters())
+	}
+	if c.Etcd != nil {
+		if member, ok := c.Etcd(); ok {
+			s.etcd(member)
+		}
+	}
+	if c.Reloaded != nil {
+		s.add(reloaded, oneIf(c.Reloaded()))
+	}
+	if c.Deliveries != nil {
+		for _, d := range c.Deliveries() {
+			s.add(deliveries, float64(d.Attempts), d.Exporter)
+			s.add(deliveryFailures, float64(d.Failures), d.Exporter)
+		}
+	}
+	heap := []runtimemetrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	runtimemetrics.Read(heap)
+	s.add(heapBytes, float64(heap[0].Value.Uint64()))
+	s.add(goroutines, float64(runtime.NumGoroutine()))
+}
+
+type scrape struct {
+	out  chan<- prometheus.Metric
+	sent map[seriesKey]bool
+}
+
+type seriesKey struct {
+	desc   *prometheus.Desc
+	labels string
+}
+
+// add sends a series unless it has been sent, as when two long subjects are cut
+// to one label. It reports whether it did.
+func (s *scrape) add(f family, value float64, labels ...string) bool {
+	for i := range labels {
+		labels[i] = label(labels[i])
+	}
+	key := seriesKey{f.desc, strings.Join(labels, "\n")}
+	if s.sent[key] {
+		return false
+	}
+	s.sent[key] = true
+	s.out <- prometheus.MustNewConstMetric(f.desc, f.kind, value, labels...)
+	return true
+}
+
+func (s *scrape) findingCounts(findings []report.Finding, problems []*catalog.Problem) {
+	type rootKey struct {
+		problem  catalog.Name
+		severity catalog.Severity
+	}
+	active, roots := make(map[catalog.Name]int, len(problems)), map[rootKey]int{}
+	for _, problem := range problems {
+		active[problem.Name] = 0
+	}
+	for i := range findings {
+		f := &findings[i]
+		if f.Active() && f.Severity >= catalog.Warning {
+			active[f.Problem]++
+		}
+		if f.Active() && f.IsRoot() {
+			roots[rootKey{f.Problem, f.Severity}]++
+		}
+	}
+	for name, n := range active {
+		s.add(findingsActive, float64(n), string(name))
+	}
+	for key, n := range roots {
+		s.add(rootsActive, float64(n), string(key.problem), key.severity.String())
+	}
+}
+
+// findingSeries names findings up to the cap: the first root of each problem, so
+// that a flood of one cannot hide another, then other roots, then effects.
+func (s *scrape) findingSeries(findings []report.Finding) {
+	room := maxFindingSeries
+	send := func(role string, wanted func(*report.Finding) bool) {
+		for i := 0; i < len(findings) && room > 0; i++ {
+			f := &findings[i]
+			if f.Active() && wanted(f) && s.add(findingInfo, 1, string(f.Problem), f.Severity.String(), f.Subject, role) {
+				room--
+			}
+		}
+	}
+	named := map[catalog.Name]bool{}
+	send("root", func(f *report.Finding) bool {
+		first := f.IsRoot() && !named[f.Problem]
+		named[f.Problem] = named[f.Problem] || first
+		return first
+	})
+	send("root", (*report.Finding).IsRoot)
+	send("effect", func(f *report.Finding) bool { return !f.IsRoot() })
+}
+
+func (s *scrape) sourceCounters(all []report.Counters) {
+	for _, c := range all {
+		if c.Lines > 0 { // Most sources read no log.
+			s.add(sourceLines, float64(c.Lines), c.Source)
+		}
+		s.add(sourceRestarts, float64(c.Restarts), c.Source)
+		for _, drop := range c.Drops {
+			s.add(sourceDropped, float64(drop.Count), c.Source, drop.Reason)
+		}
+	}
+}
+
+func (s *scrape) etcd(member report.EtcdMember) {
+	s.add(etcdHealthy, oneIf(member.Healthy))
+	if member.ExpectedMembers > 0 {
+		s.add(etcdExpected, float64(member.ExpectedMembers))
+	}
+}
+
+func label(text string) string { return safetext.Truncate(safetext.Line(text), maxLabelBytes) }
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -155,6 +155,9 @@ func parseEndpoint(text string) endpoint {
 	if !found || digits == 0 || digits > len("65535") {
 		return endpoint{}
 	}
+	if !strings.Contains(host, ":") {
+		host = strings.Trim(host, "[]") // Some network plugins bracket an IPv4 address too.
+	}
 	return endpoint{host, rest[:digits]}
 }
 

@@ -70,13 +70,10 @@ func (r *rule) symptom(m *message, component catalog.Component, container observ
 		Stamp: m.line.Stamp, Problem: r.Problem, Subject: r.subject.fill(m), Summary: r.summary.fill(m),
 		Weight: r.weight, Severity: r.Severity, Component: component, Container: container,
 		Lasting: r.Lasting, Flag: keep(strings.TrimLeft(r.group(m, "flag"), "-")),
-		Evidence: []report.Evidence{r.evidence(m)},
+		OnlyBecause: r.OnlyBecause, Evidence: []report.Evidence{r.evidence(m)},
 	}
 	if r.About == AboutContainer && component == catalog.Application && r.usualSeverity > catalog.Warning {
 		symptom.Severity = catalog.Warning
-	}
-	if r.Advice != "" {
-		symptom.Advice = []string{r.Advice}
 	}
 	if r.lasted != nil && !symptom.Time.IsZero() {
 		if lasted, err := time.ParseDuration(r.lasted.fill(m)); err == nil && lasted > 0 {

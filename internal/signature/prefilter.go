@@ -66,7 +66,7 @@ func (x *gramIndex) add(number int, literal string) {
 		offset := x.rarestOffset(literal, alignment)
 		gram := x.gramAt([]byte(literal), offset)
 		hash := gram * hashFactor
-		x.sieve[hash>>(64-sieveWordBits)] |= 1 << (hash >> (58 - sieveWordBits) & 63)
+		x.sieve[hash>>(64-sieveWordBits)] |= sieveBits(hash)
 		head := &x.buckets[hash>>(64-bucketBits)]
 		x.anchors = append(x.anchors, anchor{gram, literal, int32(number), int32(offset), *head})
 		*head = int32(len(x.anchors))
@@ -174,7 +174,12 @@ func (x *gramIndex) sift(text []byte, from, to int) int {
 
 func passes(sieve *[1 << sieveWordBits]uint64, gram uint64) bool {
 	hash := gram * hashFactor
-	return sieve[hash>>(64-sieveWordBits)]&(1<<(hash>>(58-sieveWordBits)&63)) != 0
+	return sieveBits(hash)&^sieve[hash>>(64-sieveWordBits)] == 0
+}
+
+// sieveBits picks a gram's two bits within its word of the sieve.
+func sieveBits(hash uint64) uint64 {
+	return 1<<(hash>>(58-sieveWordBits)&63) | 1<<(hash>>(52-sieveWordBits)&63)
 }
 
 func (x *gramIndex) gramAt(text []byte, at int) uint64 {

@@ -1,6 +1,10 @@
 package signature
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+)
 
 // A quotation is a way in which a node's log repeats words that are not its own.
 // An application's "no space left on device" must not pass for the node's.
@@ -39,6 +43,9 @@ var quotations = []quotation{
 // quotedSpan finds the part of m.full that the line only quotes.
 func quotedSpan(m *message) (start, end int) {
 	text := m.full
+	if continuesOutput(m) {
+		return 0, len(text)
+	}
 	start = len(text)
 	var outermost *quotation
 	for i := range quotations {
@@ -55,6 +62,23 @@ func quotedSpan(m *message) (start, end int) {
 		}
 	}
 	return start, len(text)
+}
+
+// continuesOutput recognises the further lines of a value that klog has spread
+// over several, each a journal entry of its own. In the kubelet's log these are
+// probe output, unless they begin like the runtime's or the kubelet's errors.
+func continuesOutput(m *message) bool {
+	if writer := m.line.Writer; writer != catalog.Kubelet && writer != catalog.AllInOne && writer != "" {
+		return false
+	}
+	// klog indents with a tab, which journalctl widens and rsyslog writes in octal.
+	for _, indent := range [...]string{"\t", "       ", "#011"} {
+		if rest, indented := strings.CutPrefix(m.full, indent); indented {
+			rest = strings.TrimLeft(rest, " \t")
+			return !strings.HasPrefix(rest, "rpc error: ") && !strings.HasPrefix(rest, `failed to "`)
+		}
+	}
+	return false
 }
 
 func (q *quotation) start(text string) int {

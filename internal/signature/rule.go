@@ -74,6 +74,11 @@ func (r *rule) compileMeaning(problems *catalog.Catalog) error {
 			r.summary = template{{parts: []part{{text: problem.Title}}}}
 		}
 	}
+	for _, cause := range r.OnlyBecause {
+		if _, ok := problems.Lookup(cause); !ok {
+			return fmt.Errorf("only_because: unknown problem %q", cause)
+		}
+	}
 	if r.Event != "" {
 		r.meaning.component = r.Component
 		return oneOf("event", r.Event, report.Boot, report.Shutdown, report.ManifestAdded, report.ManifestChanged,

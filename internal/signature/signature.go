@@ -62,8 +62,6 @@ type Signature struct {
 	// Subject tells findings apart, so it holds no PID, time or message.
 	Subject string `yaml:"subject"`
 	Summary string `yaml:"summary"`
-	// Advice is plain text that comes before the problem's own.
-	Advice string `yaml:"advice"`
 	// Weight is sign (the default), proof or hint: see observe.Weight.
 	Weight   string           `yaml:"weight"`
 	Severity catalog.Severity `yaml:"severity"`
@@ -71,6 +69,8 @@ type Signature struct {
 	Lasted string `yaml:"lasted"`
 	// Lasting keeps the finding open until a recovery.
 	Lasting bool `yaml:"lasting"`
+	// OnlyBecause narrows the problem's causes to those that fit this line.
+	OnlyBecause []catalog.Name `yaml:"only_because"`
 	// Evidence is "command" if the line may hold a full command line.
 	Evidence report.EvidenceKind `yaml:"evidence"`
 

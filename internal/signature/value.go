@@ -113,8 +113,11 @@ func readError(m *message) string {
 			return text
 		}
 	}
-	if _, text, found := strings.Cut(m.text, "] "); found {
-		return text
+	const longestHeader = 80
+	for _, end := range [...]string{" | ", ".go:"} {
+		if i := strings.Index(m.text, end); i >= 0 && i < longestHeader {
+			return after(m.text[i+len(end)-1:], " ")
+		}
 	}
 	return m.text
 }

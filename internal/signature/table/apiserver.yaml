@@ -75,6 +75,18 @@
   examples:
     - 'The connection to the server localhost:6443 was refused - did you specify the right host or port?'
 
+# The kernel accepts connections for a server however slow it is, so nothing
+# that the server waits for can explain these.
+- name: local-apiserver-drops-connections
+  problem: APIServerTimeout
+  literals: [i/o timeout, connection timed out]
+  when: [dial.target is local-api, dial.failure is dropped]
+  subject: *local
+  only_because: [LoopbackBroken, ConntrackFull]
+  summary: Connections to 127.0.0.1:6443 time out before they connect, which points to a broken loopback, a firewall rule or a full accept queue
+  examples:
+    - 'E0304 10:00:01.000000       1 reflector.go:126] Failed to list *v1.Node: Get https://localhost:6443/api/v1/nodes?limit=500: dial tcp 127.0.0.1:6443: i/o timeout'
+
 - name: local-apiserver-times-out
   problem: APIServerTimeout
   literals:
@@ -85,11 +97,10 @@
     - context deadline exceeded
     - timeout awaiting response headers
     - client connection lost
-  when: [dial.target is local-api, dial.failure is dropped stalled unanswered lost]
+  when: [dial.target is local-api, dial.failure is stalled unanswered lost]
   subject: *local
   summary: Connections to the API server on 127.0.0.1:6443 {dial.outcome}
   examples:
-    - 'E0304 10:00:01.000000       1 reflector.go:126] Failed to list *v1.Node: Get https://localhost:6443/api/v1/nodes?limit=500: dial tcp 127.0.0.1:6443: i/o timeout'
     - 'E0304 10:00:01.000000     912 kubelet_node_status.go:107] "Unable to register node with API server" err="Post \"https://localhost:6443/api/v1/nodes\": net/http: TLS handshake timeout" node="n1"'
     - 'E0304 10:00:01.000000       1 leaderelection.go:332] error retrieving resource lock kube-system/kube-scheduler: Get "https://[::1]:6443/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-scheduler?timeout=5s": context deadline exceeded'
   harmless:

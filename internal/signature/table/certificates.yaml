@@ -1,14 +1,26 @@
 # A registry's or a webhook's certificate is no fault of the node, so each
 # signature leaves those out.
 
-- name: certificate-not-yet-valid
+- name: clock-behind-certificate
   problem: ClockSkew
   literals: [is not yet valid]
   unless: &foreign [calling webhook, conversion webhook, PullImage, ErrImagePull, pull image, pulling image, pinging container registry, pinging docker registry, /v2/, failing or missing response, error trying to reach service]
   pattern: 'is not yet valid: current time (?P<now>\S+) is before (?P<start>[0-9TZ:+-]+)'
   summary: This node's clock says {now}, but a certificate in use starts only at {start}
-  examples:
+  examples: &too-early
     - 'E0304 10:00:01.000000     912 reflector.go:138] Failed to watch *v1.Node: Get "https://10.0.0.10:6443/api/v1/nodes": x509: certificate has expired or is not yet valid: current time 2025-03-04T10:00:01Z is before 2025-03-04T17:55:00Z'
+
+# The fault is the clock's. This says which connections it breaks.
+- name: certificate-not-yet-valid
+  problem: CertificateExpired
+  literals: [is not yet valid]
+  require: [' is before ']
+  unless: *foreign
+  about: writer
+  subject: '[{dial.address}]'
+  severity: info
+  summary: TLS connections[ to {dial.address}] fail on a certificate that is not valid yet; it has not expired
+  examples: *too-early
 
 - name: token-not-yet-valid
   problem: ClockSkew
@@ -44,7 +56,7 @@
 - name: certificate-expired
   problem: CertificateExpired
   literals: [certificate has expired or is not yet valid, 'tls: expired certificate']
-  unless: [' is before ', calling webhook, conversion webhook, PullImage, ErrImagePull, pull image, pulling image, pinging container registry, pinging docker registry, /v2/, failing or missing response, error trying to reach service]
+  unless: *foreign
   pattern: 'expired(?: or is not yet valid: current time \S+ is after (?P<end>[0-9TZ:+-]+))?'
   about: writer
   subject: '[{dial.address}]'
@@ -64,8 +76,7 @@
   quoted: true
   pattern: 'will expire within (?P<period>\d+ days)(?: at (?P<end>[0-9TZ:+-]+))?'
   weight: proof
-  summary: This node's certificates expire within {period}[, at {end}]
-  advice: Restarting k3s or RKE2 renews them.
+  summary: This node's certificates expire within {period}[, at {end}]; a restart of k3s or RKE2 renews them
   examples:
     - 'time="2025-03-04T10:00:01Z" level=warning msg="kubelet/client-kubelet.crt: certificate CN=system:node:n1,O=system:nodes will expire within 90 days at 2025-04-20T08:00:00Z"'
 

@@ -286,10 +286,14 @@
     - 'member/snap/db (invalid database'
     - '"error":"invalid database"'
     - '"error":"checksum error"'
-    - 'member/snap/db) of the backend is missing'
-  require: [wal, snap, page, Page, raft, commit, database]
+    - 'of the backend is missing'
+    - failed to read WAL, cannot be repaired
+    - 'wal: slice bounds out of range'
+    - 'wal: snapshot not found'
+    - 'wal: snapshot mismatch'
+  require: [wal, WAL, snap, page, Page, raft, commit, database]
   weight: proof
-  summary: 'etcd cannot use its data directory: {field.msg|log.cause}'
+  summary: 'etcd cannot use its data directory: {field.msg|log.error}'
   examples:
     - '2019-03-04 10:00:01.000000 C | etcdserver: read wal error (walpb: crc mismatch) and cannot be repaired'
     - '{"level":"panic","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/server.go:515","msg":"failed to recover v3 backend from snapshot","error":"failed to find database snapshot file (snap: snapshot file doesn''t exist)"}'
@@ -300,7 +304,7 @@
 
 - name: etcd-members-disagree
   problem: EtcdDataCorrupt
-  literals: ['etcdserver: corrupt cluster', ALARM CORRUPT, alarm CORRUPT raised, '"alarm":"CORRUPT"', 'alarm:CORRUPT', found data inconsistency with peers, found different hash values from remote peer]
+  literals: ['etcdserver: corrupt cluster', ALARM CORRUPT, alarm CORRUPT raised, '"alarm":"CORRUPT"', 'alarm:CORRUPT', found data inconsistency with peers, found different hash values from remote peer, found hash mismatch, hashes must match]
   unless: [disarm, deactivat, DEACTIVATE]
   weight: proof
   summary: etcd's members hold different data for the same revision

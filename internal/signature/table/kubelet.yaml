@@ -84,7 +84,7 @@
   writers: [kubelet]
   literals: [ailed to update lease, ailed to update node lease, ailed to ensure lease exists, ailed to ensure node lease exists]
   # The API server keeps a lease of its own with the same code.
-  unless: [kube-system/leases/, '"apiserver-', '"kube-apiserver-', the object has been modified, fallback to ensure lease, context canceled]
+  unless: [leaderelection.go, kube-system/leases/, '"apiserver-', '"kube-apiserver-', the object has been modified, fallback to ensure lease, context canceled]
   summary: 'The kubelet cannot renew the node''s lease: {log.cause}'
   examples:
     - 'E0304 10:00:01.000000     912 controller.go:145] "Failed to ensure lease exists, will retry" err="Get \"https://10.0.0.10:6443/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/n1?timeout=10s\": dial tcp 10.0.0.10:6443: i/o timeout" interval="7s"'
@@ -151,8 +151,7 @@
   problem: PodEviction
   writers: [kubelet]
   literals: [is evicted successfully]
-  weight: proof
-  severity: info
+  weight: hint
   summary: The kubelet evicted the pod {container.full}
   examples:
     - 'I0304 10:00:01.000000     912 eviction_manager.go:616] "Eviction manager: pod is evicted successfully" pod="shop/cart-0"'

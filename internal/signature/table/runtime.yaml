@@ -104,8 +104,7 @@
   problem: RuntimeUnresponsive
   writers: [kubelet]
   literals: [unknown service runtime.v1]
-  summary: The runtime's socket answers, but does not serve the CRI version that the kubelet needs
-  advice: containerd answers like this when its cri plugin is disabled or failed to load.
+  summary: The runtime's socket answers, but does not serve the CRI version that the kubelet needs, as when containerd's cri plugin is disabled
   examples:
     - 'E0304 10:00:01.000000     912 run.go:74] "command failed" err="failed to run Kubelet: validate service connection: rpc error: code = Unimplemented desc = unknown service runtime.v1.RuntimeService"'
   harmless:
@@ -216,6 +215,7 @@
     - failed to create pod network sandbox
     - cni failed to set up pod
     - Error adding network
+    - Error adding pod to network
     - rror while adding to cni network
     - no IP addresses available in range
   # A pod that is deleted while it starts leaves these behind.
@@ -224,6 +224,7 @@
   examples:
     - 'E0304 10:00:01.000000     912 log.go:32] "RunPodSandbox from runtime service failed" err="rpc error: code = Unknown desc = failed to setup network for sandbox \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\": plugin type=\"bridge\" failed (add): failed to allocate for range 0: no IP addresses available in range set: 10.4.0.1-10.4.0.254"'
     - 'E0304 10:00:01.000000     912 remote_runtime.go:105] RunPodSandbox from runtime service failed: rpc error: code = Unknown desc = NetworkPlugin cni failed to set up pod "cart-0_shop" network: open /run/flannel/subnet.env: no such file or directory'
+    - '        rpc error: code = Unknown desc = failed to setup network for sandbox "3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8": plugin type="multus" failed (add): Get "https://[10.96.0.1]:443/api/v1/namespaces/shop/pods/cart-0": dial tcp 10.96.0.1:443: i/o timeout'
 
 - name: pod-network-not-ready
   problem: PodNetworkFailing

@@ -46,7 +46,7 @@
   problem: StaticPodBadCommand
   writers: &control-plane [kube-apiserver, etcd, kube-controller-manager, kube-scheduler]
   literals: ['unknown flag: ', 'flag provided but not defined: ']
-  unless: &not-a-pod [kubelet flag, run Kubelet, kubectl]
+  unless: &not-a-pod [kubelet flag, kubelet config, run Kubelet, kubectl]
   pattern: '(?:unknown flag|not defined): -+(?P<flag>[\w.-]*\w)'
   when: &in-a-pod [log.writer is not all-in-one]
   about: writer
@@ -74,6 +74,19 @@
   examples:
     - 'Error: invalid argument "Sidecars=true" for "--feature-gates" flag: unrecognized feature gate: Sidecars'
     - 'invalid value "8GB" for flag -quota-backend-bytes: parse error'
+
+- name: container-refuses-setting
+  problem: StaticPodBadCommand
+  writers: *control-plane
+  literals: [admission-plugins plugin, unrecognized feature gate, 'is not a valid mode']
+  unless: *not-a-pod
+  pattern: '(?P<flag>(?:en|dis)able-admission-plugins|authorization-mode)|feature gate'
+  when: *in-a-pod
+  about: writer
+  weight: proof
+  summary: 'It exits at its start on a setting that it does not know: {log.cause}'
+  examples:
+    - 'Error: enable-admission-plugins plugin "PodSecurityPolicy" is unknown'
 
 - name: container-refuses-word
   problem: StaticPodBadCommand
@@ -212,6 +225,10 @@
     - no such file or directory
     - permission denied
     - 'unknown flag: '
+    - does not take any arguments
+    - 'Error: invalid argument'
+    - 'Error: failed to'
+    - 'Error: unable to'
     - eaderelection lost
   when: [log.level is fatal, log.writer is not all-in-one]
   about: writer

@@ -158,6 +158,24 @@
   examples:
     - 'etcd.service: main process exited, code=exited, status=1/FAILURE'
 
+- name: all-in-one-starts
+  event: started
+  writers: [all-in-one]
+  literals: ['msg="Starting k3s v', 'msg="Starting k3s agent v', 'msg="Starting rke2 v', 'msg="Starting rke2 agent v']
+  component: all-in-one
+  examples:
+    - 'time="2025-03-04T10:00:01Z" level=info msg="Starting k3s v1.30.2+k3s1 (aa4794b3)"'
+
+- name: all-in-one-exits-fatally
+  event: crashed
+  writers: [all-in-one]
+  literals: [' level=fatal ']
+  unless: [context canceled]
+  when: [log.writer is all-in-one]
+  component: all-in-one
+  examples:
+    - 'time="2025-03-04T10:00:01Z" level=fatal msg="starting kubernetes: preparing server: bootstrap data already found and encrypted with different token"'
+
 - name: runtime-starts
   event: started
   writers: [runtime]

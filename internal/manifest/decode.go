@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -42,9 +43,11 @@ type Document struct {
 	UID string
 	// Fingerprint is the same for texts that the kubelet takes for the same pod.
 	Fingerprint string
+	// GracePeriod is how long the pod may take to stop.
+	GracePeriod time.Duration
 	// Rejection says why the kubelet refuses the file, if it does.
 	Rejection string
-	// Unexamined marks a file that may be a pod, but is too large to decode.
+	// Unexamined marks a file that may be a pod but was not decoded, as when too large.
 	Unexamined bool
 	// Text is the file's content. It is kept only if it looks like a pod.
 	Text string
@@ -109,6 +112,8 @@ func Decode(content []byte) *Document {
 	document.commands = readCommands(&pod.Spec, newLocator(document.Text))
 	document.readContainers(&pod.Spec)
 	document.Fingerprint = fingerprint(&pod)
+	const day = 24 * 60 * 60
+	document.GracePeriod = time.Duration(min(max(*pod.Spec.TerminationGracePeriodSeconds, 0), day)) * time.Second
 	return document
 }
 

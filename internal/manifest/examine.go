@@ -158,7 +158,7 @@ func (e *entry) describe() report.ManifestFile {
 	case d == nil:
 		file.Detail = "the kubelet does not read subdirectories"
 	case d.Unexamined:
-		file.Detail = "too large to examine; the kubelet may run it"
+		file.Detail = "not examined; the kubelet may run it"
 	case d.Rejection != "":
 		file.Role, file.Detail = report.Invalid, d.Rejection
 	case e.winner() != e:

@@ -1,0 +1,247 @@
+package podlog
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const (
+	// maxStreams bounds the logs that are held open.
+	maxStreams = 512
+	// maxRuns and maxSegments are well above what the kubelet keeps of a container.
+	maxRuns     = 16
+	maxSegments = 4
+)
+
+type container struct {
+	folder
+	id  observe.Container
+	key string
+	// latest is the highest restart count seen, or -1, and latestLog its file.
+	latest    int
+	latestLog fs.FileInfo
+	// streams is keyed by restart count.
+	streams map[int]*stream
+	// linked says that its logs are links to a runtime's own files.
+	linked bool
+	// gone says that its directory has been deleted.
+	gone bool
+}
+
+// run is the files of one start of a container.
+type run struct {
+	// live is N.log, which is missing for a moment during a rotation.
+	live fs.DirEntry
+	// rotated is oldest first, and leaves out compressed files.
+	rotated    []fs.DirEntry
+	wasRotated bool
+}
+
+// start is a Started event that waits for its turn among the lines.
+type start struct {
+	event observe.Event
+	of    *container
+}
+
+func (p *pods) newContainer(owner *pod, name string) *container {
+	c := &container{folder: owner.child(name), id: owner.id, latest: -1, streams: map[int]*stream{}}
+	c.id.Name, c.key = name, keyOf(c.hostPath)
+	if restarts, ok := p.saved.Started[c.key]; ok {
+		c.latest, p.started[c.key] = restarts, restarts
+		delete(p.saved.Started, c.key)
+	}
+	return c
+}
+
+func groupRuns(entries []fs.DirEntry) map[int]run {
+	runs := map[int]run{}
+	for _, entry := range entries {
+		file, ok := crilog.ParseName(entry.Name())
+		if !ok || !entry.Type().IsRegular() && entry.Type()&fs.ModeSymlink == 0 {
+			continue
+		}
+		r := runs[file.Restarts]
+		switch {
+		case file.Rotation == "":
+			r.live = entry
+		case !file.Compressed:
+			r.rotated = append(r.rotated, entry)
+		}
+		r.wasRotated = r.wasRotated || file.Rotation != ""
+		runs[file.Restarts] = r
+	}
+	return runs
+}
+
+func (p *pods) updateLogs(c *container, entries []fs.DirEntry, followed bool, now time.Time) {
+	runs := groupRuns(entries)
+	order := slices.Sorted(maps.Keys(runs))
+	order = order[max(len(order)-maxRuns, 0):]
+	p.finishStreams(c, runs)
+	if c.hasStartedOver(runs, order) {
+		c.latest = -1
+	}
+	for _, restarts := range order {
+		r := runs[restarts]
+		if restarts >= c.latest {
+			p.noteStart(c, restarts, r, now)
+		}
+		if !followed {
+			continue
+		}
+		if c.linked = r.live != nil && !r.live.Type().IsRegular(); !c.linked {
+			p.follow(c, restarts, r, now)
+		}
+	}
+}
+
+// hasStartedOver reports whether the logs were deleted and the count begun again,
+// as when an edit is undone and the pod gets its old UID back.
+func (c *container) hasStartedOver(runs map[int]run, order []int) bool {
+	if len(order) == 0 {
+		return true
+	}
+	highest := order[len(order)-1]
+	r := runs[highest]
+	if highest != c.latest || r.wasRotated || c.latestLog == nil {
+		// The kubelet also deletes the log of a start that failed, and keeps the one before.
+		return highest < c.latest && highest == 0
+	}
+	info, err := r.live.Info()
+	return err == nil && !os.SameFile(info, c.latestLog)
+}
+
+// noteStart queues an event for a run that is new. The log is not opened.
+func (p *pods) noteStart(c *container, restarts int, r run, now time.Time) {
+	entry := r.live
+	if len(r.rotated) > 0 {
+		entry = r.rotated[0]
+	}
+	if entry == nil {
+		return
+	}
+	info, err := entry.Info()
+	if err != nil {
+		return // it is gone again, and the folder will be listed anew
+	}
+	isNew := restarts > c.latest
+	if c.latest, c.latestLog = restarts, info; !isNew {
+		return
+	}
+	// The creation of the newest log was also the last change to its directory.
+	at, ok := birthTime(c.path + "/" + entry.Name())
+	if !ok {
+		at = c.listed.ModTime()
+	}
+	at = slices.MinFunc([]time.Time{at, info.ModTime(), now}, time.Time.Compare)
+	// Of a run that was rotated before it was first seen, the start is not known.
+	if !p.hasLooked && at.Before(p.saved.Time) || r.wasRotated {
+		p.started[c.key], p.moved = restarts, true
+		return
+	}
+	if !p.hasRoom(len(p.starts), maxEntries) {
+		return
+	}
+	p.starts = append(p.starts, start{of: c, event: observe.Event{
+		Stamp: observe.Stamp{Time: at}, Kind: report.Started, Component: crilog.Writer(c.id), Container: c.id, Restarts: restarts,
+		Evidence: report.Evidence{Time: at, Source: c.logPath(restarts), Text: "the container started, with a restart count of " + strconv.Itoa(restarts)},
+	}})
+}
+
+func (c *container) logPath(restarts int) string {
+	return c.hostPath + "/" + strconv.Itoa(restarts) + ".log"
+}
+
+// follow opens the files of a run that are not yet open.
+func (p *pods) follow(c *container, restarts int, r run, now time.Time) {
+	s := c.streams[restarts]
+	isNew := s == nil
+	if isNew {
+		if !p.hasRoom(len(p.streams), maxStreams) {
+			return
+		}
+		source := c.logPath(restarts)
+		s = &stream{key: keyOf(source), activeAt: now, line: observe.Line{Writer: crilog.Writer(c.id), Container: c.id, Source: source}}
+	}
+	files := r.rotated[max(len(r.rotated)-maxSegments, 0):]
+	if r.live != nil {
+		files = append(slices.Clip(files), r.live)
+	}
+	if !p.openNewer(c, s, files) {
+		c.listed = nil // try again at the next look
+		if isNew {
+			s.close()
+		}
+		return
+	}
+	if !isNew || len(s.segments) == 0 {
+		return
+	}
+	if at, ok := p.saved.Logs[s.key]; ok {
+		if delete(p.saved.Logs, s.key); s.resume(at.mark) {
+			s.done = at.Done
+		} else {
+			p.sink.Dropped(observe.DropGap, 1)
+		}
+	} else if p.hasLooked {
+		s.moveTo(mark{})
+	} else {
+		s.seek(p.saved.Time, entryTime)
+	}
+	s.seenSwitches = s.switches
+	c.streams[restarts], p.streams, p.moved = s, append(p.streams, s), true
+}
+
+// openNewer adds the files that come after the last one that s has. It stops at
+// one that cannot be opened, since skipping it would put the rest out of order.
+func (p *pods) openNewer(c *container, s *stream, files []fs.DirEntry) bool {
+	first, isKnown := 0, len(s.segments) == 0
+	for i, entry := range files {
+		if info, err := entry.Info(); err == nil && s.has(info) {
+			first, isKnown = i+1, true
+		}
+	}
+	if !isKnown && len(files) > 1 {
+		// Its file has been compressed away, and others between may have been too.
+		p.sink.Dropped(observe.DropGap, 1)
+	}
+	for _, entry := range files[first:] {
+		file, err := p.config.Root.Open(c.hostPath + "/" + entry.Name())
+		var opened segment
+		if err == nil {
+			opened, err = newSegment(file)
+		}
+		if err != nil {
+			if !isGone(err) {
+				p.failure = err
+			}
+			return false
+		}
+		if len(s.segments) > 2*maxSegments {
+			// Reading has fallen so far behind that deleted files would fill the disk.
+			p.sink.Dropped(observe.DropGap, 1)
+			_ = s.segments[1].file.Close() // it was only opened
+			s.segments = slices.Delete(s.segments, 1, 2)
+		}
+		s.segments, s.activeAt = append(s.segments, opened), c.listedAt
+	}
+	return true
+}
+
+// finishStreams lets the logs that were deleted be read to their end and closed.
+func (p *pods) finishStreams(c *container, runs map[int]run) {
+	for restarts, s := range c.streams {
+		if _, exists := runs[restarts]; !exists {
+			s.final = true
+			delete(c.streams, restarts)
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package podlog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+)
+
+// timestampGrain is the coarsest step in which a file system records times.
+const timestampGrain = 2 * time.Second
+
+// folder is a directory that is listed again only when it has changed.
+type folder struct {
+	// hostPath is the host's name for it, and path ours.
+	hostPath, path string
+	// listed describes it as it was when last listed, at listedAt.
+	listed   fs.FileInfo
+	listedAt time.Time
+	// watched says that inotify covers it.
+	watched bool
+}
+
+func (f *folder) child(name string) folder {
+	return folder{hostPath: f.hostPath + "/" + name, path: f.path + "/" + name}
+}
+
+func isGone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// relist returns the folder's entries if they may have changed. A folder that has
+// gone is empty. A watch is set first, so that no change can slip between the two.
+func (p *pods) relist(f *folder, watch bool, now time.Time) (entries []fs.DirEntry, changed bool) {
+	info, err := os.Stat(f.path)
+	if err == nil {
+		// A change in the same tick as the last would leave the time as it is.
+		same := f.listed != nil && os.SameFile(f.listed, info) && f.listed.ModTime().Equal(info.ModTime()) &&
+			f.listedAt.Sub(info.ModTime()).Abs() > timestampGrain
+		if watch && (!same || !f.watched) {
+			failure := p.notifier.watch(f.path)
+			if f.watched = failure == nil; !f.watched {
+				p.unwatched = failure
+			}
+		}
+		if same {
+			return nil, false
+		}
+		entries, err = os.ReadDir(f.path)
+	}
+	f.listed, f.listedAt = info, now
+	if err != nil {
+		f.listed = nil
+		if !isGone(err) {
+			p.failure = fmt.Errorf("list %s: %w", f.hostPath, errors.Unwrap(err))
+			return nil, false
+		}
+	}
+	return entries, true
+}

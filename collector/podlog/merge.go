@@ -1,0 +1,89 @@
+package podlog
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/observe"
+)
+
+// read delivers one batch of lines and starts. They are merged by time, because
+// which failure came first is what tells a cause from its effect.
+func (p *pods) read(now time.Time) (hasMore bool) {
+	ready := p.pollStreams(now)
+	slices.SortStableFunc(p.starts, func(a, b start) int { return a.event.Time.Compare(b.event.Time) })
+	for budget := batchSize; budget > 0 && len(ready)+len(p.starts) > 0; budget-- {
+		p.moved = true
+		first := 0
+		for i := range ready {
+			if ready[i].next.Time.Before(ready[first].next.Time) {
+				first = i
+			}
+		}
+		if len(p.starts) > 0 && (len(ready) == 0 || !p.starts[0].event.Time.After(ready[first].next.Time)) {
+			p.announceStart()
+			continue
+		}
+		if ready[first].deliver(p.sink); !ready[first].load() {
+			ready = slices.Delete(ready, first, first+1)
+		}
+	}
+	p.streams = slices.DeleteFunc(p.streams, func(s *stream) bool { return !slices.Contains(ready, s) && p.rest(s, now) })
+	return len(ready)+len(p.starts) > 0
+}
+
+// pollStreams returns the streams that have an entry loaded.
+func (p *pods) pollStreams(now time.Time) (ready []*stream) {
+	includeQuiet := now.Sub(p.quietAt) >= quietInterval
+	if includeQuiet {
+		p.quietAt = now
+	}
+	for _, s := range p.streams {
+		if !includeQuiet && !s.final && now.Sub(s.activeAt) >= quietAfter {
+			s.release()
+			continue
+		}
+		hasMore, truncated := s.poll()
+		if truncated {
+			s.moveTo(mark{})
+			s.forgetOffsets()
+			p.sink.Dropped(observe.DropGap, 1)
+		}
+		if hasMore {
+			s.activeAt, p.moved = now, true
+		}
+		if s.load() {
+			s.activeAt, ready = now, append(ready, s)
+		}
+	}
+	return ready
+}
+
+func (p *pods) announceStart() {
+	next := p.starts[0]
+	if p.starts = p.starts[1:]; len(p.starts) == 0 {
+		p.starts = nil
+	}
+	p.sink.Stage(next.event)
+	if !next.of.gone {
+		p.started[next.of.key] = max(next.event.Restarts, min(p.started[next.of.key], next.of.latest))
+	}
+}
+
+// rest tidies a stream that has been read to its end, and reports whether it was closed.
+func (p *pods) rest(s *stream, now time.Time) (closed bool) {
+	if (s.final || now.Sub(s.activeAt) >= fragmentPatience) && s.flush(p.sink) {
+		p.moved = true
+	}
+	if s.cut > 0 {
+		p.sink.Dropped(observe.DropOversize, s.cut)
+	}
+	if s.garbled > 0 {
+		p.sink.Dropped(observe.DropGap, s.garbled)
+	}
+	if s.cut, s.garbled = 0, 0; s.final {
+		s.close()
+		p.moved = true
+	}
+	return s.final
+}

@@ -1,0 +1,101 @@
+package podlog
+
+import (
+	"time"
+
+	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/observe"
+)
+
+// fragmentPatience is how long an unfinished message waits for its end. A program
+// that dies in mid-line never sends one.
+const fragmentPatience = 3 * time.Second
+
+// stream is the log of one run of one container: N.log and its rotations.
+type stream struct {
+	tail
+	key string
+	// line has the fields that all lines share.
+	line   observe.Line
+	joiner crilog.Joiner
+	// begun is where the unfinished message of each output began.
+	begun [2]mark
+	// done is the offset up to which an earlier process delivered messages.
+	done int64
+	// seenSwitches is the tail's count when begun and done last applied.
+	seenSwitches int
+
+	// next is the entry that load found.
+	next crilog.Entry
+	// garbled counts the lines that are not in the CRI format.
+	garbled  int
+	activeAt time.Time
+}
+
+func entryTime(line []byte) (time.Time, bool) {
+	entry, ok := crilog.Parse(line)
+	return entry.Time, ok
+}
+
+// load finds the next entry without consuming it, and reports whether there is one.
+func (s *stream) load() bool {
+	for {
+		line, ok := s.peek()
+		if s.switches != s.seenSwitches {
+			s.forgetOffsets()
+		}
+		if !ok {
+			return false
+		}
+		if s.next, ok = crilog.Parse(line); ok {
+			return true
+		}
+		s.advance()
+		s.garbled++
+	}
+}
+
+// forgetOffsets is for when reading has gone to the beginning of another file.
+func (s *stream) forgetOffsets() { s.begun, s.done, s.seenSwitches = [2]mark{}, 0, s.switches }
+
+// deliver consumes the loaded entry, and passes on the message that it completes.
+func (s *stream) deliver(sink observe.Sink) {
+	if !s.joiner.Pending(s.next.Stream) {
+		s.begun[s.next.Stream] = s.mark
+	}
+	s.advance()
+	if message, complete := s.joiner.Add(s.next); complete && s.mark.Offset > s.done {
+		s.send(sink, message)
+	}
+}
+
+func (s *stream) send(sink observe.Sink, message crilog.Entry) {
+	if message.Truncated {
+		s.cut++
+	}
+	s.line.Time, s.line.Text, s.line.Number = message.Time, message.Text, s.begun[message.Stream].Line+1
+	sink.Line(&s.line)
+	s.line.Text = nil
+}
+
+// flush passes on unfinished messages, and reports whether there were any.
+func (s *stream) flush(sink observe.Sink) (flushed bool) {
+	for message, ok := s.joiner.Flush(); ok; message, ok = s.joiner.Flush() {
+		s.send(sink, message)
+		flushed = true
+	}
+	return flushed
+}
+
+func (s *stream) place() place {
+	at := place{mark: s.mark}
+	for output, begun := range s.begun {
+		if s.joiner.Pending(crilog.Stream(output)) && begun.Offset < at.Offset {
+			at.Offset, at.Line = begun.Offset, begun.Line
+		}
+	}
+	if done := max(s.done, s.mark.Offset); done > at.Offset {
+		at.Done = done
+	}
+	return at
+}

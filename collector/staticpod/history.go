@@ -1,0 +1,256 @@
+package staticpod
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/manifest"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const (
+	maxVersions = 5
+	// maxHistoryText caps the texts of all versions together.
+	maxHistoryText = 2 << 20
+)
+
+// history is what is remembered of the static pods. It is stored as JSON.
+type history struct {
+	Version int `json:"version"`
+	// Pods is keyed by NAMESPACE/NAME.
+	Pods map[string]*record `json:"pods"`
+	// Membership is a file that shows that the node belongs to a cluster.
+	Membership string `json:"membership,omitempty"`
+
+	// restored says that an earlier run had looked at the directory.
+	restored bool
+	dirty    bool
+}
+
+// record is the history of one pod.
+type record struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Versions has at least one element, and ends with the current one.
+	Versions []version `json:"versions"`
+	// Good is the last version that ran well.
+	Good *version `json:"good,omitempty"`
+	// RemovedAt is set while no file defines the pod.
+	RemovedAt time.Time `json:"removed_at,omitzero"`
+	Rollout   rollout   `json:"rollout"`
+
+	// wellSince is when the current version began to run with no finding.
+	wellSince time.Time
+}
+
+// version is one definition that the kubelet was given.
+type version struct {
+	Time        time.Time `json:"time"`
+	Path        string    `json:"path"`
+	Fingerprint string    `json:"fingerprint"`
+	// Text is empty if it had to make room.
+	Text string `json:"text,omitempty"`
+}
+
+// identity changes when the kubelet replaces the pod, whose UID covers the path too.
+func (v *version) identity() string { return v.Fingerprint + " " + v.Path }
+
+func (r *record) current() *version { return &r.Versions[len(r.Versions)-1] }
+
+func (r *record) pod() observe.Container {
+	return observe.Container{Namespace: r.Namespace, Pod: r.Name}
+}
+
+// best is the version to go back to.
+func (r *record) best() *version { return cmp.Or(r.Good, r.current()) }
+
+// edit shows the way to the current version from the last that ran well, or else
+// from the one before.
+func (r *record) edit() string {
+	switch current := r.current(); {
+	case r.Good != nil && r.Good.Fingerprint != current.Fingerprint:
+		return diff(r.Good, current)
+	case len(r.Versions) > 1:
+		return diff(&r.Versions[len(r.Versions)-2], current)
+	}
+	return ""
+}
+
+func diff(from, to *version) string {
+	if from.Text == "" || to.Text == "" {
+		return ""
+	}
+	return manifest.Diff(from.Path+" (before)", to.Path, from.Text, to.Text)
+}
+
+func (h *history) keys() []string { return slices.Sorted(maps.Keys(h.Pods)) }
+
+// update records the pods that now run, and returns an event for each that the
+// kubelet will start, replace or stop. At the first look only an earlier run's
+// records can show a change, and the files' times say when it was made.
+func (h *history) update(files *directory, pods []observe.StaticPod, step *changes, isFirst bool) (events []observe.Event) {
+	disturbed := disturbedPods(files, step)
+	running := make(map[string]bool, len(pods))
+	for i := range pods {
+		f := files.at(pods[i].Path)
+		key, at := f.document.Key(), step.at
+		if isFirst {
+			at = earlier(f.stat.info.ModTime(), at)
+			if known := h.Pods[key]; known != nil && at.Before(known.current().Time) {
+				at = f.since // an older copy was put back with its times
+			}
+		}
+		running[key] = true
+		event, changed := h.record(f.document, pods[i].Path, at, isFirst && !h.restored)
+		if name, isDisturbed := disturbed[key]; !changed && isDisturbed && !isFirst {
+			event, changed = h.Pods[key].event(report.ManifestChanged, at, path.Join(files.path, name)), true
+			event.Evidence.Text = "a file that defines the pod came, went or was touched, which restarts the pod"
+		}
+		if changed {
+			events = append(events, event)
+		}
+	}
+	for _, key := range h.keys() {
+		r := h.Pods[key]
+		f := files.at(r.current().Path)
+		if running[key] || !r.RemovedAt.IsZero() || f != nil && f.document != nil && f.document.Unexamined {
+			continue
+		}
+		r.RemovedAt, r.wellSince, h.dirty = step.at, time.Time{}, true
+		if isFirst && files.exists {
+			r.RemovedAt = earlier(files.modified, step.at)
+		}
+		events = append(events, r.event(report.ManifestRemoved, r.RemovedAt, r.current().Path))
+	}
+	h.trim()
+	return events
+}
+
+// record notes that the kubelet runs document, and reports whether that is news.
+// A baseline is what was there before the agent ever looked.
+func (h *history) record(document *manifest.Document, hostPath string, at time.Time, isBaseline bool) (observe.Event, bool) {
+	next := version{Time: at, Path: hostPath, Fingerprint: document.Fingerprint, Text: document.Text}
+	r := h.Pods[document.Key()]
+	if r == nil {
+		r = &record{Namespace: document.Namespace, Name: document.Name, Versions: []version{next}}
+		h.Pods[document.Key()], h.dirty = r, true
+		if isBaseline {
+			r.Rollout.Running = next.identity()
+		}
+		return r.event(report.ManifestAdded, at, hostPath), !isBaseline
+	}
+	previous, wasRemoved := *r.current(), !r.RemovedAt.IsZero()
+	if previous.identity() == next.identity() && !wasRemoved {
+		h.dirty = h.dirty || previous.Text != next.Text
+		r.current().Text = next.Text
+		return observe.Event{}, false
+	}
+	if previous.identity() == next.identity() {
+		r.Versions = r.Versions[:len(r.Versions)-1]
+	}
+	r.Versions = append(r.Versions[max(len(r.Versions)+1-maxVersions, 0):], next)
+	r.RemovedAt, r.wellSince, r.Rollout.Stale, h.dirty = time.Time{}, time.Time{}, false, true
+
+	event := r.event(report.ManifestChanged, at, hostPath)
+	if wasRemoved {
+		event.Kind = report.ManifestAdded
+	}
+	if text := diff(&previous, &next); text != "" {
+		event.Evidence.Text, event.Evidence.Kind = text, report.Diff
+	} else if previous.Path != hostPath {
+		event.Evidence.Text = "the kubelet now runs the pod from this file, and no longer from " + previous.Path
+	}
+	return event, true
+}
+
+func (r *record) event(kind report.EventKind, at time.Time, hostPath string) observe.Event {
+	return observe.Event{
+		Stamp: observe.Stamp{Time: at}, Kind: kind, Component: r.pod().Component(), Subject: hostPath, Container: r.pod(),
+		Evidence: report.Evidence{Time: at, Source: hostPath},
+	}
+}
+
+// disturbedPods finds the pods that restart though their winning file may be the
+// same, and names the file that does it. The kubelet acts on each event by
+// itself: it stops a pod when any of its files goes, and runs whichever file was
+// touched until its next scan.
+func disturbedPods(files *directory, step *changes) map[string]string {
+	winners := map[string]string{}
+	for name, f := range files.settled {
+		if f.document.IsPod() {
+			winners[f.document.Key()] = max(winners[f.document.Key()], name)
+		}
+	}
+	disturbed := map[string]string{}
+	for _, c := range step.files {
+		if c.before.IsPod() && (c.after == nil || c.blinked) {
+			disturbed[c.before.Key()] = c.name
+		}
+		if c.after.IsPod() && winners[c.after.Key()] != c.name {
+			disturbed[c.after.Key()] = c.name
+		}
+	}
+	return disturbed
+}
+
+// annotate tells the files what their history is.
+func (h *history) annotate(dir string, files []manifest.File) {
+	byPath := make(map[string]*record, len(h.Pods))
+	for _, key := range h.keys() {
+		byPath[h.Pods[key].current().Path] = h.Pods[key]
+	}
+	for i := range files {
+		f, hostPath := &files[i], path.Join(dir, files[i].Name)
+		switch r := byPath[hostPath]; {
+		case f.Document.IsPod():
+			if r = h.Pods[f.Document.Key()]; r != nil && r.current().Path == hostPath {
+				if f.Edit = r.edit(); f.Edit != "" {
+					f.EditedAt = r.current().Time
+				}
+			}
+		case r != nil && f.Document != nil:
+			f.Former, f.EditedAt = r.pod(), f.Since
+			f.Edit = diff(r.best(), &version{Path: hostPath, Text: f.Document.Text})
+		}
+	}
+}
+
+// trim keeps the history within its caps. Removed pods and old versions go
+// first, and the control plane's texts last.
+func (h *history) trim() {
+	keys := h.keys()
+	for _, key := range keys {
+		if r := h.Pods[key]; len(h.Pods) > maxFiles && !r.RemovedAt.IsZero() && !r.pod().Component().IsControlPlane() {
+			delete(h.Pods, key)
+		}
+	}
+	var vital, useful, old []*version
+	for _, key := range h.keys() {
+		r, rank := h.Pods[key], &useful
+		if r.pod().Component().IsControlPlane() {
+			rank = &vital
+		}
+		if *rank = append(*rank, r.current()); r.Good != nil {
+			*rank = append(*rank, r.Good)
+		}
+		for i := len(r.Versions) - 2; i >= 0; i-- {
+			old = append(old, &r.Versions[i])
+		}
+	}
+	room := maxHistoryText
+	for _, v := range slices.Concat(vital, useful, old) {
+		if len(v.Text) > room {
+			v.Text = ""
+		}
+		room -= len(v.Text)
+	}
+}
+
+func (h *history) forget(key string) {
+	delete(h.Pods, key)
+	h.dirty = true
+}

@@ -1,0 +1,180 @@
+package staticpod
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+const (
+	// missingAfter outlasts any installer's delete-then-write.
+	missingAfter = 5 * time.Second
+	// noteFor is how long the removal of any other pod is mentioned. People and
+	// installers remove those on purpose.
+	noteFor = 10 * time.Minute
+)
+
+// membershipFiles are the kubelet's credentials or configuration. Resetting a
+// node deletes them with the manifests, where an accident does not.
+var membershipFiles = []string{"/etc/kubernetes/kubelet.conf", "/var/lib/rancher/rke2/agent/kubelet.kubeconfig"}
+
+// hasFreshRemoval reports whether a pod was, at the given time, gone but not yet missing.
+func (h *history) hasFreshRemoval(at time.Time) bool {
+	for _, r := range h.Pods {
+		if !r.RemovedAt.IsZero() && at.Sub(r.RemovedAt).Abs() < missingAfter {
+			return true
+		}
+	}
+	return false
+}
+
+// missingPods reports the pods whose file has gone, and forgets those whose
+// removal was meant.
+func (s *source) missingPods(now time.Time) (symptoms []observe.Symptom) {
+	wasReset := s.wasReset()
+	for _, key := range s.history.keys() {
+		r := s.history.Pods[key]
+		if r.RemovedAt.IsZero() {
+			continue
+		}
+		isControlPlane, gone := r.pod().Component().IsControlPlane(), now.Sub(r.RemovedAt).Abs()
+		switch f := s.files.at(r.current().Path); {
+		case f != nil && f.document != nil && !f.document.IsPod():
+			// The file is there but broken, which has a finding of its own.
+		case wasReset, s.isAcknowledged(r), s.isReplaced(r), !isControlPlane && gone >= noteFor:
+			s.history.forget(key)
+		case gone < missingAfter:
+		case isControlPlane, r.Rollout.UID != "" && !strings.HasSuffix(r.Name, "-startup-monitor"):
+			symptoms = append(symptoms, s.missingSymptom(r))
+		}
+	}
+	return symptoms
+}
+
+func (s *source) exists(hostPath string) bool {
+	_, err := s.config.Root.Stat(hostPath)
+	return err == nil
+}
+
+// wasReset reports whether the node has left its cluster, as by kubeadm reset.
+func (s *source) wasReset() bool {
+	h := s.history
+	if len(s.verdict.Pods) == 0 {
+		_, err := s.config.Root.Stat(h.Membership)
+		return h.Membership != "" && errors.Is(err, fs.ErrNotExist)
+	}
+	if h.Membership == "" {
+		if i := slices.IndexFunc(membershipFiles, s.exists); i >= 0 {
+			h.Membership, h.dirty = membershipFiles[i], true
+		}
+	}
+	return false
+}
+
+// markerPath names the dotfile by which a person says that a removal was meant.
+func markerPath(manifestPath string) string {
+	return path.Join(path.Dir(manifestPath), "."+path.Base(manifestPath)+".removed")
+}
+
+// isAcknowledged ignores a marker that is left over from an earlier removal.
+func (s *source) isAcknowledged(r *record) bool {
+	marker := s.files.at(markerPath(r.current().Path))
+	return marker != nil && marker.stat.info.ModTime().After(r.current().Time)
+}
+
+// isReplaced reports whether another pod has taken over the file or the job, as
+// etcd did from etcd-member.
+func (s *source) isReplaced(r *record) bool {
+	component := r.pod().Component()
+	return slices.ContainsFunc(s.verdict.Pods, func(pod observe.StaticPod) bool {
+		if component.IsControlPlane() {
+			return pod.Component == component
+		}
+		return pod.Path == r.current().Path
+	})
+}
+
+func (s *source) missingSymptom(r *record) observe.Symptom {
+	hostPath, component := r.current().Path, r.pod().Component()
+	symptom := observe.Symptom{
+		Problem: catalog.StaticPodMissing, Subject: hostPath, Weight: observe.Proof, Severity: catalog.Info,
+		Component: component, Container: r.pod(), Since: r.RemovedAt,
+		Summary:  fmt.Sprintf("%s is gone, so the kubelet no longer runs pod %s", safetext.Line(path.Base(hostPath)), r.pod()),
+		Evidence: []report.Evidence{{Time: r.RemovedAt, Source: hostPath, Text: "no file in the directory defines the pod any more"}},
+	}
+	if f := s.files.at(hostPath); f != nil && f.document.IsPod() {
+		symptom.Summary = fmt.Sprintf("%s now defines pod %s, and no file defines %s", safetext.Line(path.Base(hostPath)), f.document.Key(), r.pod())
+	}
+	if !component.IsControlPlane() {
+		return symptom
+	}
+	symptom.Severity = catalog.Critical
+	if parked := s.findParked(hostPath); parked != "" {
+		symptom.Advice = append(symptom.Advice, fmt.Sprintf("It may have been moved to %s. If no restore or repair is under way, check that file and put it back: `cp %s %s`.",
+			safetext.Line(parked), safetext.ShellQuote(parked), safetext.ShellQuote(hostPath)))
+	}
+	symptom.Advice = append(symptom.Advice, fmt.Sprintf("If the removal was meant, end this finding with a dotfile, which the kubelet ignores: `touch %s`.",
+		safetext.ShellQuote(markerPath(hostPath))))
+	return symptom
+}
+
+// findParked looks where people and OpenShift's scripts put a manifest to stop its pod.
+func (s *source) findParked(hostPath string) string {
+	dir, name := path.Split(hostPath)
+	for _, place := range []string{"." + name, "../" + name, "../manifests-stopped/" + name, "../disabled-manifests/" + name} {
+		if parked := path.Join(dir, place); s.exists(parked) {
+			return parked
+		}
+	}
+	return ""
+}
+
+// restoreAdvice points to the saved copy of the pod, where going back would help.
+func (s *source) restoreAdvice(symptom *observe.Symptom) string {
+	r := s.history.Pods[symptom.Container.Namespace+"/"+symptom.Container.Pod]
+	if r == nil || symptom.Subject != r.current().Path || symptom.Problem == catalog.StaticPodStrayFile {
+		return ""
+	}
+	saved, isSaved := s.store.copyPath(r)
+	if !isSaved || r.RemovedAt.IsZero() && r.best().Fingerprint == r.current().Fingerprint {
+		return ""
+	}
+	which := "The last version that was seen"
+	if r.Good != nil {
+		which = "The last version that ran well"
+	}
+	return fmt.Sprintf("%s is saved. To go back to it: `cp %s %s`.", which, safetext.ShellQuote(saved), safetext.ShellQuote(symptom.Subject))
+}
+
+// kubeadmPods are written together, each beside a file that only it uses. etcd is
+// left out, since it may run outside the cluster with the same certificates.
+var kubeadmPods = []struct{ name, witness string }{
+	{"kube-apiserver", "/etc/kubernetes/pki/apiserver.crt"},
+	{"kube-controller-manager", "/etc/kubernetes/controller-manager.conf"},
+	{"kube-scheduler", "/etc/kubernetes/scheduler.conf"},
+}
+
+// expectKubeadmPods notices a manifest that went before the agent first looked:
+// the one that is absent while its two companions and its witness are there.
+func (s *source) expectKubeadmPods(now time.Time) {
+	const namespace = "kube-system"
+	absent := slices.DeleteFunc(slices.Clone(kubeadmPods), func(pod struct{ name, witness string }) bool {
+		return s.files.settled[pod.name+".yaml"] != nil || s.history.Pods[namespace+"/"+pod.name] != nil
+	})
+	if s.history.restored || len(absent) != 1 || !s.exists(absent[0].witness) {
+		return
+	}
+	s.history.Pods[namespace+"/"+absent[0].name] = &record{
+		Namespace: namespace, Name: absent[0].name, RemovedAt: earlier(s.files.modified, now),
+		Versions: []version{{Path: path.Join(s.files.path, absent[0].name+".yaml")}},
+	}
+}

@@ -1,0 +1,180 @@
+package staticpod
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/nodediag/nodediag/internal/manifest"
+)
+
+const (
+	// maxFiles and maxText bound the memory that a directory can take.
+	maxFiles = 2000
+	maxText  = 8 << 20
+	// sniffSize is how much is read of a file that is too large to decode.
+	sniffSize = 64 << 10
+)
+
+// stat is what the listing says about one entry.
+type stat struct {
+	// info describes the link itself if it is broken.
+	info fs.FileInfo
+	// broken says why a link leads nowhere.
+	broken string
+}
+
+func (s stat) exists() bool { return s.info != nil }
+
+func (s stat) equal(other stat) bool {
+	a, b := s.info, other.info
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	return s.broken == other.broken && os.SameFile(a, b) &&
+		(a.IsDir() || a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && changeTime(a).Equal(changeTime(b)))
+}
+
+// listing describes the directory's entries without opening any. A directory
+// that does not exist is empty.
+func (d *directory) listing() (map[string]stat, error) {
+	info, err := d.root.Stat(d.configured)
+	d.exists, d.unlisted = err == nil, 0
+	if errors.Is(err, fs.ErrNotExist) {
+		return map[string]stat{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if d.modified = info.ModTime(); !info.IsDir() {
+		// The kubelet also accepts a single file.
+		d.path = path.Dir(d.configured)
+		return map[string]stat{path.Base(d.configured): {info: info}}, nil
+	}
+	d.path = d.configured
+	resolved, err := d.root.Resolve(d.path)
+	if err != nil {
+		return nil, err
+	}
+	names, err := d.names(resolved)
+	if err != nil {
+		return nil, err
+	}
+	stats := make(map[string]stat, len(names))
+	for _, name := range names {
+		found, err := d.stat(resolved, name)
+		if err != nil {
+			return nil, err
+		}
+		if found.exists() {
+			stats[name] = found
+		}
+	}
+	return stats, nil
+}
+
+func (d *directory) names(resolved string) ([]string, error) {
+	dir, err := os.OpenFile(resolved, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, fmt.Errorf("list %s: %w", d.path, errors.Unwrap(err))
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(-1)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s was deleted under its mount, which hides any new one: mount the parent directory", d.path)
+	} else if err != nil {
+		return nil, fmt.Errorf("list %s: %w", d.path, errors.Unwrap(err))
+	}
+	if len(names) > maxFiles {
+		// Known files stay, so that a flood cannot make a manifest seem gone.
+		slices.Sort(names)
+		room := maxFiles - len(d.settled)
+		listed := len(names)
+		names = slices.DeleteFunc(names, func(name string) bool {
+			if d.settled[name] != nil {
+				return false
+			}
+			room--
+			return room < 0
+		})
+		d.unlisted = listed - len(names)
+	}
+	return names, nil
+}
+
+func (d *directory) stat(resolved, name string) (stat, error) {
+	info, err := os.Lstat(filepath.Join(resolved, name))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return stat{}, nil
+	case err != nil:
+		return stat{}, fmt.Errorf("read %s: %w", path.Join(d.path, name), errors.Unwrap(err))
+	case info.Mode()&fs.ModeSymlink == 0 || !manifest.IsRead(name):
+		return stat{info: info}, nil
+	}
+	target, err := d.root.Stat(path.Join(d.path, name))
+	switch {
+	case err == nil:
+		return stat{info: target}, nil
+	case errors.Is(err, syscall.ELOOP):
+		return stat{info: info, broken: "it is a symbolic link that loops"}, nil
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return stat{info: info, broken: d.explainDangling(filepath.Join(resolved, name))}, nil
+	}
+	return stat{}, err
+}
+
+// outOfSight marks a link into a part of the host that is not mounted here.
+const outOfSight = "its target is not mounted for the agent"
+
+// explainDangling tells a link that is broken for the kubelet too from one that
+// only the agent cannot follow, by whether the target's directory is in view.
+func (d *directory) explainDangling(link string) string {
+	target, _ := os.Readlink(link) // a link that has just gone is judged again at the next scan
+	if !path.IsAbs(target) {
+		target = path.Join(d.path, target)
+	}
+	if _, err := d.root.Stat(path.Dir(target)); err != nil && d.root != "" && d.root != "/" {
+		return outOfSight
+	}
+	return "it is a symbolic link to nothing"
+}
+
+// load decodes an entry. It returns nil for what the kubelet passes over.
+func (d *directory) load(name string, found stat) (*manifest.Document, error) {
+	switch {
+	case !manifest.IsRead(name) || found.info.IsDir():
+		return nil, nil
+	case found.broken == outOfSight:
+		return &manifest.Document{Unexamined: true}, nil
+	case found.broken != "":
+		return manifest.Unreadable(found.broken), nil
+	case !found.info.Mode().IsRegular():
+		return manifest.Unreadable("it is not a regular file"), nil
+	}
+	file, err := d.root.Open(path.Join(d.path, name))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size, limit := found.info.Size(), int64(manifest.MaxSize)
+	fits := size <= limit && d.text+size <= maxText
+	if !fits {
+		limit = sniffSize
+	}
+	content, err := io.ReadAll(io.LimitReader(file, limit))
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", path.Join(d.path, name), errors.Unwrap(err))
+	}
+	if !fits {
+		return manifest.Oversize(content, size), nil
+	}
+	document := manifest.Decode(content)
+	d.text += int64(len(document.Text))
+	return document, nil
+}

@@ -1,0 +1,187 @@
+package staticpod
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/manifest"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+const (
+	// staleAfter is counted on top of the pod's termination grace period, which
+	// is over three minutes for some of OpenShift's API servers.
+	staleAfter = 5 * time.Minute
+	// goodAfter is how long a version must run with no finding to count as good.
+	goodAfter = 2 * time.Minute
+	// noticeDelay is the most by which the kubelet can have seen an edit sooner.
+	noticeDelay = watchedInterval + time.Second
+)
+
+// rollout says which version the kubelet has started. Its hash of a manifest
+// cannot be recomputed, but each new hash gets a log directory of its own.
+type rollout struct {
+	// Running is the version's identity, and UID its pod's, if that was seen.
+	Running string `json:"running,omitempty"`
+	UID     string `json:"uid,omitempty"`
+	// Stale keeps the finding open through a restart of the agent.
+	Stale bool `json:"stale,omitempty"`
+}
+
+// instance is one log directory of a static pod.
+type instance struct {
+	uid, path string
+	// active is when it last started a container.
+	active time.Time
+}
+
+// followRollouts notes which versions have started and which run well, and
+// reports those that should have started long ago.
+func (s *source) followRollouts(now time.Time) (symptoms []observe.Symptom) {
+	faulty := map[string]bool{}
+	for i := range s.verdict.Symptoms {
+		faulty[s.verdict.Symptoms[i].Container.Namespace+"/"+s.verdict.Symptoms[i].Container.Pod] = true
+	}
+	var logs map[string][]instance
+	isListed := false
+	for i := range s.verdict.Pods {
+		pod := &s.verdict.Pods[i]
+		key := pod.Namespace + "/" + pod.Name
+		r, f := s.history.Pods[key], s.files.at(pod.Path)
+		if r == nil || f == nil {
+			continue // the directory has moved, and the new one has yet to settle
+		}
+		if r.Rollout.Running != r.current().identity() || r.Rollout.UID == "" {
+			if !isListed {
+				logs, isListed = s.listInstances(), true
+			}
+			if logs != nil && !s.hasStarted(r, f.document, logs[key]) {
+				if s.isStale(r, f.document, now) {
+					symptoms = append(symptoms, staleSymptom(r, logs[key]))
+				}
+				continue
+			}
+		}
+		s.noteHealth(r, pod, faulty[key], now)
+	}
+	return symptoms
+}
+
+// listInstances returns the static pods' log directories by NAMESPACE/NAME. It
+// returns nil where there are no pod logs to judge by.
+func (s *source) listInstances() (logs map[string][]instance) {
+	entries, _ := s.config.Root.ReadDir(s.config.PodLogs) // the pod-log source reports a failure
+	for _, entry := range entries {
+		pod, ok := crilog.ParsePodDirectory(entry.Name())
+		if !ok {
+			continue
+		}
+		if logs == nil {
+			logs = map[string][]instance{}
+		}
+		if key := s.manifestOf(pod); key != "" {
+			dir := path.Join(s.config.PodLogs, entry.Name())
+			logs[key] = append(logs[key], instance{uid: pod.UID, path: dir, active: s.lastActive(dir)})
+		}
+	}
+	return logs
+}
+
+// manifestOf takes the node's name off a pod's. Both may hold dashes, so the
+// longest known name wins.
+func (s *source) manifestOf(pod observe.Container) string {
+	for name := pod.Pod; strings.Contains(name, "-"); {
+		name = name[:strings.LastIndexByte(name, '-')]
+		r := s.history.Pods[pod.Namespace+"/"+name]
+		if r == nil {
+			continue
+		}
+		// A UID with dashes is the API server's, unless the manifest chose it.
+		f := s.files.at(r.current().Path)
+		if !strings.Contains(pod.UID, "-") || pod.UID == r.Rollout.UID || f != nil && f.document != nil && f.document.UID == pod.UID {
+			return pod.Namespace + "/" + name
+		}
+	}
+	return ""
+}
+
+func (s *source) lastActive(dir string) (active time.Time) {
+	if info, err := s.config.Root.Stat(dir); err == nil {
+		active = info.ModTime()
+	}
+	containers, _ := s.config.Root.ReadDir(dir) // the kubelet may have just deleted it
+	for _, container := range containers {
+		if info, err := container.Info(); err == nil && info.ModTime().After(active) {
+			active = info.ModTime()
+		}
+	}
+	return active
+}
+
+// hasStarted reports whether the current version has replaced the one before.
+func (s *source) hasStarted(r *record, document *manifest.Document, instances []instance) bool {
+	current := r.current()
+	isKnown := r.Rollout.Running == current.identity()
+	var newest *instance
+	for i := range instances {
+		candidate := &instances[i]
+		isNew := candidate.uid != r.Rollout.UID && candidate.active.After(current.Time.Add(-noticeDelay))
+		if (isKnown || isNew || candidate.uid == document.UID) && (newest == nil || candidate.active.After(newest.active)) {
+			newest = candidate
+		}
+	}
+	if newest != nil {
+		r.Rollout, s.history.dirty = rollout{Running: current.identity(), UID: newest.uid}, true
+	}
+	return isKnown || newest != nil
+}
+
+func (s *source) isStale(r *record, document *manifest.Document, now time.Time) bool {
+	// After a boot the edit may be old, but the kubelet has only just begun.
+	patience := staleAfter + document.GracePeriod
+	if !r.Rollout.Stale && now.Sub(r.current().Time) >= patience && now.Sub(s.startedAt) >= patience {
+		r.Rollout.Stale, s.history.dirty = true, true
+	}
+	return r.Rollout.Stale
+}
+
+func staleSymptom(r *record, instances []instance) observe.Symptom {
+	current := r.current()
+	name := safetext.Line(path.Base(current.Path))
+	symptom := observe.Symptom{
+		Problem: catalog.StaticPodStale, Subject: current.Path, Weight: observe.Proof, Severity: catalog.Warning,
+		Component: r.pod().Component(), Container: r.pod(), Since: current.Time,
+		Summary: fmt.Sprintf("the edit of %s is not running: pod %s is still the one from before it", name, r.pod()),
+	}
+	if len(instances) == 0 {
+		symptom.Severity = manifest.Severity(symptom.Component)
+		symptom.Summary = fmt.Sprintf("the kubelet has not started pod %s from %s", r.pod(), name)
+		symptom.Evidence = []report.Evidence{{Time: current.Time, Source: current.Path, Text: "the pod has no log directory"}}
+	} else {
+		symptom.Evidence = []report.Evidence{{Time: instances[0].active, Source: instances[0].path, Text: "no newer log directory has appeared for the pod"}}
+	}
+	if edit := r.edit(); edit != "" {
+		symptom.Evidence = append(symptom.Evidence, report.Evidence{Time: current.Time, Source: current.Path, Text: edit, Kind: report.Diff})
+	}
+	return symptom
+}
+
+// noteHealth makes the current version the good one once it has run well for a while.
+func (s *source) noteHealth(r *record, pod *observe.StaticPod, isFaulty bool, now time.Time) {
+	switch {
+	case r.Good != nil && r.Good.identity() == r.current().identity():
+	case isFaulty || s.config.RunsWell != nil && !s.config.RunsWell(*pod):
+		r.wellSince = time.Time{}
+	case r.wellSince.IsZero():
+		r.wellSince = now
+	case now.Sub(r.wellSince) >= goodAfter:
+		r.Good, s.history.dirty = new(*r.current()), true
+		s.history.trim()
+	}
+}

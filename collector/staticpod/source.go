@@ -1,0 +1,198 @@
+// Package staticpod watches the kubelet's static-pod directory. It reports what
+// is wrong with the files, announces the edits that restart pods, and remembers
+// enough to say that a manifest has gone or that an edit is not running.
+package staticpod
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/dirwatch"
+	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/manifest"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Name is the source's name, and the scope of its snapshots.
+const Name = "staticpod"
+
+const (
+	// The directory is also listed on a timer: inotify misses a link's target and
+	// a mount, and may not be available at all.
+	watchedInterval   = 2 * time.Second
+	unwatchedInterval = time.Second
+	// shortestPause keeps a storm of events from becoming a storm of scans.
+	shortestPause = 50 * time.Millisecond
+	// reviewInterval paces the checks that look beyond the directory.
+	reviewInterval = 8 * time.Second
+)
+
+// Config says where to look. Its zero value suits an agent on the host.
+type Config struct {
+	Root hostfs.Root
+	// Directory is the kubelet's staticPodPath. If empty, it is searched for.
+	Directory string
+	// PodLogs is the kubelet's podLogsDir, /var/log/pods by default.
+	PodLogs string
+	// StateDir holds the manifests' history. If empty, that is kept in memory.
+	StateDir string
+	// RunsWell reports whether no finding concerns the pod. It may be nil.
+	RunsWell func(observe.StaticPod) bool
+	// Publish receives the inventory whenever it changes. It may be nil.
+	Publish func(report.Inventory)
+}
+
+// New returns the source. It does no I/O.
+func New(config Config) observe.Source { return newSource(config) }
+
+type source struct {
+	config  Config
+	sink    observe.Sink
+	watcher *dirwatch.Watcher
+	finder  finder
+	files   *directory
+	history *history
+	store   *store
+
+	startedAt, reviewedAt time.Time
+	// unwatched is why inotify does not cover the directory.
+	unwatched error
+	// verdict is the judgement of the files as they last settled.
+	verdict *manifest.Result
+	// reported is the number of symptoms in the last snapshot.
+	reported int
+}
+
+func newSource(config Config) *source {
+	config.PodLogs = cmp.Or(config.PodLogs, "/var/log/pods")
+	return &source{config: config, finder: finder{root: config.Root, fixed: config.Directory}}
+}
+
+// Run implements observe.Source.
+func (s *source) Run(ctx context.Context, sink observe.Sink) error {
+	s.start(sink, time.Now())
+	defer s.watcher.Close()
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-timer.C:
+		case <-s.watcher.Changed():
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(shortestPause):
+			}
+		}
+		timer.Reset(max(s.step(time.Now()), shortestPause))
+	}
+}
+
+func (s *source) start(sink observe.Sink, now time.Time) {
+	s.sink, s.watcher, s.startedAt = sink, dirwatch.New(), now
+	s.store, s.history = openStore(s.config.StateDir)
+}
+
+// step looks once, and returns how long the next look can wait.
+func (s *source) step(now time.Time) time.Duration {
+	if path := s.finder.find(now, s.files == nil || len(s.files.settled) == 0); s.files == nil || s.files.configured != path {
+		s.files = newDirectory(s.config.Root, path)
+	}
+	s.watch()
+	changes, err := s.files.scan(now)
+	if err != nil {
+		s.sink.Status(report.Failing, err.Error())
+		return unwatchedInterval
+	}
+	if changes != nil {
+		s.judge(now, changes)
+	}
+	if s.verdict != nil {
+		if changes != nil || now.Sub(s.reviewedAt) >= reviewInterval || s.history.hasFreshRemoval(s.reviewedAt) {
+			s.review(now)
+			s.store.save(s.history, now)
+		}
+		s.sink.Status(s.status())
+	}
+	interval := watchedInterval
+	if s.unwatched != nil || s.history.hasFreshRemoval(now) {
+		interval = unwatchedInterval
+	}
+	return s.files.wait(now, interval)
+}
+
+// watch includes the parent, which shows the directory appearing or being replaced.
+func (s *source) watch() {
+	resolved, err := s.config.Root.Resolve(s.files.configured)
+	if err == nil {
+		err = s.watcher.Watch(resolved, filepath.Dir(resolved))
+	}
+	s.unwatched = err
+}
+
+// judge examines the settled files, and says which pods the kubelet will restart.
+func (s *source) judge(now time.Time, changes *changes) {
+	files := s.files.list()
+	isFirst := s.verdict == nil
+	events := s.history.update(s.files, manifest.Examine(s.files.path, files).Pods, changes, isFirst)
+	if isFirst {
+		s.expectKubeadmPods(now)
+	}
+	// Which pods run decides the history, and the history gives the files their edits.
+	s.history.annotate(s.files.path, files)
+	s.verdict = new(manifest.Examine(s.files.path, files))
+
+	if changes.oversize > 0 {
+		s.sink.Dropped(observe.DropOversize, changes.oversize)
+	}
+	s.sink.Emit(observe.Manifests{Stamp: observe.Stamp{Time: now}, Pods: s.verdict.Pods})
+	for _, event := range events {
+		s.sink.Emit(event)
+	}
+	if s.config.Publish != nil {
+		s.config.Publish(s.verdict.Inventory)
+	}
+}
+
+// review sends a snapshot: the verdict on the files, and what time has shown.
+func (s *source) review(now time.Time) {
+	s.reviewedAt = now
+	symptoms := slices.Concat(s.verdict.Symptoms, s.missingPods(now), s.followRollouts(now))
+	for i := range symptoms {
+		symptom := &symptoms[i]
+		symptom.Time = now
+		if advice := s.restoreAdvice(symptom); advice != "" {
+			symptom.Advice = append(slices.Clip(symptom.Advice), advice)
+		}
+	}
+	s.reported = len(symptoms)
+	s.sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: now}, Scope: Name, Symptoms: symptoms})
+}
+
+func (s *source) status() (report.SourceState, string) {
+	state, details := report.OK, []string{fmt.Sprintf("%d pods in %s", len(s.verdict.Pods), s.files.path)}
+	if !s.files.exists {
+		details[0] = "there is no " + s.files.path
+		if s.reported == 0 {
+			state = report.Absent
+		}
+	}
+	if unseen := s.files.unseen(); unseen != "" {
+		state, details = report.Failing, []string{unseen}
+	}
+	if s.unwatched != nil {
+		details = append(details, "polling: "+s.unwatched.Error())
+	}
+	if trouble := s.store.trouble(); trouble != "" {
+		details = append(details, trouble)
+	}
+	return state, strings.Join(details, "; ")
+}

@@ -1,0 +1,90 @@
+package probes
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// acceptQueue is what the kernel says of a local listening port.
+type acceptQueue struct {
+	listening bool
+	waiting   uint64
+}
+
+func (q acceptQueue) String() string {
+	if !q.listening {
+		return ""
+	}
+	return fmt.Sprintf("the port is listening, and %d connections wait to be accepted", q.waiting)
+}
+
+// readAcceptQueue describes address's port, if the address is this node's.
+func readAcceptQueue(procfs, address string) acceptQueue {
+	var queue acceptQueue
+	host, port, _ := net.SplitHostPort(address)
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil || !isLoopback(host) && !slices.Contains(ownAddresses(), host) {
+		return queue
+	}
+	for _, table := range []string{"tcp", "tcp6"} {
+		if file, err := os.Open(filepath.Join(procfs, "net", table)); err == nil {
+			queue.add(file, number)
+			_ = file.Close()
+		}
+	}
+	return queue
+}
+
+// add reads a table in the form of /proc/net/tcp. Listeners come first, so the
+// rest, which is slow to produce on a busy node, is left unread.
+func (q *acceptQueue) add(table io.Reader, port uint64) {
+	const local, state, queues, listen = 1, 3, 4, "0A"
+	suffix := fmt.Sprintf(":%04X", port)
+	lines := bufio.NewScanner(table)
+	lines.Scan() // The heading.
+	for lines.Scan() {
+		fields := strings.Fields(lines.Text())
+		if len(fields) <= queues || fields[state] != listen {
+			return
+		}
+		if strings.HasSuffix(fields[local], suffix) {
+			_, received, _ := strings.Cut(fields[queues], ":")
+			waiting, _ := strconv.ParseUint(received, 16, 32)
+			q.listening, q.waiting = true, q.waiting+waiting
+		}
+	}
+}
+
+// overflows reports whether the kernel turns a connection to address away for
+// want of room. /proc does not show a queue's capacity, but it counts these.
+func overflows(ctx context.Context, config *Config, address string) bool {
+	before := listenOverflows(config.Procfs)
+	const limit = 100 * time.Millisecond
+	if conn, err := (&net.Dialer{Timeout: limit}).DialContext(ctx, "tcp", address); err == nil {
+		_ = conn.Close()
+	}
+	return listenOverflows(config.Procfs) != before
+}
+
+// listenOverflows is the counter as text, or empty if it cannot be read.
+func listenOverflows(procfs string) string {
+	content, _ := os.ReadFile(filepath.Join(procfs, "net", "netstat"))
+	var names []string
+	for line := range strings.Lines(string(content)) {
+		fields := strings.Fields(line)
+		if i := slices.Index(names, "ListenOverflows"); i >= 0 && i < len(fields) {
+			return fields[i]
+		}
+		names = fields
+	}
+	return ""
+}

@@ -1,0 +1,206 @@
+package probes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+)
+
+const (
+	// livezPath leaves out the one check that waits for another server, so that
+	// a late answer is the API server's own doing.
+	livezPath = "/livez?exclude=etcd"
+	// keptLimit is short because running out of it only starts a staged probe.
+	keptLimit  = 2 * time.Second
+	livezLimit = 4 * time.Second
+	// readyzLimit outlasts two etcd checks of two seconds each.
+	readyzLimit      = 6 * time.Second
+	apiConnectionAge = 7 * time.Second
+	// settleTime is how long a server that hides its readiness must have
+	// answered to count as working.
+	settleTime = 30 * time.Second
+)
+
+type apiServerProbe struct {
+	config         *Config
+	survey         survey
+	link           link
+	answeringSince time.Time
+}
+
+func (p *apiServerProbe) close() { p.link.close() }
+
+func (p *apiServerProbe) check(ctx context.Context) outcome {
+	node := p.survey.current()
+	if node.apiServer == nil {
+		p.close()
+		return outcome{absent: true, detail: "no API server belongs on this node", blind: node.unseen}
+	}
+	address := node.apiServer.address
+	p.link.aim(target{address: address, secure: true}, apiConnectionAge, nil)
+	t := &trace{config: p.config, probe: "apiserver", target: address}
+	key := func(problem catalog.Name) observe.Key {
+		return observe.Key{Problem: problem, Subject: apiServerSubject(address)}
+	}
+
+	err := p.askLive(ctx, t)
+	if err != nil {
+		p.answeringSince = time.Time{}
+		seen := saw(observe.Snapshot{}, address, t.result(err))
+		if kindOf(err) == ownFault {
+			return outcome{blind: err, results: seen.results}
+		}
+		seen.snapshots[0].Symptoms = []observe.Symptom{p.explain(ctx, node.apiServer, err)}
+		return seen
+	}
+	p.answeringSince = cmp.Or(p.answeringSince, time.Now())
+	snapshot := observe.Snapshot{Disproves: []observe.Key{key(catalog.APIServerTimeout), key(catalog.APIServerRefused)}}
+
+	ready, err := p.askReady(ctx, t)
+	switch {
+	case err != nil && kindOf(err) == ownFault:
+		return outcome{blind: err, results: saw(snapshot, "", t.result(err)).results}
+	case err != nil:
+		snapshot.Symptoms = []observe.Symptom{notReady(address, "its readiness check does not finish", err.Error())}
+	case ready.code == http.StatusOK:
+		snapshot.Disproves = append(snapshot.Disproves, key(catalog.APIServerNotReady))
+		snapshot.Working = []catalog.Component{catalog.APIServer}
+	case isWithheld(ready):
+		if time.Since(p.answeringSince) >= p.config.scaled(settleTime) {
+			snapshot.Working = []catalog.Component{catalog.APIServer}
+		}
+		return saw(snapshot, fmt.Sprintf("%s answers, but keeps its readiness from anonymous callers (HTTP %d)", address, ready.code), t.result(nil))
+	default:
+		t.reject()
+		reason := fmt.Sprintf("it answers HTTP %d", ready.code)
+		if checks := failingChecks(ready.body); len(checks) > 0 {
+			reason = "failing checks: " + strings.Join(checks, ", ")
+		}
+		err = fmt.Errorf("readyz: %s", reason)
+		snapshot.Symptoms = []observe.Symptom{notReady(address, reason, fmt.Sprintf("GET /readyz: HTTP %d; %s", ready.code, reason))}
+	}
+	return saw(snapshot, address, t.result(err))
+}
+
+// askLive succeeds on any HTTP answer. Silence on a kept connection does not
+// say why, so it is followed by a new one, stage by stage.
+func (p *apiServerProbe) askLive(ctx context.Context, t *trace) error {
+	if p.link.isOpen(p.config) {
+		_, err := p.link.get(ctx, t, "livez", livezPath, keptLimit)
+		if err == nil || stageOf(err) != "livez" || kindOf(err) != timedOut {
+			return err
+		}
+	}
+	_, err := p.link.get(ctx, t, "livez", livezPath, livezLimit)
+	return err
+}
+
+func (p *apiServerProbe) askReady(ctx context.Context, t *trace) (answer, error) {
+	ready, err := p.link.get(ctx, t, "readyz", "/readyz", readyzLimit)
+	if err == nil && (ready.code == http.StatusForbidden || ready.code == http.StatusNotFound) {
+		// Before Kubernetes 1.16 only /healthz is public.
+		return p.link.get(ctx, t, "healthz", "/healthz", readyzLimit)
+	}
+	return ready, err
+}
+
+func isWithheld(a answer) bool {
+	return a.code == http.StatusUnauthorized || a.code == http.StatusForbidden || a.code == http.StatusNotFound
+}
+
+// failingChecks picks the names from lines such as "[-]etcd failed: reason withheld".
+func failingChecks(body string) []string {
+	const most, longest = 8, 80
+	var names []string
+	for line := range strings.Lines(body) {
+		rest, failed := strings.CutPrefix(line, "[-]")
+		if words := strings.Fields(rest); failed && len(words) > 0 {
+			if len(names) == most {
+				return append(names, "and more")
+			}
+			names = append(names, brief(words[0][:min(len(words[0]), longest)]))
+		}
+	}
+	return names
+}
+
+// apiServerSubject gives every name of loopback the subject that logs get.
+func apiServerSubject(address string) string {
+	if host, port, err := net.SplitHostPort(address); err == nil && (host == "localhost" || host == "::1") {
+		return net.JoinHostPort(loopbackAddress, port)
+	}
+	return address
+}
+
+func notReady(address, reason, seen string) observe.Symptom {
+	return observe.Symptom{
+		Problem: catalog.APIServerNotReady, Subject: apiServerSubject(address),
+		Summary:  fmt.Sprintf("The API server at %s answers but is not ready: %s", address, reason),
+		Evidence: evidence(seen),
+	}
+}
+
+// explain says why the API server gave no answer.
+func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, err error) observe.Symptom {
+	address := server.address
+	symptom := observe.Symptom{
+		Problem: catalog.APIServerTimeout, Subject: apiServerSubject(address), Evidence: evidence(address + ": " + err.Error()),
+	}
+	say := func(what string, seen ...string) {
+		symptom.Summary = "The API server at " + address + " " + what
+		symptom.Evidence = append(symptom.Evidence, evidence(seen...)...)
+	}
+	if kind := kindOf(err); kind == refused || kind == brokenOff {
+		symptom.Problem = catalog.APIServerRefused
+		say(symptomOf(err))
+		return symptom
+	}
+	queue := readAcceptQueue(p.config.Procfs, address)
+	switch stageOf(err) {
+	case stageTCP:
+		if queue.waiting > 0 && overflows(ctx, p.config, address) {
+			say("does not accept connections: its accept queue is full", queue.String())
+			symptom.Advice = []string{"The process holds its port but has stopped accepting. See whether it is stopped or starved: `ps -o pid,stat,wchan:20,pcpu -C kube-apiserver`."}
+			break
+		}
+		say("cannot be reached: packets to it are dropped", queue.String(), p.tryNodeAddress(ctx, server))
+		symptom.Advice = []string{"Look for a rule that drops this port: `nft list ruleset` or `iptables-save`."}
+	case stageTLS:
+		say(symptomOf(err), queue.String())
+		symptom.Advice = []string{"The kernel accepts connections, but the process does not serve them. See whether it is stopped (state T), waiting for a disk (D) or starved: `ps -o pid,stat,wchan:20,pcpu -C kube-apiserver`."}
+	default:
+		say("finishes the TLS handshake, but the request hangs")
+	}
+	return symptom
+}
+
+// tryNodeAddress is a control: the same server, by the node's own address.
+func (p *apiServerProbe) tryNodeAddress(ctx context.Context, server *apiServerLayout) string {
+	host, port, _ := net.SplitHostPort(server.address)
+	if !isLoopback(host) {
+		return ""
+	}
+	own := server.advertised
+	if net.ParseIP(own) == nil {
+		own = nodeAddress()
+	}
+	if own == "" || own == host {
+		return ""
+	}
+	const limit = 500 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	control := link{target: target{address: net.JoinHostPort(own, port), secure: true}}
+	defer control.close()
+	if _, err := control.get(ctx, &trace{config: p.config}, "livez", livezPath, livezLimit); err != nil {
+		return "control: at the node's own address, " + control.target.address + ", it " + symptomOf(err)
+	}
+	return "control: it answers at the node's own address, " + control.target.address
+}

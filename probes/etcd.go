@@ -1,0 +1,45 @@
+package probes
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+)
+
+// etcdProbe has two parts, and a node may have either without the other.
+type etcdProbe struct {
+	config    *Config
+	survey    survey
+	layout    *layout
+	member    memberProbe
+	endpoints endpointsProbe
+}
+
+func (p *etcdProbe) close() {
+	p.member.close()
+	p.endpoints.close()
+}
+
+func (p *etcdProbe) check(ctx context.Context) outcome {
+	if node := p.survey.current(); node != p.layout {
+		p.layout = node
+		p.member.configure(p.config, node.etcd)
+		p.endpoints.configure(p.config, node.apiServer)
+	}
+	var member, endpoints outcome
+	var both sync.WaitGroup
+	both.Go(func() { endpoints = p.endpoints.check(ctx) })
+	member = p.member.check(ctx)
+	both.Wait()
+	if member.absent && endpoints.absent {
+		return outcome{absent: true, detail: "no etcd member or API server's etcd endpoint is set up on this node", blind: p.layout.unseen}
+	}
+	return outcome{
+		detail:    strings.Trim(member.detail+"; "+endpoints.detail, "; "),
+		blind:     errors.Join(member.blind, endpoints.blind),
+		snapshots: append(member.snapshots, endpoints.snapshots...),
+		results:   append(member.results, endpoints.results...),
+		member:    member.member,
+	}
+}

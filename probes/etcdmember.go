@@ -1,0 +1,250 @@
+package probes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// scrapeInterval applies while all is well. A scrape costs etcd far more than
+// any other request.
+const scrapeInterval = 20 * time.Second
+
+// memberProbe asks this node's etcd member. The client port tells of leader,
+// alarms and members, and the metrics port of health, peers and disk. Either is
+// enough to show that the member is up.
+type memberProbe struct {
+	config      *Config
+	layout      *etcdLayout
+	client, web link
+	// noIdentity says why the ports that want a client certificate are left alone.
+	noIdentity error
+
+	scrapedAt time.Time
+	cluster   clusterView
+	disk      diskView
+}
+
+// memberReading is what one attempt learnt. A part that was not learnt is nil.
+type memberReading struct {
+	status  *etcdStatus
+	health  *etcdHealth
+	metrics *etcdMetrics
+	// clientErr and webErr are the failures of the two ports.
+	clientErr, webErr error
+	results           []report.ProbeResult
+}
+
+func (p *memberProbe) close() {
+	p.client.close()
+	p.web.close()
+}
+
+func (p *memberProbe) configure(config *Config, layout *etcdLayout) {
+	if p.config, p.layout = config, layout; layout == nil {
+		p.close()
+		*p = memberProbe{}
+		return
+	}
+	identity, err := layout.identity(config.Root)
+	p.noIdentity = err
+	p.client.aim(layout.client, etcdConnectionAge, identity)
+	p.web.aim(layout.web, etcdConnectionAge, identity)
+}
+
+func (p *memberProbe) mayAsk(l *link) bool { return p.noIdentity == nil || !l.target.secure }
+
+func (p *memberProbe) check(ctx context.Context) outcome {
+	if p.layout == nil {
+		return outcome{absent: true}
+	}
+	if !p.mayAsk(&p.client) && !p.mayAsk(&p.web) {
+		return outcome{blind: p.noIdentity}
+	}
+	reading := p.read(ctx)
+	seen := outcome{results: reading.results, detail: "member at " + p.client.target.address}
+	snapshot := observe.Snapshot{Scope: "member"}
+	clientAnswers := reading.status != nil || isCallError(reading.clientErr) || isTLSAlert(reading.clientErr)
+	switch {
+	case reading.status != nil || reading.health != nil || reading.metrics != nil:
+		p.judge(&reading, &snapshot)
+		if reading.clientErr != nil && !clientAnswers && kindOf(reading.clientErr) != ownFault && len(snapshot.Working) > 0 {
+			snapshot.Working = nil
+			snapshot.Symptoms = append(snapshot.Symptoms, unreachableEndpoint(p.client.target.address, reading.clientErr))
+		}
+		if reading.health == nil && reading.metrics == nil {
+			seen.detail += ", without its health, peers and disk: " + brief(p.web.target.address+": "+reading.webErr.Error())
+		} else if p.noIdentity != nil {
+			seen.detail += ", by its metrics port alone: " + brief(p.noIdentity.Error())
+		}
+	case clientAnswers || kindOf(reading.clientErr) == ownFault || kindOf(reading.webErr) == ownFault:
+		seen.blind = fmt.Errorf("etcd at %s: %w", p.client.target.address, errors.Join(reading.clientErr, reading.webErr))
+		return seen
+	default:
+		if reading.clientErr == nil && readAcceptQueue(p.config.Procfs, p.client.target.address).listening && kindOf(reading.webErr) == refused {
+			seen.blind = fmt.Errorf("etcd listens for clients but not for metrics, and there is %w", p.noIdentity)
+			return seen
+		}
+		snapshot.Symptoms = []observe.Symptom{p.down(&reading)}
+	}
+	seen.snapshots = []observe.Snapshot{snapshot}
+	seen.member = &report.EtcdMember{
+		Name: cmp.Or(p.cluster.ownName(), p.layout.name), Healthy: p.isVoting(&reading),
+		ExpectedMembers: p.cluster.expected(p.layout.initialMembers),
+	}
+	return seen
+}
+
+// isVoting reports whether the member counts towards quorum, as one with an
+// alarm still does.
+func (p *memberProbe) isVoting(r *memberReading) bool {
+	hasLeader, _ := r.leader()
+	return hasLeader && !p.cluster.isLearner()
+}
+
+func (p *memberProbe) read(ctx context.Context) (r memberReading) {
+	scrape := p.cluster.inDoubt || time.Since(p.scrapedAt) >= p.config.scaled(scrapeInterval)
+	if p.mayAsk(&p.client) {
+		t := &trace{config: p.config, probe: "etcd", target: p.client.target.address}
+		status, err := askStatus(ctx, &p.client, t)
+		if r.clientErr = err; err == nil {
+			r.status, p.cluster.self = &status, status.id
+			if scrape = scrape || !status.hasLeader; scrape {
+				// A list that cannot be renewed may name members that were removed.
+				p.cluster.members, _ = askMembers(ctx, &p.client, t)
+			}
+		}
+		r.results = append(r.results, t.result(err))
+	}
+	if !p.mayAsk(&p.web) {
+		r.webErr = p.noIdentity
+		return r
+	}
+
+	limit := etcdHealthLimit
+	silent := r.clientErr != nil && kindOf(r.clientErr) == timedOut
+	if silent {
+		limit = connectLimit
+	}
+	t := &trace{config: p.config, probe: "etcd-health", target: p.web.target.address}
+	health, err := askHealth(ctx, &p.web, t, limit)
+	if r.webErr = err; err == nil {
+		if r.health = &health; !health.healthy {
+			t.reject()
+			err = fmt.Errorf("health: false %s", health.reason)
+		}
+	}
+	r.results = append(r.results, t.result(err))
+
+	// /health waits for the other members, so only its own timeout leaves hope.
+	if r.webErr != nil && (silent || stageOf(r.webErr) != "health" || kindOf(r.webErr) != timedOut) {
+		return r
+	}
+	if scrape || !health.healthy && r.alarms() == "" {
+		t := &trace{config: p.config, probe: "etcd-metrics", target: p.web.target.address}
+		r.metrics, err = askMetrics(ctx, &p.web, t)
+		r.results, p.scrapedAt = append(r.results, t.result(err)), time.Now()
+	}
+	return r
+}
+
+func (r *memberReading) leader() (hasLeader, known bool) {
+	switch {
+	case r.status != nil:
+		return r.status.hasLeader, true
+	case r.metrics != nil:
+		return r.metrics.hasLeader, true
+	case r.health == nil:
+		return false, false
+	}
+	// Alarms are checked first, and hide a missing leader until the next scrape.
+	noLeader := strings.Contains(r.health.reason, "NO LEADER")
+	return !noLeader, true
+}
+
+// alarms is the text that names the raised alarms, or empty.
+func (r *memberReading) alarms() string {
+	if r.status != nil && strings.Contains(r.status.complaints, "alarm:") {
+		return strings.TrimSpace(r.status.complaints)
+	}
+	if r.health != nil && strings.HasPrefix(r.health.reason, "ALARM") {
+		return r.health.reason
+	}
+	return ""
+}
+
+func (p *memberProbe) down(r *memberReading) observe.Symptom {
+	symptom := observe.Symptom{
+		Problem: catalog.EtcdMemberDown,
+		Summary: "This node's etcd member is down: it " + symptomOf(cmp.Or(r.clientErr, r.webErr)),
+	}
+	for _, result := range r.results {
+		symptom.Evidence = append(symptom.Evidence, evidence(result.Target+": "+result.Detail)...)
+	}
+	p.cluster.inDoubt, p.cluster.active, p.disk = true, nil, diskView{}
+	return symptom
+}
+
+// judge fills in the snapshot of a member that is up.
+func (p *memberProbe) judge(r *memberReading, snapshot *observe.Snapshot) {
+	add := func(problem catalog.Name, summary string, seen ...string) {
+		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{Problem: problem, Summary: summary, Evidence: evidence(seen...)})
+	}
+	disprove := func(problems ...catalog.Name) {
+		for _, problem := range problems {
+			snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: problem})
+		}
+	}
+	snapshot.Disproves = []observe.Key{{Problem: catalog.EtcdMemberDown, Subject: string(catalog.Etcd)}}
+	hasLeader, _ := r.leader()
+	if r.metrics != nil {
+		p.cluster.update(r.metrics)
+		p.disk.update(r.metrics)
+	} else if r.health == nil {
+		p.cluster.active, p.disk = nil, diskView{}
+	}
+	p.cluster.judge(p.config, hasLeader, snapshot)
+
+	alarms := r.alarms()
+	if strings.Contains(alarms, "NOSPACE") {
+		add(catalog.EtcdNoSpace, "etcd has exceeded its quota and refuses writes", alarms, p.disk.usage())
+	} else if p.disk.nearlyFull() {
+		add(catalog.EtcdNoSpace, "etcd is close to its quota: "+p.disk.usage(), p.disk.usage())
+		snapshot.Symptoms[len(snapshot.Symptoms)-1].Severity = catalog.Warning
+	}
+	if strings.Contains(alarms, "CORRUPT") {
+		add(catalog.EtcdDataCorrupt, "etcd has raised its CORRUPT alarm: the members' data differs", alarms)
+	}
+
+	healthy := r.health != nil && r.health.healthy
+	switch slow := p.disk.slowness(); {
+	case slow != "":
+		add(catalog.EtcdSlow, "etcd's disk is slow: "+slow, slow)
+	case !hasLeader || alarms != "" || healthy:
+	case r.health != nil:
+		add(catalog.EtcdSlow, "etcd has a leader, but fails its health check", "GET /health: false "+r.health.reason)
+	case stageOf(r.webErr) == "health" && kindOf(r.webErr) == timedOut:
+		add(catalog.EtcdSlow, "etcd has a leader, but its health check does not finish", r.webErr.Error())
+	default:
+		// The metrics port is closed, and the client port shows nothing wrong.
+		healthy = true
+	}
+	if hasLeader {
+		disprove(catalog.EtcdNoLeader, catalog.EtcdQuorumLost)
+	} else {
+		add(catalog.EtcdNoLeader, "This node's etcd member has no leader", "the member answers, and knows of no leader")
+	}
+	if healthy && hasLeader {
+		snapshot.Working = []catalog.Component{catalog.Etcd}
+		if !p.disk.nearlyFull() {
+			disprove(catalog.EtcdNoSpace)
+		}
+	}
+}

@@ -1,0 +1,198 @@
+package probes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const (
+	loopbackAddress = "127.0.0.1"
+	// selfLimit outlasts one lost SYN. The kernel alone completes the connection.
+	selfLimit       = 1500 * time.Millisecond
+	resolveInterval = 15 * time.Second
+)
+
+type loopbackProbe struct {
+	config  *Config
+	resolve func(context.Context) ([]netip.Addr, error)
+
+	resolvedAt time.Time
+	localhost  []netip.Addr
+	// answeredBy says where localhost came from.
+	answeredBy string
+}
+
+func (p *loopbackProbe) close() {}
+
+func (p *loopbackProbe) check(ctx context.Context) outcome {
+	t := &trace{config: p.config, probe: "loopback", target: loopbackAddress}
+	err := t.connectToSelf(ctx, loopbackAddress)
+	var snapshot observe.Snapshot
+	switch {
+	case err == nil:
+		snapshot.Disproves = []observe.Key{{Problem: catalog.LoopbackBroken, Subject: "lo"}}
+	case kindOf(err) == ownFault:
+		return outcome{blind: err, results: []report.ProbeResult{t.result(err)}}
+	default:
+		snapshot.Symptoms = []observe.Symptom{p.explain(ctx, err)}
+	}
+
+	if time.Since(p.resolvedAt) >= p.config.scaled(resolveInterval) {
+		p.lookUpLocalhost(ctx, t)
+	}
+	detail := fmt.Sprintf("localhost is %v, by %s", p.localhost, p.answeredBy)
+	switch {
+	case len(p.localhost) == 0:
+		detail = "localhost does not resolve for the agent"
+	case slices.ContainsFunc(p.localhost, netip.Addr.IsLoopback):
+		snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: catalog.LoopbackBroken, Subject: "localhost"})
+	default:
+		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
+			Problem: catalog.LoopbackBroken, Subject: "localhost",
+			Summary:  fmt.Sprintf("The name localhost resolves to %s, which is not a loopback address", p.localhost[0]),
+			Evidence: evidence(detail),
+			Advice:   []string{"Make `127.0.0.1 localhost` the only IPv4 line for localhost in /etc/hosts."},
+		})
+	}
+	return saw(snapshot, detail, t.result(err))
+}
+
+// connectToSelf is the control for every other probe: it connects to a port of
+// the agent's own, so that no other process can be the reason for a failure.
+func connectToSelf(ctx context.Context, config *Config, host string) error {
+	return (&trace{config: config}).connectToSelf(ctx, host)
+}
+
+func (t *trace) connectToSelf(ctx context.Context, host string) error {
+	return t.stage(ctx, stageTCP, selfLimit, func(ctx context.Context) error {
+		var listening net.ListenConfig
+		listening.SetMultipathTCP(false)
+		listener, err := listening.Listen(ctx, "tcp", net.JoinHostPort(host, "0"))
+		if err != nil {
+			return err
+		}
+		conn, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", listener.Addr().String())
+		// Closing the listener first resets the connection, which leaves no TIME_WAIT.
+		_ = listener.Close()
+		if err == nil {
+			_ = conn.Close()
+		}
+		return err
+	})
+}
+
+func (p *loopbackProbe) explain(ctx context.Context, err error) observe.Symptom {
+	symptom := observe.Symptom{
+		Problem: catalog.LoopbackBroken, Subject: "lo",
+		Summary:  "Loopback is broken: lo is up, but connections to 127.0.0.1 do not get through",
+		Evidence: evidence("a connection to the agent's own listener on 127.0.0.1 failed: " + err.Error()),
+		Advice:   []string{"Look for a rule that drops traffic on lo: `nft list ruleset` or `iptables-save`."},
+	}
+	lo, err := loopbackInterface()
+	switch {
+	case err != nil:
+		symptom.Summary = "Loopback is broken: connections to 127.0.0.1 do not get through"
+		symptom.Evidence = append(symptom.Evidence, evidence("the flags of lo cannot be read: "+err.Error())...)
+		return symptom
+	case lo.Flags&net.FlagUp == 0:
+		symptom.Summary = "Loopback is broken: the interface lo is down"
+		symptom.Advice = []string{"Bring it up: `ip link set lo up`."}
+	case !slices.Contains(ownAddresses(), loopbackAddress):
+		symptom.Summary = "Loopback is broken: lo has lost the address 127.0.0.1"
+		symptom.Advice = []string{"Put it back: `ip address add 127.0.0.1/8 dev lo`."}
+	}
+	symptom.Evidence = append(symptom.Evidence, evidence("the flags of lo are "+lo.Flags.String())...)
+	if own := nodeAddress(); own != "" {
+		verdict := "works"
+		if err := connectToSelf(ctx, p.config, own); err != nil {
+			verdict = "fails too"
+		}
+		symptom.Evidence = append(symptom.Evidence, evidence("control: a connection to the node's own address, "+own+", "+verdict)...)
+	}
+	return symptom
+}
+
+func loopbackInterface() (net.Interface, error) {
+	interfaces, err := net.Interfaces()
+	if err != nil {
+		return net.Interface{}, err
+	}
+	for _, candidate := range interfaces {
+		if candidate.Flags&net.FlagLoopback != 0 {
+			return candidate, nil
+		}
+	}
+	return net.Interface{}, errors.New("there is no loopback interface")
+}
+
+func ownAddresses() []string {
+	assigned, _ := net.InterfaceAddrs()
+	var all []string
+	for _, address := range assigned {
+		if network, ok := address.(*net.IPNet); ok {
+			all = append(all, network.IP.String())
+		}
+	}
+	return all
+}
+
+// nodeAddress is the node's first ordinary address, or empty.
+func nodeAddress() string {
+	for _, address := range ownAddresses() {
+		if net.ParseIP(address).IsGlobalUnicast() {
+			return address
+		}
+	}
+	return ""
+}
+
+// lookUpLocalhost prefers the host's own file: a pod's is a copy from its start.
+func (p *loopbackProbe) lookUpLocalhost(ctx context.Context, t *trace) {
+	p.resolvedAt = time.Now()
+	hosts, _ := p.config.Root.ReadFile("/etc/hosts", maxConfigFile)
+	if p.localhost, p.answeredBy = localhostIn(string(hosts)), "/etc/hosts"; len(p.localhost) > 0 {
+		return
+	}
+	p.answeredBy = "the resolver"
+	// No answer is no finding: the host may resolve the name through a C library
+	// module that the agent does not use.
+	_ = t.stage(ctx, "resolve", connectLimit, func(ctx context.Context) (err error) {
+		p.localhost, err = p.resolve(ctx)
+		return err
+	})
+}
+
+func resolveLocalhost(ctx context.Context) ([]netip.Addr, error) {
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", "localhost")
+	for i := range addresses {
+		addresses[i] = addresses[i].Unmap()
+	}
+	return addresses, err
+}
+
+func localhostIn(hosts string) []netip.Addr {
+	const most = 8
+	isLocalhost := func(name string) bool { return strings.EqualFold(strings.TrimSuffix(name, "."), "localhost") }
+	var addresses []netip.Addr
+	for line := range strings.Lines(hosts) {
+		line, _, _ = strings.Cut(line, "#")
+		fields := strings.Fields(line)
+		if len(fields) < 2 || !slices.ContainsFunc(fields[1:], isLocalhost) {
+			continue
+		}
+		if address, err := netip.ParseAddr(fields[0]); err == nil && len(addresses) < most {
+			addresses = append(addresses, address.WithZone(""))
+		}
+	}
+	return addresses
+}

@@ -1,0 +1,204 @@
+package probes
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+// A probe looks at one component. One goroutine uses it at a time.
+type probe interface {
+	check(ctx context.Context) outcome
+	// close drops any connections kept between checks.
+	close()
+}
+
+// outcome is what one attempt saw.
+type outcome struct {
+	// absent says that there is nothing to probe here, and detail why.
+	absent bool
+	detail string
+	// blind says why something could not be looked at. That part has no snapshot.
+	blind error
+	// snapshots have no times yet, and a Scope only if the probe has several.
+	snapshots []observe.Snapshot
+	results   []report.ProbeResult
+	member    *report.EtcdMember
+}
+
+func saw(snapshot observe.Snapshot, detail string, results ...report.ProbeResult) outcome {
+	return outcome{snapshots: []observe.Snapshot{snapshot}, detail: detail, results: results}
+}
+
+// troubled reports whether the attempt blames anything or had a request fail.
+func (o *outcome) troubled() bool {
+	for _, snapshot := range o.snapshots {
+		if len(snapshot.Symptoms) > 0 {
+			return true
+		}
+	}
+	return o.failed()
+}
+
+func (o *outcome) failed() bool {
+	for _, result := range o.results {
+		if !result.OK {
+			return true
+		}
+	}
+	return false
+}
+
+// tolerableStalls is how many attempts in a row may be dropped in silence.
+const tolerableStalls = 2
+
+var (
+	errLoopbackBroken = errors.New("loopback is broken")
+	errStalled        = errors.New("the agent itself is being held up, so a late answer proves nothing")
+)
+
+// runner repeats a probe, and decides whether to believe it.
+type runner struct {
+	config *Config
+	name   string
+	probe  probe
+	// interval is the pause after a good attempt, and retry after a failed one.
+	interval, retry time.Duration
+	needsLoopback   bool
+	publish         func(*report.EtcdMember)
+
+	status report.Source
+	stalls int
+	// since holds, for each scope, when its current symptoms began.
+	since map[string]map[observe.Key]time.Time
+}
+
+// Run implements observe.Source.
+func (r *runner) Run(ctx context.Context, sink observe.Sink) error {
+	defer r.probe.close()
+	r.since = map[string]map[observe.Key]time.Time{}
+	for ctx.Err() == nil {
+		pause := r.config.scaled(r.attempt(ctx, sink))
+		for ; pause > 0 && ctx.Err() == nil; pause -= observe.StatusInterval {
+			if r.status.State != "" {
+				sink.Status(r.status.State, r.status.Detail)
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(min(pause, observe.StatusInterval)):
+			}
+		}
+	}
+	return nil
+}
+
+// attempt checks once, and returns the pause before the next time.
+func (r *runner) attempt(ctx context.Context, sink observe.Sink) time.Duration {
+	began := time.Now()
+	watch := watchForStall()
+	seen := r.probe.check(ctx)
+	if r.needsLoopback && seen.failed() {
+		// The node's own address is reached through lo as well.
+		if err := connectToSelf(ctx, r.config, loopbackAddress); err != nil {
+			if kindOf(err) != ownFault {
+				err = errLoopbackBroken
+			}
+			seen = outcome{blind: err, results: seen.results}
+		}
+	}
+	stalled := watch.stop()
+	if ctx.Err() != nil {
+		return 0
+	}
+	if stalled && seen.troubled() {
+		if r.stalls++; r.stalls <= tolerableStalls {
+			return min(r.retry, time.Second)
+		}
+		seen = outcome{blind: errStalled}
+	} else {
+		r.stalls = 0
+	}
+	r.deliver(&seen, began, sink)
+	if seen.failed() {
+		return r.retry
+	}
+	return r.interval
+}
+
+func (r *runner) deliver(seen *outcome, began time.Time, sink observe.Sink) {
+	now := time.Now()
+	for _, result := range seen.results {
+		r.config.Record(result)
+	}
+	if r.publish != nil {
+		r.publish(seen.member)
+	}
+	covered := map[string]bool{}
+	for _, snapshot := range seen.snapshots {
+		r.stamp(&snapshot, began, now)
+		covered[snapshot.Scope] = true
+		sink.Emit(snapshot)
+	}
+	switch {
+	case seen.blind != nil:
+		r.status = report.Source{State: report.Failing, Detail: "cannot see: " + brief(seen.blind.Error())}
+		return
+	case seen.absent:
+		r.status = report.Source{State: report.Absent, Detail: seen.detail}
+	default:
+		r.status = report.Source{State: report.OK, Detail: seen.detail}
+	}
+	// What is no longer on the node takes its findings with it.
+	for scope := range r.since {
+		if !covered[scope] {
+			sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: now}, Scope: scope})
+			delete(r.since, scope)
+		}
+	}
+}
+
+func (r *runner) stamp(snapshot *observe.Snapshot, began, now time.Time) {
+	snapshot.Time = now
+	if snapshot.Scope == "" {
+		snapshot.Scope = r.name
+	} else {
+		snapshot.Scope = r.name + "/" + snapshot.Scope
+	}
+	before := r.since[snapshot.Scope]
+	since := make(map[observe.Key]time.Time, len(snapshot.Symptoms))
+	for i := range snapshot.Symptoms {
+		symptom := &snapshot.Symptoms[i]
+		key := observe.Key{Problem: symptom.Problem, Subject: symptom.Subject}
+		if since[key] = before[key]; since[key].IsZero() {
+			since[key] = began
+		}
+		if symptom.Time = now; symptom.Since.IsZero() {
+			symptom.Since = since[key]
+		}
+		for j := range symptom.Evidence {
+			symptom.Evidence[j].Time, symptom.Evidence[j].Source = now, r.name+" probe"
+		}
+	}
+	r.since[snapshot.Scope] = since
+}
+
+// evidence makes one piece of each text that is not empty.
+func evidence(texts ...string) []report.Evidence {
+	var all []report.Evidence
+	for _, text := range texts {
+		if text != "" {
+			all = append(all, report.Evidence{Text: brief(text)})
+		}
+	}
+	return all
+}
+
+// brief makes text from a server or a file fit in one inert line.
+func brief(text string) string {
+	const limit = 400
+	return safetext.Line(safetext.Truncate(text, limit))
+}

@@ -1,0 +1,194 @@
+package probes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const listInterval = 10 * time.Second
+
+// knownRuntime is a runtime's usual socket, systemd service and process name.
+type knownRuntime struct{ socket, service, process string }
+
+// knownRuntimes ends with containerd's socket, since that also runs beside the
+// others, for Docker.
+func knownRuntimes() []knownRuntime {
+	return []knownRuntime{
+		{"/run/k3s/containerd/containerd.sock", "", "containerd"},
+		{"/run/crio/crio.sock", "crio", "crio"},
+		{"/run/cri-dockerd.sock", "cri-docker", "cri-dockerd"},
+		{"/run/dockershim.sock", "", "dockerd"},
+		{"/run/containerd/containerd.sock", "containerd", "containerd"},
+	}
+}
+
+type runtimeProbe struct {
+	config  *Config
+	kubelet kubeletSurvey
+	client  criClient
+
+	// answered is the socket that last answered, and name what it said it was.
+	answered, name string
+	listedAt       time.Time
+	failed         bool
+	// pid is the runtime's process, as found at searchedAt.
+	pid        int
+	searchedAt time.Time
+}
+
+func (p *runtimeProbe) close() { p.client.link.close() }
+
+func (p *runtimeProbe) check(ctx context.Context) outcome {
+	kubelet := p.kubelet.current(p.failed)
+	var first *outcome
+	for _, socket := range p.sockets(kubelet) {
+		seen, err := p.checkSocket(ctx, socket, kubelet)
+		// A socket that nothing listens on may be left from an earlier runtime.
+		if p.failed = err != nil; err == nil || kindOf(err) != refused && !isUnimplemented(err) {
+			return seen
+		}
+		first = cmp.Or(first, &seen)
+	}
+	if first != nil {
+		return *first
+	}
+	if kubelet.installed {
+		return outcome{blind: errors.New("a kubelet is set up here, but no CRI socket was found")}
+	}
+	return outcome{absent: true, detail: "no container runtime is set up on this machine"}
+}
+
+// sockets lists the host paths at which the runtime is, or ought to be.
+func (p *runtimeProbe) sockets(kubelet kubeletLayout) []string {
+	if endpoint := cmp.Or(p.config.RuntimeEndpoint, kubelet.runtimeEndpoint, p.answered); endpoint != "" {
+		socket := strings.TrimPrefix(endpoint, "unix://")
+		// /var/run is a link to /run, which may be all that is mounted.
+		if rest, ok := strings.CutPrefix(socket, "/var/run/"); ok {
+			if there, _ := exists(p.config.Root, "/var/run"); !there {
+				socket = "/run/" + rest
+			}
+		}
+		return []string{socket}
+	}
+	var present, expected []string
+	for _, known := range knownRuntimes() {
+		if there, err := exists(p.config.Root, known.socket); there || err != nil {
+			present = append(present, known.socket)
+		} else if known.service != "" && isEnabled(p.config, known.service) {
+			expected = append(expected, known.socket)
+		}
+	}
+	if len(present) == 0 {
+		return expected
+	}
+	return present
+}
+
+func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet kubeletLayout) (outcome, error) {
+	if !p.client.link.isOpen(p.config) || socket != p.answered {
+		path, err := p.config.Root.Resolve(socket)
+		if err != nil {
+			return outcome{blind: err}, err
+		}
+		p.client.link.aim(target{address: path, socket: true, grpc: true}, criConnectionAge, nil)
+	}
+	t := &trace{config: p.config, probe: "runtime", target: socket}
+	snapshot, err := p.ask(ctx, t)
+	results := []report.ProbeResult{t.result(err)}
+	if err == nil {
+		p.answered = socket
+		return saw(snapshot, p.name+" at "+socket, results...), nil
+	}
+	if isUnimplemented(err) && !kubelet.installed && p.config.RuntimeEndpoint == "" {
+		return outcome{absent: true, detail: socket + " does not serve CRI, and no kubelet is set up"}, err
+	}
+	if kindOf(err) == ownFault {
+		return outcome{blind: fmt.Errorf("%s: %w", socket, err), results: results}, err
+	}
+	process, state := p.process(socket)
+	trouble := symptomOf(err)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		// A missing socket is also how a missing mount looks.
+		if mounted, _ := exists(p.config.Root, "/run"); p.answered == "" && (state != "" || !mounted) {
+			return outcome{blind: fmt.Errorf("%s is not among the host's files that the agent is given", socket), results: results}, err
+		}
+		trouble = "is not running: its socket is gone"
+	case isUnimplemented(err):
+		trouble = "does not serve CRI"
+	case isCallError(err):
+		trouble = "answers with an error"
+	case isStopped(state):
+		trouble = "does not answer: its process is stopped"
+	case stageOf(err) == criList().stage:
+		trouble = "reports its status, but does not list its containers"
+	}
+	snapshot = observe.Snapshot{Symptoms: []observe.Symptom{{
+		Problem:  catalog.RuntimeUnresponsive,
+		Summary:  "The container runtime at " + brief(socket) + " " + trouble,
+		Evidence: evidence(socket+": "+err.Error(), process),
+	}}}
+	return saw(snapshot, socket, results...), err
+}
+
+func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot observe.Snapshot, err error) {
+	if !p.client.link.isOpen(p.config) {
+		if p.name, err = p.client.version(ctx, t); err != nil {
+			return snapshot, err
+		}
+	}
+	unmet, err := p.client.unmetConditions(ctx, t)
+	if err != nil {
+		return snapshot, err
+	}
+	listing := p.failed || time.Since(p.listedAt) >= p.config.scaled(listInterval)
+	if listing {
+		if err := p.client.listNothing(ctx, t); err != nil {
+			return snapshot, err
+		}
+		p.listedAt = time.Now()
+	}
+	if reason, ok := unmet["RuntimeReady"]; ok {
+		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
+			Problem: catalog.RuntimeUnresponsive, Summary: "The container runtime says that it is not ready",
+			Evidence: evidence("RuntimeReady=false " + reason),
+		})
+	} else if listing {
+		snapshot.Working = []catalog.Component{catalog.Runtime}
+		snapshot.Disproves = []observe.Key{{Problem: catalog.RuntimeUnresponsive}}
+	}
+	// NetworkReady only says that there is a CNI configuration, so being true
+	// disproves nothing.
+	if reason, ok := unmet["NetworkReady"]; ok {
+		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
+			Problem: catalog.PodNetworkFailing, Summary: "The container runtime says that the pod network is not ready",
+			Evidence: evidence("NetworkReady=false " + reason),
+		})
+	}
+	return snapshot, nil
+}
+
+// process describes the process behind a socket, if one is running.
+func (p *runtimeProbe) process(socket string) (description, state string) {
+	known := knownRuntimes()
+	i := slices.IndexFunc(known, func(k knownRuntime) bool { return strings.HasSuffix(socket, k.socket) })
+	if i < 0 {
+		return "", ""
+	}
+	if time.Since(p.searchedAt) >= p.config.scaled(kubeletSurveyRetry) {
+		process, _ := findProcess(p.config.Procfs, known[i].process)
+		p.pid, p.searchedAt = process.PID, time.Now()
+	}
+	state = processState(p.config.Procfs, p.pid)
+	return describeProcess(known[i].process, p.pid, state), state
+}

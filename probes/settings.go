@@ -1,0 +1,136 @@
+package probes
+
+import (
+	"cmp"
+	"net"
+	"net/netip"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/observe"
+)
+
+const maxConfigFile = 1 << 20
+
+// settings is how one container of a static pod is configured.
+type settings struct {
+	flags, env map[string]string
+	mounts     []observe.Mount
+}
+
+// settingsOf reads the pod's main container: the first that has one of the
+// telling flags, or else the one named after the component.
+func settingsOf(pod *observe.StaticPod, tellingFlags ...string) settings {
+	container := string(pod.Component)
+	if i := slices.IndexFunc(pod.Flags, func(f observe.Flag) bool { return slices.Contains(tellingFlags, f.Name) }); i >= 0 {
+		container = pod.Flags[i].Container
+	}
+	s := settings{flags: map[string]string{}, env: map[string]string{}}
+	for _, variable := range pod.Env {
+		if variable.Container == container {
+			s.env[variable.Name] = variable.Value
+		}
+	}
+	for _, flag := range pod.Flags {
+		if flag.Container == container {
+			s.flags[flag.Name] = s.expand(flag.Value)
+		}
+	}
+	for _, mount := range pod.Mounts {
+		if mount.Container == container {
+			s.mounts = append(s.mounts, mount)
+		}
+	}
+	return s
+}
+
+// expand fills in ${NAME} and $(NAME). What is only known at run time keeps its
+// dollar sign, and is then not used.
+func (s settings) expand(value string) string {
+	if !strings.Contains(value, "$") {
+		return value
+	}
+	pairs := make([]string, 0, 4*len(s.env))
+	for name, content := range s.env {
+		pairs = append(pairs, "${"+name+"}", content, "$("+name+")", content)
+	}
+	return strings.NewReplacer(pairs...).Replace(value)
+}
+
+// hostPath says where the host keeps a file that the container names. A path
+// under no mount is taken as it is.
+func (s settings) hostPath(inContainer string) string {
+	if !path.IsAbs(inContainer) || strings.Contains(inContainer, "$") {
+		return ""
+	}
+	inContainer = path.Clean(inContainer)
+	onHost, longest := inContainer, -1
+	for _, mount := range s.mounts {
+		prefix := strings.TrimSuffix(path.Clean(mount.MountPath), "/")
+		if rest, ok := strings.CutPrefix(inContainer, prefix); ok && (rest == "" || rest[0] == '/') && len(prefix) > longest {
+			onHost, longest = path.Join(mount.HostPath, rest), len(prefix)
+		}
+	}
+	return onHost
+}
+
+// file is the host path of the file that a flag names, or empty.
+func (s settings) file(flag string) string { return s.hostPath(s.flags[flag]) }
+
+// listenAddress is where a Kubernetes component is reached on this node.
+func (s settings) listenAddress(defaultHost, defaultPort string) string {
+	host, port := defaultHost, defaultPort
+	if bound, err := netip.ParseAddr(s.flags["bind-address"]); err == nil && !bound.IsUnspecified() {
+		host = bound.String()
+	}
+	if isPort(s.flags["secure-port"]) {
+		port = s.flags["secure-port"]
+	}
+	return net.JoinHostPort(host, port)
+}
+
+func isPort(text string) bool {
+	address, err := netip.ParseAddrPort("0.0.0.0:" + text)
+	return err == nil && address.Port() != 0
+}
+
+// targetsOf parses a comma-separated list of URLs, leaving out those that are
+// not plain HTTP or HTTPS addresses. A wildcard address is reached by loopback.
+func targetsOf(urls string) []target {
+	var targets []target
+	for text := range strings.SplitSeq(urls, ",") {
+		parsed, err := url.Parse(strings.TrimSpace(text))
+		if err != nil || strings.Contains(text, "$") || parsed.Scheme != "http" && parsed.Scheme != "https" || !isPort(parsed.Port()) {
+			continue
+		}
+		host := cmp.Or(parsed.Hostname(), loopbackAddress)
+		if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
+			host = loopbackAddress
+		}
+		found := target{address: net.JoinHostPort(host, parsed.Port()), secure: parsed.Scheme == "https"}
+		if !slices.Contains(targets, found) {
+			targets = append(targets, found)
+		}
+	}
+	return targets
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
+
+// nearest picks the listener to probe: one on loopback, or else the first.
+func nearest(urls string) target {
+	targets := targetsOf(urls)
+	if len(targets) == 0 {
+		return target{}
+	}
+	chosen := targets[max(slices.IndexFunc(targets, func(t target) bool { return isLoopback(t.host()) }), 0)]
+	if chosen.host() == "localhost" {
+		chosen.address = loopbackAddress + strings.TrimPrefix(chosen.address, "localhost")
+	}
+	return chosen
+}

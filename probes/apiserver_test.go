@@ -1,0 +1,203 @@
+package probes
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+func controlPlaneNode(t testing.TB) *node {
+	n := newNode(t)
+	n.setPods(pod(catalog.APIServer))
+	return n
+}
+
+func TestHealthyAPIServerIsTimedInStagesAndLogsNothing(t *testing.T) {
+	t.Parallel()
+	n := controlPlaneNode(t)
+	// Neither a foreign name nor a past date may abort the handshake.
+	api := serve(t, n.config.APIServerAddress, issue(nil, -2*day, -day, "kubernetes.default.svc"), healthy)
+	w := n.start(NewAPIServer)
+	snapshot := w.awaitWorking(catalog.APIServer)
+	w.stop()
+	api.Close()
+
+	for _, problem := range []catalog.Name{catalog.APIServerTimeout, catalog.APIServerRefused, catalog.APIServerNotReady} {
+		if !slices.Contains(snapshot.Disproves, observe.Key{Problem: problem, Subject: n.config.APIServerAddress}) {
+			t.Errorf("%s is not disproved: %v", problem, snapshot.Disproves)
+		}
+	}
+	first := n.results[slices.IndexFunc(n.results, func(r report.ProbeResult) bool { return r.OK })]
+	var stages []string
+	for _, stage := range first.Stages {
+		stages = append(stages, stage.Name)
+	}
+	if want := []string{"tcp", "tls", "livez", "readyz"}; !slices.Equal(stages, want) {
+		t.Errorf("stages are %v, want %v", stages, want)
+	}
+	if logged := api.errors.String(); logged != "" {
+		t.Errorf("the server logged: %s", logged)
+	}
+}
+
+func drip(w http.ResponseWriter, r *http.Request) {
+	for r.Context().Err() == nil {
+		fmt.Fprint(w, "o")
+		_ = http.NewResponseController(w).Flush()
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func endless(w http.ResponseWriter, _ *http.Request) {
+	for chunk := []byte(strings.Repeat("# ok\n", 1000)); ; {
+		if _, err := w.Write(chunk); err != nil {
+			return
+		}
+	}
+}
+
+// switchable serves faulty until heal is called.
+func switchable(faulty http.HandlerFunc) (handler http.HandlerFunc, heal func()) {
+	var healed atomic.Bool
+	return func(w http.ResponseWriter, r *http.Request) {
+		if healed.Load() {
+			healthy(w, r)
+		} else {
+			faulty(w, r)
+		}
+	}, func() { healed.Store(true) }
+}
+
+func only(path string, handler http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == path {
+			handler(w, r)
+		} else {
+			healthy(w, r)
+		}
+	}
+}
+
+func answering(code int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, code) }
+}
+
+func TestAPIServerFaultsAreToldApartAndEnd(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name    string
+		handler http.HandlerFunc
+		problem catalog.Name
+		words   string
+	}{
+		{"request hangs", silent, catalog.APIServerTimeout, "the request hangs"},
+		{"answer drips", drip, catalog.APIServerTimeout, "the request hangs"},
+		{"connection is cut", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, catalog.APIServerRefused, "breaks off"},
+		{"readiness hangs", only("/readyz", silent), catalog.APIServerNotReady, "does not finish"},
+		{
+			"checks fail", answering(500, "[+]ping ok\n[-]etcd failed: reason withheld\n[-]shut\x1bdown failed\nreadyz check failed"),
+			catalog.APIServerNotReady, `failing checks: etcd, shut\x1bdown`,
+		},
+		{"old release fails", func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/healthz" {
+				http.Error(w, "[-]etcd failed", http.StatusInternalServerError)
+			} else {
+				w.WriteHeader(http.StatusForbidden)
+			}
+		}, catalog.APIServerNotReady, "failing checks: etcd"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			n := controlPlaneNode(t)
+			handler, heal := switchable(c.handler)
+			serve(t, n.config.APIServerAddress, valid(nil), handler)
+			w := n.start(NewAPIServer)
+			symptom := w.awaitSymptom(c.problem, c.words)
+			if symptom.Subject != n.config.APIServerAddress || !symptom.Since.Before(symptom.Time) {
+				t.Errorf("wrong subject or times: %+v", symptom)
+			}
+			heal()
+			w.awaitWorking(catalog.APIServer)
+		})
+	}
+}
+
+func TestHandshakeThatHangsIsNamed(t *testing.T) {
+	t.Parallel()
+	n := controlPlaneNode(t)
+	listen(t, n.config.APIServerAddress)
+	n.start(NewAPIServer).awaitSymptom(catalog.APIServerTimeout, "TLS handshake hangs")
+}
+
+func TestAnswerWithoutEndFailsOnlyTheSource(t *testing.T) {
+	t.Parallel()
+	n := controlPlaneNode(t)
+	handler, heal := switchable(endless)
+	serve(t, n.config.APIServerAddress, valid(nil), handler)
+	w := n.start(NewAPIServer)
+	w.awaitStatus(report.Failing, "longer than the agent reads")
+	heal()
+	w.awaitWorking(catalog.APIServer)
+	w.awaitStatus(report.OK, "")
+}
+
+func TestUnauthorizedProvesThatTheServerAnswers(t *testing.T) {
+	t.Parallel()
+	for _, code := range []int{http.StatusUnauthorized, http.StatusForbidden} {
+		n := controlPlaneNode(t)
+		serve(t, n.config.APIServerAddress, valid(nil), answering(code, "no"))
+		w := n.start(NewAPIServer)
+		w.awaitStatus(report.OK, fmt.Sprintf("HTTP %d", code))
+		snapshot := w.await("an answer", func(s observe.Snapshot) bool { return len(s.Symptoms) == 0 })
+		if len(snapshot.Disproves) != 2 || slices.ContainsFunc(snapshot.Disproves, func(k observe.Key) bool { return k.Problem == catalog.APIServerNotReady }) {
+			t.Errorf("HTTP %d disproves %v, want a timeout and a refusal only", code, snapshot.Disproves)
+		}
+	}
+}
+
+func TestAPIServerIsFollowedUntilTheNodeIsReset(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.config.speedup = 30
+	address := closedAddress(t)
+	n.write("/pki/serving.crt", "")
+	n.setPods(pod(catalog.APIServer, "secure-port="+portOf(address), "bind-address="+target{address: address}.host(), "tls-cert-file=/pki/serving.crt"))
+	w := n.start(NewAPIServer)
+	first := w.awaitSymptom(catalog.APIServerRefused, address+" refuses")
+
+	n.setPods()
+	removed := time.Now()
+	later := w.await("an attempt without the manifest", func(s observe.Snapshot) bool { return s.Time.Sub(removed) > 100*time.Millisecond })
+	if len(later.Symptoms) != 1 || later.Symptoms[0].Subject != address || !later.Symptoms[0].Since.Equal(first.Since) {
+		t.Errorf("without its manifest: %+v, want the same fault as %+v", later.Symptoms, first)
+	}
+
+	ok(t, os.Remove(n.path("/pki/serving.crt")))
+	w.awaitStatus(report.Absent, "")
+	if all := w.snapshots(); len(all[len(all)-1].Symptoms) > 0 {
+		t.Error("the finding outlives the node's role")
+	}
+}
+
+func TestBareMachineIsAbsentAndQuiet(t *testing.T) {
+	t.Parallel()
+	for _, probe := range []func(Config) observe.Source{NewAPIServer, NewEtcd, NewRuntime, NewKubelet, NewCertificates} {
+		n := newNode(t)
+		n.setPods(pod(catalog.Platform))
+		w := n.start(probe)
+		w.awaitStatus(report.Absent, "no ")
+		w.stop()
+		if len(w.snapshots())+len(n.results) > 0 {
+			t.Errorf("probed a bare machine: %v %v", w.snapshots(), n.results)
+		}
+	}
+}

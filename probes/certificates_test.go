@@ -1,0 +1,65 @@
+package probes
+
+import (
+	"crypto/x509"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+)
+
+func TestNoticeFollowsLifetime(t *testing.T) {
+	now := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	for _, c := range []struct {
+		name           string
+		lifetime, left time.Duration
+		want           catalog.Name
+	}{
+		{"a year, with two months left", 365 * day, 60 * day, ""},
+		{"a year, with four weeks left", 365 * day, 28 * day, catalog.CertificateExpiring},
+		{"ten years, with half a year left", 3650 * day, 180 * day, ""},
+		{"a month, at its latest rotation", 30 * day, 6 * day, ""},
+		{"a month, not rotated", 30 * day, 2 * day, catalog.CertificateExpiring},
+		{"twelve hours, at its rotation", 12 * time.Hour, 6 * time.Hour, ""},
+		{"expired", 365 * day, -time.Second, catalog.CertificateExpired},
+		{"issued by a clock a little ahead", day, day + 10*time.Second, ""},
+		{"not yet valid", day, day + time.Hour, catalog.CertificateExpired},
+	} {
+		certificate := &x509.Certificate{NotBefore: now.Add(c.left - c.lifetime), NotAfter: now.Add(c.left)}
+		if got, _ := judgeDates(certificate, "It", now); got.Problem != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got.Problem, c.want)
+		}
+	}
+}
+
+func TestServedCertificateIsJudgedAndRemembered(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.config.speedup = 1
+	expired := issue(nil, -365*day, -day)
+	n.writePair("/pki/serving", valid(nil))
+	n.writePair("/pki/kubelet-client", issue(nil, -360*day, 5*day))
+	n.setPods(pod(catalog.APIServer, "tls-cert-file=/pki/serving.crt", "kubelet-client-certificate=/pki/kubelet-client.crt"))
+	api := serve(t, n.config.APIServerAddress, expired, healthy)
+	p := NewCertificates(n.config).(*runner).probe
+
+	for _, state := range []string{"up", "down"} {
+		var got []observe.Symptom
+		if got = p.check(t.Context()).snapshots[0].Symptoms; len(got) != 2 {
+			t.Fatalf("%s: got %+v", state, got)
+		}
+		if served := got[0]; served.Problem != catalog.CertificateExpired || served.Subject != n.config.APIServerAddress ||
+			!served.Since.Equal(expired.Leaf.NotAfter) || !strings.Contains(textOf(served), "/pki/serving.crt already holds a later certificate") {
+			t.Errorf("%s: got %+v", state, served)
+		}
+		if file := got[1]; file.Problem != catalog.CertificateExpiring || file.Subject != "/pki/kubelet-client.crt" {
+			t.Errorf("%s: got %+v", state, file)
+		}
+		api.Close()
+	}
+	if logged := api.errors.String(); logged != "" {
+		t.Errorf("the server logged: %s", logged)
+	}
+}

@@ -17,38 +17,42 @@ const (
 	effectsEachRoot = 15
 )
 
+// findings gives the first root of each of the worst problems in full, so that
+// a flood of one problem does not bury another.
 func (p *reportPrinter) findings(roots []*Tree) {
-	full := 0
-	for full < len(roots) && (p.Verbose || full < fullRoots && roots[full].Worst >= catalog.Warning) {
-		root := roots[full]
-		label := "Root cause"
-		if root.Worst < catalog.Warning {
-			label = "Also"
+	var others, minor []*Tree
+	told := map[catalog.Name]bool{}
+	for _, root := range roots {
+		switch {
+		case root.Worst < catalog.Warning:
+			minor = append(minor, root)
+		case p.Verbose || len(told) < fullRoots && !told[root.Problem]:
+			told[root.Problem] = true
+			p.rootCause(root)
+		default:
+			others = append(others, root)
 		}
-		p.heading(append([]cell{{bold, label}}, p.title(root)...)...)
-		p.details(2, root)
-		if len(root.Effects) > 0 {
-			p.endLine()
-			p.line(2, cell{bold, "Effects"})
-			budget := effectsEachRoot
-			p.brief(4, root.Effects, &budget)
-		}
-		full++
 	}
-	rest := roots[full:]
-	troubled := 0
-	for troubled < len(rest) && rest[troubled].Worst >= catalog.Warning {
-		troubled++
+	p.section("Other root causes", others)
+	p.section("For context", minor)
+}
+
+func (p *reportPrinter) rootCause(root *Tree) {
+	p.heading(append([]cell{{bold, "Root cause"}}, p.title(root)...)...)
+	p.details(2, root)
+	if len(root.Effects) > 0 {
+		p.endLine()
+		p.line(2, cell{bold, "Effects"})
+		budget := effectsEachRoot
+		p.brief(4, root.Effects, &budget)
 	}
-	p.section("Other root causes", rest[:troubled])
-	p.section("Also", rest[troubled:])
 }
 
 func (p *reportPrinter) section(name string, roots []*Tree) {
 	if len(roots) > 0 {
 		budget := briefRoots
 		p.heading(cell{bold, name})
-		p.brief(2, roots, &budget)
+		p.brief(1, roots, &budget)
 	}
 }
 
@@ -118,14 +122,19 @@ func (p *reportPrinter) brief(indent int, trees []*Tree, budget *int) {
 		}
 	}
 	for _, t := range shown {
-		p.line(indent, p.title(t)...)
+		bullet := "->"
+		if t.IsRoot() {
+			bullet = " *"
+		}
+		p.write(indent, cell{faint, bullet})
+		p.line(1, p.title(t)...)
 		if p.Verbose {
-			p.details(indent+2, t)
+			p.details(indent+3, t)
 			p.endLine()
 		} else {
-			p.outline(indent+2, t)
+			p.outline(indent+3, t)
 		}
-		p.brief(indent+2, t.Effects, budget)
+		p.brief(indent+3, t.Effects, budget)
 	}
 	if len(left) > 0 {
 		p.omitted(indent, tally(left))

@@ -71,7 +71,7 @@ func timeline(r *report.Report) []entry {
 	const leading = 5
 	var entries []entry
 	for _, e := range r.Events {
-		next := entry{time: e.Time, node: e.Node, verb: cell{plain, string(e.Kind)}, text: EventText(e), rank: len(r.Findings)}
+		next := entry{time: e.Time, node: e.Node, text: EventText(e), rank: len(r.Findings)}
 		switch e.Kind {
 		case report.Started, report.Stopped:
 		case report.Crashed:
@@ -115,7 +115,7 @@ func EventText(e report.Event) string {
 	subject := cmp.Or(e.Subject, string(e.Component))
 	switch {
 	case e.Summary == "":
-		return subject
+		return subject + " " + string(e.Kind)
 	case strings.Contains(e.Summary, subject) || e.Kind == report.Boot || e.Kind == report.Shutdown:
 		return e.Summary
 	}

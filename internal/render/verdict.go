@@ -26,6 +26,8 @@ type Verdict struct {
 	Level Level
 	// Headline names the root cause of the worst trouble.
 	Headline string
+	// Extent says what follows from it, and what else is wrong.
+	Extent string
 	// Scope says what was looked at, and when.
 	Scope string
 }
@@ -36,7 +38,10 @@ func Judge(r *report.Report, roots []*Tree) Verdict {
 	failing, seeing := sourceNames(r, report.Failing), sourceNames(r, report.OK)
 	switch {
 	case len(roots) > 0 && roots[0].Worst >= catalog.Warning:
-		v.Level, v.Headline = Level(roots[0].Worst.String()), trouble(roots)
+		v.Level, v.Headline, v.Extent = Level(roots[0].Worst.String()), string(roots[0].Problem)+on(roots[0].Node), extent(roots)
+		if !roots[0].Active() {
+			v.Headline += " (ended)"
+		}
 	case len(failing) > 0:
 		v.Level = Incomplete
 		v.Headline += ", but cannot see " + strings.Join(failing, ", ")
@@ -53,23 +58,19 @@ func Judge(r *report.Report, roots []*Tree) Verdict {
 	return v
 }
 
-func trouble(roots []*Tree) string {
-	first := roots[0]
-	text := string(first.Problem) + on(first.Node)
-	if !first.Active() {
-		text += " (ended)"
-	}
-	if first.Explains > 0 {
-		text += " explains " + Count(first.Explains, "other finding")
+func extent(roots []*Tree) string {
+	var parts []string
+	if n := roots[0].Explains; n > 0 {
+		parts = append(parts, "It explains "+Count(n, "other finding")+".")
 	}
 	others := slices.IndexFunc(roots[1:], func(t *Tree) bool { return t.Worst < catalog.Warning })
 	if others < 0 {
 		others = len(roots) - 1
 	}
 	if others > 0 {
-		text += "; " + Count(others, "more root cause") + " below"
+		parts = append(parts, "Also found: "+Count(others, "separate root cause")+".")
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
 func scope(r *report.Report) string {

@@ -88,10 +88,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		s.add(reloaded, oneIf(c.Reloaded()))
 	}
 	if c.Deliveries != nil {
-		for _, d := range c.Deliveries() {
-			s.add(deliveries, float64(d.Attempts), d.Exporter)
-			s.add(deliveryFailures, float64(d.Failures), d.Exporter)
-		}
+		s.deliveries(c.Deliveries())
 	}
 	heap := []runtimemetrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	runtimemetrics.Read(heap)
@@ -181,6 +178,19 @@ func (s *scrape) sourceCounters(all []report.Counters) {
 		for _, drop := range c.Drops {
 			s.add(sourceDropped, float64(drop.Count), c.Source, drop.Reason)
 		}
+	}
+}
+
+// deliveries adds up each exporter's targets.
+func (s *scrape) deliveries(targets []report.Delivery) {
+	attempts, failures := map[string]uint64{}, map[string]uint64{}
+	for _, target := range targets {
+		attempts[target.Exporter] += target.Attempts
+		failures[target.Exporter] += target.Failures
+	}
+	for exporter, n := range attempts {
+		s.add(deliveries, float64(n), exporter)
+		s.add(deliveryFailures, float64(failures[exporter]), exporter)
 	}
 }
 

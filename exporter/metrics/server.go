@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -41,15 +42,9 @@ type Config struct {
 	Etcd func() (report.EtcdMember, bool)
 	// Reloaded reports whether the last attempt to load the configuration succeeded.
 	Reloaded   func() bool
-	Deliveries func() []Deliveries
+	Deliveries func() []report.Delivery
 	// Health says why /healthz should fail. It is about the agent, not the node.
 	Health func() error
-}
-
-// Deliveries counts one exporter's attempts to send, and those that failed.
-type Deliveries struct {
-	Exporter           string
-	Attempts, Failures uint64
 }
 
 // Exporter serves /metrics and /healthz.
@@ -62,7 +57,8 @@ type Exporter struct {
 // New returns an exporter, or an error if the web configuration is not valid.
 func New(config Config) (*Exporter, error) {
 	if err := web.Validate(config.WebConfigFile); err != nil {
-		return nil, fmt.Errorf("web configuration %s: %w", config.WebConfigFile, err)
+		// The YAML library's errors run over several lines.
+		return nil, fmt.Errorf("web configuration %s: %s", config.WebConfigFile, strings.Join(strings.Fields(err.Error()), " "))
 	}
 	e := &Exporter{config: config, probes: newProbeMetrics()}
 	registry := prometheus.NewRegistry()

@@ -64,7 +64,7 @@ func TestSymptomSaysWhereItCameFrom(t *testing.T) {
 	etcd := observe.Container{Namespace: "kube-system", Pod: "etcd-n1", Name: "etcd"}
 	line := &observe.Line{
 		Stamp: observe.Stamp{Time: testTime, Node: "n1"}, Writer: catalog.Etcd, Container: etcd,
-		Source: "/var/log/pods/etcd/0.log", Number: 7, Text: []byte("flag provided but not defined: -nmae"),
+		Source: "/var/log/pods/etcd/0.log", Number: 7, Text: []byte("flag provided but not defined: -wal-dri"),
 	}
 	var got []observe.Observation
 	compile(t, Builtin()...).Match(line, func(o observe.Observation) { got = append(got, o) })
@@ -74,7 +74,7 @@ func TestSymptomSaysWhereItCameFrom(t *testing.T) {
 	symptom, _ := got[0].(observe.Symptom)
 	crash, _ := got[1].(observe.Event)
 	evidence := symptom.Evidence[0]
-	if symptom.Stamp != line.Stamp || symptom.Container != etcd || symptom.Flag != "nmae" ||
+	if symptom.Stamp != line.Stamp || symptom.Container != etcd || symptom.Flag != "wal-dri" ||
 		evidence.Source != line.Source || evidence.Line != 7 || evidence.Text != string(line.Text) || evidence.Time != testTime {
 		t.Errorf("symptom: %+v", symptom)
 	}
@@ -83,7 +83,7 @@ func TestSymptomSaysWhereItCameFrom(t *testing.T) {
 	}
 }
 
-func TestLongLineKeepsBothEnds(t *testing.T) {
+func TestLongLineIsReadWholeAndKeptShort(t *testing.T) {
 	text := strings.Replace(refusal, "Failed to watch", strings.Repeat("é", 1<<20), 1)
 	all := match(compile(t, Builtin()...), catalog.Kubelet, text)
 	if len(all) != 1 {
@@ -91,9 +91,8 @@ func TestLongLineKeepsBothEnds(t *testing.T) {
 	}
 	symptom, _ := all[0].(observe.Symptom)
 	kept := symptom.Evidence[0].Text
-	if len(kept) > evidenceLimit || !utf8.ValidString(kept) ||
-		!strings.HasPrefix(kept, "E0304") || !strings.HasSuffix(kept, `connection refused"`) {
-		t.Errorf("kept %d bytes: %s", len(kept), kept)
+	if len(kept) > evidenceLimit || !utf8.ValidString(kept) || !strings.HasPrefix(kept, "E0304") {
+		t.Errorf("kept %d bytes: %.80s", len(kept), kept)
 	}
 }
 

@@ -12,9 +12,10 @@ import (
 	"github.com/nodediag/nodediag/internal/safetext"
 )
 
-// Limits on what is kept of a line, in bytes.
+// Limits on what is kept of a line, in bytes. Diagnosis cuts evidence much
+// shorter, but only after it has redacted it.
 const (
-	evidenceLimit = 2048
+	evidenceLimit = 16 << 10
 	nameLimit     = 253
 )
 
@@ -113,28 +114,21 @@ func (r *rule) component(m *message, container observe.Container) catalog.Compon
 	case r.About == AboutUnit:
 		return m.unit().component
 	}
+	if component := observe.WriterOf(r.group(m, "program")); component != catalog.Application {
+		return component
+	}
 	return container.Component()
 }
 
 func (r *rule) evidence(m *message) report.Evidence {
 	if m.evidence == "" {
-		m.evidence = abridge(m.raw)
+		m.evidence = strings.Clone(safetext.Truncate(m.raw, evidenceLimit))
 	}
 	kind := r.Evidence
 	if m.quotesCommand() {
 		kind = report.Command
 	}
 	return report.Evidence{Time: m.line.Time, Source: m.line.Source, Line: m.line.Number, Text: m.evidence, Kind: kind}
-}
-
-// abridge copies a line. Of a long one it keeps both ends, since Go programs put
-// the innermost error last.
-func abridge(line string) string {
-	if len(line) <= evidenceLimit {
-		return strings.Clone(line)
-	}
-	const tail = evidenceLimit / 4
-	return safetext.Truncate(line, evidenceLimit-tail) + strings.ToValidUTF8(line[len(line)-tail:], "")
 }
 
 // keep copies a name out of the line, whose memory the caller will reuse.

@@ -12,10 +12,10 @@ import (
 // depends on the stride and hardly on the number of literals.
 const (
 	fastGram, fastStride = 8, 4
-	slowGram, slowStride = 4, 1
+	slowGram             = 4
 
 	shortestFastLiteral = fastGram + fastStride - 1
-	shortestLiteral     = slowGram + slowStride - 1
+	shortestLiteral     = slowGram
 
 	// A sieve has 64<<sieveWordBits bits: few enough for the processor's cache,
 	// and enough that thousands of literals leave nearly all of them clear.
@@ -47,7 +47,13 @@ type anchor struct {
 
 func newPrefilter(literals []string) *prefilter {
 	fast := &gramIndex{width: fastGram, stride: fastStride}
-	slow := &gramIndex{width: slowGram, stride: slowStride}
+	slow := &gramIndex{width: slowGram, stride: fastStride}
+	// Halving keeps the stride a divisor of the window that first works in.
+	for _, literal := range literals {
+		for slow.stride > 1 && len(literal) < slowGram+slow.stride-1 {
+			slow.stride /= 2
+		}
+	}
 	for number, literal := range literals {
 		if len(literal) >= shortestFastLiteral {
 			fast.add(number, literal)
@@ -152,7 +158,7 @@ func (p *prefilter) all(text []byte, found []int) []int {
 func (x *gramIndex) sift(text []byte, from, to int) int {
 	sieve := x.sieve
 	at := from
-	if x.stride == fastStride {
+	if x.width == fastGram {
 		const step = 4 * fastStride
 		for last := min(to-step, len(text)-step-fastStride); at <= last; at += step {
 			block := (*[step + fastStride]byte)(text[at:])

@@ -61,7 +61,7 @@ func TestPrefilterAgreesWithPlainSearch(t *testing.T) {
 }
 
 func TestPrefilterFindsALiteralAtEveryOffset(t *testing.T) {
-	for _, literal := range []string{"four", "ten bytes.", "eleven byte", "a rather longer literal"} {
+	for _, literal := range []string{"four", "five.", "seven..", "ten bytes.", "eleven byte", "a rather longer literal"} {
 		for _, lead := range []int{0, 4096 - 32} {
 			for shift := range 40 {
 				for _, trail := range []int{0, 1, 21} {

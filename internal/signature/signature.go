@@ -46,7 +46,8 @@ type Signature struct {
 	Unless  []string `yaml:"unless"`
 	// Pattern is a regular expression, fastest if it begins with plain text.
 	// The groups namespace, pod, container, uid, id, sandbox, attempt and flag
-	// fill in what is observed.
+	// fill in what is observed, and program, if it is one of the node's own,
+	// gives the component.
 	Pattern string `yaml:"pattern"`
 	// When lists conditions that must all hold: "VALUE is A B", "VALUE is not A
 	// B", "VALUE is known", "VALUE is unknown", "VALUE over 1s", "VALUE under 1s".

@@ -110,6 +110,7 @@
     - {problems: [EtcdDataCorrupt, DiskFull, FilesystemReadOnly, FilesystemError], when: [etcd]}
     - {problems: [CertificateExpired], when: [etcd, kube-apiserver, kube-controller-manager, kube-scheduler]}
     - {problems: [EtcdUnreachable, EtcdQuorumLost, EtcdNoLeader, CertificateNameMismatch], when: [kube-apiserver]}
+    - {problems: [CertificateRejected], of: [kube-apiserver, etcd], when: [kube-apiserver]}
     - {problems: [EtcdMemberDown], subject: etcd, when: [kube-apiserver]}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodDuplicate], of: [etcd], when: [kube-apiserver]}
     - {problems: [LeaderElectionLost], same: component, when: [kube-controller-manager, kube-scheduler]}
@@ -131,6 +132,7 @@
   area: Static pods
   severity: warning
   title: An OpenShift revision installer is failing
+  count: 2
   ends_after: 15m
   causes:
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand], same: component, any_node: true}

@@ -11,6 +11,7 @@
   causes:
     - {problems: [InotifyExhausted, CertificateExpired, DiskFull, FilesystemReadOnly, PIDExhausted, RuntimeUnresponsive]}
     - {problems: [KernelOOMKill], same: component}
+    - {problems: [LeaderElectionLost], of: [all-in-one]}
   meaning: >-
     Running containers carry on, but none is restarted, probed or updated, static pods included. In under a minute the
     node is marked unreachable, and five minutes later its pods are evicted.
@@ -32,7 +33,7 @@
   grace: [kube-apiserver]
   causes:
     - {problems: [APIServerTimeout, APIServerRefused, APIServerNotReady, APIEndpointUnreachable, LoopbackBroken]}
-    - {problems: [KubeletDown, CertificateExpired, CertificateNameMismatch, CertificateRejected]}
+    - {problems: [KubeletDown, CertificateExpired, CertificateNameMismatch, CertificateRejected, ClockSkew]}
     - {problems: [EtcdQuorumLost, EtcdNoLeader, EtcdNoSpace, EtcdRequestTimeout], any_node: true}
     - {problems: [EtcdUnreachable, EtcdSlow]}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodDuplicate], of: [kube-apiserver, etcd]}
@@ -52,6 +53,7 @@
   severity: warning
   title: The kubelet is evicting pods to free a resource
   component: kubelet
+  count: 3
   ends_after: 6m
   causes:
     - {problems: [DiskFull, PIDExhausted]}

@@ -18,6 +18,7 @@
   severity: critical
   title: A certificate has expired or is not yet valid
   count: 2
+  for: 3s
   ends_after: 3m
   causes:
     - {problems: [ClockSkew]}

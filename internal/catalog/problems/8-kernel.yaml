@@ -17,6 +17,8 @@
   severity: warning
   title: A task or a CPU is stuck in the kernel
   component: kernel
+  count: 3
+  for: 15s
   ends_after: 5m
   causes:
     - {problems: [FilesystemError, HardwareError, KernelOops]}
@@ -49,6 +51,7 @@
   severity: warning
   title: The hardware reports errors
   component: kernel
+  count: 3
   ends_after: 30m
   meaning: >-
     Memory, a CPU or a bus reported an error. Corrected errors do no harm but can foretell failure. Uncorrected ones
@@ -63,9 +66,11 @@
   severity: warning
   title: A disk or file system reports errors
   component: kernel
+  count: 2
   ends_after: 10m
   causes:
-    - {problems: [HardwareError]}
+    # A device's errors explain those of the file systems on it.
+    - {problems: [HardwareError, FilesystemError]}
   meaning: >-
     Reads or writes failed, or the file system found itself damaged. It may turn read-only or shut down next.
   advice:
@@ -78,9 +83,10 @@
   severity: critical
   title: A file system has turned read-only
   component: kernel
+  count: 2
   ends_after: 60m
   causes:
-    - {problems: [FilesystemError, HardwareError]}
+    - {problems: [FilesystemReadOnly, FilesystemError, HardwareError]}
   meaning: >-
     After an error the kernel stopped all writes to protect the data. Everything that stores anything there fails.
   advice:

@@ -40,6 +40,21 @@
     - '2019-03-04 10:00:01.000000 W | rafthttp: the clock difference against peer 8e9e05c52164694d is too high [7.41290133s > 1s]'
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"rafthttp/probing_status.go:82","msg":"prober found high clock drift","round-tripper-name":"ROUND_TRIPPER_SNAPSHOT","remote-peer-id":"8e9e05c52164694d","clock-drift":"42.10451s","rtt":"1.2ms"}'
 
+# chrony says this as it mends the clock, so it only explains a jump in the logs.
+- name: clock-was-far-off
+  problem: ClockSkew
+  writers: [platform]
+  literals: [System clock wrong by]
+  pattern: 'wrong by -?(?P<seconds>\d{3,})\.\d+ seconds'
+  subject: time service
+  weight: proof
+  severity: info
+  summary: The time service found this node's clock {seconds} seconds off
+  examples:
+    - 'System clock wrong by -28799.412210 seconds, adjustment started'
+  harmless:
+    - 'System clock wrong by 1.204113 seconds, adjustment started'
+
 - name: kubelet-client-certificate-expired
   problem: CertificateExpired
   writers: [kubelet]
@@ -53,6 +68,20 @@
     - 'E0304 10:00:01.000000     912 bootstrap.go:265] part of the existing bootstrap client certificate in /etc/kubernetes/kubelet.conf is expired: 2025-02-27 09:12:40 +0000 UTC'
     - 'E0304 10:00:01.000000     912 transport.go:112] "No valid client certificate is found" err="the currently active client certificate has expired"'
 
+# This may be the control plane's own client, or one person's old kubeconfig.
+- name: client-certificate-expired
+  problem: CertificateExpired
+  writers: [kube-apiserver, kubelet]
+  literals: [certificate has expired or is not yet valid]
+  require: [Unable to authenticate the request]
+  pattern: 'is not yet valid(?:: current time \S+ is after (?P<end>[0-9TZ:+-]+))?'
+  about: writer
+  subject: clients
+  severity: warning
+  summary: A client is turned away because its certificate has expired[, at {end}]
+  examples:
+    - 'E0304 10:00:01.000000       1 authentication.go:63] "Unable to authenticate the request" err="[x509: certificate has expired or is not yet valid: current time 2025-03-04T10:00:01Z is after 2025-03-01T08:00:00Z, verifying certificate SN=41 failed]"'
+
 - name: certificate-expired
   problem: CertificateExpired
   literals: [certificate has expired or is not yet valid, 'tls: expired certificate']
@@ -62,7 +91,7 @@
   subject: '[{dial.address}]'
   summary: TLS connections[ to {dial.address}] fail on an expired certificate[, which ended at {end}]
   examples:
-    - 'E0304 10:00:01.000000       1 authentication.go:63] "Unable to authenticate the request" err="[x509: certificate has expired or is not yet valid: current time 2025-03-04T10:00:01Z is after 2025-03-01T08:00:00Z, verifying certificate SN=41 failed]"'
+    - '}. Err: connection error: desc = "transport: authentication handshake failed: x509: certificate has expired or is not yet valid: current time 2025-03-04T10:00:01Z is after 2025-03-01T08:00:00Z"'
     - 'E0304 10:00:01.000000     912 reflector.go:125] Failed to list *v1.Node: Get https://10.0.0.10:6443/api/v1/nodes?limit=500: x509: certificate has expired or is not yet valid'
   harmless:
     - 'E0304 10:00:01.000000     912 remote_image.go:180] "PullImage from image service failed" err="Head \"https://registry.example.com/v2/cart/manifests/1\": x509: certificate has expired or is not yet valid"'

@@ -21,6 +21,15 @@
   examples:
     - '2019-03-04 10:00:01.000000 E | etcdserver: the member has been permanently removed from the cluster'
 
+- name: etcd-refuses-kubelet-probe
+  problem: EtcdMemberDown
+  writers: [kubelet]
+  literals: [':2381: connect: connection refused']
+  when: [container.component is etcd]
+  summary: This node's etcd member refuses the kubelet's probe, so it is not running
+  examples:
+    - 'I0304 10:00:01.000000     912 prober.go:107] "Probe failed" probeType="Liveness" pod="kube-system/etcd-n1" containerName="etcd" probeResult="failure" output="Get \"http://127.0.0.1:2381/livez\": dial tcp 127.0.0.1:2381: connect: connection refused"'
+
 - name: etcd-peer-unreachable
   problem: EtcdMemberDown
   writers: [etcd]

@@ -1,3 +1,27 @@
+- name: oom-kill-of-service
+  problem: KernelOOMKill
+  writers: [kernel]
+  literals: ['Memory cgroup out of memory: Kill']
+  pattern: 'process \d+ \((?P<program>kubelet|containerd|crio|dockerd)\)'
+  weight: proof
+  summary: &at-limit The kernel killed {program} at the memory limit of its cgroup
+  examples:
+    - 'Memory cgroup out of memory: Killed process 912 (kubelet) total-vm:2812344kB, anon-rss:540212kB, file-rss:0kB'
+
+# Only a static pod has a UID without separators, which tells the cluster's etcd
+# from an application's.
+- name: oom-kill-in-static-pod
+  problem: KernelOOMKill
+  writers: [kernel]
+  literals: ['oom-kill:constraint=CONSTRAINT_MEMCG']
+  pattern: 'task_memcg=[^,]*pod[0-9a-f]{32}[./][^,]*,task=(?P<program>etcd|kube-apiserver|kube-scheduler),'
+  weight: proof
+  summary: *at-limit
+  examples:
+    - 'oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),task_memcg=/kubepods/burstable/pod5d41402abc4b2a76b9719d911017c592/3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8,task=etcd,pid=4120,uid=0'
+  harmless:
+    - 'oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),task_memcg=/kubepods/burstable/pod0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60/3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8,task=etcd,pid=4120,uid=0'
+
 # A container that outgrows its own limit says nothing about the node.
 - name: oom-kill-at-limit
   problem: KernelOOMKill
@@ -15,10 +39,11 @@
   problem: KernelOOMKill
   writers: [kernel]
   literals: ['Out of memory: Kill', 'Out of memory (oom_kill_allocating_task)']
-  pattern: *victim
+  pattern: 'process \d+ \((?P<program>[^)]+)\)'
   weight: proof
-  summary: The node ran out of memory, and the kernel killed {process}
+  summary: The node ran out of memory, and the kernel killed {program}
   examples:
+    - 'Out of memory: Killed process 1377 (kube-apiserver) total-vm:4812344kB, anon-rss:3040212kB, file-rss:0kB'
     - 'Out of memory: Killed process 4120 (java) total-vm:4812344kB, anon-rss:3040212kB, file-rss:0kB, shmem-rss:0kB'
     - 'Out of memory: Kill process 4120 (java) score 1830 or sacrifice child'
 

@@ -19,6 +19,13 @@
     - 'F0304 10:00:01.000000     912 server.go:274] failed to run Kubelet: running with swap on is not supported, please disable swap!'
     - 'E0304 10:00:01.000000     912 run.go:74] "command failed" err="failed to load kubelet config file, path: /var/lib/kubelet/config.yaml, error: open /var/lib/kubelet/config.yaml: no such file or directory"'
 
+- name: kubelet-health-port-refuses
+  problem: KubeletDown
+  literals: [':10248: connect: connection refused', ':10248: getsockopt: connection refused']
+  summary: Nothing listens on the kubelet's health port, 10248
+  examples:
+    - '[kubelet-check] The HTTP call failed with error: Get "http://localhost:10248/healthz": dial tcp 127.0.0.1:10248: connect: connection refused.'
+
 - name: kubelet-exits
   event: crashed
   writers: [kubelet]

@@ -44,6 +44,7 @@
     - failed to mount
     - kubernetes.io~csi
   pattern: '(?: (?P<path>/[^ :"]+): )?[Nn]o space left on device'
+  subject: file system
   summary: A file system is full[, so that {path} cannot be written]
   examples:
     - 'E0304 10:00:01.000000     912 pod_workers.go:965] "Error syncing pod, skipping" err="mkdir /var/log/pods/shop_cart-0_0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60: no space left on device" pod="shop/cart-0"'
@@ -57,6 +58,7 @@
   writers: [kubelet]
   literals: [Disk usage on image filesystem]
   pattern: '(?:is at | usage=|"usage":)(?P<percent>9[89]|100)\b'
+  subject: file system
   summary: The file system that holds the images is {percent}% full
   examples:
     - 'I0304 10:00:01.000000     912 image_gc_manager.go:310] "Disk usage on image filesystem is over the high threshold, trying to free bytes down to the low threshold" usage=100 highThreshold=85 amountToFree=8589934592 lowThreshold=80'
@@ -70,6 +72,7 @@
   # Much is read-only on purpose: /usr, a container's root, a pod's volumes.
   unless: [rootfs, /merged/, /volumes/, /volume-subpaths/, OCI runtime, mountpoint]
   pattern: ' (?P<path>/var/(?:log|lib/(?:kubelet|containerd|containers|docker|etcd|rancher))[^ :"]*): [Rr]ead-only file system'
+  subject: file system
   summary: The file system under {path} has become read-only
   examples:
     - 'E0304 10:00:01.000000     912 kubelet.go:1890] "Unable to make pod data directories" err="mkdir /var/lib/kubelet/pods/0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60: read-only file system" pod="shop/cart-0"'

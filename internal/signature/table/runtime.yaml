@@ -202,7 +202,6 @@
   pattern: *delay
   when: [container.kind is regular]
   about: container
-  weight: hint
   summary: *looping
   examples:
     - 'I0304 10:00:01.000000     912 kuberuntime_manager.go:841] back-off 10s restarting failed container=cart pod=cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60)'

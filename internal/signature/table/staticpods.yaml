@@ -121,16 +121,17 @@
   writers: [kubelet]
   literals: [executable file not found in]
   require: [StartContainer]
-  pattern: 'exec: "(?P<program>[^" ]+)'
+  pattern: 'exec: "(?P<word>[^" ]+)'
   when: [container.kind is static]
   about: container
   weight: proof
-  summary: Its command begins with {program}, which is not in the image
+  summary: Its command begins with {word}, which is not in the image
   examples:
     - 'E0304 10:00:01.000000     912 pod_workers.go:1301] "Error syncing pod, skipping" err="failed to \"StartContainer\" for \"kube-scheduler\" with RunContainerError: \"unable to start container process: exec: \\\"kube-schedulr\\\": executable file not found in $PATH: unknown\"" pod="kube-system/kube-scheduler-n1" podUID="5d41402abc4b2a76b9719d911017c592"'
 
 # The kubelet's delay doubles with each crash from 10s, so it tells how many
-# there were: 10s may be a single one, and 40s is at least three.
+# there were: 10s may be a single one, so it has to pass the
+# problem's threshold, while 40s is at least three.
 - name: static-pod-backs-off-long
   problem: StaticPodCrashLoop
   writers: [kubelet]
@@ -153,7 +154,6 @@
   pattern: *delay
   when: [container.kind is static]
   about: container
-  weight: hint
   summary: *looping
   examples:
     - 'I0304 10:00:01.000000     912 kuberuntime_manager.go:841] back-off 10s restarting failed container=haproxy pod=haproxy-n1_lb(5d41402abc4b2a76b9719d911017c592)'
@@ -224,6 +224,7 @@
     - address already in use
     - no such file or directory
     - permission denied
+    - no space left on device
     - 'unknown flag: '
     - does not take any arguments
     - 'Error: invalid argument'

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -135,4 +136,24 @@ func (c *Catalog) check(p *Problem) error {
 		}
 	}
 	return nil
+}
+
+// Find is Lookup for a name that a person typed: in any case, or an alert's.
+// Its error suggests the problems that come close.
+func (c *Catalog) Find(typed string) (*Problem, error) {
+	wanted := strings.ToLower(typed)
+	var near []string
+	for _, problem := range c.problems {
+		name := strings.ToLower(string(problem.Name))
+		if wanted == name || wanted == "nodediag"+name {
+			return problem, nil
+		}
+		if strings.Contains(name, wanted) {
+			near = append(near, string(problem.Name))
+		}
+	}
+	if len(near) > 0 {
+		return nil, fmt.Errorf("no problem is named %q; did you mean %s?", typed, strings.Join(near, ", "))
+	}
+	return nil, fmt.Errorf("no problem is named %q; `nodediag explain` lists them", typed)
 }

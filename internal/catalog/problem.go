@@ -41,6 +41,9 @@ type Threshold struct {
 	Hold time.Duration `yaml:"hold"`
 	// EndsAfter is the silence that ends a finding known only from logs.
 	EndsAfter time.Duration `yaml:"ends_after"`
+	// Strict applies the threshold even to proof. It is set where a user has
+	// chosen the threshold.
+	Strict bool `yaml:"-"`
 }
 
 // Cause declares that another problem can explain this one.

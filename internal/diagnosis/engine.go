@@ -72,6 +72,8 @@ type node struct {
 	pods       map[string]observe.StaticPod
 	life       lifecycle
 	runsEtcd   bool
+	// units are the control-plane components that systemd runs, not the kubelet.
+	units []catalog.Component
 }
 
 // New returns an engine that has seen nothing.

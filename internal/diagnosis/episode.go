@@ -69,6 +69,7 @@ type rank int
 
 const (
 	rankHint rank = iota
+	rankDerived
 	rankSign
 	rankProof
 	rankHeld

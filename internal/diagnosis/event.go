@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
@@ -30,6 +31,9 @@ func (e *Engine) event(n *node, source string, ev observe.Event) {
 	ev.Container = n.named(ev.Container)
 	ev.Component = cmp.Or(ev.Component, ev.Container.Component())
 	n.runsEtcd = n.runsEtcd || ev.Component == catalog.Etcd
+	if strings.HasSuffix(ev.Subject, ".service") && ev.Component.IsControlPlane() && !slices.Contains(n.units, ev.Component) {
+		n.units = append(n.units, ev.Component)
+	}
 	defer n.life.sawAt(ev.Time)
 	switch ev.Kind {
 	case report.Boot:

@@ -94,6 +94,11 @@ func (e *Engine) grant(n *node, component catalog.Component, why occasion, at ti
 	if component == "" {
 		return
 	}
+	if component == catalog.AllInOne {
+		for _, part := range dependents[component] {
+			e.grant(n, part, why, at)
+		}
+	}
 	end := at.Add(maxGrace)
 	if why == removed {
 		end = at.Add(removalGrace)
@@ -143,6 +148,10 @@ func (e *Engine) succeed(n *node, component catalog.Component, at time.Time) {
 
 // dependents cannot be expected to come up once the key has crashed.
 var dependents = map[catalog.Component][]catalog.Component{
+	catalog.AllInOne: {
+		catalog.Runtime, catalog.Kubelet, catalog.Etcd, catalog.APIServer,
+		catalog.ControllerManager, catalog.Scheduler, catalog.Network,
+	},
 	catalog.Runtime:   {catalog.Kubelet},
 	catalog.Etcd:      {catalog.APIServer},
 	catalog.APIServer: {catalog.ControllerManager, catalog.Scheduler, catalog.Kubelet},

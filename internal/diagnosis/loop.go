@@ -147,7 +147,12 @@ func (e *Engine) looping(n *node, source string, ev observe.Event, since time.Ti
 	if ev.Evidence.Text != "" {
 		s.Evidence = []report.Evidence{ev.Evidence}
 	}
+	isUnit := ev.Container == observe.Container{} && slices.Contains(n.units, ev.Component)
 	switch {
+	case isUnit && ev.Component == catalog.Etcd:
+		s.Problem = catalog.EtcdMemberDown
+	case isUnit:
+		return
 	case ev.Container.IsStatic() || ev.Component.IsControlPlane():
 		s.Problem = catalog.StaticPodCrashLoop
 		if !ev.Component.IsControlPlane() {
@@ -175,7 +180,8 @@ func (e *Engine) looping(n *node, source string, ev observe.Event, since time.Ti
 		ep = e.begin(n, &s)
 	}
 	ep.Logs.Loop = true
-	e.addLine(ep, problem, source, &s)
+	// A line that gives the reason says more than a count of attempts.
+	e.addLine(ep, problem, source, &s, rankDerived)
 }
 
 // loopingContainer names the container behind a bare log of a control-plane

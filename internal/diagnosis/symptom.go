@@ -38,6 +38,9 @@ func (e *Engine) complete(n *node, s *observe.Symptom) (*catalog.Problem, bool) 
 	s.Component = cmp.Or(s.Component, s.Container.Component(), problem.Component)
 	s.Subject = cleanSubject(cmp.Or(s.Subject, s.Container.String(), string(s.Component), n.name))
 	s.Summary = cmp.Or(s.Summary, problem.Title)
+	if problem.Strict && s.Weight == observe.Proof {
+		s.Weight = observe.Sign
+	}
 	return problem, true
 }
 
@@ -62,19 +65,11 @@ func (e *Engine) logged(n *node, source string, s observe.Symptom) *episode {
 		}
 		ep = e.begin(n, &s)
 	}
-	e.addLine(ep, problem, source, &s)
+	e.addLine(ep, problem, source, &s, [...]rank{observe.Hint: rankHint, observe.Sign: rankSign, observe.Proof: rankProof}[s.Weight])
 	return ep
 }
 
-func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s *observe.Symptom) {
-	by := rankSign
-	switch s.Weight {
-	case observe.Hint:
-		by = rankHint
-	case observe.Proof:
-		by = rankProof
-	case observe.Sign:
-	}
+func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s *observe.Symptom, by rank) {
 	if wanted := ep.Logs.wantsEvidence(s.Time); wanted || by > ep.Account.Rank {
 		ep.describe(s, by)
 		ep.Logs.keep(s.Evidence)
@@ -98,7 +93,7 @@ func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s
 	if s.Repeats > 0 {
 		l.FirstSign = earlier(l.FirstSign, s.Since)
 	}
-	if by == rankProof || s.Lasting || l.Signs >= problem.Count && l.Last.Sub(l.FirstSign) >= problem.For {
+	if s.Weight == observe.Proof || s.Lasting || l.Signs >= problem.Count && l.Last.Sub(l.FirstSign) >= problem.For {
 		l.Proven = true
 		e.open(ep, s.Time)
 	}

@@ -92,6 +92,15 @@ func (r Root) ReadFile(hostPath string, limit int64) ([]byte, error) {
 	return content, hostError(hostPath, err)
 }
 
+// ReadLocal is ReadFile for one of the agent's own files, whose path may be relative.
+func ReadLocal(path string, limit int64) ([]byte, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	return Root("/").ReadFile(absolute, limit)
+}
+
 func requireRegular(info fs.FileInfo, err error) error {
 	if err == nil && !info.Mode().IsRegular() {
 		return ErrNotRegular

@@ -2,8 +2,6 @@ package report
 
 import (
 	"time"
-
-	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 // Inventory is the content of the static-pod directory.
@@ -96,20 +94,4 @@ type Counters struct {
 type Drop struct {
 	Reason string
 	Count  uint64
-}
-
-// Opened counts the findings of one problem since the agent started.
-type Opened struct {
-	Problem catalog.Name
-	Count   uint64
-}
-
-// Delivery is the health of one place to which findings are pushed.
-type Delivery struct {
-	// Target is a URL without credentials, or "apiserver".
-	Exporter, Target string
-	Healthy          bool
-	Detail           string
-	// The counts are totals since the agent started.
-	Attempts, Failures, Dropped uint64
 }

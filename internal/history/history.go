@@ -1,0 +1,115 @@
+// Package history keeps the agent's record on disk: its findings, its timeline,
+// and how far it has read each log.
+//
+// All of it is one file that is replaced whole. So whenever the agent is killed,
+// the findings on disk are exactly those of the lines up to the positions beside
+// them, and reading resumes with no line lost or counted twice.
+package history
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/atomicfile"
+	"github.com/nodediag/nodediag/internal/hostfs"
+)
+
+const (
+	fileName = "history.json"
+	// version is the format's, the engine's stored form included.
+	version = 1
+	// maxBytes is above what the engine's own limits can produce in practice.
+	maxBytes = 32 << 20
+)
+
+// State is what outlives the process.
+type State struct {
+	SavedAt time.Time `json:"saved_at"`
+	// Positions gives each source's position, in that source's own form.
+	Positions map[string]string `json:"positions"`
+	// Diagnosis is what diagnosis.Engine.Save wrote.
+	Diagnosis json.RawMessage `json:"diagnosis"`
+}
+
+type envelope struct {
+	Version int `json:"version"`
+	// Checksum catches damage that happens to leave valid JSON.
+	Checksum uint32          `json:"crc32"`
+	State    json.RawMessage `json:"state"`
+}
+
+// Store is the history in one state directory.
+type Store struct {
+	path    string
+	writing sync.Mutex
+}
+
+// NewStore returns the store in dir, which the first Save creates.
+func NewStore(dir string) *Store { return &Store{path: filepath.Join(dir, fileName)} }
+
+// Path is the file's path.
+func (s *Store) Path() string { return s.path }
+
+// Load passes the saved state, if there is any, to restore. A file that it or
+// restore cannot read is set aside rather than overwritten, and the error says where.
+func (s *Store) Load(restore func(State) error) error {
+	content, err := hostfs.ReadLocal(s.path, maxBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		var state State
+		if state, err = decode(content); err == nil {
+			err = restore(state)
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	aside := s.path + ".unreadable"
+	if os.Rename(s.path, aside) != nil {
+		return fmt.Errorf("the history was not read: %w", err)
+	}
+	return fmt.Errorf("the history was not read, and is kept as %s: %w", aside, err)
+}
+
+func decode(content []byte) (State, error) {
+	var (
+		sealed envelope
+		state  State
+	)
+	if err := json.Unmarshal(content, &sealed); err != nil {
+		return state, fmt.Errorf("it is damaged: %w", err)
+	}
+	if sealed.Version != version {
+		return state, fmt.Errorf("it has format version %d, and this release reads version %d", sealed.Version, version)
+	}
+	if crc32.ChecksumIEEE(sealed.State) != sealed.Checksum {
+		return state, errors.New("it is damaged: the checksum does not match")
+	}
+	return state, json.Unmarshal(sealed.State, &state)
+}
+
+// Save replaces the saved state. If it fails, the previous one is still there.
+func (s *Store) Save(state State) error {
+	if !s.writing.TryLock() {
+		return errors.New("an earlier write has not returned")
+	}
+	defer s.writing.Unlock()
+	body, err := json.Marshal(state)
+	if err != nil {
+		return err
+	}
+	content := fmt.Appendf(nil, `{"version":%d,"crc32":%d,"state":%s}`+"\n", version, crc32.ChecksumIEEE(body), body)
+	if len(content) > maxBytes {
+		return fmt.Errorf("the history would take %d bytes, and the limit is %d", len(content), maxBytes)
+	}
+	return atomicfile.Write(s.path, content)
+}

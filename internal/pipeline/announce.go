@@ -1,0 +1,61 @@
+package pipeline
+
+import (
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// announcer logs one line when a finding opens and one when it ends.
+type announcer struct {
+	logger logrus.FieldLogger
+	active map[string]*report.Finding
+	opened atomic.Uint64
+}
+
+// assume takes the findings of r as announced, by the process before this one.
+func (a *announcer) assume(r *report.Report) {
+	a.active = make(map[string]*report.Finding, len(r.Findings))
+	for i := range r.Findings {
+		a.active[r.Findings[i].ID] = &r.Findings[i]
+	}
+}
+
+func (a *announcer) announce(r *report.Report) {
+	before := a.active
+	a.assume(r)
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if before[f.ID] != nil {
+			continue
+		}
+		a.opened.Add(1)
+		entry := a.entry(f).WithField("summary", f.Summary)
+		if f.CausedBy != nil {
+			entry = entry.WithField("caused_by", *f.CausedBy)
+		}
+		if f.Severity >= catalog.Warning {
+			entry.Warn("Finding opened")
+		} else {
+			entry.Info("Finding opened")
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(before)) {
+		if f := before[id]; a.active[id] == nil {
+			a.entry(f).WithField("lasted", r.Time.Sub(f.Since).Round(time.Second).String()).Info("Finding ended")
+		}
+	}
+}
+
+func (a *announcer) entry(f *report.Finding) *logrus.Entry {
+	return a.logger.WithFields(logrus.Fields{
+		"id": f.ID, "problem": f.Problem, "severity": f.Severity.String(), "subject": f.Subject,
+		"since": f.Since.Format(time.RFC3339),
+	})
+}

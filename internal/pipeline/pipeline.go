@@ -1,0 +1,277 @@
+// Package pipeline runs sources and feeds the diagnosis engine. It gives the
+// engine what it lacks by design: a clock, a lock and a disk. It knows no
+// particular source or exporter.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/config"
+	"github.com/nodediag/nodediag/internal/diagnosis"
+	"github.com/nodediag/nodediag/internal/history"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const (
+	tick = time.Second
+	// publishGap gathers a burst of changes into one report.
+	publishGap = 100 * time.Millisecond
+	// stopLimit is how long a stop waits for sources, and then for the disk.
+	stopLimit    = 2 * time.Second
+	forgetPeriod = 60 // ticks
+)
+
+// Spec describes one source.
+type Spec struct {
+	Name string
+	// Watches is the component whose trouble can blind the source, if any.
+	Watches catalog.Component
+	// Options stands for the settings that New captured. When it changes, the
+	// source is started anew.
+	Options string
+	New     func() observe.Source
+}
+
+// Config sets up a Pipeline.
+type Config struct {
+	Node     string
+	Settings *config.Settings
+	// Sources lists the sources that the settings call for.
+	Sources func(*config.Settings) []Spec
+	// Store may be nil, and then nothing is saved.
+	Store  *history.Store
+	Logger logrus.FieldLogger
+	// Publish, if set, is given the active findings every second and on every
+	// change. It must not block.
+	Publish func(*report.Report)
+
+	// wallClock replaces time.Now in tests that step the clock.
+	wallClock func() time.Time
+}
+
+// Pipeline is the live half of diagnosis. It is safe for concurrent use.
+type Pipeline struct {
+	config   Config
+	settings atomic.Pointer[config.Settings]
+	wake     chan struct{}
+	// settled is closed once the sources' backlogs have been merged.
+	settled chan struct{}
+	beats   atomic.Uint64
+	news    announcer
+
+	mu          sync.Mutex
+	engine      *diagnosis.Engine
+	clock       clock
+	backlog     []sourced
+	settling    bool
+	positions   map[string]string
+	moved       uint64
+	supervisors []*supervisor
+	loadError   error
+}
+
+// New returns a pipeline that has restored its history and has yet to run.
+func New(c Config) *Pipeline {
+	p := &Pipeline{
+		config: c, wake: make(chan struct{}, 1), settled: make(chan struct{}), settling: true,
+		engine:    diagnosis.New(diagnosis.Config{Catalog: c.Settings.Catalog, Node: c.Node, Ignore: c.Settings.Ignore}),
+		clock:     newClock(c.wallClock),
+		positions: map[string]string{},
+		news:      announcer{logger: c.Logger},
+	}
+	p.settings.Store(c.Settings)
+	p.restore()
+	return p
+}
+
+// Settings returns the settings in force.
+func (p *Pipeline) Settings() *config.Settings { return p.settings.Load() }
+
+// Apply puts new settings into force. What has been seen is kept.
+func (p *Pipeline) Apply(settings *config.Settings) {
+	p.locked(func(time.Time) {
+		p.engine.Reconfigure(settings.Catalog, settings.Ignore)
+		p.settings.Store(settings)
+	})
+	p.poke()
+}
+
+// Run runs the sources until ctx ends, and then saves the history.
+func (p *Pipeline) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	ticker, settle := time.NewTicker(tick), time.NewTimer(settleLimit)
+	defer ticker.Stop()
+	defer settle.Stop()
+	var applied *config.Settings
+	for ctx.Err() == nil {
+		if settings := p.Settings(); settings != applied {
+			p.reconcile(ctx, settings, &running)
+			applied = settings
+		}
+		select {
+		case <-ctx.Done():
+		case <-settle.C:
+			p.locked(p.settle)
+		case <-ticker.C:
+			p.locked(p.housekeep)
+		case <-p.wake:
+			sleep(ctx, publishGap)
+		}
+		p.publish()
+	}
+	within(stopLimit, running.Wait)
+	p.locked(p.settle)
+	within(stopLimit, p.saveAtExit)
+}
+
+func (p *Pipeline) housekeep(now time.Time) {
+	for _, s := range p.supervisors {
+		s.tick(now)
+	}
+	if p.beats.Add(1)%forgetPeriod == 0 && !p.settling {
+		p.engine.Forget(now)
+	}
+}
+
+func (p *Pipeline) publish() {
+	select {
+	case <-p.settled:
+	default:
+		return
+	}
+	r := p.Report()
+	p.news.announce(&r)
+	if p.config.Publish != nil {
+		p.config.Publish(&r)
+	}
+}
+
+// locked runs do with the engine to itself and the time checked for steps.
+func (p *Pipeline) locked(do func(now time.Time)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	before := p.engine.Revision()
+	now, step := p.clock.read()
+	if step != 0 {
+		p.engine.Shift(step)
+		p.config.Logger.WithField("step", step.Round(time.Second)).Warn("The node's clock was set; times of findings move with it")
+	}
+	do(now)
+	if p.engine.Revision() != before {
+		p.poke()
+	}
+}
+
+func (p *Pipeline) poke() {
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Report returns the active findings. Just after the start it waits a moment
+// for the sources, since an empty report would read as a healthy node.
+func (p *Pipeline) Report() report.Report {
+	return p.view(p.engine.Report)
+}
+
+// History is Report with the events and ended findings of the last period.
+func (p *Pipeline) History(period time.Duration) report.Report {
+	return p.view(func(now time.Time) report.Report { return p.engine.History(now, now.Add(-period)) })
+}
+
+func (p *Pipeline) view(build func(now time.Time) report.Report) (r report.Report) {
+	<-p.settled
+	p.locked(func(now time.Time) {
+		r = build(now)
+		r.Sources = r.Sources[:0]
+		for _, s := range p.supervisors {
+			r.Sources = append(r.Sources, s.shownStatus())
+		}
+	})
+	return r
+}
+
+// Decided reports whether every source has looked, and nothing that one saw
+// still awaits confirmation.
+func (p *Pipeline) Decided() (decided bool) {
+	p.locked(func(time.Time) { decided = !p.settling && p.allReported() && !p.engine.Undecided() })
+	return decided
+}
+
+func (p *Pipeline) allReported() bool {
+	return !slices.ContainsFunc(p.supervisors, func(s *supervisor) bool { return s.status.State == "" })
+}
+
+// RunsWell reports whether a static pod has settled, with nothing against it.
+func (p *Pipeline) RunsWell(pod observe.StaticPod) (well bool) {
+	p.locked(func(now time.Time) { well = !p.settling && p.engine.RunsWell(pod, now) })
+	return well
+}
+
+// Counters returns each source's totals.
+func (p *Pipeline) Counters() (counters []report.Counters) {
+	p.locked(func(time.Time) {
+		for _, s := range p.supervisors {
+			c := s.counters
+			c.Drops = slices.Clone(c.Drops)
+			counters = append(counters, c)
+		}
+	})
+	return counters
+}
+
+// Opened counts the findings that have opened since the start.
+func (p *Pipeline) Opened() uint64 { return p.news.opened.Load() }
+
+// ErrStuck is what Watchdog returns when the pipeline has stopped turning.
+var ErrStuck = errors.New("the agent's diagnosis has stopped turning")
+
+// Watchdog tells report every few seconds whether the pipeline is turning, and
+// returns ErrStuck once it has not for a minute. It counts its own rounds, not
+// time, so a process that was frozen as a whole is not stuck.
+func (p *Pipeline) Watchdog(ctx context.Context, turning func(bool)) error {
+	const round, patience = 5 * time.Second, 12
+	last, missed := p.beats.Load(), 0
+	for sleep(ctx, round) {
+		if beats := p.beats.Load(); beats != last {
+			last, missed = beats, 0
+		} else if missed++; missed == patience {
+			return ErrStuck
+		}
+		turning(missed < 2)
+	}
+	return nil
+}
+
+// sleep waits for d and reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return false
+	case <-timer.C:
+		return true
+	}
+}
+
+// within waits for do, but gives up on it after limit: a read from a dead disk
+// cannot be interrupted.
+func within(limit time.Duration, do func()) {
+	done, finish := context.WithCancel(context.Background())
+	go func() {
+		defer finish()
+		do()
+	}()
+	sleep(done, limit)
+}

@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/history"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// HistorySource is the name under which the history's health is reported.
+const HistorySource = "history"
+
+const (
+	// A change of findings is saved within savePeriod. Mere progress through the
+	// logs can wait, since a crash only makes the agent read those lines again.
+	savePeriod     = 2 * time.Second
+	progressPeriod = 30 * time.Second
+)
+
+func (p *Pipeline) restore() {
+	if p.config.Store == nil {
+		return
+	}
+	p.loadError = p.config.Store.Load(func(state history.State) error {
+		if err := p.engine.Restore(state.Diagnosis); err != nil {
+			return err
+		}
+		maps.Copy(p.positions, state.Positions)
+		p.news.assume(new(p.engine.Report(state.SavedAt)))
+		if now, _ := p.clock.read(); state.SavedAt.After(now) {
+			p.engine.Shift(now.Sub(state.SavedAt))
+		}
+		return nil
+	})
+	if p.loadError != nil {
+		p.config.Logger.WithError(p.loadError).Warn("Starting with an empty history")
+	}
+}
+
+// progress tells whether there is anything new to save.
+type progress struct{ revision, moved uint64 }
+
+func (p *Pipeline) progress() (at progress) {
+	p.locked(func(time.Time) { at = progress{p.engine.Revision(), p.moved} })
+	return at
+}
+
+// save encodes under the lock and writes outside it, so that a slow disk holds
+// up nothing else.
+func (p *Pipeline) save() (err error) {
+	var state history.State
+	p.locked(func(now time.Time) {
+		state = history.State{SavedAt: now.UTC(), Positions: maps.Clone(p.positions)}
+		state.Diagnosis, err = p.engine.Save()
+	})
+	if err != nil {
+		return err
+	}
+	return p.config.Store.Save(state)
+}
+
+func (p *Pipeline) saveAtExit() {
+	if p.config.Store == nil || slices.Contains(p.Settings().Disabled, HistorySource) {
+		return
+	}
+	if err := p.save(); err != nil {
+		p.config.Logger.WithError(err).Warn("The history was not saved")
+	}
+}
+
+// saver writes the history. It runs as a source so that a full or hung disk is
+// reported like any other failure.
+type saver struct{ *Pipeline }
+
+func (s saver) Run(ctx context.Context, sink observe.Sink) error {
+	detail := "kept in " + s.config.Store.Path()
+	if s.loadError != nil {
+		detail += "; " + s.loadError.Error()
+	}
+	sink.Status(report.OK, detail)
+	select {
+	case <-s.settled: // until then the positions are ahead of the engine
+	case <-ctx.Done():
+		return nil
+	}
+	var (
+		saved   progress
+		savedAt time.Time
+		err     error
+	)
+	for {
+		now := s.progress()
+		if savedAt.IsZero() || err != nil || now.revision != saved.revision || now != saved && time.Since(savedAt) >= progressPeriod {
+			saved, savedAt, err = now, time.Now(), s.save()
+		}
+		if err != nil {
+			sink.Status(report.Failing, "findings will not survive a restart, but nothing else is affected: "+err.Error())
+		} else {
+			sink.Status(report.OK, detail)
+		}
+		if !sleep(ctx, savePeriod) {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// sink serves one run of one source. Once that run has been stopped or left
+// behind, whatever it still says is ignored: its successor reads the same lines.
+type sink struct {
+	stopped    <-chan struct{}
+	supervisor *supervisor
+	pipeline   *Pipeline
+
+	staged []observe.Observation
+	lines  uint64
+	// stage is Stage, bound once so that Line allocates nothing.
+	stage func(observe.Observation)
+}
+
+func newSink(ctx context.Context, s *supervisor) *sink {
+	k := &sink{stopped: ctx.Done(), supervisor: s, pipeline: s.pipeline}
+	k.stage = k.Stage
+	return k
+}
+
+func (k *sink) ifCurrent(do func(now time.Time)) {
+	k.pipeline.locked(func(now time.Time) {
+		select {
+		case <-k.stopped:
+		default:
+			do(now)
+		}
+	})
+}
+
+func (k *sink) Emit(o observe.Observation) {
+	k.ifCurrent(func(now time.Time) { k.pipeline.observe(now, k.supervisor.spec.Name, o) })
+}
+
+func (k *sink) Status(state report.SourceState, detail string) {
+	k.ifCurrent(func(now time.Time) {
+		k.supervisor.silentTicks = 0
+		k.supervisor.setStatus(now, state, detail)
+		k.pipeline.settleIfReady(now)
+	})
+}
+
+func (k *sink) Dropped(reason observe.DropReason, count int) {
+	k.ifCurrent(func(time.Time) {
+		counters := &k.supervisor.counters
+		i := slices.IndexFunc(counters.Drops, func(drop report.Drop) bool { return drop.Reason == string(reason) })
+		if i < 0 {
+			i, counters.Drops = len(counters.Drops), append(counters.Drops, report.Drop{Reason: string(reason)})
+		}
+		counters.Drops[i].Count += uint64(max(count, 0))
+	})
+}
+
+func (k *sink) Line(line *observe.Line) {
+	k.lines++
+	k.pipeline.Settings().Matcher.Match(line, k.stage)
+}
+
+func (k *sink) Stage(o observe.Observation) { k.staged = append(k.staged, o) }
+
+func (k *sink) Commit(position string) {
+	p, name := k.pipeline, k.supervisor.spec.Name
+	k.ifCurrent(func(now time.Time) {
+		// The position goes first, so that a line that makes the engine panic is
+		// not read again and again.
+		if p.positions[name] != position {
+			p.positions[name] = position
+			p.moved++
+		}
+		k.supervisor.silentTicks = 0
+		k.supervisor.counters.Lines += k.lines
+		for _, o := range k.staged {
+			p.observe(now, name, o)
+		}
+	})
+	clear(k.staged)
+	k.staged, k.lines = k.staged[:0], 0
+}
+
+func (k *sink) Position() (position string) {
+	k.pipeline.locked(func(time.Time) { position = k.pipeline.positions[k.supervisor.spec.Name] })
+	return position
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/nodediag/nodediag/internal/agent"
+	"github.com/nodediag/nodediag/internal/config"
+	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+func declareExplain(cmd *kingpin.CmdClause) func(context.Context) error {
+	name := cmd.Arg("PROBLEM", "A problem's or an alert's name.").String()
+	format := cmd.Flag("output", "text, or markdown for a page of all runbooks.").Short('o').Default("text").Enum("text", "markdown")
+	configFile := configFlag(cmd)
+	return func(context.Context) error {
+		settings, err := config.Load(*configFile, agent.SourceNames())
+		if err != nil {
+			return err
+		}
+		switch {
+		case *name != "":
+			problem, err := settings.Catalog.Find(*name)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Print(safetext.Block(problem.Runbook()))
+			return err
+		case *format == "markdown":
+			_, err = fmt.Print(settings.Catalog.Markdown())
+			return err
+		}
+		return render.Problems(os.Stdout, settings.Catalog.Problems(), terminalOptions())
+	}
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/sirupsen/logrus"
+
+	"github.com/nodediag/nodediag/internal/agent"
+	"github.com/nodediag/nodediag/internal/agentlog"
+)
+
+func configFlag(cmd *kingpin.CmdClause) *string {
+	return cmd.Flag("config.file", "Optional YAML file of thresholds, ignore rules, extra logs and signatures.").PlaceHolder("FILE").String()
+}
+
+func socketFlag(cmd *kingpin.CmdClause) *string {
+	return cmd.Flag("debug.socket", "The agent's socket, which serves every route and needs no loopback.").Default("/run/nodediag/debug.sock").String()
+}
+
+// nodeFlags declares the flags of the commands that look at this node.
+func nodeFlags(cmd *kingpin.CmdClause, defaultLevel string) func() (agent.NodeOptions, error) {
+	var o agent.NodeOptions
+	cmd.Flag("path.rootfs", "Where the host's / is mounted.").Default("/").StringVar(&o.Rootfs)
+	cmd.Flag("path.procfs", "Where the host's /proc is mounted.").Default("/proc").StringVar(&o.Procfs)
+	cmd.Flag("node-name", "The node's name. By default $NODE_NAME, or the host name.").PlaceHolder("NAME").StringVar(&o.Name)
+	cmd.Flag("apiserver.address", "The local API server. Probed on control-plane nodes, or always once this is given.").
+		Default("127.0.0.1:6443").IsSetByUser(&o.APIServerExplicit).StringVar(&o.APIServerAddress)
+	cmd.Flag("manifests.dir", "The kubelet's staticPodPath on the host. By default it is found.").PlaceHolder("DIR").StringVar(&o.ManifestsDir)
+	cmd.Flag("runtime.endpoint", "The container runtime's socket on the host. By default it is found.").PlaceHolder("SOCKET").StringVar(&o.RuntimeEndpoint)
+	cmd.Flag("journal.reader", "native, or libsystemd in a build with the tag sdjournal.").Default("native").StringVar(&o.JournalReader)
+	cmd.Flag("kubeconfig", "Credentials for watching this node's pods. By default the pod's own, or none.").PlaceHolder("FILE").StringVar(&o.Kubeconfig)
+	configFile := configFlag(cmd)
+	level := cmd.Flag("log.level", "debug, info, warn or error.").Default(defaultLevel).Enum("debug", "info", "warn", "warning", "error")
+	format := cmd.Flag("log.format", "text or json.").Default("text").Enum("text", "logfmt", "json")
+
+	return func() (agent.NodeOptions, error) {
+		o.ConfigFile = *configFile
+		o.Version, o.Revision = buildVersion()
+		parsed, err := logrus.ParseLevel(*level)
+		if err != nil {
+			return o, err
+		}
+		o.Logger = agentlog.New(parsed, *format == "json")
+		if o.Name = cmp.Or(o.Name, os.Getenv("NODE_NAME")); o.Name == "" {
+			host, err := os.Hostname()
+			if err != nil {
+				return o, fmt.Errorf("no host name; give --node-name: %w", err)
+			}
+			o.Name = strings.ToLower(host) // as the kubelet does
+		}
+		return o, nil
+	}
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/nodediag/nodediag/internal/agent"
+)
+
+func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
+	var o agent.Options
+	node := nodeFlags(cmd, "info")
+	cmd.Flag("web.listen-address", "Where to serve /metrics and /healthz.").Default(":9743").StringVar(&o.WebAddress)
+	cmd.Flag("web.config.file", "TLS and authentication for that address, in exporter-toolkit's format.").PlaceHolder("FILE").StringVar(&o.WebConfigFile)
+	cmd.Flag("debug.listen-address", "Where to serve the debug endpoint and the page. Any local user can read it.").
+		Default("127.0.0.1:9744").StringVar(&o.DebugAddress)
+	cmd.Flag("debug.tcp-full", "Also serve bundles, pprof, diffs and full command lines on that address.").BoolVar(&o.DebugTCPFull)
+	socket := socketFlag(cmd)
+	cmd.Flag("state.dir", "Where to keep the history.").Default("/var/lib/nodediag").StringVar(&o.StateDir)
+	cmd.Flag("alertmanager.url", "Post root causes straight to this Alertmanager. Repeat it for every instance.").
+		PlaceHolder("URL").StringsVar(&o.AlertmanagerURLs)
+	cmd.Flag("alertmanager.http-config.file", "TLS and credentials for Alertmanager, in Prometheus' HTTP client format.").
+		PlaceHolder("FILE").StringVar(&o.AlertmanagerHTTPConfig)
+	cmd.Flag("node-conditions", "Write node conditions and Events to the API server.").BoolVar(&o.NodeConditions)
+	checkOnly := cmd.Flag("config.check", "Check the flags and the files that they name, then exit.").Bool()
+
+	return func(ctx context.Context) (err error) {
+		reload := make(chan os.Signal, 1)
+		signal.Notify(reload, syscall.SIGHUP)
+		o.DebugSocket, o.Reload = *socket, reload
+		if o.NodeOptions, err = node(); err != nil {
+			return err
+		}
+		agent.TuneRuntime()
+		a, err := agent.New(o)
+		if err != nil {
+			return err
+		}
+		if *checkOnly {
+			fmt.Println("The configuration is valid.")
+			return nil
+		}
+		return a.Run(ctx)
+	}
+}

@@ -1,0 +1,58 @@
+package agent
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/config"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Check looks at the node once, and writes nothing. A healthy node takes a
+// moment; a failed probe is repeated until it is confirmed, as the agent would.
+func Check(ctx context.Context, options NodeOptions) (r report.Report, err error) {
+	err = look(ctx, options, func(n *node) error {
+		r = n.pipeline.Report()
+		return nil
+	})
+	return r, err
+}
+
+// Bundle is Check, with the result written as a bundle.
+func Bundle(ctx context.Context, options NodeOptions, w io.Writer) error {
+	return look(ctx, options, func(n *node) error { return n.writeBundle(w) })
+}
+
+func look(ctx context.Context, options NodeOptions, use func(*node) error) error {
+	const limit, poll = 25 * time.Second, 50 * time.Millisecond
+	n, err := newNode(options)
+	if err != nil {
+		return err
+	}
+	settings, err := config.Load(options.ConfigFile, SourceNames())
+	if err != nil {
+		return err
+	}
+	n.connect(settings, "", nil)
+	running, stop := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		n.pipeline.Run(running)
+	}()
+	defer func() {
+		stop()
+		<-stopped
+	}()
+	ticker := time.NewTicker(poll)
+	defer ticker.Stop()
+	for start := time.Now(); !n.pipeline.Decided() && time.Since(start) < limit; {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-ticker.C:
+		}
+	}
+	return use(n)
+}

@@ -1,0 +1,184 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/daemon"
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nodediag/nodediag/exporter/debug"
+	"github.com/nodediag/nodediag/exporter/metrics"
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/config"
+	"github.com/nodediag/nodediag/internal/pipeline"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Options sets up the long-running agent. An empty address, socket or state
+// directory switches that off.
+type Options struct {
+	NodeOptions
+	WebAddress, WebConfigFile string
+	DebugAddress, DebugSocket string
+	DebugTCPFull              bool
+	StateDir                  string
+
+	AlertmanagerURLs       []string
+	AlertmanagerHTTPConfig string
+	NodeConditions         bool
+
+	// Reload delivers the signals that ask for the configuration to be read again.
+	Reload <-chan os.Signal
+}
+
+// Agent is ready to run: its options are checked, and nothing is started.
+type Agent struct {
+	options  Options
+	node     *node
+	reloader *reloader
+	settings *config.Settings
+	metrics  *metrics.Exporter
+	debug    *debug.Server
+	pushers  pushers
+	stuck    atomic.Bool
+}
+
+// New checks the options and every file that they name.
+func New(options Options) (*Agent, error) {
+	n, err := newNode(options.NodeOptions)
+	if err != nil {
+		return nil, err
+	}
+	a := &Agent{options: options, node: n, reloader: &reloader{path: options.ConfigFile, logger: options.Logger}}
+	if a.settings, _, err = a.reloader.load(true); err != nil {
+		return nil, err
+	}
+	if a.pushers, err = newPushers(options, n); err != nil {
+		return nil, err
+	}
+	current := func() report.Report { return n.pipeline.Report() }
+	problems := func() []*catalog.Problem { return n.pipeline.Settings().Catalog.Problems() }
+	a.metrics, err = metrics.New(metrics.Config{
+		Node: options.Name, Version: options.Version, Revision: options.Revision,
+		WebConfigFile: options.WebConfigFile, Logger: options.Logger,
+		Report: current, Problems: problems,
+		Opened:     func() uint64 { return n.pipeline.Opened() },
+		Counters:   func() []report.Counters { return n.pipeline.Counters() },
+		Reloaded:   func() bool { return !a.reloader.failed.Load() },
+		Etcd:       n.views.etcdMember,
+		Deliveries: a.pushers.deliveries,
+		Health:     a.health,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("--web.config.file: %w", err)
+	}
+	a.debug = debug.New(debug.Config{
+		Socket: options.DebugSocket, TCPFull: options.DebugTCPFull, Logger: options.Logger,
+		Report: current, Problems: problems,
+		History:   func(period time.Duration) report.Report { return n.pipeline.History(period) },
+		Inventory: n.views.inventory.get, Exec: n.views.processes.get,
+		Bundle: n.writeBundle, Metrics: a.metrics.Handler(),
+	})
+	n.views.probeRecorders = []func(report.ProbeResult){a.metrics.RecordProbe, a.debug.RecordProbe}
+	return a, nil
+}
+
+func (a *Agent) health() error {
+	if a.stuck.Load() {
+		return pipeline.ErrStuck
+	}
+	return nil
+}
+
+// Run serves until ctx ends. It returns early if it cannot listen, and with
+// pipeline.ErrStuck if it must be restarted.
+func (a *Agent) Run(ctx context.Context) error {
+	// Listening comes first: it stops a second agent before that touches the state.
+	servers, err := a.listen()
+	if err != nil {
+		return err
+	}
+	a.node.connect(a.settings, a.options.StateDir, a.pushers.updater(a.node))
+	p := a.node.pipeline
+
+	group, ctx := errgroup.WithContext(ctx)
+	for _, s := range servers {
+		group.Go(func() error { return s.serve(ctx, s.listener) })
+	}
+	for _, exporter := range a.pushers {
+		group.Go(func() error { exporter.Run(ctx); return nil })
+	}
+	group.Go(func() error { p.Run(ctx); return nil })
+	// It may be stuck in a read, and holds nothing that a stop must wait for.
+	go a.reloader.run(ctx, a.options.Reload, p.Apply)
+
+	a.announce(servers)
+	err = p.Watchdog(ctx, func(turning bool) {
+		a.stuck.Store(!turning)
+		if turning {
+			a.notify(daemon.SdNotifyWatchdog)
+		}
+	})
+	if err != nil {
+		return err // what is stuck cannot be waited for
+	}
+	a.notify(daemon.SdNotifyStopping)
+	defer a.options.Logger.Info("Stopped")
+	return group.Wait()
+}
+
+type server struct {
+	name     string
+	listener net.Listener
+	serve    func(context.Context, net.Listener) error
+}
+
+func (a *Agent) listen() ([]server, error) {
+	tcp := func(address string) (net.Listener, error) { return net.Listen("tcp", address) }
+	var servers []server
+	for _, wanted := range []struct {
+		name, flag, address string
+		listen              func(string) (net.Listener, error)
+		serve               func(context.Context, net.Listener) error
+	}{
+		{"metrics", "--web.listen-address", a.options.WebAddress, tcp, a.metrics.Serve},
+		{"debug", "--debug.listen-address", a.options.DebugAddress, listenWithoutLoopback, a.debug.Serve},
+		{"socket", "--debug.socket", a.options.DebugSocket, debug.ListenSocket, a.debug.Serve},
+	} {
+		if wanted.address == "" {
+			continue
+		}
+		listener, err := wanted.listen(wanted.address)
+		if err != nil {
+			for _, s := range servers {
+				err = errors.Join(err, s.listener.Close())
+			}
+			return nil, fmt.Errorf("%s: %w", wanted.flag, err)
+		}
+		servers = append(servers, server{wanted.name, listener, wanted.serve})
+	}
+	return servers, nil
+}
+
+func (a *Agent) announce(servers []server) {
+	fields := logrus.Fields{"version": a.options.Version, "node": a.options.Name}
+	for _, s := range servers {
+		fields[s.name] = s.listener.Addr().String()
+	}
+	a.options.Logger.WithFields(fields).Info("Started")
+	a.notify(daemon.SdNotifyReady)
+}
+
+// notify tells systemd, and does nothing when the agent is not its service.
+func (a *Agent) notify(state string) {
+	if _, err := daemon.SdNotify(false, state); err != nil {
+		a.options.Logger.WithError(err).Warn("systemd was not notified")
+	}
+}

@@ -33,6 +33,7 @@ type apiServerProbe struct {
 	survey         survey
 	link           link
 	answeringSince time.Time
+	search         processSearch
 }
 
 func (p *apiServerProbe) close() { p.link.close() }
@@ -53,12 +54,10 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 	err := p.askLive(ctx, t)
 	if err != nil {
 		p.answeringSince = time.Time{}
-		seen := saw(observe.Snapshot{}, address, t.result(err))
 		if kindOf(err) == ownFault {
-			return outcome{blind: err, results: seen.results}
+			return t.blind(err)
 		}
-		seen.snapshots[0].Symptoms = []observe.Symptom{p.explain(ctx, node.apiServer, err)}
-		return seen
+		return saw(observe.Snapshot{Symptoms: []observe.Symptom{p.explain(ctx, node.apiServer, err)}}, address, t.result(err))
 	}
 	p.answeringSince = cmp.Or(p.answeringSince, time.Now())
 	snapshot := observe.Snapshot{Disproves: []observe.Key{key(catalog.APIServerTimeout), key(catalog.APIServerRefused)}}
@@ -66,7 +65,7 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 	ready, err := p.askReady(ctx, t)
 	switch {
 	case err != nil && kindOf(err) == ownFault:
-		return outcome{blind: err, results: saw(snapshot, "", t.result(err)).results}
+		return t.blind(err)
 	case err != nil:
 		snapshot.Symptoms = []observe.Symptom{notReady(address, "its readiness check does not finish", err.Error())}
 	case ready.code == http.StatusOK:
@@ -80,11 +79,19 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 	default:
 		t.reject()
 		reason := fmt.Sprintf("it answers HTTP %d", ready.code)
-		if checks := failingChecks(ready.body); len(checks) > 0 {
+		checks := failingChecks(ready.body)
+		if len(checks) > 0 {
 			reason = "failing checks: " + strings.Join(checks, ", ")
 		}
 		err = fmt.Errorf("readyz: %s", reason)
 		snapshot.Symptoms = []observe.Symptom{notReady(address, reason, fmt.Sprintf("GET /readyz: HTTP %d; %s", ready.code, reason))}
+		if len(checks) > 0 && !strings.Contains(ready.body, "[-]etcd") {
+			// A full etcd passes the check, yet stops the hooks that write.
+			snapshot.Symptoms[0].OnlyBecause = []catalog.Name{
+				catalog.StaticPodCrashLoop, catalog.StaticPodBadCommand, catalog.StaticPodMissing, catalog.StaticPodInvalid,
+				catalog.StaticPodDuplicate, catalog.LoopbackBroken, catalog.CertificateExpired, catalog.EtcdNoSpace,
+			}
+		}
 	}
 	return saw(snapshot, address, t.result(err))
 }
@@ -149,6 +156,7 @@ func notReady(address, reason, seen string) observe.Symptom {
 
 // explain says why the API server gave no answer.
 func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, err error) observe.Symptom {
+	const inspect = "See whether it waits for a disk or is starved, with `ps -o pid,stat,wchan:20,pcpu,rss -C kube-apiserver`."
 	address := server.address
 	symptom := observe.Symptom{
 		Problem: catalog.APIServerTimeout, Subject: apiServerSubject(address), Evidence: evidence(address + ": " + err.Error()),
@@ -167,16 +175,21 @@ func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, e
 	case stageTCP:
 		if queue.waiting > 0 && overflows(ctx, p.config, address) {
 			say("does not accept connections: its accept queue is full", queue.String())
-			symptom.Advice = []string{"The process holds its port but has stopped accepting. See whether it is stopped or starved: `ps -o pid,stat,wchan:20,pcpu -C kube-apiserver`."}
+			symptom.Advice = []string{"The process holds its port but has stopped accepting. " + inspect}
 			break
 		}
 		say("cannot be reached: packets to it are dropped", queue.String(), p.tryNodeAddress(ctx, server))
-		symptom.Advice = []string{"Look for a rule that drops this port: `nft list ruleset` or `iptables-save`."}
+		symptom.Advice = []string{"Loopback works on other ports, so look for a rule that drops this one, with `sudo nft list ruleset` or `sudo iptables-save`."}
+		symptom.OnlyBecause = []catalog.Name{catalog.LoopbackBroken, catalog.ConntrackFull}
+		return symptom
 	case stageTLS:
 		say(symptomOf(err), queue.String())
-		symptom.Advice = []string{"The kernel accepts connections, but the process does not serve them. See whether it is stopped (state T), waiting for a disk (D) or starved: `ps -o pid,stat,wchan:20,pcpu -C kube-apiserver`."}
+		symptom.Advice = []string{"The kernel accepts connections, but the process does not serve them. A starting API server does that until it reaches etcd. " + inspect}
 	default:
 		say("finishes the TLS handshake, but the request hangs")
+	}
+	if queue.listening {
+		p.search.find(p.config, "kube-apiserver").addTo(&symptom)
 	}
 	return symptom
 }
@@ -194,8 +207,7 @@ func (p *apiServerProbe) tryNodeAddress(ctx context.Context, server *apiServerLa
 	if own == "" || own == host {
 		return ""
 	}
-	const limit = 500 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, controlLimit)
 	defer cancel()
 	control := link{target: target{address: net.JoinHostPort(own, port), secure: true}}
 	defer control.close()

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -134,8 +135,14 @@ func TestAPIServerFaultsAreToldApartAndEnd(t *testing.T) {
 func TestHandshakeThatHangsIsNamed(t *testing.T) {
 	t.Parallel()
 	n := controlPlaneNode(t)
+	port := must(strconv.Atoi(portOf(n.config.APIServerAddress)))
 	listen(t, n.config.APIServerAddress)
-	n.start(NewAPIServer).awaitSymptom(catalog.APIServerTimeout, "TLS handshake hangs")
+	n.write("/proc/net/tcp6", fmt.Sprintf("heading\n0: 00:%04X 00:0000 0A 00000000:0000000D\n", port))
+	n.process(42, "kube-apiserver", "T")
+	symptom := n.start(NewAPIServer).awaitSymptom(catalog.APIServerTimeout, "TLS handshake hangs; its process is stopped")
+	if !strings.Contains(textOf(symptom), "13 connections wait") || symptom.OnlyBecause == nil {
+		t.Errorf("got %+v", symptom)
+	}
 }
 
 func TestAnswerWithoutEndFailsOnlyTheSource(t *testing.T) {

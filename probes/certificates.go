@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
@@ -132,25 +131,22 @@ func (p *certificateProbe) inventory(node *layout) (servers []servedCertificate,
 func (p *certificateProbe) fetch(ctx context.Context, servers []servedCertificate) []report.ProbeResult {
 	links := make([]link, len(servers))
 	results := make([]report.ProbeResult, len(servers))
-	var all sync.WaitGroup
-	for i, server := range servers {
-		all.Go(func() {
-			l, t := &links[i], &trace{config: p.config, probe: "certificates", target: server.target.address}
-			l.aim(server.target, 0, server.identity)
-			defer l.close()
-			var err error
-			if server.target.grpc {
-				_, err = askStatus(ctx, l, t)
-			} else {
-				_, err = l.get(ctx, t, "request", server.path, livezLimit)
-			}
-			if len(l.served) > 0 {
-				err = nil
-			}
-			results[i] = t.result(err)
-		})
-	}
-	all.Wait()
+	together(len(servers), func(i int) {
+		server, l := &servers[i], &links[i]
+		t := &trace{config: p.config, probe: "certificates", target: server.target.address}
+		l.aim(server.target, 0, server.identity)
+		defer l.close()
+		var err error
+		if server.target.grpc {
+			_, err = askStatus(ctx, l, t)
+		} else {
+			_, err = l.get(ctx, t, "request", server.path, livezLimit)
+		}
+		if len(l.served) > 0 {
+			err = nil
+		}
+		results[i] = t.result(err)
+	})
 	last := map[target]*x509.Certificate{}
 	for _, l := range links {
 		if last[l.target] = p.last[l.target]; len(l.served) > 0 {

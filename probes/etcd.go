@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"sync"
 )
 
 // etcdProbe has two parts, and a node may have either without the other.
@@ -27,11 +26,10 @@ func (p *etcdProbe) check(ctx context.Context) outcome {
 		p.member.configure(p.config, node.etcd)
 		p.endpoints.configure(p.config, node.apiServer)
 	}
-	var member, endpoints outcome
-	var both sync.WaitGroup
-	both.Go(func() { endpoints = p.endpoints.check(ctx) })
-	member = p.member.check(ctx)
-	both.Wait()
+	parts := []probe{&p.member, &p.endpoints}
+	seen := make([]outcome, len(parts))
+	together(len(parts), func(i int) { seen[i] = parts[i].check(ctx) })
+	member, endpoints := &seen[0], &seen[1]
 	if member.absent && endpoints.absent {
 		return outcome{absent: true, detail: "no etcd member or API server's etcd endpoint is set up on this node", blind: p.layout.unseen}
 	}

@@ -77,7 +77,7 @@ func startEtcd(t *testing.T, n *node, size int, extraFlags ...string) *etcdClust
 		"etcd-certfile="+kubeadmPKI+"/apiserver-etcd-client.crt", "etcd-keyfile="+kubeadmPKI+"/apiserver-etcd-client.key")
 	n.setPods(c.etcd, c.apiServer)
 	for _, m := range c.members {
-		testenv.Eventually(t, m.name+" serving", func() bool { return strings.Contains(m.log.String(), "serving client traffic") })
+		testenv.Eventually(t, m.name+" serving", func() bool { return strings.Contains(m.log.String(), "ready to serve client requests") })
 	}
 	return c
 }

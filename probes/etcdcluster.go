@@ -3,28 +3,20 @@ package probes
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 )
-
-// rebootAllowance is how long another node's member may be away, while the rest
-// do the work, before that is more than information. From here a planned reboot
-// looks like a failure, and that node's own agent knows which it is.
-const rebootAllowance = 15 * time.Minute
 
 // clusterView is the cluster as this node's member sees it.
 type clusterView struct {
 	self    string
 	members []etcdPeer
 	// active is nil while the metrics cannot be read.
-	active    map[string]bool
-	known     []string
-	downSince map[string]time.Time
+	active map[string]bool
+	known  []string
 	// inDoubt asks for fresh metrics at each attempt, so that a finding neither
 	// opens nor lingers on one old scrape.
 	inDoubt bool
@@ -62,7 +54,7 @@ func (c *clusterView) expected(initialMembers int) int {
 		return len(voters)
 	}
 	connected := 0
-	for up := range maps.Values(c.active) {
+	for _, up := range c.active {
 		if up {
 			connected++
 		}
@@ -74,10 +66,9 @@ func (c *clusterView) expected(initialMembers int) int {
 }
 
 // judge adds the peers that are down, and whether that has cost the quorum.
-func (c *clusterView) judge(config *Config, hasLeader bool, snapshot *observe.Snapshot) {
+func (c *clusterView) judge(hasLeader bool, snapshot *observe.Snapshot) {
 	voters := c.voters()
-	before := c.downSince
-	c.downSince, c.inDoubt = map[string]time.Time{}, !hasLeader
+	c.inDoubt = !hasLeader
 	// With a leader among several there must be a connection, so an etcd that
 	// lists none is too old to tell.
 	if c.active == nil || hasLeader && len(c.active) == 0 {
@@ -93,7 +84,7 @@ func (c *clusterView) judge(config *Config, hasLeader bool, snapshot *observe.Sn
 			snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: catalog.EtcdMemberDown, Subject: subject})
 			continue
 		}
-		c.downSince[peer.id], c.inDoubt = cmp.Or(before[peer.id], time.Now()), true
+		c.inDoubt = true
 		name := cmp.Or(peer.name, peer.id)
 		down = append(down, name)
 		symptom := observe.Symptom{
@@ -103,7 +94,6 @@ func (c *clusterView) judge(config *Config, hasLeader bool, snapshot *observe.Sn
 		}
 		if hasLeader {
 			symptom.Summary += "; quorum is kept"
-			symptom.Severity = awaySeverity(config, c.downSince[peer.id])
 		}
 		snapshot.Symptoms = append(snapshot.Symptoms, symptom)
 	}
@@ -117,11 +107,4 @@ func (c *clusterView) judge(config *Config, hasLeader bool, snapshot *observe.Sn
 			Evidence: evidence("no leader, and no connection to " + strings.Join(down, ", ")),
 		})
 	}
-}
-
-func awaySeverity(config *Config, since time.Time) catalog.Severity {
-	if time.Since(since) < config.scaled(rebootAllowance) {
-		return catalog.Info
-	}
-	return catalog.Warning
 }

@@ -10,13 +10,17 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
+
+// rebootAllowance is how long one endpoint may be away, while others do the
+// work, before that is more than information. From here a planned reboot looks
+// like a failure, and that node's own agent knows which it is.
+const rebootAllowance = 5 * time.Minute
 
 // endpointsProbe asks each of the API server's etcd endpoints as the API server
 // would: by the same name, with the same certificate, trusting the same CA.
@@ -93,11 +97,7 @@ func (p *endpointsProbe) check(ctx context.Context) outcome {
 	if p.unusable != nil {
 		return outcome{blind: fmt.Errorf("the API server's etcd endpoints: %w", p.unusable)}
 	}
-	var all sync.WaitGroup
-	for _, e := range p.endpoints {
-		all.Go(func() { e.ask(ctx, p.config) })
-	}
-	all.Wait()
+	together(len(p.endpoints), func(i int) { p.endpoints[i].ask(ctx, p.config) })
 
 	var seen outcome
 	answering := 0
@@ -146,7 +146,9 @@ func (p *endpointsProbe) judge(e *endpoint, othersAnswer bool, snapshot *observe
 		symptom := unreachableEndpoint(address, e.err)
 		if othersAnswer {
 			symptom.Summary += "; other endpoints answer"
-			symptom.Severity = awaySeverity(p.config, e.downSince)
+			if time.Since(e.downSince) < p.config.scaled(rebootAllowance) {
+				symptom.Severity = catalog.Info
+			}
 		}
 		// A member that is down does not mend its certificate.
 		snapshot.Symptoms = append(append(snapshot.Symptoms, symptom), cloneSymptoms(e.verdict)...)

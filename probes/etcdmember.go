@@ -210,14 +210,16 @@ func (p *memberProbe) judge(r *memberReading, snapshot *observe.Snapshot) {
 	} else if r.health == nil {
 		p.cluster.active, p.disk = nil, diskView{}
 	}
-	p.cluster.judge(p.config, hasLeader, snapshot)
+	p.cluster.judge(hasLeader, snapshot)
 
 	alarms := r.alarms()
 	if strings.Contains(alarms, "NOSPACE") {
 		add(catalog.EtcdNoSpace, "etcd has exceeded its quota and refuses writes", alarms, p.disk.usage())
 	} else if p.disk.nearlyFull() {
-		add(catalog.EtcdNoSpace, "etcd is close to its quota: "+p.disk.usage(), p.disk.usage())
-		snapshot.Symptoms[len(snapshot.Symptoms)-1].Severity = catalog.Warning
+		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
+			Problem: catalog.EtcdNoSpace, Severity: catalog.Warning,
+			Summary: "etcd is close to its quota: " + p.disk.usage(), Evidence: evidence(p.disk.usage()),
+		})
 	}
 	if strings.Contains(alarms, "CORRUPT") {
 		add(catalog.EtcdDataCorrupt, "etcd has raised its CORRUPT alarm: the members' data differs", alarms)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
 )
 
 const (
@@ -42,7 +41,7 @@ func (p *kubeletProbe) check(ctx context.Context) outcome {
 	var trouble string
 	switch {
 	case err != nil && kindOf(err) == ownFault:
-		return outcome{blind: err, results: []report.ProbeResult{t.result(err)}}
+		return t.blind(err)
 	case err != nil:
 		trouble = symptomOf(err) + " at " + kubelet.healthz
 	case health.code >= http.StatusInternalServerError:
@@ -53,22 +52,22 @@ func (p *kubeletProbe) check(ctx context.Context) outcome {
 	if p.failed = err != nil; !p.failed {
 		return saw(kubeletWorking(), kubelet.healthz, t.result(nil))
 	}
-	state := processState(p.config.Procfs, kubelet.pid)
-	if isStopped(state) {
-		trouble = "is frozen: its process is stopped, and it " + trouble
-	}
-	return saw(kubeletDown(trouble, kubelet.healthz+": "+err.Error(), describeProcess("kubelet", kubelet.pid, state)), kubelet.healthz, t.result(err))
+	snapshot := kubeletDown(trouble, kubelet.healthz+": "+err.Error())
+	readProcess(p.config.Procfs, "kubelet", kubelet.pid).addTo(&snapshot.Symptoms[0])
+	return saw(snapshot, kubelet.healthz, t.result(err))
 }
 
 // checkProcess is all that is left when the health endpoint is turned off.
 func (p *kubeletProbe) checkProcess(kubelet kubeletLayout) outcome {
 	const detail = "the health endpoint is turned off, so only the process is watched"
-	state := processState(p.config.Procfs, kubelet.pid)
-	p.failed = state == ""
+	found := readProcess(p.config.Procfs, "kubelet", kubelet.pid)
+	p.failed = !found.exists()
 	switch {
-	case isStopped(state):
-		return saw(kubeletDown("is frozen: its process is stopped", describeProcess("kubelet", kubelet.pid, state)), detail)
-	case state != "":
+	case found.stopped():
+		snapshot := kubeletDown("is frozen")
+		found.addTo(&snapshot.Symptoms[0])
+		return saw(snapshot, detail)
+	case found.exists():
 		return saw(kubeletWorking(), detail)
 	case p.survey.flags == nil:
 		return outcome{blind: errors.New("the kubelet's health endpoint is turned off, and no kubelet process has been seen")}
@@ -84,18 +83,4 @@ func kubeletDown(trouble string, seen ...string) observe.Snapshot {
 	return observe.Snapshot{Symptoms: []observe.Symptom{{
 		Problem: catalog.KubeletDown, Summary: "The kubelet " + trouble, Evidence: evidence(seen...),
 	}}}
-}
-
-func isStopped(state string) bool { return strings.EqualFold(state, "T") }
-
-func describeProcess(name string, pid int, state string) string {
-	switch {
-	case state == "":
-		return ""
-	case isStopped(state):
-		return fmt.Sprintf("%s (PID %d) is stopped by a signal or a debugger, in state %s", name, pid, state)
-	case state == "D":
-		return fmt.Sprintf("%s (PID %d) waits in the kernel, in state D", name, pid)
-	}
-	return fmt.Sprintf("%s (PID %d) is running", name, pid)
 }

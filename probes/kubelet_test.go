@@ -3,6 +3,7 @@ package probes
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/nodediag/nodediag/internal/catalog"
@@ -33,7 +34,10 @@ func TestFrozenKubeletIsFoundByItsOwnFlags(t *testing.T) {
 	n, configured := kubeletNode(t)
 	listener := listen(t, target{address: configured}.host()+":0")
 	n.process(77, "kubelet", "T", "--v", "2", "--healthz-port", portOf(listener.Addr().String()))
-	n.start(NewKubelet).awaitSymptom(catalog.KubeletDown, "is frozen: its process is stopped, and it does not answer at "+listener.Addr().String())
+	symptom := n.start(NewKubelet).awaitSymptom(catalog.KubeletDown, "does not answer at "+listener.Addr().String()+"; its process is stopped")
+	if symptom.OnlyBecause == nil || !strings.Contains(textOf(symptom), "kill -CONT 77") {
+		t.Errorf("a stopped process is not the whole explanation: %+v", symptom)
+	}
 }
 
 func TestKubeletWithoutHealthEndpointIsWatchedAsAProcess(t *testing.T) {

@@ -9,15 +9,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/prometheus/procfs"
 )
 
 const (
 	enabledUnits = "/etc/systemd/system/multi-user.target.wants"
 	// A look through /proc is costly, so a healthy node gets few.
 	kubeletSurveyInterval = 10 * time.Minute
-	kubeletSurveyRetry    = 10 * time.Second
 )
 
 // kubeletLayout is how the kubelet on this node is set up.
@@ -44,7 +41,7 @@ type kubeletSurvey struct {
 func (s *kubeletSurvey) current(inDoubt bool) kubeletLayout {
 	interval := kubeletSurveyInterval
 	if inDoubt || !s.layout.installed {
-		interval = kubeletSurveyRetry
+		interval = searchInterval
 	}
 	if time.Since(s.at) >= s.config.scaled(interval) {
 		s.at, s.layout = time.Now(), s.look()
@@ -66,9 +63,9 @@ func (s *kubeletSurvey) look() kubeletLayout {
 	if !found.installed {
 		return found
 	}
-	if process, ok := findProcess(s.config.Procfs, "kubelet"); ok {
-		arguments, _ := process.CmdLine()
-		found.pid, s.flags = process.PID, parseFlags(arguments)
+	if entry, ok := findProcess(s.config.Procfs, "kubelet"); ok {
+		arguments, _ := entry.CmdLine()
+		found.pid, s.flags = entry.PID, parseFlags(arguments)
 	}
 	flags := s.flags
 	if flags == nil {
@@ -121,40 +118,4 @@ func parseFlags(arguments []string) map[string]string {
 		}
 	}
 	return flags
-}
-
-// findProcess returns a process with one of the names. It prefers one that init
-// started to one of a cluster that runs inside a container.
-func findProcess(mountPoint string, names ...string) (found procfs.Proc, ok bool) {
-	fs, err := procfs.NewFS(mountPoint)
-	if err != nil {
-		return found, false
-	}
-	processes, _ := fs.AllProcs()
-	for _, process := range processes {
-		if name, err := process.Comm(); err != nil || !slices.Contains(names, name) {
-			continue
-		}
-		if stat, err := process.Stat(); err == nil && stat.PPID == 1 {
-			return process, true
-		}
-		if !ok {
-			found, ok = process, true
-		}
-	}
-	return found, ok
-}
-
-// processState is a process's state letter, or empty if it is gone.
-func processState(mountPoint string, pid int) string {
-	fs, err := procfs.NewFS(mountPoint)
-	if err != nil {
-		return ""
-	}
-	process, err := fs.Proc(pid)
-	if err != nil {
-		return ""
-	}
-	stat, _ := process.Stat()
-	return stat.State
 }

@@ -12,13 +12,14 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
 )
 
 const (
 	loopbackAddress = "127.0.0.1"
 	// selfLimit outlasts one lost SYN. The kernel alone completes the connection.
-	selfLimit       = 1500 * time.Millisecond
+	selfLimit = 1500 * time.Millisecond
+	// controlLimit is for attempts that only add evidence, and must not delay the finding.
+	controlLimit    = 500 * time.Millisecond
 	resolveInterval = 15 * time.Second
 )
 
@@ -42,7 +43,7 @@ func (p *loopbackProbe) check(ctx context.Context) outcome {
 	case err == nil:
 		snapshot.Disproves = []observe.Key{{Problem: catalog.LoopbackBroken, Subject: "lo"}}
 	case kindOf(err) == ownFault:
-		return outcome{blind: err, results: []report.ProbeResult{t.result(err)}}
+		return t.blind(err)
 	default:
 		snapshot.Symptoms = []observe.Symptom{p.explain(ctx, err)}
 	}
@@ -96,7 +97,7 @@ func (p *loopbackProbe) explain(ctx context.Context, err error) observe.Symptom 
 		Problem: catalog.LoopbackBroken, Subject: "lo",
 		Summary:  "Loopback is broken: lo is up, but connections to 127.0.0.1 do not get through",
 		Evidence: evidence("a connection to the agent's own listener on 127.0.0.1 failed: " + err.Error()),
-		Advice:   []string{"Look for a rule that drops traffic on lo: `nft list ruleset` or `iptables-save`."},
+		Advice:   []string{"Look for a rule that drops traffic on lo, with `sudo nft list ruleset` or `sudo iptables-save`, and remove it."},
 	}
 	lo, err := loopbackInterface()
 	switch {
@@ -106,13 +107,15 @@ func (p *loopbackProbe) explain(ctx context.Context, err error) observe.Symptom 
 		return symptom
 	case lo.Flags&net.FlagUp == 0:
 		symptom.Summary = "Loopback is broken: the interface lo is down"
-		symptom.Advice = []string{"Bring it up: `ip link set lo up`."}
+		symptom.Advice = []string{"Bring it up with `sudo ip link set lo up`."}
 	case !slices.Contains(ownAddresses(), loopbackAddress):
 		symptom.Summary = "Loopback is broken: lo has lost the address 127.0.0.1"
-		symptom.Advice = []string{"Put it back: `ip address add 127.0.0.1/8 dev lo`."}
+		symptom.Advice = []string{"Put it back with `sudo ip address add 127.0.0.1/8 dev lo`."}
 	}
 	symptom.Evidence = append(symptom.Evidence, evidence("the flags of lo are "+lo.Flags.String())...)
 	if own := nodeAddress(); own != "" {
+		ctx, cancel := context.WithTimeout(ctx, controlLimit)
+		defer cancel()
 		verdict := "works"
 		if err := connectToSelf(ctx, p.config, own); err != nil {
 			verdict = "fails too"

@@ -79,7 +79,7 @@ func NewLoopback(config Config) observe.Source {
 	c := config.withDefaults()
 	return &runner{
 		config: c, name: "loopback", probe: &loopbackProbe{config: c, resolve: resolveLocalhost},
-		interval: 4 * time.Second, retry: time.Second,
+		interval: 2 * time.Second, retry: time.Second,
 	}
 }
 

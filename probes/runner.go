@@ -3,6 +3,9 @@ package probes
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/observe"
@@ -184,6 +187,31 @@ func (r *runner) stamp(snapshot *observe.Snapshot, began, now time.Time) {
 		}
 	}
 	r.since[snapshot.Scope] = since
+}
+
+// together does the work for 0 to count-1 at once. A panic comes out in the
+// caller's goroutine, where it fails one source and not the agent.
+func together(count int, work func(i int)) {
+	panics := make(chan error, count)
+	var all sync.WaitGroup
+	for i := 1; i < count; i++ {
+		all.Go(func() {
+			defer func() {
+				if value := recover(); value != nil {
+					panics <- fmt.Errorf("%v\n%s", value, debug.Stack())
+				}
+			}()
+			work(i)
+		})
+	}
+	defer func() {
+		if all.Wait(); len(panics) > 0 {
+			panic(<-panics)
+		}
+	}()
+	if count > 0 {
+		work(0)
+	}
 }
 
 // evidence makes one piece of each text that is not empty.

@@ -2,8 +2,10 @@ package probes
 
 import (
 	"context"
+	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -46,6 +48,19 @@ func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 			if gap := sink.times[i].Sub(sink.times[i-1]); gap > observe.StatusInterval+3*time.Second {
 				t.Errorf("no status for %s", gap)
 			}
+		}
+	})
+}
+
+func TestPanicReachesTheSourcesOwnGoroutine(t *testing.T) {
+	defer func() {
+		if got := fmt.Sprint(recover()); !strings.HasPrefix(got, "broken") {
+			t.Errorf("recovered %s", got)
+		}
+	}()
+	together(3, func(i int) {
+		if i == 2 {
+			panic("broken")
 		}
 	})
 }

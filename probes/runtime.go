@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 
@@ -41,9 +40,7 @@ type runtimeProbe struct {
 	answered, name string
 	listedAt       time.Time
 	failed         bool
-	// pid is the runtime's process, as found at searchedAt.
-	pid        int
-	searchedAt time.Time
+	search         processSearch
 }
 
 func (p *runtimeProbe) close() { p.client.link.close() }
@@ -70,7 +67,11 @@ func (p *runtimeProbe) check(ctx context.Context) outcome {
 
 // sockets lists the host paths at which the runtime is, or ought to be.
 func (p *runtimeProbe) sockets(kubelet kubeletLayout) []string {
-	if endpoint := cmp.Or(p.config.RuntimeEndpoint, kubelet.runtimeEndpoint, p.answered); endpoint != "" {
+	endpoint := cmp.Or(p.config.RuntimeEndpoint, kubelet.runtimeEndpoint)
+	if kubelet.installed {
+		endpoint = cmp.Or(endpoint, p.answered)
+	}
+	if endpoint != "" {
 		socket := strings.TrimPrefix(endpoint, "unix://")
 		// /var/run is a link to /run, which may be all that is mounted.
 		if rest, ok := strings.CutPrefix(socket, "/var/run/"); ok {
@@ -113,14 +114,14 @@ func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet k
 		return outcome{absent: true, detail: socket + " does not serve CRI, and no kubelet is set up"}, err
 	}
 	if kindOf(err) == ownFault {
-		return outcome{blind: fmt.Errorf("%s: %w", socket, err), results: results}, err
+		return t.blind(err), err
 	}
-	process, state := p.process(socket)
+	daemon := p.process(socket)
 	trouble := symptomOf(err)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		// A missing socket is also how a missing mount looks.
-		if mounted, _ := exists(p.config.Root, "/run"); p.answered == "" && (state != "" || !mounted) {
+		if mounted, _ := exists(p.config.Root, "/run"); p.answered == "" && (daemon.exists() || !mounted) {
 			return outcome{blind: fmt.Errorf("%s is not among the host's files that the agent is given", socket), results: results}, err
 		}
 		trouble = "is not running: its socket is gone"
@@ -128,16 +129,15 @@ func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet k
 		trouble = "does not serve CRI"
 	case isCallError(err):
 		trouble = "answers with an error"
-	case isStopped(state):
-		trouble = "does not answer: its process is stopped"
 	case stageOf(err) == criList().stage:
 		trouble = "reports its status, but does not list its containers"
 	}
 	snapshot = observe.Snapshot{Symptoms: []observe.Symptom{{
 		Problem:  catalog.RuntimeUnresponsive,
 		Summary:  "The container runtime at " + brief(socket) + " " + trouble,
-		Evidence: evidence(socket+": "+err.Error(), process),
+		Evidence: evidence(socket + ": " + err.Error()),
 	}}}
+	daemon.addTo(&snapshot.Symptoms[0])
 	return saw(snapshot, socket, results...), err
 }
 
@@ -178,17 +178,12 @@ func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot observe.Snap
 	return snapshot, nil
 }
 
-// process describes the process behind a socket, if one is running.
-func (p *runtimeProbe) process(socket string) (description, state string) {
-	known := knownRuntimes()
-	i := slices.IndexFunc(known, func(k knownRuntime) bool { return strings.HasSuffix(socket, k.socket) })
-	if i < 0 {
-		return "", ""
+// process is the one behind a socket, if the socket is a known one.
+func (p *runtimeProbe) process(socket string) process {
+	for _, known := range knownRuntimes() {
+		if strings.HasSuffix(socket, known.socket) {
+			return p.search.find(p.config, known.process)
+		}
 	}
-	if time.Since(p.searchedAt) >= p.config.scaled(kubeletSurveyRetry) {
-		process, _ := findProcess(p.config.Procfs, known[i].process)
-		p.pid, p.searchedAt = process.PID, time.Now()
-	}
-	state = processState(p.config.Procfs, p.pid)
-	return describeProcess(known[i].process, p.pid, state), state
+	return process{}
 }

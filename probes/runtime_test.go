@@ -114,6 +114,7 @@ func TestRuntimeFaultsAreSeenWithReadOnlyCalls(t *testing.T) {
 func TestRuntimeRestartIsSurvived(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
+	n.write("/var/lib/kubelet/config.yaml", "")
 	runtime := serveCRI(n, crioSocket, "v1alpha2")
 	w := n.start(NewRuntime)
 	w.awaitWorking(catalog.Runtime)

@@ -52,6 +52,11 @@ func (t *trace) result(err error) report.ProbeResult {
 	return result
 }
 
+// blind is the outcome of an attempt that proves nothing.
+func (t *trace) blind(err error) outcome {
+	return outcome{blind: fmt.Errorf("%s: %w", t.target, err), results: []report.ProbeResult{t.result(err)}}
+}
+
 // reject marks the last stage as failed: an answer came, but a bad one.
 func (t *trace) reject() { t.stages[len(t.stages)-1].OK = false }
 

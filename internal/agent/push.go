@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/exporter/alertmanager"
-	"github.com/nodediag/nodediag/exporter/metrics"
 	"github.com/nodediag/nodediag/exporter/nodestatus"
 	"github.com/nodediag/nodediag/internal/delivery"
 	"github.com/nodediag/nodediag/internal/report"
@@ -66,14 +65,11 @@ func (all pushers) updater(n *node) func(*report.Report) {
 	}
 }
 
-func (all pushers) deliveries() []metrics.Deliveries {
-	totals := make([]metrics.Deliveries, len(all))
-	for i, p := range all {
-		totals[i].Exporter = p.name
+func (all pushers) deliveries() (counts []report.Delivery) {
+	for _, p := range all {
 		for _, status := range p.Deliveries() {
-			totals[i].Attempts += status.Attempts
-			totals[i].Failures += status.Failures
+			counts = append(counts, report.Delivery{Exporter: p.name, Target: status.Target, Attempts: status.Attempts, Failures: status.Failures})
 		}
 	}
-	return totals
+	return counts
 }

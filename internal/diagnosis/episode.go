@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
@@ -185,8 +186,20 @@ func cleanEvidence(evidence []report.Evidence) []report.Evidence {
 // copy lets go of the long line that the text may be a part of.
 func clean(text string, limit int) string {
 	const readAhead = 16 << 10
-	text = redact.Text(safetext.Truncate(text, limit+readAhead))
-	return strings.Clone(strings.ToValidUTF8(safetext.Truncate(text, limit), "\uFFFD"))
+	text = redact.Text(shorten(text, limit+readAhead))
+	return strings.Clone(strings.ToValidUTF8(shorten(text, limit), "\uFFFD"))
+}
+
+// shorten cuts out the middle, since Go puts the real error at the end of a line.
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	tail := len(text) - limit*2/5
+	for tail < len(text) && !utf8.RuneStart(text[tail]) {
+		tail++
+	}
+	return safetext.Truncate(text, limit*3/5) + text[tail:]
 }
 
 func cleanSubject(subject string) string {

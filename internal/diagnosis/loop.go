@@ -111,6 +111,9 @@ func (e *Engine) unitStarted(n *node, source string, ev observe.Event, l *loop) 
 	// A start after a crash is a retry, and earns no new grace.
 	if w := n.lastWindow(ev.Component); w == nil || !w.Crashed || ev.Time.Sub(w.End) > maxGrace {
 		e.grant(n, ev.Component, starting, ev.Time)
+		if ev.Component == catalog.Kubelet {
+			e.grant(n, catalog.Network, starting, ev.Time) // on a new node its pods start only now
+		}
 	}
 	n.disturb(ev.Component, ev.Time)
 	e.record(n, ev, actor(ev)+" started")

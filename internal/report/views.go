@@ -95,3 +95,9 @@ type Drop struct {
 	Reason string
 	Count  uint64
 }
+
+// Delivery counts one exporter's attempts to reach one target, since the agent started.
+type Delivery struct {
+	Exporter, Target   string
+	Attempts, Failures uint64
+}

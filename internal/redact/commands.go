@@ -21,7 +21,7 @@ var programs = [...]program{
 	{names: []string{"redis-cli", "valkey-cli", "keydb-cli"}, options: []string{"-a"}},
 	{names: []string{"curl", "etcdctl"}, options: []string{"-u", "-U", "-su", "-fsu", "-sku", "-ku", "--user", "--proxy-user"}, withUser: true},
 	{names: []string{"mongo", "mongosh", "mongodump", "sshpass", "cqlsh", "rabbitmqadmin", "login"}, options: []string{"-p"}},
-	{names: []string{"sqlcmd", "mosquitto_pub", "mosquitto_sub", "ipmitool"}, options: []string{"-P"}},
+	{names: []string{"sqlcmd", "ipmitool"}, options: []string{"-P"}},
 	{names: []string{"ldapsearch", "ldapwhoami"}, options: []string{"-w"}},
 }
 
@@ -60,7 +60,7 @@ func (s *scanner) option(start, end int) bool {
 
 func programNamed(word string) *program {
 	// Most words are ruled out by their first letter.
-	if !strings.Contains("mrvkcesli", word[:1]) {
+	if strings.IndexByte("mrvkcesli", word[0]) < 0 {
 		return nil
 	}
 	for i := range programs {

@@ -49,7 +49,12 @@ func secrecyOf(name string) secrecy {
 		}
 	}
 	variable := !some(name, isLower)
-	if name == "auth" || variable && (strings.HasSuffix(name, "_AUTH") || strings.HasSuffix(name, "_KEY")) {
+	for _, ending := range [...]string{"_AUTH", "_KEY", "_SALT", "PASS"} {
+		if variable && strings.HasSuffix(name, ending) && !strings.HasSuffix(name, "BYPASS") {
+			return likely
+		}
+	}
+	if name == "auth" {
 		return likely
 	}
 	if hasSuffixFold(name, "key") {
@@ -83,7 +88,7 @@ func isSecretVariable(name string) bool {
 // isHarmless recognises values that give nothing away, whatever their name.
 func isHarmless(value string) bool {
 	switch value {
-	case "", "true", "false", "null", "nil", "<nil>", "{}", "[]", "<masked>", Mark:
+	case "", ",", "$(cat", "true", "false", "null", "nil", "<nil>", "{}", "[]", "<masked>", Mark:
 		return true
 	}
 	return isPath(value) || isReference(value)

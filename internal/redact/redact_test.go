@@ -52,6 +52,8 @@ var secrets = []string{
 	`export ADMIN_PASSWORD_NEW="«a \" b»"; run`,
 	`kubectl create secret generic x --from-literal=password=«hunter2»`,
 	`password = «hunter2»`,
+	"DBPASS=«hunter2»\x00HOME=/root",
+	"-password: «old»\n+password: «new»\n",
 	"stringData:\n  password: «two words»\n  user: app",
 	"  token: |\n    «line one»\n    «line two»\n  user: app",
 	`login failed for password: «hunter»`,
@@ -111,7 +113,9 @@ var harmless = []string{
 	"-----BEGIN CERTIFICATE-----",
 	`mysql -u root -p -h db; mkdir -pv /x && ls -a /y`,
 	`curl -u admin http://localhost:8080`,
-	`bypass=on compass: north`,
+	`bypass=on CACHE_BYPASS=1 compass: north`,
+	`client-cert=, client-key=, trusted-ca = /etc/ca.crt`,
+	`TOKEN=$(cat /var/run/secrets/token)`,
 }
 
 func plain(marked string) string { return strings.NewReplacer("«", "", "»", "").Replace(marked) }

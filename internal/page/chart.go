@@ -73,7 +73,7 @@ func newChart(v *view, name string, w window) *chart {
 		Range: strings.TrimSuffix(render.Moment(w.from), " UTC") + " to " + render.Clock(w.to, w.from) + " UTC",
 	}
 	var quorumLost []bar
-	for _, f := range v.Findings {
+	for _, f := range firstOfEachProblemFirst(v.Findings) {
 		end := f.end(v.Report)
 		if !w.overlaps(f.Since, end) {
 			continue
@@ -93,6 +93,20 @@ func newChart(v *view, name string, w window) *chart {
 	}
 	c.arrange(quorumLost)
 	return c
+}
+
+// firstOfEachProblemFirst keeps a flood of one problem from taking every row.
+func firstOfEachProblemFirst(findings []*finding) []*finding {
+	var first, rest []*finding
+	seen := map[catalog.Name]bool{}
+	for _, f := range findings {
+		if seen[f.Problem] {
+			rest = append(rest, f)
+		} else {
+			first, seen[f.Problem] = append(first, f), true
+		}
+	}
+	return append(first, rest...)
 }
 
 func (c *chart) lane(component catalog.Component, node string) *lane {

@@ -88,7 +88,10 @@ func TestInChromium(t *testing.T) {
 		}`)
 	})
 	run("a thousand findings", func() {
-		b.open(Data{Report: new(rendertest.Crowded(1000))}, 1440)
+		r := rendertest.Crowded(1000)
+		r.Findings[998].Problem = catalog.ExecProbeHang
+		b.open(Data{Report: &r}, 1440)
+		b.expect(`!!document.querySelector('.bar[href="#f998"]') && ` + shows("ExecProbeHang shop/web-998/web"))
 		b.expect(`document.querySelectorAll(".tree a").length == 1000 && document.documentElement.scrollHeight < 3000 && ` + fitsWindow)
 		b.expect(`[...document.querySelectorAll('a[href^="#"]')].every(a => document.getElementById(a.getAttribute("href").slice(1)))`)
 		b.eval(`document.getElementById("row-f999").click()`)

@@ -37,7 +37,7 @@ type finding struct {
 // Trouble reports whether the finding is the root cause of something that matters.
 func (f *finding) Trouble() bool { return f.Cause == nil && f.Worst >= catalog.Warning }
 
-// siblings folds the tail of a long list away.
+// siblings folds away the many of one problem, so that they hide no other.
 type siblings struct {
 	Shown, Folded []*finding
 }
@@ -54,8 +54,9 @@ func newView(data Data) *view {
 }
 
 func (v *view) add(trees []*render.Tree, cause *finding) siblings {
-	const unfolded = 12
+	const unfolded = 6
 	var list siblings
+	alike := map[catalog.Name]int{}
 	for _, tree := range trees {
 		f := &finding{Tree: tree, Anchor: fmt.Sprint("f", tree.Index), When: render.When(tree.Finding, v.Report), Cause: cause}
 		if f.Node != v.Report.Node {
@@ -66,7 +67,7 @@ func (v *view) add(trees []*render.Tree, cause *finding) siblings {
 		}
 		v.Findings = append(v.Findings, f)
 		f.Effects = v.add(tree.Effects, f)
-		if len(list.Shown) < unfolded {
+		if alike[f.Problem]++; alike[f.Problem] <= unfolded {
 			list.Shown = append(list.Shown, f)
 		} else {
 			list.Folded = append(list.Folded, f)

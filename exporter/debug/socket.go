@@ -35,12 +35,7 @@ func listenSocket(path string) (net.Listener, error) {
 	if err := removeStale(path); err != nil {
 		return nil, err
 	}
-	config := net.ListenConfig{Control: func(_, _ string, conn syscall.RawConn) error {
-		// Linux gives the file the socket's own mode, so it is never open to others.
-		// Other systems refuse this, and have only the Chmod below.
-		return conn.Control(func(fd uintptr) { _ = syscall.Fchmod(int(fd), socketMode) })
-	}}
-	listener, err := config.Listen(context.Background(), "unix", path)
+	listener, err := bindPrivately(path)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +44,15 @@ func listenSocket(path string) (net.Listener, error) {
 		return nil, err
 	}
 	return listener, nil
+}
+
+// bindPrivately sets the mode first: Linux gives the file the socket's own, so it
+// is never open to others. Other systems refuse this, and need a Chmod after.
+func bindPrivately(path string) (net.Listener, error) {
+	config := net.ListenConfig{Control: func(_, _ string, conn syscall.RawConn) error {
+		return conn.Control(func(fd uintptr) { _ = syscall.Fchmod(int(fd), socketMode) })
+	}}
+	return config.Listen(context.Background(), "unix", path)
 }
 
 func checkSocketPath(path string) error {

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -45,6 +47,22 @@ func TestSocketIsPrivateAndRemovedOnClose(t *testing.T) {
 	listener.Close()
 	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("after closing: %v", err)
+	}
+}
+
+func TestSocketIsPrivateFromTheStart(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux takes a mode before bind")
+	}
+	path := filepath.Dir(socketPath(t))
+	defer syscall.Umask(syscall.Umask(0))
+	listener, err := bindPrivately(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("got %v, %v", info, err)
 	}
 }
 

@@ -1,0 +1,142 @@
+package cluster
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// object has the fields that matter of every kind that is read.
+type object struct {
+	Kind     string `json:"kind"`
+	Metadata struct {
+		Name        string            `json:"name"`
+		Namespace   string            `json:"namespace"`
+		UID         string            `json:"uid"`
+		Created     timestamp         `json:"creationTimestamp"`
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec struct {
+		NodeName string `json:"nodeName"`
+		Taints   []struct {
+			Key   string    `json:"key"`
+			Added timestamp `json:"timeAdded"`
+		} `json:"taints"`
+	} `json:"spec"`
+	Status struct {
+		Conditions []condition       `json:"conditions"`
+		NodeInfo   *struct{}         `json:"nodeInfo"`
+		StartTime  timestamp         `json:"startTime"`
+		Init       []containerStatus `json:"initContainerStatuses"`
+		Containers []containerStatus `json:"containerStatuses"`
+	} `json:"status"`
+	event
+	// Items is set only for a list on one line of YAML.
+	Items []object `json:"items"`
+}
+
+type condition struct {
+	Type      string    `json:"type"`
+	Status    string    `json:"status"`
+	Reason    string    `json:"reason"`
+	Message   string    `json:"message"`
+	Changed   timestamp `json:"lastTransitionTime"`
+	Heartbeat timestamp `json:"lastHeartbeatTime"`
+}
+
+type containerStatus struct {
+	Name     string         `json:"name"`
+	ID       string         `json:"containerID"`
+	Restarts int            `json:"restartCount"`
+	State    containerState `json:"state"`
+	Before   containerState `json:"lastState"`
+}
+
+type containerState struct {
+	Waiting struct {
+		Reason string `json:"reason"`
+	} `json:"waiting"`
+	Running    containerRun `json:"running"`
+	Terminated containerRun `json:"terminated"`
+}
+
+type containerRun struct {
+	ExitCode int       `json:"exitCode"`
+	Reason   string    `json:"reason"`
+	Started  timestamp `json:"startedAt"`
+	Finished timestamp `json:"finishedAt"`
+}
+
+// event has the fields of core/v1 and, second in each pair, of events.k8s.io.
+type event struct {
+	Involved  reference `json:"involvedObject"`
+	Regarding reference `json:"regarding"`
+	Message   string    `json:"message"`
+	Note      string    `json:"note"`
+	Source    reporter  `json:"source"`
+	OldSource reporter  `json:"deprecatedSource"`
+	Count     int       `json:"count"`
+	OldCount  int       `json:"deprecatedCount"`
+	First     timestamp `json:"firstTimestamp"`
+	OldFirst  timestamp `json:"deprecatedFirstTimestamp"`
+	Last      timestamp `json:"lastTimestamp"`
+	OldLast   timestamp `json:"deprecatedLastTimestamp"`
+
+	Type   string    `json:"type"`
+	Reason string    `json:"reason"`
+	Time   timestamp `json:"eventTime"`
+	Series struct {
+		Count int       `json:"count"`
+		Last  timestamp `json:"lastObservedTime"`
+	} `json:"series"`
+}
+
+type reference struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	UID       string `json:"uid"`
+	FieldPath string `json:"fieldPath"`
+}
+
+type reporter struct {
+	Component string `json:"component"`
+	Host      string `json:"host"`
+}
+
+// timestamp is zero where the text is missing, malformed or a placeholder.
+type timestamp struct{ time.Time }
+
+func (t *timestamp) UnmarshalJSON(text []byte) error {
+	var moment time.Time
+	if json.Unmarshal(text, &moment) == nil && moment.Year() > 2000 && moment.Year() < 2200 {
+		t.Time = moment.UTC()
+	}
+	return nil
+}
+
+func (o *object) each(visit func(*object, int), line int) {
+	visit(o, line)
+	for i := range o.Items {
+		visit(&o.Items[i], line)
+	}
+}
+
+// kind goes by the fields where it is not given, as in the items of a typed list.
+func (o *object) kind() string {
+	switch {
+	case o.Kind != "":
+		return o.Kind
+	case o.Involved.Name != "" || o.Regarding.Name != "":
+		return "Event"
+	case o.Status.NodeInfo != nil:
+		return "Node"
+	case o.Spec.NodeName != "" && o.Metadata.Namespace != "":
+		return "Pod"
+	}
+	return ""
+}
+
+func (c condition) String() string {
+	return strings.TrimSpace(c.Type + "=" + c.Status + " " + strings.Trim(c.Reason+": "+c.Message, ": "))
+}

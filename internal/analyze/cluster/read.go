@@ -1,0 +1,203 @@
+package cluster
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/diagnosis"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/signature"
+)
+
+// Sink receives what objects say. What belongs to no node has diagnosis.Cluster.
+type Sink interface {
+	// Observe takes an observation from the object that starts on line. Its
+	// evidence names no source.
+	Observe(observation observe.Observation, line int)
+	// Seen says that the node exists, and did at the time unless that is zero.
+	Seen(node string, at time.Time)
+	// Runs says where a pod is.
+	Runs(namespace, pod, node string)
+}
+
+// Result accounts for one file.
+type Result struct {
+	// Objects counts those of the kinds that are read.
+	Objects, Lines int
+	// Err is the first thing that could not be decoded.
+	Err error
+}
+
+// Read decodes text and tells sink about it. Messages in conditions and events
+// are put to the matcher, so that they meet the same words in a log.
+func Read(text io.Reader, matcher *signature.Matcher, sink Sink) Result {
+	var result Result
+	result.Lines, result.Err = decode(text, func(o *object, line int) {
+		r := reading{object: o, line: line, matcher: matcher, sink: sink}
+		switch o.kind() {
+		case "Node":
+			r.readNode()
+		case "Pod":
+			r.readPod()
+		case "Event":
+			r.readEvent()
+		case "ClusterOperator":
+			r.readOperator()
+		case "MachineConfigPool":
+			r.readPool()
+		default:
+			return
+		}
+		result.Objects++
+	})
+	return result
+}
+
+// reading is one object being read.
+type reading struct {
+	*object
+	line    int
+	matcher *signature.Matcher
+	sink    Sink
+}
+
+const evidenceLimit, summaryLimit = 2048, 240
+
+func evidence(text string) report.Evidence {
+	return report.Evidence{Text: safetext.Truncate(text, evidenceLimit)}
+}
+
+// brief puts a message on one line that fits a summary.
+func brief(message string) string {
+	return safetext.Truncate(strings.TrimRight(strings.Join(strings.Fields(message), " "), "."), summaryLimit)
+}
+
+// state reports a fault that began at the stamp and held when the object was saved.
+func (r *reading) state(stamp observe.Stamp, symptom observe.Symptom, text string) {
+	symptom.Stamp, symptom.Weight, symptom.Lasting = stamp, observe.Proof, true
+	symptom.Evidence = []report.Evidence{evidence(text)}
+	r.sink.Observe(symptom, r.line)
+}
+
+// symptomsIn gives what the signatures find in a message.
+func (r *reading) symptomsIn(stamp observe.Stamp, writer catalog.Component, message string) []observe.Symptom {
+	var symptoms []observe.Symptom
+	line := observe.Line{Stamp: stamp, Writer: writer, Text: []byte(strings.Join(strings.Fields(message), " "))}
+	r.matcher.Match(&line, func(observation observe.Observation) {
+		if symptom, ok := observation.(observe.Symptom); ok {
+			symptoms = append(symptoms, symptom)
+		}
+	})
+	return symptoms
+}
+
+// seen notes the times in the conditions, and returns the latest.
+func (r *reading) seen(node string) time.Time {
+	latest := r.Metadata.Created.Time
+	for _, c := range r.Status.Conditions {
+		for _, moment := range []time.Time{c.Changed.Time, c.Heartbeat.Time} {
+			if moment.After(latest) {
+				latest = moment
+			}
+		}
+	}
+	r.sink.Seen(node, latest)
+	return latest
+}
+
+func (r *reading) readNode() {
+	const unreachableTaint, mco = "node.kubernetes.io/unreachable", "machineconfiguration.openshift.io/"
+	name := r.Metadata.Name
+	latest, unreachable := r.seen(name), false
+	silent := observe.Symptom{
+		Problem: catalog.NodeHeartbeatFailing, Summary: "The node is unreachable: the control plane has stopped hearing from its kubelet",
+	}
+	for _, c := range r.Status.Conditions {
+		stamp, text := observe.Stamp{Node: name, Time: cmp.Or(c.Changed.Time, latest)}, "Node "+name+": "+c.String()
+		switch c.Type + "=" + c.Status {
+		case "Ready=Unknown":
+			unreachable = true
+			r.state(stamp, silent, text)
+		case "Ready=False":
+			for _, symptom := range r.symptomsIn(stamp, catalog.Kubelet, `"Node became not ready" message="`+c.Message+`"`) {
+				r.state(stamp, symptom, text)
+			}
+		case "DiskPressure=True":
+			r.state(stamp, observe.Symptom{Problem: catalog.DiskFull, Summary: "The kubelet reports disk pressure"}, text)
+		case "PIDPressure=True":
+			r.state(stamp, observe.Symptom{Problem: catalog.PIDExhausted, Summary: "The kubelet reports that process IDs are running out"}, text)
+		}
+	}
+	for _, taint := range r.Spec.Taints {
+		if taint.Key == unreachableTaint && !unreachable {
+			unreachable = true
+			r.state(observe.Stamp{Node: name, Time: cmp.Or(taint.Added.Time, latest)}, silent, "Node "+name+" has the taint "+unreachableTaint)
+		}
+	}
+	if state, reason := r.Metadata.Annotations[mco+"state"], r.Metadata.Annotations[mco+"reason"]; state == "Degraded" || state == "Unreconcilable" {
+		r.state(observe.Stamp{Node: name, Time: latest}, observe.Symptom{
+			Problem: catalog.MachineConfigDegraded,
+			Summary: strings.TrimSuffix("The machine-config daemon marks the node "+state+": "+brief(reason), ": "),
+		}, "Node "+name+": "+mco+"state="+state+", reason: "+reason)
+	}
+}
+
+func (r *reading) readPool() {
+	latest := r.seen(diagnosis.Cluster)
+	var causes, overall []condition
+	for _, c := range r.Status.Conditions {
+		switch {
+		case c.Status != "True":
+		case c.Type == "Degraded":
+			overall = append(overall, c)
+		case strings.HasSuffix(c.Type, "Degraded"):
+			causes = append(causes, c)
+		}
+	}
+	// The overall condition only repeats the others, without their message.
+	if len(causes) == 0 {
+		causes = overall
+	}
+	for _, c := range causes {
+		r.state(observe.Stamp{Node: diagnosis.Cluster, Time: cmp.Or(c.Changed.Time, latest)}, observe.Symptom{
+			Problem: catalog.MachineConfigDegraded, Subject: "pool " + r.Metadata.Name,
+			Summary: strings.TrimSuffix("The pool "+r.Metadata.Name+" is degraded: "+brief(cmp.Or(c.Message, c.Reason)), ": "),
+		}, "MachineConfigPool "+r.Metadata.Name+": "+c.String())
+	}
+}
+
+func (r *reading) readOperator() {
+	name, latest := r.Metadata.Name, r.seen(diagnosis.Cluster)
+	component := catalog.Component(name)
+	if !component.IsControlPlane() && component != catalog.MachineConfig && component != catalog.Network {
+		component = catalog.Platform
+	}
+	for _, c := range r.Status.Conditions {
+		state := "degraded"
+		switch c.Type + "=" + c.Status {
+		case "Degraded=True", "Failing=True":
+		case "Available=False":
+			state = "unavailable"
+		default:
+			continue
+		}
+		stamp := observe.Stamp{Node: diagnosis.Cluster, Time: cmp.Or(c.Changed.Time, latest)}
+		text, why := "clusteroperator/"+name+" "+c.String(), brief(cmp.Or(c.Message, c.Reason))
+		for _, symptom := range r.symptomsIn(stamp, catalog.Platform, text) {
+			// The rest of such a message quotes what happened on some node, at some time.
+			if symptom.Problem == catalog.StaticPodInstallerFailing {
+				symptom.Component, why = component, "its revision installer is failing"
+				r.state(stamp, symptom, text)
+			}
+		}
+		r.state(stamp, observe.Symptom{
+			Problem: catalog.ClusterOperatorDegraded, Subject: name, Component: component,
+			Summary: strings.TrimSuffix("The operator "+name+" is "+state+": "+why, ": "),
+		}, text)
+	}
+}

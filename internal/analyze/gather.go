@@ -1,0 +1,128 @@
+package analyze
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/analyze/timeline"
+	"github.com/nodediag/nodediag/internal/diagnosis"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// A sosreport has tens of thousands of files that are no logs. Past this many,
+// skipped files are counted by reason, and so are warnings.
+const maxListed = 200
+
+// gathering is all that has been read.
+type gathering struct {
+	options       Options
+	timeline      *timeline.Timeline
+	directories   map[string]*manifestDirectory
+	manifestBytes int
+	bundles       []report.Report
+
+	input          report.Input
+	skipsByReason  map[string]int
+	furtherSkips   map[string]int
+	furtherWarning int
+}
+
+func newGathering(options Options) *gathering {
+	return &gathering{
+		options: options, timeline: timeline.New(options.timeline()), directories: map[string]*manifestDirectory{},
+		skipsByReason: map[string]int{}, furtherSkips: map[string]int{},
+	}
+}
+
+func (g *gathering) skip(path, reason string) {
+	if _, known := g.skipsByReason[reason]; !known && len(g.skipsByReason) >= maxListed {
+		reason = "unreadable"
+	}
+	if g.skipsByReason[reason]++; g.skipsByReason[reason] > maxListed {
+		g.furtherSkips[reason]++
+		return
+	}
+	g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: path, Reason: reason})
+}
+
+func (g *gathering) warn(path, text string) {
+	warning := path + ": " + text
+	if len(g.input.Warnings) >= maxListed {
+		g.furtherWarning++
+	} else if !slices.Contains(g.input.Warnings, warning) {
+		g.input.Warnings = append(g.input.Warnings, warning)
+	}
+}
+
+func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
+	for _, name := range slices.Sorted(maps.Keys(g.directories)) {
+		g.examine(g.directories[name])
+	}
+	for _, reason := range slices.Sorted(maps.Keys(g.furtherSkips)) {
+		g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: fmt.Sprintf("%d more files", g.furtherSkips[reason]), Reason: reason})
+	}
+	if g.furtherWarning > 0 {
+		g.input.Warnings = append(g.input.Warnings, fmt.Sprintf("%d more warnings", g.furtherWarning))
+	}
+	input := g.input
+	if input.Files == 0 {
+		return report.Report{Version: report.Version, Input: &input}, nothingUnderstood(&input)
+	}
+
+	extent := g.timeline.Place()
+	engine := diagnosis.New(diagnosis.Config{Catalog: g.options.Catalog, Offline: true, Ignore: g.options.Ignore})
+	for observation := range g.timeline.Replay() {
+		if err := ctx.Err(); err != nil {
+			return report.Report{}, err
+		}
+		engine.Observe(observation)
+	}
+	result := engine.Conclude(extent.Ends)
+	if len(g.bundles) > 0 {
+		result = diagnosis.Merge(append(selectFromBundles(g.bundles, &g.options, &extent), result)...)
+	}
+	if err := checkSelection(&g.options, &extent); err != nil {
+		return report.Report{}, err
+	}
+	result.Events = slices.DeleteFunc(result.Events, func(event report.Event) bool { return event.Time.Before(g.options.Since) })
+
+	input.Nodes = slices.DeleteFunc(extent.Nodes, func(node string) bool { return node == diagnosis.Cluster })
+	input.From, input.To, input.Assumptions = extent.From, extent.To, extent.Assumptions
+	input.Warnings = append(input.Warnings, extent.Warnings...)
+	result.Node, result.Time, result.Input = "", extent.To, &input
+	return result, nil
+}
+
+func nothingUnderstood(input *report.Input) error {
+	const most = 3
+	var details []string
+	for _, skipped := range input.Skipped[:min(len(input.Skipped), most)] {
+		details = append(details, skipped.Path+": "+skipped.Reason)
+	}
+	if len(input.Skipped) > most {
+		details = append(details, "and more")
+	} else if len(details) == 0 {
+		details = input.Warnings[:min(len(input.Warnings), most)]
+	}
+	return fmt.Errorf("%w (%s)", ErrNothingUnderstood, cmp.Or(strings.Join(details, "; "), "there are no files"))
+}
+
+// checkSelection refuses to call healthy what the flags have left nothing of.
+func checkSelection(options *Options, extent *timeline.Extent) error {
+	for _, name := range options.Nodes {
+		one := timeline.Options{Nodes: []string{name}}
+		if name != diagnosis.Cluster && !slices.ContainsFunc(extent.AllNodes, one.Selects) {
+			return fmt.Errorf("no file is from the node %q: the nodes are %s", name, cmp.Or(strings.Join(extent.AllNodes, ", "), "not named"))
+		}
+	}
+	if len(extent.Nodes) == 0 {
+		const layout = "2006-01-02T15:04:05Z"
+		return fmt.Errorf("nothing lies between --since and --until: the input runs from %s to %s",
+			extent.AllFrom.Format(layout), extent.AllTo.Format(layout))
+	}
+	return nil
+}

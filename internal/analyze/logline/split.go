@@ -1,0 +1,134 @@
+package logline
+
+import (
+	"bytes"
+	"iter"
+	"time"
+)
+
+// Split cuts lines that ran together, as they do when pasted into a ticket. It
+// shortens l to its own message, and returns the text from the next line on,
+// or nil.
+//
+// A message may quote other lines, so the next one must have the same form, a
+// time close by, and stand outside quotes unless it names the same host.
+func (l *Line) Split() []byte {
+	if l.Form == BootMarker || l.Form == Heading {
+		return l.after
+	}
+	text := l.Text
+	rest := l.splitAtTimestamp()
+	if l.Form == Syslog && bytes.HasSuffix(l.Text, []byte(" --")) {
+		var marker Line
+		if at := bytes.LastIndex(l.Text, []byte("-- ")); at > 0 && marker.read(l.Text, at) {
+			l.Text, rest = bytes.TrimRight(text[:at], " "), text[at:]
+		}
+	}
+	return rest
+}
+
+func (l *Line) splitAtTimestamp() []byte {
+	text := l.Text
+	quotes, counted := 0, 0
+	for at := range l.candidates(text) {
+		var next Line
+		if !next.read(text[:min(len(text), at+probeLength)], at) || !l.isFollowedBy(&next) {
+			continue
+		}
+		if at > counted {
+			quotes, counted = quotes+countQuotes(text[counted:at]), at
+		}
+		sameHost := len(l.Host) > 0 && bytes.Equal(l.Host, next.Host)
+		if (quotes%2 == 0 || sameHost) && !bytes.HasSuffix(text[:at], []byte(`\n`)) {
+			l.Text = bytes.TrimRight(text[:at], " \t")
+			return text[at:]
+		}
+	}
+	return nil
+}
+
+// probeLength holds any prefix, and keeps the work on a long line linear.
+const probeLength = 600
+
+// candidates yields the offsets in text where a line of l's form may start.
+func (l *Line) candidates(text []byte) iter.Seq[int] {
+	// How far before its first colon a timestamp can start.
+	const furthest, nearest = 32, 7
+	mark := byte(':')
+	switch {
+	case l.Form == JSON:
+		mark = '{'
+	case l.Form == Dmesg || l.Clock.Kind == Uptime:
+		mark = '['
+	}
+	return func(yield func(int) bool) {
+		for at := 1; at < len(text) && l.Form != Bare && l.Form < Docker; at++ {
+			found := bytes.IndexByte(text[at:], mark)
+			if found < 0 {
+				return
+			}
+			at += found
+			switch rest := text[at:]; {
+			case mark == '{' && !bytes.HasSuffix(bytes.TrimRight(text[:at], " "), []byte("}")):
+			case mark != ':':
+				if !yield(at) {
+					return
+				}
+			case len(rest) > 5 && rest[3] == ':' && isDigit(rest[1]) && isDigit(rest[4]) && isDigit(text[at-1]):
+				for start := max(at-furthest, 1); start <= at-nearest; start++ {
+					if l.mayStartWith(text[start]) && !yield(start) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// mayStartWith spares most attempts at a timestamp in an ordinary line.
+func (l *Line) mayStartWith(b byte) bool {
+	if l.Form == Klog || l.Clock.Kind == Yearless {
+		return b != ' ' && b != '"' && (l.Form != Klog || b-'A' < 26)
+	}
+	return b == '1' || b == '2' || b == 't'
+}
+
+func (l *Line) isFollowedBy(next *Line) bool {
+	if next.Form != l.Form || next.Clock.Kind != l.Clock.Kind {
+		return false
+	}
+	switch l.Form {
+	case Syslog:
+		// A month that was not understood is the end of the previous message.
+		return !next.unknownMonth
+	case Stamped, Timed:
+		// A time in a message is followed by words, and a log line by its header.
+		gap := time.Duration(next.Clock.Nanos - l.Clock.Nanos).Abs()
+		return gap < 24*time.Hour && (next.Inner.Kind != NoClock || hasLevel(next.Text) || l.Form == Stamped && next.Clock.Nanos%1000 != 0)
+	}
+	return true
+}
+
+// hasLevel recognises the header of logrus, and of etcd before 3.4.
+func hasLevel(text []byte) bool {
+	head := text[:min(len(text), len(`time="2006-01-02T15:04:05.000000000+00:00" level=`))]
+	return bytes.Contains(head, []byte(`" level=`)) || bytes.Contains(head, []byte(" | "))
+}
+
+// Dates returns the first few dates with a time of day that text mentions.
+func Dates(text []byte) []Clock {
+	const most, yearLength = 4, 4
+	var dates []Clock
+	for at := yearLength; at < len(text) && len(dates) < most; at++ {
+		found := bytes.IndexByte(text[at:], '-')
+		if found < 0 {
+			break
+		}
+		at += found
+		c := cursor{text, at - yearLength}
+		if date, _ := c.dated(); date.Kind != NoClock {
+			dates, at = append(dates, date), c.at
+		}
+	}
+	return dates
+}

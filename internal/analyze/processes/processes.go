@@ -1,0 +1,175 @@
+// Package processes reads the output of ps for what exec probes leave behind:
+// defunct runtime helpers, and conmons that outlive their timeout or pile up.
+package processes
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/analyze/lazyre"
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
+)
+
+const (
+	// One zombie may be a moment from being reaped, and a container has a liveness,
+	// a readiness and a startup probe, which can all run at once.
+	manyZombies = 2
+	manyExecs   = 4
+	// overdue is how long past its timeout a conmon has surely missed it.
+	overdue = 30 * time.Second
+
+	maxContainers = 1000
+	maxEvidence   = 5
+	maxLine       = 1 << 20
+)
+
+var (
+	header = lazyre.New(`(?m)^[ \t]*(?:[A-Z%_]+[ \t]+)*PID[ \t]+(?:[A-Z%_]+[ \t]+)*(?:COMMAND|CMD|ARGS)[ \t\r]*$`)
+	// row is a line of ps aux or ps -ef, for listings whose header grep has dropped.
+	row         = lazyre.New(`(?m)^\s*(?:[a-z_][\w+-]* +)?\d+ +\S+ .*\d:\d\d +(?:[|\\_ ]+)?\S*(?:conmon|runc|crun)\b`)
+	zombie      = lazyre.New(`[\[ ](conmon|(?:docker-)?runc|crun|exe)(?::\[\d:[A-Z]+\]|-current)?\]? <defunct>`)
+	execConmon  = lazyre.New(`\bconmon .*--exec-process-spec`)
+	containerID = lazyre.New(` (?:-c|--cid)[ =]([0-9a-f]{12,64})\b`)
+	timeout     = lazyre.New(` (?:-T|--timeout)[ =](\d{1,6})\b`)
+)
+
+// IsListing reports whether a text that has no log lines is a list of processes.
+func IsListing(head []byte) bool {
+	const firstLines = 1024
+	head = head[:min(len(head), 8*firstLines)]
+	return header().Match(head[:min(len(head), firstLines)]) || row().Match(head)
+}
+
+// tally counts processes of one kind, and keeps the first as evidence.
+type tally struct {
+	count    int
+	evidence []report.Evidence
+}
+
+func (t *tally) add(line []byte, number int) {
+	const evidenceLimit = 1024
+	if t.count++; len(t.evidence) < maxEvidence {
+		text := safetext.Truncate(string(bytes.TrimSpace(line)), evidenceLimit)
+		t.evidence = append(t.evidence, report.Evidence{Line: number, Text: text, Kind: report.Command})
+	}
+}
+
+type execs struct {
+	all, late tally
+	oldest    time.Duration
+}
+
+type listing struct {
+	// elapsedColumn is where the header has the age, or -1.
+	elapsedColumn int
+	zombies       tally
+	programs      map[string]bool
+	containers    map[string]*execs
+}
+
+// Read returns the symptoms in a listing. They have no stamp, and their evidence
+// names no source.
+func Read(text io.Reader) (symptoms []observe.Symptom, lines int, err error) {
+	l := listing{elapsedColumn: -1, programs: map[string]bool{}, containers: map[string]*execs{}}
+	scanner := bufio.NewScanner(text)
+	scanner.Buffer(nil, maxLine)
+	for scanner.Scan() {
+		lines++
+		line := scanner.Bytes()
+		switch {
+		case bytes.Contains(line, []byte("<defunct>")):
+			if program := zombie().FindSubmatch(line); program != nil {
+				l.programs[string(program[1])] = true
+				l.zombies.add(line, lines)
+			}
+		case bytes.Contains(line, []byte("PID")) && header().Match(line):
+			// A file may hold several listings, and the last one is the state.
+			l.elapsedColumn = slices.Index(strings.Fields(string(line)), "ELAPSED")
+			l.zombies, l.programs, l.containers = tally{}, map[string]bool{}, map[string]*execs{}
+		case bytes.Contains(line, []byte("conmon")) && execConmon().Match(line):
+			l.addExec(line, lines)
+		}
+	}
+	return l.symptoms(), lines, scanner.Err()
+}
+
+func (l *listing) addExec(line []byte, number int) {
+	id, limit := containerID().FindSubmatch(line), timeout().FindSubmatch(line)
+	// Without a timeout it is a hook or a session, which may rightly run long.
+	if id == nil || limit == nil {
+		return
+	}
+	of := l.containers[string(id[1])]
+	if of == nil {
+		if len(l.containers) == maxContainers {
+			return
+		}
+		of = new(execs)
+		l.containers[string(id[1])] = of
+	}
+	of.all.add(line, number)
+	if fields := strings.Fields(string(line)); l.elapsedColumn >= 0 && l.elapsedColumn < len(fields) {
+		seconds, _ := strconv.Atoi(string(limit[1]))
+		if age := parseElapsed(fields[l.elapsedColumn]); age > time.Duration(seconds)*time.Second+overdue {
+			of.oldest = max(of.oldest, age)
+			of.late.add(line, number)
+		}
+	}
+}
+
+// parseElapsed reads [[DAYS-]HOURS:]MINUTES:SECONDS, or seconds alone. It is 0
+// for anything else.
+func parseElapsed(text string) time.Duration {
+	units := []time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour}
+	parts := strings.Split(strings.Replace(text, "-", ":", 1), ":")
+	var age time.Duration
+	for i, part := range parts {
+		number, err := strconv.ParseUint(part, 10, 31)
+		if err != nil || len(parts) > len(units) {
+			return 0
+		}
+		age += time.Duration(number) * units[len(parts)-1-i]
+	}
+	return age
+}
+
+func (l *listing) symptoms() []observe.Symptom {
+	var symptoms []observe.Symptom
+	add := func(symptom observe.Symptom, from tally) {
+		symptom.Weight, symptom.Evidence = observe.Proof, from.evidence
+		symptoms = append(symptoms, symptom)
+	}
+	if l.zombies.count >= manyZombies {
+		add(observe.Symptom{
+			Problem: catalog.ExecProcessLeak, Component: catalog.Runtime,
+			Summary: fmt.Sprintf("%d defunct %s processes have not been reaped",
+				l.zombies.count, strings.Join(slices.Sorted(maps.Keys(l.programs)), " and ")),
+		}, l.zombies)
+	}
+	for _, id := range slices.Sorted(maps.Keys(l.containers)) {
+		of, container := l.containers[id], observe.Container{ID: id}
+		if of.late.count > 0 {
+			add(observe.Symptom{
+				Problem: catalog.ExecProbeHang, Container: container,
+				Summary: fmt.Sprintf("An exec probe's conmon has run for %s, long past its timeout", of.oldest),
+			}, of.late)
+		}
+		if of.all.count >= manyExecs {
+			add(observe.Symptom{
+				Problem: catalog.ExecProcessLeak, Container: container,
+				Summary: fmt.Sprintf("%d conmons of exec probes have piled up in one container", of.all.count),
+			}, of.all)
+		}
+	}
+	return symptoms
+}

@@ -1,0 +1,132 @@
+// Package scan reads one log, in any of its forms, and finds what the signatures
+// see in it.
+//
+// Text is cut into chunks that are searched side by side. Only the lines that
+// hold a signature's literal are parsed, and the few that show a host, a boot or
+// the time. One goroutine then takes each chunk's records in order and keeps
+// what depends on earlier lines, so the result is the same on any number of cores.
+package scan
+
+import (
+	"fmt"
+	"hash/maphash"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/analyze/layout"
+	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/analyze/plaintext"
+	"github.com/nodediag/nodediag/internal/analyze/timeline"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/signature"
+)
+
+// Scanner reads logs. It is safe for concurrent use.
+type Scanner struct {
+	matcher    *signature.Matcher
+	extraUnits []string
+	seed       maphash.Seed
+}
+
+// New returns a scanner that also reads the lines of extraUnits.
+func New(matcher *signature.Matcher, extraUnits []string) *Scanner {
+	return &Scanner{matcher: matcher, extraUnits: extraUnits, seed: maphash.MakeSeed()}
+}
+
+// Log is a file to read.
+type Log struct {
+	Path     string
+	Place    layout.Place
+	Modified time.Time
+	// Emit receives the hits in the order of the file.
+	Emit func(timeline.Hit)
+}
+
+// Result accounts for one log. It has no tracks if nothing in it was understood.
+type Result struct {
+	Lines    int64
+	Tracks   []*timeline.Track
+	Warnings []string
+	// Err is what ended the reading early.
+	Err error
+}
+
+// A record is what one line, or one part of a line, adds to the analysis.
+type record struct {
+	// number counts from the start of the chunk.
+	number       int
+	form         logline.Form
+	clock, inner logline.Clock
+	// mention is a date in the message that agrees with a yearless clock.
+	mention logline.Clock
+	// fromKubelet marks an inner clock that is in the host's zone.
+	fromKubelet bool
+	origin      origin
+	// named is the node that the message calls its own.
+	named  string
+	bootID string
+	entry  *bootClue
+
+	digest       uint64
+	observations []observe.Observation
+}
+
+// origin tells apart the sources that one file mixes.
+type origin struct {
+	host string
+	lead logline.Lead
+}
+
+// placeholder is the time at which lines are matched. The timeline moves what
+// they give to the real one.
+var placeholder = time.Unix(1e9, 0).UTC()
+
+func (s *Scanner) match(line *observe.Line, into *record) {
+	line.Stamp, line.Source = observe.Stamp{Time: placeholder}, ""
+	var found []observe.Observation
+	s.matcher.Match(line, func(observation observe.Observation) { found = append(found, observation) })
+	if into.observations = found; len(found) > 0 {
+		into.digest = maphash.Bytes(s.seed, line.Text) | 1
+	}
+}
+
+// maxInFlight bounds the memory of one file on a machine with many cores.
+const maxInFlight = 32
+
+// Text reads a log of lines, whose start gave the profile.
+func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
+	log.Place.Writer = profile.writerIn(log.Place)
+	folder := newFolder(log)
+	chunker := plaintext.Chunker{Text: text, Continues: profile.continues()}
+	var inFlight []chan *chunk
+	foldOldest := func() {
+		done := <-inFlight[0]
+		inFlight = inFlight[1:]
+		folder.fold(done.records, done.lines)
+	}
+	for first := true; ; first = false {
+		data, err := chunker.Next()
+		if err != nil {
+			break
+		}
+		searched := make(chan *chunk, 1)
+		c := &chunk{scanner: s, log: &log, profile: &profile, thorough: first}
+		go func() {
+			c.search(plaintext.Clean(data))
+			plaintext.Release(data)
+			searched <- c
+		}()
+		if inFlight = append(inFlight, searched); len(inFlight) > min(2*runtime.GOMAXPROCS(0), maxInFlight) {
+			foldOldest()
+		}
+	}
+	for len(inFlight) > 0 {
+		foldOldest()
+	}
+	result := folder.finish(chunker.Err())
+	if chunker.Cut > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("lines cut at the limit of %d MiB: %d", plaintext.MaxLine>>20, chunker.Cut))
+	}
+	return result
+}

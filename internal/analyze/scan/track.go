@@ -1,0 +1,197 @@
+package scan
+
+import (
+	"time"
+
+	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/analyze/timeline"
+)
+
+const day = 24 * time.Hour
+
+type trackKey struct {
+	origin origin
+	kind   logline.ClockKind
+}
+
+// track follows one clock through a file.
+type track struct {
+	timeline.Track
+	started bool
+	// previous is the last reading, and rises how many more steps went up than down.
+	previous int64
+	rises    int
+	// inYear is the last Yearless clock, and years the year's ends passed by then.
+	inYear int64
+	years  int
+	// base is added to Uptime readings, to keep a later boot after an earlier one.
+	base     int64
+	rebooted bool
+	hasSkew  bool
+}
+
+func (t *track) runsBackwards() bool { return t.rises < 0 }
+
+// trackFor finds a record's track. A new one begins where the clock changes: at
+// a boot for uptimes, and where the prefixes move to another zone.
+func (f *folder) trackFor(r *record) *track {
+	key := trackKey{r.origin, r.clock.Kind}
+	isFull := len(f.tracks) >= maxTracks
+	if isFull && f.current[key] == nil {
+		key.origin, f.overflow = origin{}, true
+	}
+	before := f.current[key]
+	if before != nil && (isFull || !before.rebooted && !before.changesZone(r)) {
+		return before
+	}
+	created := &track{Track: timeline.Track{
+		Path: f.log.Path, Place: placeOfLead(f.log.Place, key.origin.lead), Modified: f.log.Modified,
+		Host: key.origin.host, Kind: key.kind,
+	}}
+	if key.kind == logline.Yearless && f.firstYearless == 0 {
+		f.firstYearless = r.clock.Nanos
+	}
+	if created.inYear = f.firstYearless; before != nil {
+		created.inYear, created.years, created.Year, created.rises = before.inYear, before.years, before.Year, before.rises
+		created.base = before.Last + int64(time.Minute)
+	}
+	f.current[key], f.tracks = created, append(f.tracks, created)
+	return created
+}
+
+// advance turns a clock into the track's next reading.
+func (t *track) advance(clock logline.Clock, line int) int64 {
+	reading := clock.Nanos
+	switch clock.Kind {
+	case logline.Uptime:
+		reading += t.base
+	case logline.Yearless:
+		reading = t.countYears(clock)
+	default:
+	}
+	if !t.started {
+		t.started, t.First, t.Last, t.previous, t.FirstLine = true, reading, reading, reading, line
+	}
+	if reading > t.previous {
+		t.rises++
+	} else if reading < t.previous {
+		t.rises--
+	}
+	if reading < t.First {
+		t.First, t.FirstLine = reading, line
+	}
+	t.Last, t.previous = max(t.Last, reading), reading
+	return reading
+}
+
+// countYears notices a year's end as a long step against the log's direction.
+func (t *track) countYears(clock logline.Clock) int64 {
+	const earliest, latest = -7, 45
+	furthestBack := -120 * day
+	if t.runsBackwards() {
+		furthestBack = -246 * day
+	}
+	switch step := time.Duration(clock.Nanos - t.inYear); {
+	case step < furthestBack:
+		t.years = min(t.years+1, latest)
+	case step > furthestBack+366*day:
+		t.years = max(t.years-1, earliest)
+	}
+	t.inYear = clock.Nanos
+	const leapCycle = (3*365 + 366) * day
+	reading := clock.Nanos + int64(t.years)*int64(leapCycle)
+	const leapDayStart = 951782400 * time.Second
+	if since := time.Duration(clock.Nanos) - leapDayStart; since >= 0 && since < day {
+		t.LeapDay = reading
+	}
+	return reading
+}
+
+// zoneBetween compares two clocks that were read at the same moment. It gives
+// how far outer is ahead, and outer's year, if the two differ as zones can.
+func zoneBetween(outer, inner logline.Clock, tolerance time.Duration) (ahead time.Duration, year int, ok bool) {
+	const step, widest = 15 * time.Minute, 14 * time.Hour
+	if outer.Kind < logline.Yearless || inner.Kind < logline.Yearless {
+		return 0, 0, false
+	}
+	for _, years := range [...]int{0, 1, -1} {
+		a, b := outer.Time(), inner.Time()
+		if outer.Kind == logline.Yearless {
+			a = a.AddDate(b.Year()+years-a.Year(), 0, 0)
+		} else if inner.Kind == logline.Yearless {
+			b = b.AddDate(a.Year()+years-b.Year(), 0, 0)
+		}
+		if gap := a.Sub(b); gap.Abs() <= widest+tolerance {
+			return gap.Round(step), a.Year(), (gap - gap.Round(step)).Abs() <= tolerance
+		}
+	}
+	return 0, 0, false
+}
+
+// delay is how long a busy journald may take to stamp a line.
+const delay = 90 * time.Second
+
+func (t *track) changesZone(r *record) bool {
+	if t.Kind != logline.Yearless && t.Kind != logline.Local || !t.HasOffset && !t.hasSkew {
+		return false
+	}
+	ahead, _, ok := zoneBetween(r.clock, r.inner, delay)
+	if r.inner.Kind == logline.Zoned {
+		return ok && t.HasOffset && ahead != t.Offset
+	}
+	return ok && r.fromKubelet && t.hasSkew && ahead != t.Skew
+}
+
+// learn takes what a line's second clock says about its first.
+func (f *folder) learn(now moment, r *record) {
+	t := now.track
+	for _, clock := range [...]logline.Clock{r.inner, r.clock} {
+		if clock.Offset != 0 && (clock == r.inner || r.form != logline.Syslog) {
+			t.HostZone = time.Duration(clock.Offset) * time.Second
+		}
+	}
+	switch {
+	case r.inner.Kind == logline.Uptime:
+		if boot := now.reading - r.inner.Nanos; !t.HasBoot || boot > t.Boot+int64(delay) {
+			t.Boot, t.HasBoot = boot, true
+		}
+	case t.Kind == logline.Uptime && r.inner.Kind >= logline.Yearless && t.Anchor == nil:
+		wall := f.trackFor(&record{origin: r.origin, clock: r.inner})
+		t.Anchor, t.AnchorShift = &wall.Track, wall.advance(r.inner, t.FirstLine)-now.reading
+	}
+	if ahead, _, ok := zoneBetween(r.clock, r.inner, delay); ok {
+		switch {
+		case t.Kind == logline.Zoned:
+			if r.fromKubelet && r.inner.Kind != logline.Zoned && ahead != 0 {
+				t.HostZone = -ahead
+			}
+		case r.inner.Kind == logline.Zoned:
+			t.Offset, t.HasOffset = ahead, true
+		case r.fromKubelet:
+			t.Skew, t.hasSkew = ahead, true
+		}
+	}
+	if t.Kind != logline.Yearless || t.Year != 0 {
+		return
+	}
+	for _, dated := range [...]logline.Clock{r.inner, r.mention} {
+		if _, year, ok := zoneBetween(r.clock, dated, delay); ok && dated.Kind >= logline.Local {
+			t.Year = year - t.years
+		}
+	}
+}
+
+// finish adds what journalctl's heading says about the file's prefixes.
+func (t *track) finish(heading *record) {
+	t.NewestFirst = t.runsBackwards()
+	begin, end := heading.inner, heading.clock
+	if begin.Kind != logline.NoClock {
+		t.NotBefore = begin.Time()
+	}
+	if end.Kind != logline.NoClock {
+		t.NotAfter, begin = end.Time(), end
+	}
+	if begin.Kind == logline.Zoned && !t.HasOffset && t.Host != "" {
+		t.Offset, t.HasOffset = time.Duration(begin.Offset)*time.Second, true
+	}
+}

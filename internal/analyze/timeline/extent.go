@@ -1,0 +1,100 @@
+package timeline
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/diagnosis"
+)
+
+// Options are the user's word on times and nodes. All but Now may be empty.
+type Options struct {
+	// Year is the year in which logs without one begin, and Zone the zone of
+	// logs without one.
+	Year int
+	Zone *time.Location
+	Now  time.Time
+	// Since, Until and Nodes narrow what is replayed.
+	Since, Until time.Time
+	Nodes        []string
+}
+
+// Selects reports whether the node is one of Nodes, by its full or its short name.
+func (o *Options) Selects(node string) bool {
+	return len(o.Nodes) == 0 || slices.ContainsFunc(o.Nodes, func(name string) bool {
+		name, node := strings.ToLower(name), strings.ToLower(node)
+		return name == node || name == shortName(node) || shortName(name) == node
+	})
+}
+
+// Overlaps reports whether any of the time from start to end is selected.
+func (o *Options) Overlaps(start, end time.Time) bool {
+	return (o.Since.IsZero() || !end.Before(o.Since)) && (o.Until.IsZero() || !start.After(o.Until))
+}
+
+// Extent is what the input covers.
+type Extent struct {
+	// Nodes, From and To are within what was selected, and Ends holds each of
+	// those nodes' last time. The lists are sorted.
+	Nodes    []string
+	From, To time.Time
+	Ends     map[string]time.Time
+
+	AllNodes       []string
+	AllFrom, AllTo time.Time
+
+	Assumptions, Warnings []string
+}
+
+// Cover widens the extent by a stretch of a node's time, and reports whether any
+// of that is selected.
+func (e *Extent) Cover(selection *Options, node string, start, end time.Time) bool {
+	e.AllFrom, e.AllTo = earlier(e.AllFrom, start), later(e.AllTo, end)
+	if !selection.Overlaps(start, end) {
+		e.addKnownNode(node)
+		return false
+	}
+	if !e.addNode(selection, node) {
+		return false
+	}
+	start, end = later(start, selection.Since), earlier(end, selection.Until)
+	e.From, e.To, e.Ends[node] = earlier(e.From, start), later(e.To, end), later(e.Ends[node], end)
+	return true
+}
+
+func (e *Extent) addNode(selection *Options, node string) bool {
+	if e.addKnownNode(node); !selection.Selects(node) {
+		return false
+	}
+	e.Nodes = insertSorted(e.Nodes, node)
+	return true
+}
+
+func (e *Extent) addKnownNode(node string) {
+	if node != diagnosis.Cluster {
+		e.AllNodes = insertSorted(e.AllNodes, node)
+	}
+}
+
+func insertSorted(names []string, name string) []string {
+	if at, found := slices.BinarySearch(names, name); !found {
+		return slices.Insert(names, at, name)
+	}
+	return names
+}
+
+// earlier and later pass over a zero time.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,233 @@
+package timeline
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/analyze/layout"
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/diagnosis"
+)
+
+// UnknownNode is the node of files that name none.
+const UnknownNode = "unknown"
+
+// Pod identifies a pod.
+type Pod struct{ Namespace, Name string }
+
+// nameSets maps a key to the different names seen under it.
+type nameSets map[string]map[string]bool
+
+func (s nameSets) add(key, name string) {
+	if s[key] == nil {
+		s[key] = map[string]bool{}
+	}
+	s[key][name] = true
+}
+
+// only is the name under key, or empty if there are none or several.
+func (s nameSets) only(key string) string {
+	if len(s[key]) == 1 {
+		for name := range s[key] {
+			return name
+		}
+	}
+	return ""
+}
+
+// nameNodes puts every track on a node. One machine must get one name however
+// its files call it, or causes would not link; two must never share one.
+func nameNodes(tracks []*Track, podNodes map[Pod]string) {
+	for _, track := range tracks {
+		track.Host, track.Named = strings.ToLower(track.Host), strings.ToLower(track.Named)
+		if track.Host == "localhost" || track.Host == "localhost.localdomain" {
+			track.Host = ""
+		}
+		pod := track.Place.Container
+		track.node = strings.ToLower(cmp.Or(podNodes[Pod{pod.Namespace, pod.Pod}], layout.NodeOfPod(pod), track.Place.Node))
+	}
+	nameByHost(tracks)
+	useFullNames(tracks)
+	nameByFileName(tracks)
+	nameByNeighbours(tracks)
+}
+
+// nameByHost names the tracks whose lines say where they are from, and takes a
+// host name and a node name for the same machine where they stand alone together.
+func nameByHost(tracks []*Track) {
+	hostsOfFile, hostsOfRoot, nodesOfRoot, nodesOfHost := nameSets{}, nameSets{}, nameSets{}, nameSets{}
+	for _, track := range tracks {
+		if track.Host != "" {
+			hostsOfFile.add(track.Path, track.Host)
+			hostsOfRoot.add(track.Place.Root, track.Host)
+		}
+	}
+	known := map[string]bool{}
+	for _, track := range tracks {
+		if track.Host == "" {
+			track.Host = hostsOfFile.only(track.Path)
+		} else if len(hostsOfFile[track.Path]) > 1 && track.Place.Node != "" && track.Role == Log {
+			// Within one node's directory, several hosts are one that was renamed.
+			nodesOfHost.add(track.Host, track.node)
+		}
+		known[shortName(track.Host)] = true
+		if track.Place.Writer != catalog.Etcd && track.node == "" {
+			track.node = track.Named
+		}
+		switch {
+		case track.node == "" || track.Role == Objects || track.Place.Shared:
+		case track.Host != "":
+			nodesOfHost.add(track.Host, track.node)
+		default:
+			nodesOfRoot.add(track.Place.Root, track.node)
+		}
+	}
+	for _, root := range slices.Sorted(maps.Keys(hostsOfRoot)) {
+		host, node := hostsOfRoot.only(root), nodesOfRoot.only(root)
+		if host != "" && node != "" && len(nodesOfHost[host]) == 0 && !known[shortName(node)] && !areNumberedAlike(host, node) {
+			nodesOfHost.add(host, node)
+		}
+	}
+	for _, track := range tracks {
+		if track.Host != "" && track.Place.Node == "" {
+			track.node = cmp.Or(nodesOfHost.only(track.Host), track.Host)
+		}
+	}
+}
+
+// areNumberedAlike recognises master-0 and master-1, which are two machines.
+func areNumberedAlike(a, b string) bool {
+	const digits = "0123456789-"
+	a, b = shortName(a), shortName(b)
+	return a != b && strings.TrimRight(a, digits) == strings.TrimRight(b, digits)
+}
+
+func shortName(name string) string {
+	if _, err := netip.ParseAddr(name); err == nil {
+		return name
+	}
+	short, _, _ := strings.Cut(name, ".")
+	return short
+}
+
+// useFullNames turns a short name into the one full name that starts with it.
+func useFullNames(tracks []*Track) {
+	full := nameSets{}
+	for _, track := range tracks {
+		if short := shortName(track.node); short != track.node {
+			full.add(short, track.node)
+		}
+	}
+	for _, track := range tracks {
+		track.node = cmp.Or(full.only(track.node), track.node)
+	}
+}
+
+// nameByFileName looks for a node in the names of pods and files, and tells the
+// logs of several members apart when they lie in one directory.
+func nameByFileName(tracks []*Track) {
+	known := map[string]string{}
+	guesses := nameSets{}
+	guess := func(track *Track) string { return cmp.Or(track.Named, layout.NodeOfLabel(track.Place.Label)) }
+	kind := func(track *Track) string { return track.Place.Root + "\x00" + string(track.Place.Writer) }
+	for _, track := range tracks {
+		if track.node != "" && track.node != diagnosis.Cluster {
+			known[shortName(track.node)], known[track.node] = track.node, track.node
+		} else if name := guess(track); name != "" {
+			guesses.add(kind(track), name)
+		}
+	}
+	for _, track := range tracks {
+		if track.node != "" {
+			continue
+		}
+		track.node = cmp.Or(known[track.Named], findName(known, track.Place.Label))
+		if pod := track.Place.Container; track.node == "" && (pod.IsStatic() || pod.Component() == catalog.Platform) {
+			track.node = findName(known, pod.Pod)
+		}
+		if track.node == "" && len(guesses[kind(track)]) > 1 {
+			track.node = guess(track)
+		}
+	}
+}
+
+// findName returns the longest known name at either end of text.
+func findName(known map[string]string, text string) string {
+	text = strings.ToLower(text)
+	best := ""
+	consider := func(name string) {
+		if known[name] != "" && len(name) > len(best) {
+			best = name
+		}
+	}
+	consider(text)
+	for i := range len(text) {
+		if text[i] == '-' || text[i] == '_' || text[i] == '.' {
+			consider(text[:i])
+			consider(text[i+1:])
+		}
+	}
+	return known[best]
+}
+
+// nameByNeighbours gives a nameless track the one name in its directory, or else
+// in the nearest directory above that has any. Directories that hold the same
+// kind of log side by side are one node's each.
+func nameByNeighbours(tracks []*Track) {
+	within, below, twins, members := nameSets{}, nameSets{}, nameSets{}, nameSets{}
+	kind := func(track *Track) string {
+		return path.Dir(track.Place.Root) + "\x00" + cmp.Or(string(track.Place.Writer), track.Place.ManifestDirectory, track.Place.Label)
+	}
+	known := map[string]string{}
+	for _, track := range tracks {
+		root := track.Place.Root
+		twins.add(kind(track), root)
+		if track.node == "" && track.Named != "" {
+			members.add(root, track.Named)
+		}
+		if track.node == "" || track.node == diagnosis.Cluster {
+			continue
+		}
+		known[shortName(track.node)], known[track.node] = track.node, track.node
+		within.add(root, track.node)
+		for _, directory := range ancestors(root) {
+			below.add(directory, track.node)
+		}
+	}
+	separate := map[string]bool{}
+	for _, track := range tracks {
+		if len(twins[kind(track)]) > 1 && !track.Place.Shared {
+			separate[track.Place.Root] = true
+		}
+	}
+	for _, track := range tracks {
+		if track.node != "" {
+			continue
+		}
+		root := track.Place.Root
+		name := cmp.Or(within.only(root), known[strings.ToLower(path.Base(root))])
+		for _, directory := range ancestors(root) {
+			if name != "" || len(below[directory]) > 0 {
+				name = cmp.Or(name, below.only(directory))
+				break
+			}
+			if separate[directory] {
+				name = cmp.Or(members.only(directory), path.Base(directory))
+			}
+		}
+		track.node = cmp.Or(name, members.only(root), UnknownNode)
+	}
+}
+
+// ancestors lists a directory and those above it, nearest first.
+func ancestors(directory string) []string {
+	list := []string{directory}
+	for parent := path.Dir(directory); parent != directory; directory, parent = parent, path.Dir(parent) {
+		list = append(list, parent)
+	}
+	return list
+}

@@ -1,0 +1,231 @@
+package timeline
+
+import (
+	"cmp"
+	"container/heap"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// A playback gives the moments of one hit or one run.
+type playback struct {
+	run
+	series *series
+	// rank orders moments that share a time: by file, then as the lines were written.
+	rank [3]int
+	// reading and when are the next moment's, and left the hits still to account for.
+	reading int64
+	when    time.Time
+	left    int
+	// step separates the moments between the first and the last, and stops counts them.
+	step  int64
+	stops int
+}
+
+// longestStep is shorter than any silence that ends a finding.
+const longestStep = int64(32 * time.Second)
+
+func (s *store) playbacks(position map[*Track]int) []*playback {
+	var all []*playback
+	add := func(of *series, r run) {
+		p := &playback{run: r, series: of, reading: r.first.Reading, left: r.count, rank: [3]int{1, position[of.track], r.first.Order}}
+		if p.when = of.track.timeOf(p.reading); of.track.NewestFirst {
+			p.rank[2] = -p.rank[2]
+		}
+		if of.detail == string(report.Boot) {
+			p.rank[0] = 0
+		}
+		if p.step = min(s.slot(), longestStep); p.countStops(s.slot()) > r.count-2 {
+			p.step = s.slot()
+		}
+		p.stops = p.countStops(s.slot())
+		all = append(all, p)
+	}
+	for _, each := range s.series {
+		for _, hit := range each.exact {
+			add(each, run{first: hit, last: hit, count: 1})
+		}
+		for _, index := range slices.Sorted(maps.Keys(each.runs)) {
+			add(each, *each.runs[index])
+		}
+		each.exact, each.runs = nil, nil
+	}
+	slices.SortStableFunc(all, comparePlaybacks)
+	return withoutCopies(all)
+}
+
+func comparePlaybacks(a, b *playback) int {
+	return cmp.Or(a.when.Compare(b.when), slices.Compare(a.rank[:], b.rank[:]), cmp.Compare(a.first.Part, b.first.Part))
+}
+
+// following is the next moment after reading: a step on in a slot that had hits,
+// or else the last hit.
+func (p *playback) following(reading, slot int64) int64 {
+	for reading = (reading/p.step + 1) * p.step; reading/p.step < p.last.Reading/p.step; reading += p.step {
+		if p.slots&(1<<(max(reading, 0)/slot%slotsPerRun)) != 0 {
+			return reading
+		}
+	}
+	return p.last.Reading
+}
+
+func (p *playback) countStops(slot int64) int {
+	stops := 0
+	for reading := p.following(p.first.Reading, slot); reading != p.last.Reading && stops < p.count; reading = p.following(reading, slot) {
+		stops++
+	}
+	return stops
+}
+
+// withoutCopies drops what another file has said already. A file that says the
+// same thing twice in a second is believed.
+func withoutCopies(all []*playback) []*playback {
+	type sameLine struct {
+		node, group, subject, detail, pod string
+		digest                            uint64
+	}
+	type tally struct {
+		kept   int
+		byFile map[string]int
+	}
+	// Forms differ in precision and in when they were stamped, so copies are
+	// looked for in this second and the one before.
+	var current, previous map[sameLine]*tally
+	var second int64
+	return slices.DeleteFunc(all, func(p *playback) bool {
+		if now := p.when.Unix(); current == nil || now != second {
+			if previous = current; now != second+1 {
+				previous = nil
+			}
+			current, second = map[sameLine]*tally{}, now
+		}
+		if p.first.Digest == 0 {
+			return false
+		}
+		of := p.series
+		key := sameLine{of.track.node, of.group, of.subject, of.detail, of.container.Pod, p.first.Digest}
+		seen := cmp.Or(current[key], previous[key])
+		if seen == nil {
+			seen = &tally{byFile: map[string]int{}}
+		}
+		current[key] = seen
+		if seen.byFile[of.track.Path] += p.count; seen.byFile[of.track.Path] <= seen.kept {
+			return true
+		}
+		seen.kept += p.count
+		return false
+	})
+}
+
+// play gives every moment in order. waiting is sorted, and running holds the runs
+// that have begun.
+func (s *store) play(waiting []*playback, emit func(*Track, observe.Observation) bool) {
+	var running playbackHeap
+	for len(waiting)+len(running) > 0 {
+		var p *playback
+		if len(running) == 0 || len(waiting) > 0 && comparePlaybacks(waiting[0], running[0]) < 0 {
+			p, waiting[0], waiting = waiting[0], nil, waiting[1:]
+		} else {
+			p, _ = heap.Pop(&running).(*playback)
+		}
+		if !emit(p.series.track, p.take()) {
+			return
+		}
+		if p.left > 0 {
+			if p.reading = p.following(p.reading, s.slot()); p.left == 1 {
+				p.reading = p.last.Reading
+			}
+			if when := p.series.track.timeOf(p.reading); when.After(p.when) {
+				p.when = when
+			}
+			heap.Push(&running, p)
+		}
+	}
+}
+
+// take makes the observation of the current moment.
+func (p *playback) take() observe.Observation {
+	hit, share, isBetween := p.first, 1, false
+	switch {
+	case p.left == p.count:
+	case p.reading == p.last.Reading:
+		hit, share = p.last, p.left
+	default:
+		share, isBetween = max(p.left/(p.stops+1), 1), true
+		p.stops--
+	}
+	p.left -= share
+	observation := restamp(hit, observe.Stamp{Time: p.when, Node: hit.Track.node})
+	symptom, ok := observation.(observe.Symptom)
+	if !ok {
+		return observation
+	}
+	if symptom.Repeats += share - 1; isBetween {
+		symptom.Evidence, symptom.Since = nil, time.Time{}
+	}
+	return symptom
+}
+
+// restamp moves an observation to its place.
+func restamp(hit Hit, stamp observe.Stamp) observe.Observation {
+	locate := func(evidence report.Evidence) report.Evidence {
+		if evidence.Text != "" && evidence.Source == "" {
+			evidence.Source, evidence.Line, evidence.Time = hit.Track.Path, cmp.Or(hit.Line, evidence.Line), stamp.Time
+		}
+		return evidence
+	}
+	move := func(symptom observe.Symptom) observe.Symptom {
+		if !symptom.Since.IsZero() {
+			symptom.Since = stamp.Time.Add(symptom.Since.Sub(symptom.Time))
+		}
+		symptom.Stamp, symptom.Evidence = stamp, slices.Clone(symptom.Evidence)
+		for i, evidence := range symptom.Evidence {
+			symptom.Evidence[i] = locate(evidence)
+		}
+		return symptom
+	}
+	switch o := hit.Observation.(type) {
+	case observe.Symptom:
+		return move(o)
+	case observe.Snapshot:
+		o.Stamp, o.Symptoms = stamp, slices.Clone(o.Symptoms)
+		for i, symptom := range o.Symptoms {
+			o.Symptoms[i] = move(symptom)
+		}
+		return o
+	case observe.Event:
+		o.Stamp, o.Evidence = stamp, locate(o.Evidence)
+		return o
+	case observe.Recovery:
+		o.Stamp = stamp
+		return o
+	case observe.Identity:
+		o.Stamp = stamp
+		return o
+	case observe.Manifests:
+		o.Stamp = stamp
+		return o
+	}
+	return hit.Observation
+}
+
+type playbackHeap []*playback
+
+func (h playbackHeap) Len() int           { return len(h) }
+func (h playbackHeap) Less(i, j int) bool { return comparePlaybacks(h[i], h[j]) < 0 }
+func (h playbackHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+
+func (h *playbackHeap) Push(item any) {
+	p, _ := item.(*playback)
+	*h = append(*h, p)
+}
+
+func (h *playbackHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}

@@ -1,0 +1,184 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Timeline gathers tracks and hits, in the same order on every run. Call Place
+// once after the last, and then Replay once.
+type Timeline struct {
+	options  Options
+	tracks   []*Track
+	store    *store
+	undated  []Hit
+	podNodes map[Pod]string
+	ends     map[string]time.Time
+}
+
+// New returns an empty timeline.
+func New(options Options) *Timeline {
+	return &Timeline{options: options, store: newStore(), podNodes: map[Pod]string{}, ends: map[string]time.Time{}}
+}
+
+// AddTrack takes a track that is complete. Every hit's track must be added.
+func (t *Timeline) AddTrack(track *Track) { t.tracks = append(t.tracks, track) }
+
+// Add takes a hit.
+func (t *Timeline) Add(hit Hit) {
+	switch hit.Observation.(type) {
+	case observe.Snapshot, observe.Manifests:
+		t.undated = append(t.undated, hit)
+	default:
+		t.store.add(hit)
+	}
+}
+
+// SetNode says where a pod runs, for logs that name only the pod.
+func (t *Timeline) SetNode(pod Pod, node string) { t.podNodes[pod] = node }
+
+// Place works out every track's node and times.
+func (t *Timeline) Place() Extent {
+	nameNodes(t.tracks, t.podNodes)
+	extent := Extent{Assumptions: placeClocks(t.tracks, t.options), Ends: t.ends}
+	t.addContainerStarts()
+	for _, track := range t.tracks {
+		switch {
+		case !track.hasTimes():
+			extent.addNode(&t.options, track.node)
+		case track.Role == Objects:
+			// A state holds from before the last change in it, and until it was saved.
+			end := later(track.end(), t.options.Since)
+			if until := t.options.Until; !until.IsZero() && until.Before(end) && !track.start().After(until) {
+				end = until
+			}
+			extent.Cover(&t.options, track.node, end, end)
+		default:
+			extent.Cover(&t.options, track.node, track.start(), track.end())
+		}
+	}
+	for _, group := range slices.Sorted(maps.Keys(t.store.dropped)) {
+		extent.Warnings = append(extent.Warnings, fmt.Sprintf(
+			"%s: too many different subjects, so %d lines about further ones were left out; give fewer files to see them",
+			group, t.store.dropped[group]))
+	}
+	return extent
+}
+
+// addContainerStarts takes the first line of each N.log, or of its oldest
+// rotation, for the start of the container's run N.
+func (t *Timeline) addContainerStarts() {
+	type containerRun struct {
+		node      string
+		container observe.Container
+		restarts  int
+	}
+	runOf := func(track *Track) containerRun {
+		return containerRun{track.node, track.Place.Container, track.Place.Restarts}
+	}
+	oldest := map[containerRun]*Track{}
+	for _, track := range t.tracks {
+		if other := oldest[runOf(track)]; track.Place.Numbered && (other == nil || track.start().Before(other.start())) {
+			oldest[runOf(track)] = track
+		}
+	}
+	for _, track := range t.tracks {
+		if place := track.Place; oldest[runOf(track)] == track {
+			t.store.add(Hit{Track: track, Reading: track.First, Line: track.FirstLine, Order: track.orderBeforeAll(), Observation: observe.Event{
+				Kind: report.Started, Component: place.Container.Component(), Container: place.Container, Restarts: place.Restarts,
+				Evidence: report.Evidence{Text: fmt.Sprintf("the log of the container's run %d begins", place.Restarts)},
+			}})
+		}
+	}
+}
+
+func (t *Track) orderBeforeAll() int {
+	if t.NewestFirst {
+		return 1<<31 - 1
+	}
+	return -1
+}
+
+// Replay gives the selected observations in order of time, those without one first.
+func (t *Timeline) Replay() iter.Seq[observe.Observation] {
+	return func(yield func(observe.Observation) bool) {
+		position := map[*Track]int{}
+		for i, track := range t.tracks {
+			if position[track] = i; i > 0 && t.tracks[i-1].Path == track.Path {
+				position[track] = position[t.tracks[i-1]]
+			}
+		}
+		undated, stopped := t.stampUndated(), false
+		// flush gives what is undated and due before the time, or all for nil.
+		flush := func(before *time.Time) {
+			for len(undated) > 0 && !stopped && (before == nil || undated[0].Origin().Time.Before(*before)) {
+				stopped, undated = !yield(undated[0]), undated[1:]
+			}
+		}
+		t.store.play(t.store.playbacks(position), func(track *Track, observation observe.Observation) bool {
+			if observation = t.narrow(track, observation); observation != nil {
+				when := observation.Origin().Time
+				flush(&when)
+				stopped = stopped || !yield(observation)
+			}
+			return !stopped
+		})
+		flush(nil)
+	}
+}
+
+func (t *Timeline) stampUndated() []observe.Observation {
+	var stamped []observe.Observation
+	for _, hit := range t.undated {
+		stamp := observe.Stamp{Node: hit.Track.node}
+		if hit.Track.Role == Listing {
+			stamp.Time = t.ends[stamp.Node]
+		}
+		if t.options.Selects(stamp.Node) {
+			stamped = append(stamped, restamp(hit, stamp))
+		}
+	}
+	slices.SortStableFunc(stamped, func(a, b observe.Observation) int {
+		return cmp.Compare(a.Origin().Time.Unix(), b.Origin().Time.Unix())
+	})
+	return stamped
+}
+
+// narrow returns nil for what was not selected. From before Since it keeps what
+// is needed to judge the rest: names, the starts that excuse errors, and states.
+func (t *Timeline) narrow(track *Track, observation observe.Observation) observe.Observation {
+	const longestGrace = 5 * time.Minute
+	when, since := observation.Origin().Time, t.options.Since
+	if !t.options.Selects(track.node) || !t.options.Until.IsZero() && when.After(t.options.Until) {
+		return nil
+	}
+	isEarly := when.Before(since)
+	switch o := observation.(type) {
+	case observe.Identity:
+		return o
+	case observe.Event:
+		// A boot at a guessed time would excuse errors that had nothing to do with it.
+		if o.Kind == report.Boot && track.guessed {
+			return nil
+		}
+		startsUp := o.Kind == report.Boot || o.Kind == report.Ready || o.Kind == report.Started && o.Restarts == 0
+		if startsUp && since.Sub(when) <= longestGrace {
+			return o
+		}
+	case observe.Symptom:
+		if o.Lasting && track.Role == Objects {
+			return o
+		}
+	}
+	if isEarly {
+		return nil
+	}
+	return observation
+}

@@ -1,0 +1,185 @@
+// Package walk finds the files in directories, archives and compressed
+// streams. It recognises them by content and unpacks nothing to disk.
+package walk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// StdinName is the path of what comes from standard input.
+const StdinName = "stdin"
+
+// Source is one file on disk, or standard input. It may hold many files.
+type Source struct {
+	Path string
+	// Size is 0 for a pipe.
+	Size int64
+	// Depth is 0 for what was named, 1 for an entry of a named directory, and so on.
+	Depth int
+	// Skip is the reason not to open it, if there is one.
+	Skip string
+
+	modified time.Time
+	stream   io.Reader
+}
+
+// List expands paths into sources, each directory in byte-wise order. "-"
+// stands for stdin. A path that does not exist is an error, and a file that is
+// reached twice is listed once.
+func List(paths []string, stdin io.Reader) ([]Source, error) {
+	l := lister{seen: map[string]bool{}}
+	for _, path := range paths {
+		if path == "-" {
+			if stdin == nil {
+				return nil, errors.New("there is no standard input to read")
+			}
+			l.add("-", Source{Path: StdinName, stream: stdin})
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", path, withoutPath(err))
+		}
+		l.visit(filepath.Clean(path), info, 0)
+	}
+	return l.sources, nil
+}
+
+type lister struct {
+	sources []Source
+	seen    map[string]bool
+}
+
+func (l *lister) add(identity string, source Source) {
+	if !l.seen[identity] {
+		l.seen[identity] = true
+		l.sources = append(l.sources, source)
+	}
+}
+
+func (l *lister) visit(path string, info fs.FileInfo, depth int) {
+	source := Source{Path: path, Depth: depth, modified: info.ModTime()}
+	switch {
+	case info.IsDir():
+		entries, err := os.ReadDir(path)
+		for _, entry := range entries {
+			l.visitEntry(filepath.Join(path, entry.Name()), entry, depth+1)
+		}
+		if err == nil {
+			return
+		}
+		source.Skip = withoutPath(err).Error()
+	case info.Mode().IsRegular():
+		source.Size = info.Size()
+	case depth > 0:
+		// A named pipe is read only on request: opening one can block for ever.
+		source.Skip = "not a regular file"
+	}
+	l.add(absolute(path), source)
+}
+
+// visitEntry follows links to files only at the top and among manifests, where
+// the kubelet does. Deeper in a copied host tree, a link leads to a file that
+// is read under its own name, or out to the analyst's own machine.
+func (l *lister) visitEntry(path string, entry fs.DirEntry, depth int) {
+	skip := func(reason string) { l.add(absolute(path), Source{Path: path, Depth: depth, Skip: reason}) }
+	isLink := entry.Type()&fs.ModeSymlink != 0
+	if isLink && depth > 1 && !strings.HasSuffix(filepath.Dir(path), "manifests") {
+		skip(linkReason)
+		return
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		skip(withoutPath(err).Error())
+	case isLink && info.IsDir():
+		skip(linkReason)
+	default:
+		l.visit(path, info, depth)
+	}
+}
+
+const linkReason = "a link"
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path
+}
+
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// File is the plain content of one file.
+type File struct {
+	// Path continues through archives: "ci.tar.gz/nodes/master-0/journal.gz".
+	Path string
+	// Place is Path made absolute, which shows the layout even of ".".
+	Place string
+	// Depth counts the directories and archives between it and what was named.
+	Depth    int
+	Modified time.Time
+	// Content is valid until the visitor returns.
+	Content io.Reader
+
+	// random is set if the content lies on disk as it is.
+	random *io.SectionReader
+}
+
+// ReaderAt gives random access to the whole of a file that is still unread. A
+// file inside an archive is held in memory for that, up to MaxBuffered bytes.
+// If the archive ends early, the result holds what came before the error.
+func (f *File) ReaderAt() (*io.SectionReader, error) {
+	if f.random != nil {
+		return f.random, nil
+	}
+	return buffer(f.Content)
+}
+
+// Visitor receives what a source holds, in order.
+type Visitor interface {
+	File(*File)
+	// Skip names something that was not read at all.
+	Skip(path, reason string)
+	// Damaged names an archive that could be read only in part.
+	Damaged(path string, err error)
+}
+
+// Walk hands every file in the source to visitor, and adds the bytes that it
+// reads from the source to progress. It stops early once done is closed.
+func (s Source) Walk(done <-chan struct{}, progress *atomic.Int64, visitor Visitor) {
+	if s.Skip != "" {
+		visitor.Skip(s.Path, s.Skip)
+		return
+	}
+	u := &unpacker{visitor: visitor, done: done, progress: progress}
+	defer func() { progress.Add(max(s.Size-u.packed, 0)) }()
+	file := File{Path: s.Path, Place: s.Path, Depth: s.Depth, Modified: s.modified, Content: s.stream}
+	if s.stream == nil {
+		opened, err := os.Open(s.Path)
+		if err != nil {
+			visitor.Skip(s.Path, withoutPath(err).Error())
+			return
+		}
+		defer opened.Close()
+		file.Place, file.Content = filepath.ToSlash(absolute(s.Path)), opened
+		if s.Size > 0 {
+			file.random = io.NewSectionReader(opened, 0, s.Size)
+		}
+	}
+	file.Content = &sourceReader{file.Content, u}
+	u.open(file, 0)
+}

@@ -118,7 +118,7 @@ func (a *archive) addReport(first index) {
 	cleaned, err := decodeIndex(strings.NewReader(a.addJSON(indexName, first)))
 	var text strings.Builder
 	if err == nil {
-		err = render.Text(&text, &cleaned.Report, render.Options{})
+		err = render.Text(&text, &cleaned.Report, render.Options{Verbose: true})
 	}
 	a.failure = cmp.Or(a.failure, err)
 	a.add("report.txt", text.String())

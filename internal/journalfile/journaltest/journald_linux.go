@@ -53,8 +53,13 @@ exec "$3"`
 func Start(t testing.TB, options Options) *Journald {
 	t.Helper()
 	testenv.Root(t)
-	// t.TempDir can be too long for a socket's address.
-	root, err := os.MkdirTemp("", "journald")
+	// t.TempDir can be too long for a socket's address. And journald deletes a
+	// flushed runtime journal only from memory, never from a disk.
+	parent := ""
+	if options.Volatile {
+		parent = "/dev/shm"
+	}
+	root, err := os.MkdirTemp(parent, "journald")
 	must(t, err)
 	j := &Journald{Root: root, t: t, options: options}
 	t.Cleanup(func() {
@@ -75,10 +80,11 @@ func Start(t testing.TB, options Options) *Journald {
 	} {
 		must(t, os.WriteFile(filepath.Join(root, name), []byte(content+"\n"), 0o644))
 	}
-	j.Resume()
 	if !options.Volatile {
-		j.Flush()
+		must(t, os.Mkdir(filepath.Join(root, "var/log/journal"), 0o755))
+		must(t, os.WriteFile(j.runPath("flushed"), nil, 0o644))
 	}
+	j.Resume()
 	return j
 }
 
@@ -111,7 +117,7 @@ func (j *Journald) Resume() {
 		}
 		return j.call("Synchronize") == nil
 	})
-	j.socket, err = net.DialUnix("unixgram", nil, &net.UnixAddr{Name: j.socketPath("socket"), Net: "unixgram"})
+	j.socket, err = net.DialUnix("unixgram", nil, &net.UnixAddr{Name: j.runPath("socket"), Net: "unixgram"})
 	must(j.t, err)
 }
 
@@ -176,13 +182,13 @@ func (j *Journald) Relinquish() {
 	must(j.t, j.call("RelinquishVar"))
 }
 
-func (j *Journald) socketPath(name string) string {
+func (j *Journald) runPath(name string) string {
 	return filepath.Join(j.Root, "run/systemd/journal", name)
 }
 
 // call makes the Varlink call that journalctl would, and waits for the reply.
 func (j *Journald) call(method string) error {
-	connection, err := net.Dial("unix", j.socketPath("io.systemd.journal"))
+	connection, err := net.Dial("unix", j.runPath("io.systemd.journal"))
 	if err != nil {
 		return err
 	}

@@ -90,13 +90,15 @@ func (p *pods) updateLogs(c *container, entries []fs.DirEntry, followed bool, no
 		c.latest = -1
 	}
 	for _, restarts := range order {
-		r := runs[restarts]
 		if restarts >= c.latest {
-			p.noteStart(c, restarts, r, now)
+			p.noteStart(c, restarts, runs[restarts], now)
 		}
-		if !followed {
-			continue
-		}
+	}
+	if !followed {
+		return
+	}
+	for _, restarts := range order {
+		r := runs[restarts]
 		if c.linked = r.live != nil && !r.live.Type().IsRegular(); !c.linked {
 			p.follow(c, restarts, r, now)
 		}
@@ -142,8 +144,8 @@ func (p *pods) noteStart(c *container, restarts int, r run, now time.Time) {
 		at = c.listed.ModTime()
 	}
 	at = slices.MinFunc([]time.Time{at, info.ModTime(), now}, time.Time.Compare)
-	// Of a run that was rotated before it was first seen, the start is not known.
-	if !p.hasLooked && at.Before(p.saved.Time) || r.wasRotated {
+	// A run that was rotated before the first look began at some unknown time.
+	if !p.hasLooked && (at.Before(p.saved.Time) || r.wasRotated) {
 		p.started[c.key], p.moved = restarts, true
 		return
 	}

@@ -99,10 +99,7 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 		f := files.at(pods[i].Path)
 		key, at := f.document.Key(), step.at
 		if isFirst {
-			at = earlier(f.stat.info.ModTime(), at)
-			if known := h.Pods[key]; known != nil && at.Before(known.current().Time) {
-				at = f.since // an older copy was put back with its times
-			}
+			at = earlier(h.editTime(files, f), at)
 		}
 		running[key] = true
 		event, changed := h.record(f.document, pods[i].Path, at, isFirst && !h.restored)
@@ -128,6 +125,19 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 	}
 	h.trim()
 	return events
+}
+
+// editTime dates a change that was made while the agent was down. The file's
+// modification time is too old if a copy was put back, and both its times are if
+// it has merely outlived a rival.
+func (h *history) editTime(files *directory, f *file) time.Time {
+	known := h.Pods[f.document.Key()]
+	for _, at := range []time.Time{f.stat.info.ModTime(), f.since} {
+		if known == nil || at.After(known.current().Time) && at.After(known.RemovedAt) {
+			return at
+		}
+	}
+	return files.modified
 }
 
 // record notes that the kubelet runs document, and reports whether that is news.

@@ -115,14 +115,17 @@ func (s *source) missingSymptom(r *record) observe.Symptom {
 		symptom.Summary = fmt.Sprintf("%s now defines pod %s, and no file defines %s", safetext.Line(path.Base(hostPath)), f.document.Key(), r.pod())
 	}
 	if !component.IsControlPlane() {
+		symptom.Advice = append([]string{"If the removal was meant, there is nothing to do: this note ends by itself."}, s.restoreAdvice(&symptom)...)
 		return symptom
 	}
 	symptom.Severity = catalog.Critical
+	symptom.Advice = []string{"Put the manifest back, unless it was parked on purpose, as an etcd restore does."}
 	if parked := s.findParked(hostPath); parked != "" {
-		symptom.Advice = append(symptom.Advice, fmt.Sprintf("It may have been moved to %s. If no restore or repair is under way, check that file and put it back: `cp %s %s`.",
+		symptom.Advice = append(symptom.Advice, fmt.Sprintf("It may have been moved to %s. Check that file, then: `sudo cp %s %s`.",
 			safetext.Line(parked), safetext.ShellQuote(parked), safetext.ShellQuote(hostPath)))
 	}
-	symptom.Advice = append(symptom.Advice, fmt.Sprintf("If the removal was meant, end this finding with a dotfile, which the kubelet ignores: `touch %s`.",
+	symptom.Advice = append(symptom.Advice, s.restoreAdvice(&symptom)...)
+	symptom.Advice = append(symptom.Advice, fmt.Sprintf("If the removal was meant, end this finding with a dotfile, which the kubelet ignores: `sudo touch %s`.",
 		safetext.ShellQuote(markerPath(hostPath))))
 	return symptom
 }
@@ -139,20 +142,20 @@ func (s *source) findParked(hostPath string) string {
 }
 
 // restoreAdvice points to the saved copy of the pod, where going back would help.
-func (s *source) restoreAdvice(symptom *observe.Symptom) string {
+func (s *source) restoreAdvice(symptom *observe.Symptom) []string {
 	r := s.history.Pods[symptom.Container.Namespace+"/"+symptom.Container.Pod]
 	if r == nil || symptom.Subject != r.current().Path || symptom.Problem == catalog.StaticPodStrayFile {
-		return ""
+		return nil
 	}
 	saved, isSaved := s.store.copyPath(r)
 	if !isSaved || r.RemovedAt.IsZero() && r.best().Fingerprint == r.current().Fingerprint {
-		return ""
+		return nil
 	}
 	which := "The last version that was seen"
 	if r.Good != nil {
 		which = "The last version that ran well"
 	}
-	return fmt.Sprintf("%s is saved. To go back to it: `cp %s %s`.", which, safetext.ShellQuote(saved), safetext.ShellQuote(symptom.Subject))
+	return []string{fmt.Sprintf("%s is saved. To go back to it: `sudo cp %s %s`.", which, safetext.ShellQuote(saved), safetext.ShellQuote(symptom.Subject))}
 }
 
 // kubeadmPods are written together, each beside a file that only it uses. etcd is

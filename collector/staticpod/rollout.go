@@ -37,8 +37,8 @@ type rollout struct {
 // instance is one log directory of a static pod.
 type instance struct {
 	uid, path string
-	// active is when it last started a container.
-	active time.Time
+	// made is when its containers were set up, and active when one last started.
+	made, active time.Time
 }
 
 // followRollouts notes which versions have started and which run well, and
@@ -61,7 +61,7 @@ func (s *source) followRollouts(now time.Time) (symptoms []observe.Symptom) {
 			if !isListed {
 				logs, isListed = s.listInstances(), true
 			}
-			if logs != nil && !s.hasStarted(r, f.document, logs[key]) {
+			if logs != nil && !s.hasStarted(r, f, logs[key]) {
 				if s.isStale(r, f.document, now) {
 					symptoms = append(symptoms, staleSymptom(r, logs[key]))
 				}
@@ -86,8 +86,7 @@ func (s *source) listInstances() (logs map[string][]instance) {
 			logs = map[string][]instance{}
 		}
 		if key := s.manifestOf(pod); key != "" {
-			dir := path.Join(s.config.PodLogs, entry.Name())
-			logs[key] = append(logs[key], instance{uid: pod.UID, path: dir, active: s.lastActive(dir)})
+			logs[key] = append(logs[key], s.readInstance(pod.UID, path.Join(s.config.PodLogs, entry.Name())))
 		}
 	}
 	return logs
@@ -111,28 +110,31 @@ func (s *source) manifestOf(pod observe.Container) string {
 	return ""
 }
 
-func (s *source) lastActive(dir string) (active time.Time) {
+func (s *source) readInstance(uid, dir string) instance {
+	found := instance{uid: uid, path: dir}
 	if info, err := s.config.Root.Stat(dir); err == nil {
-		active = info.ModTime()
+		found.made, found.active = info.ModTime(), info.ModTime()
 	}
 	containers, _ := s.config.Root.ReadDir(dir) // the kubelet may have just deleted it
 	for _, container := range containers {
-		if info, err := container.Info(); err == nil && info.ModTime().After(active) {
-			active = info.ModTime()
+		if info, err := container.Info(); err == nil && info.ModTime().After(found.active) {
+			found.active = info.ModTime()
 		}
 	}
-	return active
+	return found
 }
 
 // hasStarted reports whether the current version has replaced the one before.
-func (s *source) hasStarted(r *record, document *manifest.Document, instances []instance) bool {
+func (s *source) hasStarted(r *record, f *file, instances []instance) bool {
 	current := r.current()
 	isKnown := r.Rollout.Running == current.identity()
+	noticed := current.Time.Add(-noticeDelay)
+	written := earlier(noticed, f.since.Add(-noticeDelay)) // much earlier if the agent was held up
 	var newest *instance
 	for i := range instances {
 		candidate := &instances[i]
-		isNew := candidate.uid != r.Rollout.UID && candidate.active.After(current.Time.Add(-noticeDelay))
-		if (isKnown || isNew || candidate.uid == document.UID) && (newest == nil || candidate.active.After(newest.active)) {
+		isNew := candidate.made.After(noticed) || candidate.uid != r.Rollout.UID && candidate.active.After(written)
+		if (isKnown || isNew || candidate.uid == f.document.UID) && (newest == nil || candidate.active.After(newest.active)) {
 			newest = candidate
 		}
 	}
@@ -158,6 +160,7 @@ func staleSymptom(r *record, instances []instance) observe.Symptom {
 		Problem: catalog.StaticPodStale, Subject: current.Path, Weight: observe.Proof, Severity: catalog.Warning,
 		Component: r.pod().Component(), Container: r.pod(), Since: current.Time,
 		Summary: fmt.Sprintf("the edit of %s is not running: pod %s is still the one from before it", name, r.pod()),
+		Advice:  []string{"See what the kubelet says of the pod with `journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`."},
 	}
 	if len(instances) == 0 {
 		symptom.Severity = manifest.Severity(symptom.Component)

@@ -165,13 +165,13 @@ func (s *source) judge(now time.Time, changes *changes) {
 // review sends a snapshot: the verdict on the files, and what time has shown.
 func (s *source) review(now time.Time) {
 	s.reviewedAt = now
-	symptoms := slices.Concat(s.verdict.Symptoms, s.missingPods(now), s.followRollouts(now))
+	symptoms := slices.Concat(s.verdict.Symptoms, s.followRollouts(now))
 	for i := range symptoms {
-		symptom := &symptoms[i]
-		symptom.Time = now
-		if advice := s.restoreAdvice(symptom); advice != "" {
-			symptom.Advice = append(slices.Clip(symptom.Advice), advice)
-		}
+		symptoms[i].Advice = slices.Concat(symptoms[i].Advice, s.restoreAdvice(&symptoms[i]))
+	}
+	symptoms = append(symptoms, s.missingPods(now)...)
+	for i := range symptoms {
+		symptoms[i].Time = now
 	}
 	s.reported = len(symptoms)
 	s.sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: now}, Scope: Name, Symptoms: symptoms})

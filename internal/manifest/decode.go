@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	yamlnode "go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	kjson "sigs.k8s.io/json"
@@ -91,7 +92,7 @@ func ResemblesPod(text []byte) bool {
 
 // Decode reads a file's content as the kubelet does.
 func Decode(content []byte) *Document {
-	if len(content) > MaxSize || countValues(content) > maxValues {
+	if len(content) > MaxSize || countValues(content) > maxValues || expandsTooFar(content) {
 		return Oversize(content, int64(len(content)))
 	}
 	if len(bytes.TrimSpace(content)) == 0 {
@@ -122,6 +123,28 @@ func countValues(content []byte) (count int) {
 		count += bytes.Count(content, []byte(mark))
 	}
 	return count
+}
+
+// expandsTooFar reports whether YAML aliases multiply the text beyond MaxSize. The
+// decoder limits how many values they yield, but not how large those are.
+func expandsTooFar(content []byte) bool {
+	var root yamlnode.Node
+	if !bytes.Contains(content, []byte("*")) || !bytes.Contains(content, []byte("&")) || yamlnode.Unmarshal(content, &root) != nil {
+		return false
+	}
+	sizes := map[*yamlnode.Node]int{}
+	var measure func(*yamlnode.Node) int
+	measure = func(node *yamlnode.Node) int {
+		size := len(node.Value) + sizes[node.Alias] // an anchor always comes before its aliases
+		for _, child := range node.Content {
+			size = min(size+measure(child), MaxSize+1)
+		}
+		if node.Anchor != "" {
+			sizes[node] = size
+		}
+		return size
+	}
+	return measure(&root) > MaxSize
 }
 
 func isJSON(content []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) }

@@ -72,7 +72,7 @@ func (l *locator) lineIn(script *word, offset int) int {
 		return script.line + 1 + strings.Count(before, "\n")
 	}
 	// Quoting and folding move line breaks, but leave a flag's name as it is.
-	token := firstToken(script.text[offset:])
+	token := firstToken(strings.TrimLeft(script.text[offset:], "\\ \"'"))
 	return l.search(script.line, token, strings.Count(before, token))
 }
 

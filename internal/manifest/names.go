@@ -62,7 +62,7 @@ func isMarked(name, podName string) bool {
 }
 
 func hasDate(name string) bool {
-	matched, _ := path.Match("*20[0-9][0-9][-_.][01][0-9][-_.][0-3][0-9]*", name) // the pattern is valid
+	matched, _ := path.Match(`*20[0-9][0-9][\-_.][01][0-9][\-_.][0-3][0-9]*`, name) // the pattern is valid
 	return matched
 }
 

@@ -59,7 +59,7 @@ func parseScript(text string) (*syntax.File, error) {
 	// Shells do not, which is why commenting out one flag loses all that follow.
 	corrected := []byte(text)
 	syntax.Walk(file, func(node syntax.Node) bool {
-		if comment, ok := node.(*syntax.Comment); ok {
+		if comment, ok := node.(*syntax.Comment); ok && strings.HasSuffix(strings.TrimSuffix(comment.Text, "\n"), `\`) {
 			start := min(int(comment.Hash.Offset()), len(text))
 			if line, _, _ := strings.Cut(text[start:], "\n"); strings.HasSuffix(line, `\`) {
 				corrected[start+len(line)-1] = ' '

@@ -79,7 +79,7 @@ func (e *entry) difference(from *entry) report.Evidence {
 // moveOut is a command that takes the file out of the kubelet's sight and
 // overwrites nothing.
 func (e *entry) moveOut() string {
-	return fmt.Sprintf("`mv --backup=numbered %s /root/`", safetext.ShellQuote(e.path))
+	return fmt.Sprintf("`sudo mv --backup=numbered %s /root/`", safetext.ShellQuote(e.path))
 }
 
 // restartAdvice warns of what taking away any one of a pod's files does.
@@ -136,6 +136,9 @@ func (e *entry) explainRival(s *observe.Symptom) {
 		s.Advice = append(s.Advice, "Repair "+kept.shown()+" first: it has a mistake of its own, and the pod would not run properly from it.")
 	}
 	s.Advice = append(s.Advice, e.restartAdvice(), "Move the copy out of the directory rather than deleting it: "+e.moveOut()+".")
+	if kept != e {
+		s.Advice = append(s.Advice, "Straight afterwards, `sudo touch "+safetext.ShellQuote(kept.path)+"` brings the pod back without waiting for the scan.")
+	}
 }
 
 // duplicateSymptom is made for the winner.
@@ -197,7 +200,7 @@ func (e *entry) commandSymptom() observe.Symptom {
 		s.Evidence = append(s.Evidence, e.evidence(report.Command, f.line, safetext.Truncate(strings.TrimLeft(f.context, " \t"), maxEvidence)))
 		s.Advice = append(s.Advice, fmt.Sprintf("Line %d: %s", f.line, f.remedy))
 	}
-	s.Advice = slices.Compact(s.Advice)
+	s.Advice = append(slices.Compact(s.Advice), "Do not repeat the edit on other nodes, and keep any backup outside the directory.")
 	s.Evidence = append(s.Evidence, e.editEvidence()...)
 	return s
 }

@@ -1,0 +1,83 @@
+package staticpod
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/nodediag/nodediag/internal/dirwatch"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/observe/observetest"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/testenv"
+)
+
+func TestDeniedPermissionFailsAndClearsNothing(t *testing.T) {
+	for _, denied := range []string{usualDirectory, "etcd.yaml~"} {
+		n := controlPlane(t)
+		n.write("etcd.yaml~", podText("etcd"))
+		n.pass(time.Second)
+		n.must(os.Chmod(filepath.Dir(n.root), 0o755))
+		n.must(os.Chmod(n.path(denied), 0))
+		n.must(os.Chtimes(n.path(denied), n.now, n.now))
+		before := len(observetest.All[observe.Snapshot](n.sink))
+
+		// Root passes every check unless this thread acts as another user on files.
+		runtime.LockOSThread()
+		n.must(unix.Setfsuid(65534))
+		n.pass(time.Minute)
+		n.must(unix.Setfsuid(os.Geteuid()))
+		runtime.UnlockOSThread()
+
+		n.wantStatus(report.Failing, "permission denied")
+		if after := len(observetest.All[observe.Snapshot](n.sink)); after != before {
+			t.Errorf("%d snapshots were sent while blind", after-before)
+		}
+		n.must(os.Chmod(n.path(denied), 0o700))
+		n.pass(time.Second)
+		n.wantStatus(report.OK, "2 pods")
+	}
+}
+
+func TestPollsWithoutInotify(t *testing.T) {
+	n := controlPlane(t)
+	n.source.watcher.Close()
+	n.source.watcher = dirwatch.New()
+	// Running out of descriptors gives the same EMFILE as running out of instances.
+	var limit unix.Rlimit
+	n.must(unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
+	n.must(unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Max: limit.Max}))
+	n.source.watch()
+	n.must(unix.Setrlimit(unix.RLIMIT_NOFILE, &limit))
+	n.sink.Status(n.source.status())
+	n.wantStatus(report.OK, "polling: no inotify instance")
+
+	n.pass(time.Second)
+	if n.source.unwatched != nil {
+		t.Errorf("inotify was not tried again: %v", n.source.unwatched)
+	}
+}
+
+func TestADirectoryDeletedUnderItsMountIsNotTakenForEmpty(t *testing.T) {
+	testenv.Root(t)
+	n := newNode(t)
+	n.write("/host/etcd.yaml", podText("etcd"))
+	n.must(os.MkdirAll(n.path(usualDirectory), 0o755))
+	// The thread is never unlocked, so it ends with the test and takes the mount along.
+	runtime.LockOSThread()
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		testenv.Missing(t, "cannot make a mount namespace: "+err.Error())
+	}
+	n.must(unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
+	n.must(unix.Mount(n.path("/host"), n.path(usualDirectory), "", unix.MS_BIND, ""))
+	defer func() { n.must(unix.Unmount(n.path(usualDirectory), unix.MNT_DETACH)) }()
+	n.start()
+	n.remove("/host")
+	n.pass(time.Minute)
+	n.wantStatus(report.Failing, "mount the parent")
+	n.wantAlwaysQuiet()
+}

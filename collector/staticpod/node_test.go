@@ -1,0 +1,189 @@
+package staticpod
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/observe/observetest"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func podText(name string, flags ...string) string {
+	text := "apiVersion: v1\nkind: Pod\nmetadata: {name: " + name + ", namespace: kube-system}\nspec:\n  containers:\n  - name: main\n    image: localhost/image:1\n    command:\n"
+	for _, word := range append([]string{name}, flags...) {
+		text += "    - " + word + "\n"
+	}
+	return text
+}
+
+// node is a real directory tree, and a source that is stepped by a clock of the test's.
+type node struct {
+	t      testing.TB
+	root   string
+	config Config
+	now    time.Time
+	source *source
+	sink   *observetest.Sink
+	// eventsSeen counts the events that wantEvents has dealt with.
+	eventsSeen int
+}
+
+func newNode(t testing.TB) *node {
+	n := &node{t: t, root: t.TempDir(), now: time.Now()}
+	n.config = Config{Root: hostfs.Root(n.root), StateDir: t.TempDir()}
+	t.Cleanup(n.stop)
+	return n
+}
+
+// controlPlane returns a node that runs etcd and the API server, with the agent started.
+func controlPlane(t testing.TB) *node {
+	n := newNode(t)
+	for _, name := range []string{"etcd", "kube-apiserver"} {
+		n.write(name+".yaml", podText(name, "--a=1"))
+		n.startPod(name, "0")
+	}
+	n.start()
+	n.pass(10 * time.Second)
+	return n
+}
+
+func (n *node) must(err error) {
+	n.t.Helper()
+	if err != nil {
+		n.t.Fatal(err)
+	}
+}
+
+// path takes a host path, or a name in the usual directory.
+func (n *node) path(name string) string {
+	if !path.IsAbs(name) {
+		name = path.Join(usualDirectory, name)
+	}
+	return filepath.Join(n.root, name)
+}
+
+func (n *node) write(name, text string) {
+	n.t.Helper()
+	n.must(os.MkdirAll(filepath.Dir(n.path(name)), 0o755))
+	n.must(os.WriteFile(n.path(name), []byte(text), 0o600))
+	n.must(os.Chtimes(n.path(name), n.now, n.now))
+}
+
+func (n *node) remove(name string) { n.must(os.RemoveAll(n.path(name))) }
+
+func (n *node) rename(from, to string) { n.must(os.Rename(n.path(from), n.path(to))) }
+
+// startPod makes the log directory that the kubelet makes for a new pod.
+func (n *node) startPod(name, uid string) {
+	dir := n.path(fmt.Sprintf("/var/log/pods/kube-system_%s-node-1_%032s", name, uid))
+	n.must(os.MkdirAll(dir+"/main", 0o755))
+	n.must(os.Chtimes(dir+"/main", n.now, n.now))
+	n.must(os.Chtimes(dir, n.now, n.now))
+}
+
+// start starts or restarts the agent, and waits for its first look.
+func (n *node) start() {
+	n.stop()
+	n.source, n.sink, n.eventsSeen = newSource(n.config), &observetest.Sink{}, 0
+	n.source.start(n.sink, n.now)
+	for wait := n.source.step(n.now); n.sink.LastStatus().State == ""; wait = n.source.step(n.now) {
+		n.now = n.now.Add(max(wait, shortestPause))
+	}
+}
+
+func (n *node) stop() {
+	if n.source != nil {
+		n.source.watcher.Close()
+		n.source = nil
+	}
+}
+
+// pass lets time go by, with a look now and then whenever the source asks for one.
+func (n *node) pass(duration time.Duration) {
+	end := n.now.Add(duration)
+	for n.now.Before(end) {
+		n.now = n.now.Add(max(n.source.step(n.now), shortestPause))
+	}
+	n.now = end
+}
+
+func (n *node) symptoms() []observe.Symptom {
+	snapshots := observetest.All[observe.Snapshot](n.sink)
+	return snapshots[len(snapshots)-1].Symptoms
+}
+
+// wantSymptoms checks the last snapshot against lines of "PROBLEM SEVERITY NAME".
+func (n *node) wantSymptoms(want ...string) {
+	n.t.Helper()
+	var got []string
+	for _, s := range n.symptoms() {
+		got = append(got, fmt.Sprintf("%s %s %s", strings.TrimPrefix(string(s.Problem), "StaticPod"), s.Severity, path.Base(s.Subject)))
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		n.t.Fatalf("the symptoms are %q, want %q", got, want)
+	}
+}
+
+func (n *node) wantAlwaysQuiet() {
+	n.t.Helper()
+	for _, snapshot := range observetest.All[observe.Snapshot](n.sink) {
+		if len(snapshot.Symptoms) > 0 {
+			n.t.Fatalf("a snapshot has %+v", snapshot.Symptoms)
+		}
+	}
+}
+
+// wantEvents checks the events since the last call against lines of "KIND NAME".
+func (n *node) wantEvents(want ...string) []observe.Event {
+	n.t.Helper()
+	events := observetest.All[observe.Event](n.sink)[n.eventsSeen:]
+	n.eventsSeen += len(events)
+	var got []string
+	for _, event := range events {
+		got = append(got, strings.TrimPrefix(string(event.Kind), "manifest-")+" "+path.Base(event.Subject))
+	}
+	if !slices.Equal(got, want) {
+		n.t.Fatalf("the events are %q, want %q", got, want)
+	}
+	return events
+}
+
+func (n *node) wantStatus(state report.SourceState, detail string) {
+	n.t.Helper()
+	if got := n.sink.LastStatus(); got.State != state || !strings.Contains(got.Detail, detail) {
+		n.t.Fatalf("the status is %+v, want %s with %q", got, state, detail)
+	}
+}
+
+// advisedCommand returns the words of the command that the first symptom's advice
+// gives after lead, without its sudo.
+func (n *node) advisedCommand(lead string) []string {
+	n.t.Helper()
+	advice := n.symptoms()[0].Advice
+	for _, sentence := range advice {
+		if strings.Contains(sentence, lead) {
+			return strings.Fields(strings.Split(sentence, "`")[1])[1:]
+		}
+	}
+	n.t.Fatalf("the advice %q lacks %q", advice, lead)
+	return nil
+}
+
+func (n *node) wantSavedCopy(lead, text string) {
+	n.t.Helper()
+	if content, err := os.ReadFile(n.advisedCommand(lead)[1]); string(content) != text {
+		n.t.Fatalf("the saved copy is %q, %v", content, err)
+	}
+}

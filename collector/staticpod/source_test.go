@@ -1,0 +1,255 @@
+package staticpod
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/manifest"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/observe/observetest"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/testenv"
+)
+
+func TestAStrayComesAndGoes(t *testing.T) {
+	n := controlPlane(t)
+	n.wantEvents()
+	n.write("etcd.yaml.mcdorig", podText("etcd", "--a=0"))
+	n.must(os.Chtimes(n.path("etcd.yaml.mcdorig"), time.Unix(0, 0), time.Unix(0, 0))) // as cp -p does
+	n.pass(time.Second)
+	n.wantSymptoms("Duplicate critical etcd", "StrayFile critical etcd.yaml.mcdorig")
+	if since := n.symptoms()[0].Since; time.Since(since).Abs() > time.Hour {
+		t.Errorf("the stray is said to be there since %v", since)
+	}
+	if diff := n.wantEvents("changed etcd.yaml.mcdorig")[0].Evidence; diff.Kind != report.Diff || !strings.Contains(diff.Text, "+    - --a=0") {
+		t.Errorf("the evidence is %+v", diff)
+	}
+	n.remove("etcd.yaml.mcdorig")
+	n.pass(2 * time.Second)
+	n.wantSymptoms()
+	n.wantEvents("changed etcd.yaml")
+}
+
+func TestALosingCopyStillRestartsThePod(t *testing.T) {
+	n := controlPlane(t)
+	for _, act := range []func(){
+		func() { n.write("etcd.bak", podText("etcd", "--a=1")) },
+		func() { n.must(os.Chtimes(n.path("etcd.bak"), n.now, n.now)) },
+		func() { n.remove("etcd.bak") },
+	} {
+		act()
+		n.pass(2 * time.Second)
+		n.wantEvents("changed etcd.bak")
+	}
+}
+
+func TestEditorsAndInstallersRaiseNothing(t *testing.T) {
+	n := controlPlane(t)
+	const moment = 100 * time.Millisecond
+
+	n.write(".etcd.yaml.swp", "\x00")
+	n.write("4913", "")
+	n.rename("etcd.yaml", "etcd.yaml~")
+	n.pass(moment)
+	n.remove("4913")
+	n.write("etcd.yaml", podText("etcd", "--a=2"))
+	n.pass(moment)
+	n.remove("etcd.yaml~")
+	n.pass(3 * time.Second)
+	n.wantEvents("changed etcd.yaml")
+
+	n.remove("kube-apiserver.yaml")
+	n.pass(5 * moment)
+	n.write("kube-apiserver.yaml", "")
+	n.pass(10 * moment)
+	n.write("kube-apiserver.yaml", podText("kube-apiserver", "--a=1"))
+	n.pass(3 * time.Second)
+	n.wantEvents("changed kube-apiserver.yaml")
+
+	n.remove("etcd.yaml")
+	n.pass(4 * time.Second)
+	n.write("etcd.yaml", podText("etcd", "--a=3"))
+	n.pass(3 * time.Second)
+	n.wantEvents("removed etcd.yaml", "added etcd.yaml")
+
+	n.write("etcd.yaml", "# only a comment\n"+podText("etcd", "--a=3"))
+	n.pass(3 * time.Second)
+	n.wantEvents()
+	n.wantAlwaysQuiet()
+}
+
+func TestARenameIsNeverTakenForACopy(t *testing.T) {
+	n := controlPlane(t)
+	n.rename("etcd.yaml", "etcd-pod.yaml")
+	n.pass(10 * time.Second)
+	n.wantEvents("changed etcd-pod.yaml")
+	n.wantAlwaysQuiet()
+}
+
+// recorder notes the order of what is emitted.
+type recorder struct {
+	observe.Sink
+	order []string
+}
+
+func (r *recorder) Emit(o observe.Observation) { r.order = append(r.order, fmt.Sprintf("%T", o)) }
+
+func TestEventsComeBetweenManifestsAndSnapshot(t *testing.T) {
+	n := controlPlane(t)
+	var inventory report.Inventory
+	sink := &recorder{Sink: n.sink}
+	n.source.sink, n.source.config.Publish = sink, func(published report.Inventory) { inventory = published }
+	n.write("etcd.yaml", podText("etcd", "--a=2"))
+	n.pass(time.Second)
+	if want := []string{"observe.Manifests", "observe.Event", "observe.Snapshot"}; !slices.Equal(sink.order, want) {
+		t.Errorf("the order is %q", sink.order)
+	}
+	if len(inventory.Files) != 2 || !strings.Contains(inventory.Files[0].Edit, "+    - --a=2") {
+		t.Errorf("the inventory is %+v", inventory)
+	}
+}
+
+func TestFindsEachDistributionsDirectory(t *testing.T) {
+	for dir, files := range map[string]map[string]string{
+		usualDirectory:        {"/etc/kubernetes/kubelet.conf": "kind: Config\nclusters: []\n"},
+		"/etc/kubelet.d":      {"/var/lib/kubelet/config.yaml": "staticPodPath: /etc/kubelet.d/\n", "unused.yaml": "junk"},
+		"/etc/kubernetes/own": {"/etc/kubernetes/kubelet.conf": `{"staticPodPath": "own"}`},
+		"/srv":                {"/var/lib/kubelet/config.yaml": "staticPodPath: /srv/web.yaml\n", "/srv/unused.yaml": "junk"},
+		rancherDirectories[0]: {".keep": ""},
+		rancherDirectories[1]: {"/var/lib/kubelet/config.yaml": "staticPodPath: " + usualDirectory},
+	} {
+		n := newNode(t)
+		n.write(dir+"/web.yaml", podText("web"))
+		for name, text := range files {
+			n.write(name, text)
+		}
+		n.start()
+		n.wantStatus(report.OK, "1 pods in "+dir)
+		n.wantSymptoms()
+	}
+}
+
+func TestAWorkerIsAbsentUntilTheDirectoryAppears(t *testing.T) {
+	n := newNode(t)
+	n.start()
+	n.wantStatus(report.Absent, usualDirectory)
+	n.write(rancherDirectories[0]+"/web.yaml", podText("web"))
+	n.pass(time.Second)
+	n.wantStatus(report.OK, rancherDirectories[0])
+	n.wantEvents("added web.yaml")
+}
+
+func TestSurvivesOddEntries(t *testing.T) {
+	n := controlPlane(t)
+	n.must(syscall.Mkfifo(n.path("fifo"), 0o600))
+	n.must(os.Symlink("loop", n.path("loop")))
+	n.must(os.Symlink("nothing", n.path("dangling.yaml")))
+	n.write("huge", "")
+	n.must(os.Truncate(n.path("huge"), 1<<34))
+	n.write("saved/etcd.yaml", podText("etcd"))
+	n.write("/srv/web.yaml", podText("web"))
+	n.must(os.Symlink("/srv/web.yaml", n.path("web.yaml")))
+	n.pass(time.Second)
+	n.wantSymptoms("Invalid warning dangling.yaml", "Invalid warning fifo", "Invalid warning huge", "Invalid warning loop")
+	n.wantEvents("added web.yaml")
+	n.wantStatus(report.OK, "3 pods")
+
+	n.write("/srv/web.yaml", podText("web", "--a=2"))
+	n.pass(time.Second)
+	n.wantEvents("changed web.yaml")
+}
+
+func TestWhatIsNotExaminedIsNotCalledHealthyOrGone(t *testing.T) {
+	n := controlPlane(t)
+	n.write("etcd.yaml", podText("etcd")+strings.Repeat("#", manifest.MaxSize))
+	n.pass(10 * time.Second)
+	n.wantStatus(report.Failing, "etcd.yaml is not examined: it is too large")
+
+	n.remove("etcd.yaml")
+	n.must(os.Symlink("/not/mounted/etcd.yaml", n.path("etcd.yaml")))
+	n.pass(10 * time.Second)
+	n.wantStatus(report.Failing, outOfSight)
+	n.wantAlwaysQuiet()
+}
+
+func TestAFloodOfFilesHidesNoManifest(t *testing.T) {
+	n := controlPlane(t)
+	for i := range maxFiles {
+		n.must(os.Mkdir(n.path(fmt.Sprint(i)), 0o700))
+	}
+	n.pass(3 * time.Second)
+	n.wantStatus(report.Failing, "2 entries beyond the limit")
+	n.wantEvents()
+}
+
+func TestARestlessFileDelaysNothingForLong(t *testing.T) {
+	n := controlPlane(t)
+	n.write("etcd.yaml.bak", podText("etcd"))
+	for i := range 25 {
+		n.write("nohup.out", strings.Repeat("x", i+1))
+		n.pass(100 * time.Millisecond)
+	}
+	n.wantSymptoms("Duplicate critical etcd", "Invalid warning nohup.out", "StrayFile critical etcd.yaml.bak")
+}
+
+func TestAnUnchangedDirectoryIsNotReadAgain(t *testing.T) {
+	n := controlPlane(t)
+	before := n.source.files.settled["etcd.yaml"].document
+	n.pass(time.Minute)
+	n.write("web.yaml", podText("web"))
+	n.pass(time.Second)
+	if n.source.files.settled["etcd.yaml"].document != before || len(observetest.All[observe.Manifests](n.sink)) != 2 {
+		t.Error("an unchanged file was decoded or announced again")
+	}
+}
+
+func TestRunFollowsAReplacedDirectoryAndAnEventStorm(t *testing.T) {
+	n := newNode(t)
+	n.write("etcd.yaml", podText("etcd"))
+	n.sink = &observetest.Sink{}
+	n.sink.Start(t, New(n.config))
+	awaitStray := func(want bool) {
+		t.Helper()
+		testenv.Eventually(t, fmt.Sprint("a stray being there: ", want), func() bool {
+			return n.sink.LastStatus().State != "" && want == slices.ContainsFunc(n.symptoms(), func(s observe.Symptom) bool {
+				return s.Problem == catalog.StaticPodStrayFile
+			})
+		})
+	}
+	awaitStray(false)
+	n.write("/etc/kubernetes/new/etcd.yaml", podText("etcd"))
+	n.write("/etc/kubernetes/new/etcd.yaml~", podText("etcd"))
+	n.remove(usualDirectory)
+	n.rename("/etc/kubernetes/new", usualDirectory)
+	awaitStray(true)
+
+	// More events than the kernel's default queue of 16384 holds.
+	n.write(".a", "")
+	for range 5000 {
+		n.rename(".a", ".b")
+		n.rename(".b", ".a")
+	}
+	n.remove("etcd.yaml~")
+	awaitStray(false)
+}
+
+func BenchmarkUnchangedDirectory(b *testing.B) {
+	for _, count := range []int{10, 100} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			n := newNode(b)
+			for i := range count {
+				n.write(fmt.Sprintf("pod-%d.yaml", i), podText(fmt.Sprint("pod-", i)))
+			}
+			n.start()
+			for b.Loop() {
+				n.source.step(n.now)
+			}
+		})
+	}
+}

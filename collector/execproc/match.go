@@ -57,15 +57,15 @@ func expandReferences(word string) string {
 
 func (m *matcher) addCommand(words []string, detached bool, depth int) {
 	for ; len(words) > 0; words = unwrap(words) {
-		if script, ok := shellScript(words); ok && depth < maxShellDepth {
-			m.addScript(script, detached, depth+1)
-		}
 		list := &m.waited
 		if detached {
 			list = &m.detached
 		}
 		if p, ok := newPattern(words); ok && len(*list) < maxPatterns {
 			*list = append(*list, p)
+		}
+		if script, ok := shellScript(words); ok && depth < maxShellDepth {
+			m.addScript(script, detached, depth+1)
 		}
 	}
 }

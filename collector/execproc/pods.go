@@ -82,7 +82,7 @@ func (p *Pods) Run(ctx context.Context, sink observe.Sink) error {
 		if ctx.Err() != nil {
 			return nil
 		}
-		if time.Since(began) > 2*maxRetry && err == nil || time.Since(began) > firstSyncLimit {
+		if time.Since(began) > 2*maxRetry {
 			retry = minRetry
 		}
 		if err != nil {
@@ -167,6 +167,16 @@ func (p *Pods) lookup(names observe.Container) *containerSpec {
 	return containers[i]
 }
 
+// isStarting reports whether the first list has neither come nor failed. p may be nil.
+func (p *Pods) isStarting() bool {
+	if p == nil {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.config.Client != nil && p.byPod == nil && p.failure == nil
+}
+
 // whyUnknown says why no pods are known, or nothing if they are. p may be nil.
 func (p *Pods) whyUnknown() string {
 	if p == nil {
@@ -175,10 +185,10 @@ func (p *Pods) whyUnknown() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
-	case p.config.Client == nil:
-		return p.config.Unavailable.Error()
 	case p.byPod != nil:
 		return ""
+	case p.config.Client == nil:
+		return p.config.Unavailable.Error()
 	case p.failure != nil:
 		return p.failure.Error()
 	}

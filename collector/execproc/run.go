@@ -11,6 +11,9 @@ const (
 	// A probe that is alive this close to its timeout is about to be killed.
 	// It cannot be seen any later.
 	deadlineLead = 40 * time.Millisecond
+	// conmon's timer is rounded to whole seconds, and fires up to a quarter of
+	// one early.
+	conmonLead = deadlineLead + 250*time.Millisecond
 	// kubeletPatience is how long past its timeout the kubelet waits for a probe.
 	kubeletPatience = 2 * time.Minute
 )
@@ -57,9 +60,18 @@ func (r *run) isRunning() bool {
 	return r.command != nil && !r.command.gone && !r.command.isZombie()
 }
 
+// lastMoment is the latest time at which a run that will be killed is still alive.
+func (r *run) lastMoment() time.Duration {
+	if r.conmon != nil {
+		// Much more of a short timeout would take in probes that are merely slow.
+		return r.deadline() - min(conmonLead, r.timeout/10)
+	}
+	return r.deadline() - deadlineLead
+}
+
 // reachedDeadline reports whether the run used up its time.
 func (r *run) reachedDeadline() bool {
-	return r.timeout > 0 && r.lastAlive >= r.deadline()-deadlineLead
+	return r.timeout > 0 && r.lastAlive >= r.lastMoment()
 }
 
 // timedOut reports whether the run ended as a probe does that the runtime kills.
@@ -161,7 +173,7 @@ func (c *container) probeMatchers() []*matcher {
 func (t *table) nextDeadline() (next *run, at time.Duration) {
 	for _, c := range t.containers {
 		for _, r := range c.runs {
-			if r.timeout > 0 && r.isRunning() && !r.checked && !r.reachedDeadline() && (next == nil || r.deadline() < next.deadline()) {
+			if r.timeout > 0 && r.isRunning() && !r.checked && !r.reachedDeadline() && (next == nil || r.lastMoment() < next.lastMoment()) {
 				next = r
 			}
 		}
@@ -169,7 +181,7 @@ func (t *table) nextDeadline() (next *run, at time.Duration) {
 	if next == nil {
 		return nil, 0
 	}
-	return next, next.deadline() - deadlineLead + tick
+	return next, next.lastMoment() + tick
 }
 
 // checkDeadline looks at one probe between scans, just before it would be killed.

@@ -64,6 +64,12 @@ func newSource(config Config, files procfs) *source {
 
 // Run implements observe.Source.
 func (s *source) Run(ctx context.Context, sink observe.Sink) error {
+	// A first scan just ahead of the pod specs would end a hang that the last
+	// process found, and is all that a single check sees.
+	const step = 50 * time.Millisecond
+	for waited := time.Duration(0); waited < scanInterval && s.Pods.isStarting(); waited += step {
+		pause(ctx, step)
+	}
 	for ctx.Err() == nil {
 		err := s.scan(sink)
 		if err == nil {

@@ -51,8 +51,8 @@ func (t *table) symptom(problem catalog.Name, names observe.Container, f *fault,
 			s.Evidence = append(s.Evidence, report.Evidence{Time: now.wall, Source: source + "/cmdline", Kind: report.Command, Text: commandText(p.argv)})
 		}
 	}
-	if f.advice != "" && !f.processes[0].gone {
-		s.Advice = []string{f.advice}
+	if general, ok := catalog.Builtin().Lookup(problem); ok && f.advice != "" && !f.processes[0].gone {
+		s.Advice = append([]string{f.advice}, general.Advice...)
 	}
 	return s
 }

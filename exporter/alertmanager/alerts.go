@@ -1,7 +1,6 @@
 package alertmanager
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,6 +41,7 @@ type annotations struct {
 	Summary     string `json:"summary"`
 	Description string `json:"description"`
 	Command     string `json:"command,omitempty"`
+	Since       string `json:"since,omitempty"`
 	Evidence    string `json:"evidence,omitempty"`
 	Advice      string `json:"advice,omitempty"`
 	Effects     string `json:"effects,omitempty"`
@@ -96,7 +96,9 @@ func (s *alertSet) update(current *report.Report, now time.Time) (changed bool, 
 		return again || now.Sub(a.EndsAt) > lifetime
 	})
 	for key, a := range s.firing {
-		if _, still := firing[key]; still {
+		if renewed, still := firing[key]; still {
+			renewed.StartsAt = a.StartsAt
+			firing[key] = renewed
 			continue
 		}
 		changed = true
@@ -143,7 +145,9 @@ func (s *alertSet) newAlert(findings []report.Finding, now time.Time) alert {
 			Name: "Nodediag" + string(root.Problem), Node: root.Node, Problem: string(root.Problem),
 			Subject: safetext.Truncate(safetext.Line(root.Subject), maxLabel), Severity: root.Severity.String(), Route: "direct",
 		},
-		StartsAt: cmp.Or(root.Since, now),
+		// Not root.Since: Alertmanager skips group_wait for an alert that started
+		// longer ago, and would page before Prometheus' alert could mute this one.
+		StartsAt: now,
 	}
 	var evidence, effects []string
 	for _, e := range root.Evidence {
@@ -170,6 +174,9 @@ func (s *alertSet) newAlert(findings []report.Finding, now time.Time) alert {
 		Evidence: lines(evidence, line), Effects: lines(effects, line),
 		// A command that is cut short could do harm, so advice stays whole.
 		Advice: lines(root.Advice, safetext.Line),
+	}
+	if !root.Since.IsZero() {
+		a.Annotations.Since = root.Since.UTC().Format(time.RFC3339)
 	}
 	if s.command != "" {
 		a.Annotations.Description += " For the full report, run as root on the node: " + s.command

@@ -19,7 +19,7 @@ type area struct {
 var areas = []area{
 	{"Static pods", "NodediagStaticPodProblem", []string{"staticpod", "podlog"}},
 	{"Exec and runtime", "NodediagRuntimeProblem", []string{"exec", "runtime", "journal"}},
-	{"Kubelet", "NodediagKubeletProblem", []string{"kubelet", "journal"}},
+	{"Kubelet", "NodediagKubeletProblem", []string{"kubelet", "journal", "logfile"}},
 	{"API server", "NodediagAPIServerProblem", []string{"apiserver", "loopback"}},
 	{"etcd", "NodediagEtcdProblem", []string{"etcd"}},
 	{"Certificates and time", "NodediagCertificateProblem", []string{"certificates"}},

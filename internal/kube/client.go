@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"time"
 
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
@@ -53,7 +54,7 @@ func inCluster() (*Client, error) {
 	}
 	var client *Client
 	if err == nil {
-		client, err = fromConfig(config)
+		client, err = ForConfig(config)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: the pod's service account is unusable: %w", ErrNoCredentials, err)
@@ -76,10 +77,11 @@ func fromFile(path string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fromConfig(config)
+	return ForConfig(config)
 }
 
-func fromConfig(config *rest.Config) (*Client, error) {
+// ForConfig makes a client from settings that are already loaded.
+func ForConfig(config *rest.Config) (*Client, error) {
 	config.UserAgent = "nodediag"
 	// A decompressor would cost more memory than one node's pods take.
 	config.DisableCompression = true
@@ -95,6 +97,9 @@ func fromConfig(config *rest.Config) (*Client, error) {
 	refuseRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{http: &http.Client{Transport: transport, CheckRedirect: refuseRedirect}, base: base}, nil
 }
+
+// CloseIdleConnections closes the connections that no request is using.
+func (c *Client) CloseIdleConnections() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }
 
 // Get reads the object at path, such as /api/v1/nodes/NAME.
 func Get[T any](ctx context.Context, c *Client, path string) (T, error) {

@@ -1,0 +1,259 @@
+package execproc
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/observe/observetest"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const testPodUID = "0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0"
+
+// fakeProcess is a process of a fakeNode.
+type fakeProcess struct {
+	stat
+	inode  uint64
+	argv   []string
+	cgroup string
+	// reaper adopts its children.
+	reaper *fakeProcess
+}
+
+// fakeNode is a /proc in memory, on the clock of a synctest bubble.
+type fakeNode struct {
+	t    *testing.T
+	boot time.Time
+	sink observetest.Sink
+	pods *Pods
+	root hostfs.Root
+
+	mu        sync.Mutex
+	processes map[int]*fakeProcess
+	lastPID   int
+	inodes    uint64
+	reads     int
+	// onRead, if set, can fail or block the reading of a file.
+	onRead func(name string) error
+	view   []report.ExecProcess
+	system *fakeProcess
+	shim   *fakeProcess
+}
+
+func onNode(t *testing.T, test func(*testing.T, *fakeNode)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		n := &fakeNode{t: t, boot: time.Now().Add(-time.Hour), processes: map[int]*fakeProcess{}, root: hostfs.Root(t.TempDir())}
+		n.pods = &Pods{byPod: map[podKey][]*containerSpec{}, byID: map[string]*containerSpec{}}
+		n.system = n.spawn(&fakeProcess{cgroup: "0::/init.scope\n"}, "/sbin/init")
+		n.shim = n.spawn(n.system, "/usr/bin/containerd-shim-runc-v2", "-namespace", "k8s.io")
+		test(t, n)
+	})
+}
+
+func (n *fakeNode) watch() {
+	publish := func(view []report.ExecProcess) { n.change(func() { n.view = view }) }
+	n.sink.Start(n.t, newSource(Config{Procfs: "/proc", Root: n.root, Pods: n.pods, Publish: publish}, n))
+	synctest.Wait()
+}
+
+func (n *fakeNode) change(do func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	do()
+}
+
+func (n *fakeNode) list(visit func(int, uint64)) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for pid, p := range n.processes {
+		visit(pid, p.inode)
+	}
+	return nil
+}
+
+func (n *fakeNode) read(name string, buffer []byte) ([]byte, error) {
+	var onRead func(string) error
+	if n.change(func() { onRead = n.onRead }); onRead != nil {
+		if err := onRead(name); err != nil {
+			return nil, err
+		}
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.reads++
+	directory, file, _ := strings.Cut(name, "/")
+	pid, _ := strconv.Atoi(directory)
+	var content string
+	switch p := n.processes[pid]; {
+	case name == "uptime":
+		content = fmt.Sprintf("%.2f 0.00\n", time.Since(n.boot).Truncate(tick).Seconds())
+	case p == nil:
+		return nil, fs.ErrNotExist
+	case file == "stat":
+		terminal := 0
+		if p.hasTerminal {
+			terminal = 34816
+		}
+		content = fmt.Sprintf("%d (%s) %c %d %d %d %d -1 4194560 1 0 0 0 0 0 0 0 20 0 1 0 %d 0 0\n", pid, p.comm, p.state, p.ppid, p.session, p.session, terminal, p.started/tick)
+	case p.isZombie():
+	case file == "cmdline":
+		content = strings.Join(p.argv, "\x00") + "\x00"
+	case file == "cgroup":
+		content = p.cgroup
+	}
+	return buffer[:copy(buffer, content)], nil
+}
+
+func (n *fakeNode) spawn(parent *fakeProcess, argv ...string) *fakeProcess {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.lastPID++
+	n.inodes++
+	comm := argv[0][strings.LastIndexByte(argv[0], '/')+1:]
+	p := &fakeProcess{
+		stat:  stat{pid: n.lastPID, ppid: parent.pid, session: parent.session, state: 'S', comm: comm[:min(len(comm), 15)], started: time.Since(n.boot)},
+		inode: n.inodes, argv: argv, cgroup: parent.cgroup, reaper: parent.reaper,
+	}
+	n.processes[p.pid] = p
+	return p
+}
+
+// enter starts a session in the container of init.
+func (n *fakeNode) enter(parent, init *fakeProcess, argv ...string) *fakeProcess {
+	p := n.spawn(parent, argv...)
+	n.change(func() { p.session, p.cgroup, p.reaper = p.pid, init.cgroup, init.reaper })
+	return p
+}
+
+func (n *fakeNode) exit(processes ...*fakeProcess) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, p := range processes {
+		delete(n.processes, p.pid)
+		for _, child := range n.processes {
+			if child.ppid == p.pid && p.reaper != nil {
+				child.ppid = p.reaper.pid
+			}
+		}
+	}
+}
+
+func (n *fakeNode) setState(p *fakeProcess, state byte) { n.change(func() { p.state = state }) }
+
+// fakeContainer is a container of the pod shop/web.
+type fakeContainer struct {
+	*fakeNode
+	names observe.Container
+	init  *fakeProcess
+}
+
+func (n *fakeNode) container(name string, probes ...probeSpec) *fakeContainer {
+	id := fmt.Sprintf("%064x", n.lastPID)
+	c := &fakeContainer{fakeNode: n, names: observe.Container{Namespace: "shop", Pod: "web", Name: name, UID: testPodUID, ID: id}}
+	cgroup := "0::/kubepods.slice/kubepods-pod" + strings.ReplaceAll(testPodUID, "-", "_") + ".slice/cri-containerd-" + id + ".scope\n"
+	c.init = n.enter(n.shim, &fakeProcess{cgroup: cgroup}, "/app/server")
+	n.change(func() { c.init.reaper = c.init })
+	if n.pods != nil {
+		key := podKey{"shop", "web"}
+		others := slices.DeleteFunc(slices.Clone(n.pods.byPod[key]), func(s *containerSpec) bool { return s.names.Name == name })
+		n.pods.store(key, append(others, &containerSpec{names: c.names, probes: probes}))
+	}
+	return c
+}
+
+func (c *fakeContainer) exec(argv ...string) *fakeProcess { return c.enter(c.shim, c.init, argv...) }
+
+// conmon starts an exec conmon as CRI-O does.
+func (c *fakeContainer) conmon(flags ...string) *fakeProcess {
+	name := fmt.Sprintf("k8s_%s_web_shop_%s_0", c.names.Name, testPodUID)
+	return c.spawn(c.system, append([]string{"/usr/bin/conmon", "-c", c.names.ID, "-n", name, "-r", "/usr/bin/crun", "-e"}, flags...)...)
+}
+
+func liveness(timeout time.Duration, command ...string) probeSpec {
+	return probeSpec{kind: livenessProbe, command: command, timeout: timeout, period: 10 * time.Second}
+}
+
+// every calls do at the start of count periods.
+func every(period time.Duration, count int, do func()) {
+	for range count {
+		next := time.Now().Add(period)
+		do()
+		time.Sleep(time.Until(next))
+	}
+}
+
+// span is an unbroken series of snapshots with one finding.
+type span struct {
+	from, to time.Time
+	ended    bool
+	first    observe.Symptom
+	last     observe.Symptom
+}
+
+func spans(sink *observetest.Sink, problem catalog.Name) []span {
+	var all []span
+	for _, snapshot := range observetest.All[observe.Snapshot](sink) {
+		i := slices.IndexFunc(snapshot.Symptoms, func(s observe.Symptom) bool { return s.Problem == problem })
+		if i >= 0 && (len(all) == 0 || all[len(all)-1].ended) {
+			all = append(all, span{from: snapshot.Time, first: snapshot.Symptoms[i]})
+		}
+		if last := len(all) - 1; i >= 0 {
+			all[last].last = snapshot.Symptoms[i]
+		} else if last >= 0 && !all[last].ended {
+			all[last].to, all[last].ended = snapshot.Time, true
+		}
+	}
+	return all
+}
+
+// finding requires that problem was found once, without flapping, and says
+// all of words.
+func (n *fakeNode) finding(problem catalog.Name, words ...string) span {
+	n.t.Helper()
+	found := spans(&n.sink, problem)
+	if len(found) != 1 {
+		n.t.Fatalf("%s was found %d times, want once: %+v", problem, len(found), found)
+	}
+	for _, word := range words {
+		if !strings.Contains(found[0].last.Summary, word) {
+			n.t.Errorf("%q is not in the summary: %s", word, found[0].last.Summary)
+		}
+	}
+	return found[0]
+}
+
+func (n *fakeNode) wantNo(problems ...catalog.Name) {
+	n.t.Helper()
+	if len(observetest.All[observe.Snapshot](&n.sink)) < 2 {
+		n.t.Fatalf("the source did not scan: %+v", n.sink.LastStatus())
+	}
+	for _, problem := range problems {
+		if found := spans(&n.sink, problem); len(found) > 0 {
+			n.t.Errorf("false alarm: %s", found[0].first.Summary)
+		}
+	}
+}
+
+func (n *fakeNode) kindOf(p *fakeProcess) (kind string) {
+	n.change(func() {
+		if i := slices.IndexFunc(n.view, func(e report.ExecProcess) bool { return e.PID == p.pid }); i >= 0 {
+			kind = n.view[i].Kind
+		}
+	})
+	return kind
+}

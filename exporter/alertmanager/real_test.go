@@ -1,0 +1,177 @@
+package alertmanager
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/daemontest"
+	"github.com/nodediag/nodediag/internal/testenv"
+)
+
+func write(t *testing.T, path, content string) string {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// pager is the webhook of a real Alertmanager.
+type pager struct {
+	mu sync.Mutex
+	// pages holds "STATUS PROBLEM ROUTE: ADVICE".
+	pages []string
+}
+
+func (p *pager) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var notification struct {
+		Alerts []struct {
+			alert
+			Status string
+		}
+	}
+	if err := json.NewDecoder(r.Body).Decode(&notification); err != nil {
+		w.WriteHeader(http.StatusBadRequest)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, a := range notification.Alerts {
+		p.pages = append(p.pages, a.Status+" "+a.Labels.Problem+" "+a.Labels.Route+": "+a.Annotations.Advice)
+	}
+}
+
+func (p *pager) received() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.pages)
+}
+
+func (p *pager) await(t *testing.T, page string) {
+	t.Helper()
+	testenv.Eventually(t, page, func() bool { return slices.Contains(p.received(), page) })
+}
+
+var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
+// startAlertmanager runs the documented routing, with its waits shortened.
+func startAlertmanager(t *testing.T, address string) *pager {
+	program := testenv.Tool(t, "prometheus-alertmanager", "alertmanager")
+	p := &pager{}
+	webhook := httptest.NewServer(p)
+	t.Cleanup(webhook.Close)
+	routing, err := os.ReadFile("testdata/alertmanager.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	config := strings.NewReplacer("WEBHOOK", webhook.URL, "30s", "100ms", "5m", "500ms", "2m", "3s").Replace(string(routing))
+	daemontest.Start(t, program, "--config.file="+write(t, filepath.Join(dir, "config.yaml"), config), "--storage.path="+dir,
+		"--web.listen-address="+address, "--cluster.listen-address=").Await(func() bool {
+		response, err := direct.Get("http://" + address + "/-/ready")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+	return p
+}
+
+func TestRealAlertmanagerThatComesBack(t *testing.T) {
+	t.Parallel()
+	up, down := daemontest.FreeAddress(t), daemontest.FreeAddress(t)
+	first := startAlertmanager(t, up)
+	e := newExporter(t, Config{URLs: []string{"http://" + down, "http://" + up}})
+	run(t, e)
+	f := finding(catalog.LoopbackBroken, catalog.Critical)
+	f.Advice = []string{"Bring lo up."}
+	e.Update(reportOf(f))
+	first.await(t, "firing LoopbackBroken direct: Bring lo up.")
+
+	second := startAlertmanager(t, down)
+	second.await(t, "firing LoopbackBroken direct: Bring lo up.")
+	e.Update(reportOf())
+	first.await(t, "resolved LoopbackBroken direct: Bring lo up.")
+	second.await(t, "resolved LoopbackBroken direct: Bring lo up.")
+	if d := e.Deliveries(); d[0].Failures == 0 || d[0].Failure != "" || d[1].Failures != 0 {
+		t.Errorf("got %+v", d)
+	}
+}
+
+func TestRealAlertmanagerPagesOnceForBothRoutes(t *testing.T) {
+	t.Parallel()
+	address := daemontest.FreeAddress(t)
+	p := startAlertmanager(t, address)
+	scraped := func(end time.Time) {
+		t.Helper()
+		body, _ := json.Marshal([]alert{{
+			Labels:   labels{Name: "NodediagDiskFull", Node: "node-1", Problem: "DiskFull", Severity: "warning"},
+			StartsAt: time.Now().Add(-time.Minute), EndsAt: end,
+		}})
+		response, err := direct.Post("http://"+address+alertsPath, "application/json", bytes.NewReader(body))
+		if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+			t.Fatalf("got %v, %v", response, err)
+		}
+	}
+	e := newExporter(t, Config{URLs: []string{"http://" + address}})
+	run(t, e)
+
+	// The finding is older than any wait, as a backdated one is.
+	both, unscraped := finding(catalog.DiskFull, catalog.Warning), finding(catalog.KubeletDown, catalog.Warning)
+	both.Since = time.Now().Add(-time.Hour)
+	e.Update(reportOf(both))
+	testenv.Eventually(t, "the direct alert", func() bool {
+		response, err := direct.Get("http://" + address + alertsPath)
+		if err != nil {
+			return false
+		}
+		defer response.Body.Close()
+		var alerts []alert
+		return json.NewDecoder(response.Body).Decode(&alerts) == nil && len(alerts) == 1
+	})
+	scraped(time.Now().Add(time.Hour))
+	e.Update(reportOf(both, unscraped))
+	p.await(t, "firing KubeletDown direct: ")
+	e.Update(reportOf())
+	p.await(t, "resolved KubeletDown direct: ")
+	scraped(time.Now())
+	p.await(t, "resolved DiskFull : ")
+
+	pages := slices.DeleteFunc(p.received(), func(page string) bool { return !strings.HasPrefix(page, "firing DiskFull") })
+	if !slices.Equal(pages, []string{"firing DiskFull : "}) {
+		t.Errorf("paged with %q", pages)
+	}
+}
+
+func TestTLSAndBearerToken(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer renewed" {
+			http.Error(w, "bad token", http.StatusUnauthorized)
+		}
+	}))
+	t.Cleanup(server.Close)
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "ca.crt"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	token := write(t, filepath.Join(dir, "token"), "expired")
+	config := write(t, filepath.Join(dir, "http.yaml"), "tls_config: {ca_file: ca.crt}\nauthorization: {credentials_file: token}\n")
+	e := newExporter(t, Config{URLs: []string{server.URL}, HTTPConfigFile: config})
+	run(t, e)
+	testenv.Eventually(t, "the refusal", func() bool { return e.Deliveries()[0].Failure == "401 Unauthorized: bad token" })
+	write(t, token, "renewed")
+	testenv.Eventually(t, "the new token", func() bool { return e.Deliveries()[0].Failure == "" })
+
+	for content, want := range map[string]string{"bearer: x": "field bearer not found", "tls_config: {ca_file: gone}": "gone"} {
+		_, err := New(Config{URLs: []string{server.URL}, HTTPConfigFile: write(t, config, content)})
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%s: %v", content, err)
+		}
+	}
+}

@@ -1,0 +1,242 @@
+package nodestatus
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sirupsen/logrus/hooks/test"
+	"go.uber.org/goleak"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/kube"
+	"github.com/nodediag/nodediag/internal/kube/kubetest"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func finding(problem catalog.Name, since time.Time) report.Finding {
+	return report.Finding{ID: string(problem), Problem: problem, Severity: catalog.Warning, Summary: "It broke", Since: since}
+}
+
+func reportOf(findings ...report.Finding) *report.Report { return &report.Report{Findings: findings} }
+
+func start(t *testing.T, client *kube.Client) (e *Exporter, stop func()) {
+	logger, _ := test.NewNullLogger()
+	e = New(Config{Client: client, Node: "node-1", Logger: logger})
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { e.Run(ctx) })
+	stop = func() { cancel(); running.Wait() }
+	t.Cleanup(stop)
+	return e, stop
+}
+
+// recorder stands in for the API server where the clock must be controlled.
+type recorder struct {
+	mu      sync.Mutex
+	refusal int
+	node    node
+	patches int
+	events  []event
+}
+
+func (r *recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var err error
+	switch {
+	case r.refusal != 0:
+		w.WriteHeader(r.refusal)
+	case request.Method == http.MethodPatch:
+		r.patches++
+		r.node = node{}
+		err = json.NewDecoder(request.Body).Decode(&r.node)
+	case request.Method == http.MethodPost:
+		var v event
+		err = json.NewDecoder(request.Body).Decode(&v)
+		if slices.ContainsFunc(r.events, func(old event) bool { return old.Metadata == v.Metadata }) {
+			w.WriteHeader(http.StatusConflict)
+		} else {
+			r.events = append(r.events, v)
+		}
+	}
+	if err != nil || json.NewEncoder(w).Encode(r.node) != nil {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (r *recorder) locked(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+}
+
+func (r *recorder) condition(conditionType string) (found condition) {
+	r.locked(func() {
+		for _, c := range r.node.Status.Conditions {
+			if c.Type == conditionType {
+				found = c
+			}
+		}
+	})
+	return found
+}
+
+func (r *recorder) story() (lines []string) {
+	r.locked(func() {
+		for _, v := range r.events {
+			lines = append(lines, fmt.Sprint(v.First[len("2000-01-01T"):], " ", v.Type, " ", v.Reason))
+		}
+	})
+	return lines
+}
+
+func withRecorder(t *testing.T, test func(*testing.T, *recorder, *Exporter)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		r := &recorder{}
+		e, _ := start(t, kubetest.InMemory(t, r))
+		test(t, r, e)
+	})
+}
+
+func TestEveryAreaHasACondition(t *testing.T) {
+	used := map[string]bool{}
+	for _, problem := range catalog.Builtin().Problems() {
+		conditionType := conditionTypeOf(catalog.Builtin(), problem.Name)
+		if used[conditionType] = true; (conditionType == otherType) != (problem.Name == catalog.SourceFailing) {
+			t.Errorf("%s, in the area %q, sets %s", problem.Name, problem.Area, conditionType)
+		}
+	}
+	if len(used) != len(areas)+1 {
+		t.Errorf("only these are used: %v", used)
+	}
+}
+
+func TestConditionFollowsItsArea(t *testing.T) {
+	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
+		step := func(current *report.Report, status, reason string, transition time.Time) {
+			t.Helper()
+			e.Update(current)
+			time.Sleep(time.Minute)
+			if c := r.condition("NodediagKernelProblem"); c.Status != status || c.Reason != reason || c.LastTransition != timestamp(transition) {
+				t.Errorf("got %+v, want %s, %s since %s", c, status, reason, transition)
+			}
+		}
+		info := finding(catalog.KernelOOMKill, time.Now())
+		info.Severity = catalog.Info
+		step(reportOf(info, finding(catalog.EtcdSlow, time.Now())), statusFalse, "NoFindings", time.Now())
+
+		since := time.Now().Add(-20 * time.Second)
+		blind := []report.Source{{Name: "journal", State: report.Failing}}
+		step(reportOf(finding(catalog.DiskFull, since)), statusTrue, "DiskFull", since)
+		step(&report.Report{Findings: []report.Finding{finding(catalog.KernelOops, time.Now())}, Sources: blind}, statusTrue, "KernelOops", since)
+		step(&report.Report{Sources: blind}, statusUnknown, "SourceFailing", time.Now())
+		if c := r.condition("NodediagEtcdProblem"); c.Status != statusFalse {
+			t.Errorf("another area: %+v", c)
+		}
+		step(&report.Report{Sources: []report.Source{{Name: "journal", State: report.Absent}}}, statusFalse, "NoFindings", time.Now())
+	})
+}
+
+func TestPatchesAreFew(t *testing.T) {
+	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
+		patchesIn := func(span time.Duration, change func(*report.Finding)) (patches int) {
+			r.locked(func() { r.patches = 0 })
+			f := finding(catalog.DiskFull, time.Now())
+			for range span / time.Second {
+				change(&f)
+				e.Update(reportOf(f))
+				time.Sleep(time.Second)
+			}
+			r.locked(func() { patches = r.patches })
+			return patches
+		}
+		if got := patchesIn(time.Hour-time.Second, func(f *report.Finding) { f.Summary = time.Now().String() }); got != int(time.Hour/heartbeatInterval) {
+			t.Errorf("%d patches for one finding", got)
+		}
+		if got := patchesIn(10*time.Minute, func(f *report.Finding) { f.ID = time.Now().String() }); got > patchBurst+int(10*time.Minute/patchInterval) {
+			t.Errorf("%d patches for changing findings", got)
+		}
+	})
+}
+
+func TestEventsTellTheStoryOnce(t *testing.T) {
+	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
+		step := func(findings ...report.Finding) {
+			e.Update(reportOf(findings...))
+			time.Sleep(time.Minute)
+		}
+		member := finding(catalog.EtcdMemberDown, time.Now())
+		member.Severity = catalog.Info
+		step(member)
+		member.Severity = catalog.Critical
+		step(member)
+		step(member)
+		step()
+		first, ended := member, time.Now().Add(-time.Minute)
+		first.ResolvedAt = &ended
+		member.Since = time.Now()
+		step(member)
+
+		// The next process finds all that in the history, and one that was never sent.
+		unsent := finding(catalog.DiskFull, ended.Add(-time.Second))
+		unsent.ResolvedAt = &ended
+		e, _ = start(t, e.events.config.Client)
+		step(member, first, unsent)
+		step(member, first, unsent)
+		step(member)
+
+		want := []string{
+			"00:00:00Z Normal EtcdMemberDown", "00:00:00Z Warning EtcdMemberDown", "00:03:00Z Normal EtcdMemberDownEnded",
+			"00:04:00Z Warning EtcdMemberDown", "00:02:59Z Warning DiskFull", "00:03:00Z Normal DiskFullEnded",
+		}
+		if got := r.story(); !slices.Equal(got, want) || e.Deliveries()[1].Failures != 0 {
+			t.Errorf("got %q with %+v", got, e.Deliveries())
+		}
+	})
+}
+
+func TestFloodDuringAnOutage(t *testing.T) {
+	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
+		r.locked(func() { r.refusal = http.StatusServiceUnavailable })
+		const findings = 1000
+		for i := range findings {
+			e.Update(reportOf(finding(catalog.Name(fmt.Sprint("Problem", i)), time.Now())))
+			time.Sleep(time.Second)
+		}
+		r.locked(func() { r.refusal = 0 })
+		time.Sleep(time.Minute)
+		if sent := len(r.story()); sent < eventBurst || sent > 1+eventBurst+int(time.Minute/eventInterval) {
+			t.Errorf("%d events in the first minute", sent)
+		}
+		time.Sleep(time.Hour)
+		story := r.story()
+		if len(story) != maxQueued || story[0] != "00:00:00Z Warning Problem0" || e.Deliveries()[1].Dropped != 2*findings-1-maxQueued {
+			t.Errorf("%d events, from %s; %+v", len(story), story[0], e.Deliveries()[1])
+		}
+	})
+}
+
+func TestInvalidEventDoesNotBlockTheRest(t *testing.T) {
+	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
+		r.locked(func() { r.refusal = http.StatusUnprocessableEntity })
+		refused := finding(catalog.DiskFull, time.Now())
+		e.Update(reportOf(refused))
+		time.Sleep(time.Second)
+		r.locked(func() { r.refusal = 0 })
+		e.Update(reportOf(refused, finding(catalog.EtcdSlow, time.Now())))
+		time.Sleep(time.Minute)
+		if got := r.story(); !slices.Equal(got, []string{"00:00:01Z Warning EtcdSlow"}) || e.Deliveries()[1].Dropped != 1 {
+			t.Errorf("got %q with %+v", got, e.Deliveries())
+		}
+	})
+}

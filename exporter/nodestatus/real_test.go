@@ -1,0 +1,123 @@
+package nodestatus
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/kube"
+	"github.com/nodediag/nodediag/internal/kube/kubetest"
+	"github.com/nodediag/nodediag/internal/testenv"
+)
+
+// setup has the least that the agent must be allowed.
+const setup = `
+apiVersion: v1
+kind: Node
+metadata: {name: node-1}
+status:
+  conditions: [{type: Ready, status: "True", reason: KubeletReady}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: agent}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: agent}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: agent}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: agent}]
+`
+
+func TestRealAPIServerThroughAnOutage(t *testing.T) {
+	cluster := kubetest.Start(t)
+	cluster.Kubectl(setup, "create", "--validate=false", "-f", "-")
+	client := cluster.Agent()
+	conditions := func() []condition {
+		got, _ := kube.Get[node](t.Context(), client, "/api/v1/nodes/node-1") // There are none until it answers.
+		return got.Status.Conditions
+	}
+	await := func(conditionType, status string) (found condition) {
+		t.Helper()
+		testenv.Eventually(t, conditionType+" being "+status, func() bool {
+			all := conditions()
+			i := slices.IndexFunc(all, func(c condition) bool { return c.Type == conditionType && c.Status == status })
+			if i >= 0 {
+				found = all[i]
+			}
+			return i >= 0
+		})
+		return found
+	}
+	e, stop := start(t, client)
+	sentAll := func() bool { return e.events.oldest() == nil }
+
+	long := time.Now().Add(-time.Hour)
+	disk, own := finding(catalog.DiskFull, long), finding("OurOwn", long)
+	e.Update(reportOf(disk, own))
+	await(otherType, statusTrue)
+	healthySince := await("NodediagKubeletProblem", statusFalse).LastTransition
+
+	cluster.KillAPIServer()
+	etcd, api := finding(catalog.EtcdSlow, time.Now()), finding(catalog.APIServerRefused, time.Now())
+	api.CausedBy = &etcd.ID
+	e.Update(reportOf(disk, etcd, api))
+	api.CausedBy = nil
+	e.Update(reportOf(disk, api))
+	restarted := time.Now()
+	testenv.Eventually(t, "the outage", func() bool { return e.Deliveries()[1].Failure != "" })
+	cluster.StartAPIServer()
+	if got := await("NodediagAPIServerProblem", statusTrue); got.LastTransition != timestamp(api.Since) {
+		t.Errorf("got %+v, want the time %s", got, api.Since)
+	}
+	testenv.Eventually(t, "the events", sentAll)
+
+	stop()
+	e, stop = start(t, client)
+	e.Update(reportOf(disk))
+	await("NodediagAPIServerProblem", statusFalse)
+	testenv.Eventually(t, "the events", sentAll)
+	stop()
+	if got := await("NodediagKubeletProblem", statusFalse); got.LastTransition != healthySince || len(conditions()) != len(areas)+1 {
+		t.Errorf("after a restart: %+v", conditions())
+	}
+
+	var events struct{ Items []event }
+	if err := json.Unmarshal([]byte(cluster.Kubectl("", "get", "events", "--field-selector=source=nodediag", "--output=json")), &events); err != nil {
+		t.Fatal(err)
+	}
+	var reasons []string
+	for _, v := range events.Items {
+		if reasons = append(reasons, v.Reason); v.Last > timestamp(restarted) {
+			t.Errorf("%s has the time of its delivery", v.Reason)
+		}
+	}
+	slices.Sort(reasons)
+	if got, want := strings.Join(reasons, " "), "APIServerRefused DiskFull EtcdSlow EtcdSlowEnded OurOwn OurOwnEnded"; got != want {
+		t.Errorf("got events %s", got)
+	}
+	described := cluster.Kubectl("", "describe", "node", "node-1")
+	for _, line := range []string{`NodediagKernelProblem +True .* DiskFull +It broke`, `Warning +APIServerRefused .* nodediag +It broke \(caused by EtcdSlow\)`} {
+		if !regexp.MustCompile(line).MatchString(described) {
+			t.Errorf("%s is not in:\n%s", line, described)
+		}
+	}
+
+	// The documented way to remove the conditions, of which the last is not there.
+	var deletions []string
+	for _, a := range append(slices.Clone(areas), area{conditionType: otherType}) {
+		deletions = append(deletions, `{"type":"`+a.conditionType+`","$patch":"delete"}`)
+	}
+	cluster.Kubectl("", "patch", "node", "node-1", "--subresource=status", "-p", `{"status":{"conditions":[`+strings.Join(deletions, ",")+`]}}`)
+	if left := conditions(); len(left) != 1 || left[0].Reason != "KubeletReady" {
+		t.Errorf("left: %+v", left)
+	}
+}

@@ -1,0 +1,133 @@
+package kube_test
+
+import (
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/nodediag/nodediag/internal/kube"
+	"github.com/nodediag/nodediag/internal/kube/kubetest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+type object struct {
+	Name string `json:"name"`
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestKubeconfig(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/prefix/moved" {
+			http.Redirect(w, r, "/elsewhere", http.StatusFound)
+			return
+		}
+		fmt.Fprintf(w, `{"name": "%s %s"}`, r.URL.Path, r.Header.Get("Authorization"))
+	}))
+	defer server.Close()
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "ca.crt"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	write(t, filepath.Join(dir, "token"), "secret")
+	write(t, filepath.Join(dir, "config"), `
+current-context: c
+contexts: [{name: c, context: {cluster: c, user: u}}]
+users: [{name: u, user: {tokenFile: token}}]
+clusters: [{name: c, cluster: {certificate-authority: ca.crt, server: "`+server.URL+`/prefix"}}]`)
+
+	client, err := kube.New(filepath.Join(dir, "config"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := kube.Get[object](t.Context(), client, "/api/v1"); err != nil || got.Name != "/prefix/api/v1 Bearer secret" {
+		t.Errorf("got %q, %v", got.Name, err)
+	}
+	if _, err := kube.Get[object](t.Context(), client, "/moved"); kube.StatusCode(err) != http.StatusFound {
+		t.Errorf("the token followed a redirect: %v", err)
+	}
+}
+
+func TestNoClient(t *testing.T) {
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	if _, err := kube.New(""); !errors.Is(err, kube.ErrNoCredentials) || !strings.Contains(err.Error(), "--kubeconfig") {
+		t.Errorf("outside a pod: %v", err)
+	}
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "empty"), "")
+	write(t, filepath.Join(dir, "broken"), "clusters: [")
+	for name, want := range map[string]string{"missing": "no such file", "empty": "names no server", "broken": "yaml"} {
+		_, err := kube.New(filepath.Join(dir, name))
+		if err == nil || errors.Is(err, kube.ErrNoCredentials) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestServerThatMisbehaves(t *testing.T) {
+	for name, test := range map[string]struct {
+		handler http.HandlerFunc
+		want    string
+	}{
+		"refuses": {func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"kind": "Status", "message": "pods is forbidden\u001b"}`, http.StatusForbidden)
+		}, `403 Forbidden: pods is forbidden\x1b`},
+		"is silent": {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, ""},
+		"drips": {func(w http.ResponseWriter, r *http.Request) {
+			for ; r.Context().Err() == nil; <-time.After(time.Second) {
+				fmt.Fprint(w, " ")
+				w.(http.Flusher).Flush()
+			}
+		}, "deadline exceeded"},
+		"never ends": {func(w http.ResponseWriter, _ *http.Request) {
+			for _, err := io.WriteString(w, `{"items": [{"name": "`); err == nil; {
+				_, err = io.WriteString(w, strings.Repeat("x", 1<<16))
+			}
+		}, "larger than"},
+		"stops short": {func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"metadata": {"resourceVersion": "1"}, "items": [{}]`)
+		}, "EOF"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				client, selection, ignore := kubetest.InMemory(t, test.handler), kube.Selection{Path: "/pods"}, func(*object) {}
+				_, getError := kube.Get[object](t.Context(), client, "/pods")
+				_, listError := kube.List(t.Context(), client, selection, ignore)
+				_, watchError := kube.Watch(t.Context(), client, selection, "1", kube.Watcher[object]{Opened: func() {}, Changed: ignore, Deleted: ignore})
+				for _, err := range []error{getError, listError, watchError} {
+					if err == nil || !strings.Contains(err.Error(), test.want) {
+						t.Errorf("got %v, want %q", err, test.want)
+					}
+				}
+				time.Sleep(2 * time.Second) // The handlers notice.
+			})
+		})
+	}
+}
+
+func TestListLargerThanAnObjectMayBe(t *testing.T) {
+	const items = 100
+	client := kubetest.InMemory(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		item := fmt.Sprintf(`{"name": %q},`, strings.Repeat("x", 50_000))
+		fmt.Fprintf(w, `{"kind": "List", "items": [%s{}], "metadata": {"resourceVersion": "9"}}`, strings.Repeat(item, items-1))
+	}))
+	count := 0
+	if version, err := kube.List(t.Context(), client, kube.Selection{Path: "/pods"}, func(*object) { count++ }); err != nil || version != "9" || count != items {
+		t.Errorf("got %d items at version %q: %v", count, version, err)
+	}
+}

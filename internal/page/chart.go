@@ -22,6 +22,7 @@ type chart struct {
 	Lanes        []*lane
 	// Hidden counts the findings and events that have no lane.
 	Hidden int
+	Folded bool
 
 	window window
 	lanes  map[laneKey]*lane
@@ -29,17 +30,13 @@ type chart struct {
 	marks  int
 }
 
-// charts returns the whole timeline, after a closer look at the root cause if
-// that would be a sliver of it.
+// charts returns the whole timeline and closer looks at its bursts of trouble.
+// If those show all the trouble they come first, and the whole is folded away.
 func charts(v *view) []*chart {
-	const sliver = 5
 	r := v.Report
-	var whole, lead window
-	for i, f := range v.Findings {
+	var whole window
+	for _, f := range v.Findings {
 		whole.include(f.Since, f.end(r))
-		if i <= v.Lead.Explains {
-			lead.include(f.Since, f.end(r))
-		}
 	}
 	for _, e := range r.Events {
 		whole.include(e.Time, e.Time)
@@ -59,12 +56,17 @@ func charts(v *view) []*chart {
 		whole.to = latest(whole.to, r.Time)
 	}
 	all := newChart(v, "e", fit(whole))
-	if lead.from.IsZero() || !v.Lead.Trouble() || lead.padded().length() > all.window.length()/sliver {
-		return []*chart{all}
+	windows, complete := closeUps(v, whole)
+	var near []*chart
+	for i, w := range windows {
+		c := newChart(v, fmt.Sprintf("c%d-", i), fit(w))
+		c.Title, all.Title = "Close-up", "The whole period"
+		near = append(near, c)
 	}
-	near := newChart(v, "n", fit(lead))
-	near.Title, all.Title = "Around the root cause", "The whole period"
-	return []*chart{near, all}
+	if all.Folded = complete; complete {
+		return append(near, all)
+	}
+	return append([]*chart{all}, near...)
 }
 
 func newChart(v *view, name string, w window) *chart {
@@ -79,6 +81,9 @@ func newChart(v *view, name string, w window) *chart {
 			continue
 		}
 		b := newBar(f, w.place(f.Since), w.place(end))
+		if f.Active() && v.Report.Input != nil {
+			b.leaveOpen(w.place(v.Report.Time))
+		}
 		if l := c.lane(f.Component, f.Where); l != nil {
 			l.addBar(b)
 		}
@@ -88,7 +93,7 @@ func newChart(v *view, name string, w window) *chart {
 	}
 	for _, e := range v.Report.Events {
 		if w.overlaps(e.Time, e.Time) {
-			c.addEvent(e, v.Report.Node)
+			c.addEvent(e, render.SoleNode(v.Report))
 		}
 	}
 	c.arrange(quorumLost)

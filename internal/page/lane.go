@@ -16,7 +16,7 @@ const (
 	markHeight = 20
 	maxRows    = 6
 
-	letterWidth percent = 1.1
+	letterWidth percent = 1.2
 	thinnestBar percent = 0.6
 	markWidth   percent = 1.6
 )
@@ -41,7 +41,7 @@ type lane struct {
 	rows [][]stretch
 }
 
-type stretch struct{ from, to percent }
+type stretch struct{ From, To percent }
 
 type bar struct {
 	*finding
@@ -50,7 +50,9 @@ type bar struct {
 	// The label starts with the bar, or ends with it near the right edge.
 	LabelX   percent
 	LabelEnd bool
-	taken    stretch
+	// Open is the stretch after the last evidence of a fault that was not seen to end.
+	Open  *stretch
+	taken stretch
 }
 
 func newBar(f *finding, from, to percent) bar {
@@ -63,9 +65,15 @@ func newBar(f *finding, from, to percent) bar {
 	return b
 }
 
+func (b *bar) leaveOpen(until percent) {
+	if end := b.X + b.Width; until > end {
+		b.Open, b.taken.To = &stretch{end, until}, max(b.taken.To, until)
+	}
+}
+
 // addBar takes the first row with room. Bars come worst first.
 func (l *lane) addBar(b bar) {
-	collides := func(s stretch) bool { return s.from < b.taken.to+1 && b.taken.from < s.to+1 }
+	collides := func(s stretch) bool { return s.From < b.taken.To+1 && b.taken.From < s.To+1 }
 	row := slices.IndexFunc(l.rows, func(taken []stretch) bool { return !slices.ContainsFunc(taken, collides) })
 	if row < 0 {
 		if row = len(l.rows); row == maxRows {

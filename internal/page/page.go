@@ -68,7 +68,7 @@ var parsed = sync.OnceValue(func() *template.Template {
 		"styleSheet": func() template.CSS { return template.CSS(styleSheet) },
 		"phrases":    phrases,
 		"diffLines":  render.DiffLines,
-		"origin":     render.Origin,
+		"exhibits":   render.Exhibits,
 		"moment":     render.Moment,
 		"eventText":  render.EventText,
 		"settling":   render.Settling,

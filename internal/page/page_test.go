@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/render/rendertest"
 	"github.com/nodediag/nodediag/internal/report"
@@ -130,6 +132,27 @@ func TestPageWithNothingToChart(t *testing.T) {
 		if got := html(t, Data{Report: &r}); !strings.Contains(got, want) || strings.Contains(got, "<figure>") || strings.Contains(got, "0001") {
 			t.Errorf("want %q with no chart and no year 1:\n%s", want, got)
 		}
+	}
+}
+
+func TestEachBurstOfTroubleGetsACloseUp(t *testing.T) {
+	r := rendertest.Analysis()
+	titles := func() (all []string) {
+		for _, c := range newView(Data{Report: &r}).Charts {
+			all = append(all, fmt.Sprint(c.Title, " ", c.window.from.Hour(), " ", c.Folded))
+		}
+		return all
+	}
+	add := func(from, to time.Duration) {
+		r.Findings = append(r.Findings, report.Finding{Severity: catalog.Warning, Since: r.Input.From.Add(from), LastSeen: r.Input.From.Add(to)})
+	}
+	add(330*time.Minute, 335*time.Minute)
+	if diff := cmp.Diff([]string{"Close-up 10 false", "Close-up 15 false", "The whole period 9 true"}, titles()); diff != "" {
+		t.Error(diff)
+	}
+	add(0, 8*time.Hour)
+	if diff := cmp.Diff([]string{"The whole period 9 false", "Close-up 10 false", "Close-up 15 false"}, titles()); diff != "" {
+		t.Errorf("with a fault that lasts:\n%s", diff)
 	}
 }
 

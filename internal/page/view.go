@@ -32,6 +32,8 @@ type finding struct {
 	Effects siblings
 	// Runbook is a link on a live page.
 	Runbook string
+	// Key is the evidence that is shown at first.
+	Key, Rest []render.Exhibit
 }
 
 // Trouble reports whether the finding is the root cause of something that matters.
@@ -59,9 +61,11 @@ func (v *view) add(trees []*render.Tree, cause *finding) siblings {
 	alike := map[catalog.Name]int{}
 	for _, tree := range trees {
 		f := &finding{Tree: tree, Anchor: fmt.Sprint("f", tree.Index), When: render.When(tree.Finding, v.Report), Cause: cause}
-		if f.Node != v.Report.Node {
+		if f.Node != render.SoleNode(v.Report) {
 			f.Where = f.Node
 		}
+		key, rest := render.Abridge(f.Evidence)
+		f.Key, f.Rest = render.Exhibits(key...), render.Exhibits(rest...)
 		if v.Period > 0 {
 			f.Runbook = "debug/problems/" + string(f.Problem)
 		}

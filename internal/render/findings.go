@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/catalog"
@@ -42,7 +41,11 @@ func (p *reportPrinter) rootCause(root *Tree) {
 	p.details(2, root)
 	if len(root.Effects) > 0 {
 		p.endLine()
-		p.line(2, cell{bold, "Effects"})
+		hint := ""
+		if !p.Verbose && p.VerboseHint != "" {
+			hint = "(" + p.VerboseHint + " shows their evidence)"
+		}
+		p.line(2, cell{bold, "Effects"}, cell{faint, hint})
 		budget := effectsEachRoot
 		p.brief(4, root.Effects, &budget)
 	}
@@ -58,7 +61,7 @@ func (p *reportPrinter) section(name string, roots []*Tree) {
 
 func (p *reportPrinter) title(t *Tree) []cell {
 	subject := t.Subject
-	if t.Node != p.report.Node {
+	if t.Node != SoleNode(p.report) {
 		subject = strings.TrimSpace(subject + on(t.Node))
 	}
 	color := severityStyle(t.Severity)
@@ -79,9 +82,7 @@ func (p *reportPrinter) details(indent int, t *Tree) {
 	if len(t.Evidence) > 0 {
 		p.endLine()
 		p.line(indent, cell{bold, "Evidence"})
-		for _, e := range t.Evidence {
-			p.evidence(indent+2, e)
-		}
+		p.evidence(indent+2, t.Evidence)
 	}
 	p.endLine()
 	p.line(indent, cell{bold, "What to do"})
@@ -91,12 +92,25 @@ func (p *reportPrinter) details(indent int, t *Tree) {
 	p.line(indent+2, cell{faint, "Runbook: nodediag explain " + string(t.Problem)})
 }
 
-func (p *reportPrinter) evidence(indent int, e report.Evidence) {
+func (p *reportPrinter) evidence(indent int, evidence []report.Evidence) {
+	key, rest := Abridge(evidence)
+	if p.Verbose {
+		key, rest = evidence, nil
+	}
+	for _, e := range Exhibits(key...) {
+		p.exhibit(indent, e)
+	}
+	if len(rest) > 0 {
+		p.omitted(indent, Count(len(rest), "line")+" between these")
+	}
+}
+
+func (p *reportPrinter) exhibit(indent int, e Exhibit) {
 	at := ""
 	if !e.Time.IsZero() {
 		at = p.clock(e.Time)
 	}
-	p.line(indent, cell{faint, at}, cell{faint, Origin(e)})
+	p.line(indent, cell{faint, at}, cell{faint, e.Origin})
 	if e.Kind == report.Diff {
 		p.shownDiffs[e.Text] = true
 		p.diff(indent+2, e.Text)
@@ -143,15 +157,10 @@ func (p *reportPrinter) brief(indent int, trees []*Tree, budget *int) {
 
 func (p *reportPrinter) outline(indent int, t *Tree) {
 	p.paragraph(indent, "", plain, t.Summary)
-	when := p.when(t)
-	// In an analysis the reader can open the file at that line.
-	if i := slices.IndexFunc(t.Evidence, func(e report.Evidence) bool { return e.Line > 0 }); i >= 0 {
-		when += "; " + Origin(t.Evidence[i])
-	}
-	p.line(indent, cell{faint, when})
+	p.line(indent, cell{faint, p.when(t)})
 	for _, e := range t.Evidence {
 		if e.Kind == report.Diff && !p.shownDiffs[e.Text] {
-			p.evidence(indent, e)
+			p.exhibit(indent, Exhibits(e)[0])
 		}
 	}
 }

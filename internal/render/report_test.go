@@ -92,7 +92,7 @@ func TestVerdict(t *testing.T) {
 		"WARNING  PlannedReboot\nIt explains 1 other finding.": {Findings: []report.Finding{reboot, effect}},
 
 		"INCOMPLETE  no problem found, but see the warnings about the input": {Input: &report.Input{Files: 1, Warnings: []string{"cut short"}}},
-		"CRITICAL  KubeletDown (ended)\nAlso found: 1 separate root cause.":  {Input: &report.Input{}, Findings: []report.Finding{ended, active, reboot}},
+		"CRITICAL  KubeletDown (ended)\nOther root causes: DiskFull.":        {Input: &report.Input{}, Findings: []report.Finding{ended, active, reboot}},
 	} {
 		if got := text(t, r, Options{}); !strings.HasPrefix(got, want+"\n") || strings.Contains(got, "0001") {
 			t.Errorf("want %q and no year 1, got\n%s", want, got)
@@ -160,6 +160,20 @@ func TestCommandsSurviveANarrowTerminal(t *testing.T) {
 	r.Findings[0].Advice = []string{"Move the file out of the directory with " + command + ", on one node at a time."}
 	if got := text(t, r, Options{Width: 20}); !strings.Contains(got, command) {
 		t.Errorf("the command was broken:\n%s", got)
+	}
+}
+
+func TestOnlyRepeatedLogLinesAreAbridged(t *testing.T) {
+	r := rendertest.Live()
+	f := &r.Findings[0]
+	for i := range 4 {
+		f.Evidence = append(f.Evidence,
+			report.Evidence{Time: r.Time, Source: "0.log", Line: i + 1, Text: fmt.Sprint("logged ", i)},
+			report.Evidence{Time: r.Time, Source: "apiserver", Text: fmt.Sprint("probed ", i)})
+	}
+	got := text(t, r, Options{})
+	if strings.Count(got, "probed") != 4 || strings.Count(got, "logged") != 2 || !strings.Contains(got, "logged 3") || !strings.Contains(got, "2 lines between") {
+		t.Errorf("want the first and last logged lines, and all that was probed:\n%s", got)
 	}
 }
 

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/catalog"
@@ -63,12 +62,26 @@ func extent(roots []*Tree) string {
 	if n := roots[0].Explains; n > 0 {
 		parts = append(parts, "It explains "+Count(n, "other finding")+".")
 	}
-	others := slices.IndexFunc(roots[1:], func(t *Tree) bool { return t.Worst < catalog.Warning })
-	if others < 0 {
-		others = len(roots) - 1
+	const named = 3
+	var others []string
+	counts := map[catalog.Name]int{}
+	for _, root := range roots[1:] {
+		if root.Worst >= catalog.Warning {
+			if counts[root.Problem]++; counts[root.Problem] == 1 {
+				others = append(others, string(root.Problem))
+			}
+		}
 	}
-	if others > 0 {
-		parts = append(parts, "Also found: "+Count(others, "separate root cause")+".")
+	for i, name := range others {
+		if n := counts[catalog.Name(name)]; n > 1 {
+			others[i] = fmt.Sprintf("%s (%d)", name, n)
+		}
+	}
+	if len(others) > named+1 {
+		others = append(others[:named], "and "+Count(len(others)-named, "other problem"))
+	}
+	if len(others) > 0 {
+		parts = append(parts, "Other root causes: "+strings.Join(others, ", ")+".")
 	}
 	return strings.Join(parts, " ")
 }

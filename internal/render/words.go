@@ -98,12 +98,13 @@ func When(f *report.Finding, r *report.Report) string {
 	return fmt.Sprintf("since %s, for %s", since, between(f.Since, r.Time))
 }
 
-// Origin names where evidence comes from, as FILE:LINE if it has a line.
-func Origin(e report.Evidence) string {
-	if e.Line > 0 {
-		return e.Source + ":" + strconv.Itoa(e.Line)
+// SoleNode names the node that r is about, if it is about only one. Its name
+// then need not be repeated.
+func SoleNode(r *report.Report) string {
+	if r.Input != nil && len(r.Input.Nodes) == 1 {
+		return r.Input.Nodes[0]
 	}
-	return e.Source
+	return r.Node
 }
 
 // Settling says which component is in its grace period, and what that holds back.
@@ -112,7 +113,7 @@ func Settling(g report.Grace, r *report.Report) string {
 	if text == "" {
 		text = "the node"
 	}
-	if g.Node != r.Node && g.Node != "" {
+	if g.Node != SoleNode(r) && g.Node != "" {
 		text += " on " + g.Node
 	}
 	text += fmt.Sprintf(" %s (since %s, until %s at most)", g.Reason, Clock(g.Since, r.Time), Clock(g.Until, r.Time))

@@ -19,6 +19,8 @@ const (
 	effectLag = 30 * time.Second
 	// recoveryTime is how long effects get to clear after their cause has.
 	recoveryTime = 90 * time.Second
+	// maxWait is the longest that a finding waits for its cause to be confirmed.
+	maxWait = 15 * time.Second
 	// maxCandidates keeps linking linear when one problem has many findings.
 	maxCandidates = 64
 )
@@ -33,6 +35,26 @@ type bucket struct {
 
 type linker struct {
 	index map[bucket][]*item
+}
+
+// newLinker sorts the items by their onset, and indexes them as causes.
+func newLinker(items []*item) linker {
+	slices.SortStableFunc(items, func(a, b *item) int { return a.onset().Compare(b.onset()) })
+	l := linker{index: map[bucket][]*item{}}
+	for _, it := range items {
+		for _, node := range []string{"", it.Node} {
+			for _, sameness := range []catalog.Sameness{"", catalog.SamePod, catalog.SameComponent, catalog.SameSubject} {
+				if shared := it.shares(sameness); shared != "" || sameness == "" {
+					b := bucket{it.Problem, node, sameness, shared}
+					l.index[b] = append(l.index[b], it)
+				}
+			}
+			if it.Node == "" {
+				break
+			}
+		}
+	}
+	return l
 }
 
 func (it *item) shares(sameness catalog.Sameness) string {
@@ -58,21 +80,7 @@ func (it *item) onset() time.Time {
 // link gives each item the cause that the catalogue declares and that subject
 // and time support.
 func (e *Engine) link(items []*item) {
-	slices.SortStableFunc(items, func(a, b *item) int { return a.onset().Compare(b.onset()) })
-	l := linker{index: map[bucket][]*item{}}
-	for _, it := range items {
-		for _, node := range []string{"", it.Node} {
-			for _, sameness := range []catalog.Sameness{"", catalog.SamePod, catalog.SameComponent, catalog.SameSubject} {
-				if shared := it.shares(sameness); shared != "" || sameness == "" {
-					b := bucket{it.Problem, node, sameness, shared}
-					l.index[b] = append(l.index[b], it)
-				}
-			}
-			if it.Node == "" {
-				break
-			}
-		}
-	}
+	l := newLinker(items)
 	// The latest go first, so that of two that could explain each other the
 	// earlier ends up as the cause.
 	for _, effect := range slices.Backward(items) {
@@ -86,6 +94,29 @@ func (e *Engine) link(items []*item) {
 			effect.Severity = catalog.Info
 		}
 	}
+}
+
+// withoutWaiting leaves out a new root for the few seconds in which a check is
+// confirming what would explain it. Victims log first, and would page first.
+func withoutWaiting(items, suspects []*item) []*item {
+	if len(suspects) == 0 {
+		return items
+	}
+	l := newLinker(suspects)
+	waits := map[*item]bool{}
+	for _, it := range items {
+		if it.cause == nil && !it.Ended && it.horizon.Sub(it.OpenedAt) <= maxWait {
+			// One that was suspected only later does not take back a root.
+			suspect := l.causeOf(it, true)
+			waits[it] = suspect != nil && !suspect.First.After(it.OpenedAt)
+		}
+	}
+	return slices.DeleteFunc(items, func(it *item) bool {
+		for it.cause != nil {
+			it = it.cause
+		}
+		return waits[it]
+	})
 }
 
 func (l *linker) causeOf(effect *item, activeOnly bool) *item {

@@ -222,7 +222,9 @@ func (e *Engine) excuse(n *node, ep *episode, problem *catalog.Problem, now time
 	for _, w := range n.covering(ep, problem) {
 		unsettled := e.config.Offline && w.openAt(now) && w.Occasion != shuttingDown && !ep.Logs.Lasting &&
 			last.Sub(ep.First) >= unsettledLimit && now.Sub(last) <= crashReach
-		if w.excuses(ep, last) && !unsettled {
+		// Each turn of a loop is a start, and none of them excuses it.
+		ownStart := ep.Logs.Loop && w.Component == ep.Component && w.Occasion == starting
+		if w.excuses(ep, last) && !unsettled && !ownStart {
 			return w
 		}
 	}
@@ -234,7 +236,7 @@ func (e *Engine) excuse(n *node, ep *episode, problem *catalog.Problem, now time
 // a boot would seem to date from the boot.
 func (e *Engine) outlivesGrace(n *node, ep *episode, t time.Time, held bool) bool {
 	problem, known := e.config.Catalog.Lookup(ep.Problem)
-	if !known || len(ep.Holds) > 0 || ep.Logs.Lasting {
+	if !known || len(ep.Holds) > 0 || ep.Logs.Lasting || ep.Logs.Loop {
 		return false
 	}
 	outlives := false

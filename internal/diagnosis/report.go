@@ -106,7 +106,7 @@ func (e *Engine) judge(n *node, ep *episode, now time.Time) (verdict, *window) {
 
 // assess judges every episode that had not ended before since, and links them.
 func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item, []report.Grace) {
-	var items []*item
+	var items, suspects []*item
 	holding := map[*window][]catalog.Name{}
 	consider := func(n *node, ep *episode) {
 		now := horizon(n)
@@ -116,6 +116,9 @@ func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item
 		case !known || v.Ended && v.End.Before(since) || e.ignored(ep.key()):
 		case v.Severity > 0:
 			items = append(items, &item{episode: ep, verdict: v, problem: problem, horizon: now, pod: n.podKey(ep.Container, ep.Component)})
+		case !ep.Open && len(ep.Holds) > 0 && problem.Hold <= maxWait:
+			suspect := verdict{Severity: cmp.Or(ep.Account.Severity, problem.Severity)}
+			suspects = append(suspects, &item{episode: ep, verdict: suspect, problem: problem, horizon: now, pod: n.podKey(ep.Container, ep.Component)})
 		case w != nil && !v.Ended && !slices.Contains(holding[w], ep.Problem):
 			holding[w] = append(holding[w], ep.Problem)
 		}
@@ -140,6 +143,9 @@ func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item
 		items = append(items, e.quorumLosses(items)...)
 	}
 	e.link(items)
+	if !e.config.Offline {
+		items = withoutWaiting(items, suspects)
+	}
 	return items, settling
 }
 

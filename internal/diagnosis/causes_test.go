@@ -1,0 +1,143 @@
+package diagnosis
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+func TestABadEditExplainsTheWholeChain(t *testing.T) {
+	s := live(t)
+	s.check("staticpod", 0, 0, proof(catalog.StaticPodBadCommand, observe.Container{Namespace: "kube-system", Pod: "etcd"}))
+	s.check("etcd", 2, 120, memberDown)
+	s.check("api", 4, 120, sign(catalog.APIServerNotReady))
+	s.log(proof(catalog.LeaderElectionLost, schedulerPod), 12)
+	s.log(heartbeat, every(10, 13, 120)...)
+	s.log(proof(catalog.StaticPodCrashLoop, etcdPod), 114)
+	s.expect(120, "StaticPodBadCommand >StaticPodCrashLoop >>EtcdMemberDown >>>APIServerNotReady >>>>LeaderElectionLost >>>>NodeHeartbeatFailing")
+}
+
+func TestIndependentFaultsStaySeparateRoots(t *testing.T) {
+	dropped := timeout
+	dropped.OnlyBecause = []catalog.Name{catalog.LoopbackBroken}
+	for want, second := range map[string][2]observe.Symptom{
+		"StaticPodDuplicate EtcdRequestTimeout": {proof(catalog.StaticPodDuplicate, schedulerPod), sign(catalog.EtcdRequestTimeout)},
+		"APIServerTimeout StaticPodDuplicate":   {proof(catalog.StaticPodDuplicate, etcdPod), timeout},
+		"APIServerTimeout EtcdSlow":             {proof(catalog.EtcdSlow, observe.Container{}), dropped},
+		"RuntimeUnresponsive ExecProbeHang":     {proof(catalog.ExecProbeHang, webPod), sign(catalog.RuntimeUnresponsive)},
+	} {
+		s := live(t)
+		s.check("first", 0, 100, second[0])
+		s.check("second", 60, 100, second[1])
+		s.expect(100, want)
+	}
+}
+
+func TestAVictimWaitsWhileItsCauseIsBeingConfirmed(t *testing.T) {
+	confirmed, passing := live(t), live(t)
+	for _, s := range []story{confirmed, passing} {
+		s.check("api", 0, 2, timeout)
+		s.log(proof(catalog.LeaderElectionLost, schedulerPod), 3)
+		s.expect(3, "")
+	}
+	confirmed.check("api", 4, 4, timeout)
+	confirmed.expect(4, "APIServerTimeout >LeaderElectionLost")
+	passing.check("api", 4, 4)
+	passing.expect(4, "LeaderElectionLost")
+}
+
+func TestWhatCameLaterIsNoCause(t *testing.T) {
+	s := live(t)
+	s.check("api", 0, 100, timeout)
+	s.check("etcd", 60, 100, memberDown)
+	s.expect(100, "APIServerTimeout EtcdMemberDown")
+}
+
+func TestARootPagesForTheWorstThingItExplains(t *testing.T) {
+	s := live(t)
+	s.log(proof(catalog.ExecProbeHang, webPod), 0, 100, 200)
+	s.log(proof(catalog.PLEGUnhealthy, observe.Container{}), 200)
+	s.expect(200, "ExecProbeHang >PLEGUnhealthy")
+	if severity := s.Report(at(200)).Findings[0].Severity; severity != catalog.Critical {
+		t.Errorf("the root is %s", severity)
+	}
+}
+
+func TestVictimsGetTimeToRecoverButNotForEver(t *testing.T) {
+	s := live(t)
+	s.check("loopback", 0, 100, sign(catalog.LoopbackBroken))
+	s.check("api", 90, 100, refused)
+	s.check("loopback", 102, 102)
+	s.check("api", 102, 150, refused)
+	s.expect(150, "APIServerRefused(info)")
+	s.check("api", 152, 200, refused)
+	s.expect(200, "APIServerRefused")
+}
+
+func TestANewFaultRightAfterAHealIsNotTakenForItsAftermath(t *testing.T) {
+	s := live(t)
+	s.check("loopback", 0, 100, sign(catalog.LoopbackBroken))
+	s.check("loopback", 102, 102)
+	s.check("api", 106, 116, timeout)
+	s.expect(116, "APIServerTimeout")
+}
+
+func TestOverlappingPlannedStopsLoseQuorum(t *testing.T) {
+	down := func(s story, from, to int) {
+		s.log(memberStops, from)
+		s.happen(report.Ready, catalog.Etcd, to)
+	}
+	s := saved(t)
+	down(s, 0, 200)
+	down(s.on("cp-1"), 210, 400)
+	s.conclude(1000, "EtcdMemberDown(info) EtcdMemberDown(info)")
+	down(s.on("cp-2"), 370, 500)
+	loss := s.conclude(1000, "EtcdQuorumLost EtcdMemberDown(info) EtcdMemberDown(info) EtcdMemberDown(info)").Findings[0]
+	if !loss.Since.Equal(at(370)) || !loss.ResolvedAt.Equal(at(400)) || !strings.Contains(loss.Summary, "cp-1 and cp-2") {
+		t.Errorf("finding: %+v", loss)
+	}
+	for _, node := range []string{"cp-3", "cp-4"} {
+		s.on(node).happen(report.Ready, catalog.Etcd, 600)
+	}
+	s.conclude(1000, "EtcdMemberDown(info) EtcdMemberDown(info) EtcdMemberDown(info)")
+}
+
+func TestASurvivorWithoutPeersOrLeaderHasNoQuorum(t *testing.T) {
+	s := saved(t)
+	peer := func(name string) observe.Symptom {
+		return observe.Symptom{Problem: catalog.EtcdMemberDown, Subject: "peer " + name}
+	}
+	for _, second := range every(5, 0, 60) {
+		s.log(peer("aa"), second)
+		s.log(peer("10.0.0.1:2380"), second)
+		s.log(sign(catalog.EtcdNoLeader), second)
+	}
+	s.conclude(60, "EtcdNoLeader EtcdMemberDown(info) EtcdMemberDown(info)")
+	s.log(peer("bb"), every(5, 30, 60)...)
+	s.conclude(60, "EtcdQuorumLost >EtcdNoLeader EtcdMemberDown(info) EtcdMemberDown(info) EtcdMemberDown(info)")
+}
+
+func TestALostPeerIsAWarningOnceNoRebootWouldTakeSoLong(t *testing.T) {
+	s := live(t)
+	peer := observe.Symptom{Problem: catalog.EtcdMemberDown, Subject: "peer aa"}
+	endpoint := observe.Symptom{Problem: catalog.EtcdUnreachable, Subject: "10.0.0.2:2379"}
+	s.check("etcd", 0, 200, peer, endpoint)
+	s.expect(200, "EtcdMemberDown(info) >EtcdUnreachable(info)")
+	s.check("etcd", 202, 1000, peer, endpoint)
+	s.expect(1000, "EtcdMemberDown >EtcdUnreachable")
+}
+
+func TestMergeLosesNoFindingToACycleOrAMissingCause(t *testing.T) {
+	finding := func(id, cause string) report.Finding {
+		return report.Finding{ID: id, Problem: catalog.Name(id), CausedBy: &cause, Severity: catalog.Warning, Since: time.Time{}}
+	}
+	one := report.Report{Findings: []report.Finding{finding("A", "B"), finding("B", "A"), finding("C", "C")}}
+	two := report.Report{Findings: []report.Finding{finding("A", "B"), finding("D", "gone")}}
+	if got, want := outline(Merge(one, two)), "B >A C D"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -1,0 +1,144 @@
+package diagnosis
+
+import (
+	"testing"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+func TestABootIsQuietAndALaterFaultDoesNotDateFromIt(t *testing.T) {
+	s := live(t)
+	s.happen(report.Boot, "", 0)
+	s.log(refused, every(5, 5, 60)...)
+	s.check("kube-apiserver", 60, 90, refused)
+	s.expect(90, "")
+	if settling := s.Report(at(90)).Settling; len(settling) != 1 || settling[0].Holding[0] != catalog.APIServerRefused {
+		t.Errorf("the report does not say what it holds back: %+v", settling)
+	}
+	s.works(catalog.APIServer, 92)
+	s.happen(report.Ready, catalog.Kubelet, 92)
+	s.check("kube-apiserver", 96, 110, refused)
+	s.expect(110, "APIServerRefused")
+	if since := s.Report(at(110)).Findings[0].Since; !since.Equal(at(96)) {
+		t.Errorf("since is %s", since)
+	}
+}
+
+func TestGraceLastsFiveMinutesAtMost(t *testing.T) {
+	s := live(t)
+	for _, edit := range every(100, 0, 200) {
+		s.happen(report.ManifestChanged, catalog.APIServer, edit)
+		s.check("api", edit+2, edit+98, refused)
+	}
+	s.expect(298, "")
+	s.check("api", 300, 302, refused)
+	s.expect(302, "APIServerRefused")
+}
+
+func TestTheOldInstanceAnsweringDoesNotEndARollout(t *testing.T) {
+	s := live(t)
+	s.happen(report.ManifestChanged, catalog.APIServer, 0)
+	s.works(catalog.APIServer, 2)
+	s.check("kube-apiserver", 4, 70, sign(catalog.APIServerNotReady))
+	s.check("kube-apiserver", 72, 130, refused)
+	s.log(proof(catalog.LeaderElectionLost, schedulerPod), 131)
+	s.start(apiPod, 0, 131)
+	s.expect(131, "")
+	s.works(catalog.APIServer, 140)
+	s.log(heartbeat, every(10, 80, 150)...)
+	s.expect(150, "")
+	if past := s.History(at(150), at(0)).Findings; len(past) != 0 {
+		t.Errorf("the history has %+v", past)
+	}
+}
+
+func TestAnEtcdRolloutHoldsTheAPIServerUntilEtcdCrashes(t *testing.T) {
+	s := live(t)
+	s.happen(report.ManifestChanged, catalog.Etcd, 0)
+	s.works(catalog.APIServer, 1)
+	s.check("etcd", 2, 40, memberDown)
+	s.check("kube-apiserver", 4, 40, sign(catalog.APIServerNotReady))
+	s.start(etcdPod, 0, 40)
+	s.expect(40, "EtcdMemberDown(info)")
+	s.start(etcdPod, 1, 42)
+	s.expect(42, "EtcdMemberDown >APIServerNotReady")
+}
+
+func TestGraceIsPerComponent(t *testing.T) {
+	s := live(t)
+	s.happen(report.ManifestChanged, catalog.Scheduler, 0)
+	s.check("api", 2, 20, timeout)
+	s.expect(20, "APIServerTimeout")
+}
+
+func TestAFaultFromBeforeTheGraceIsNotExcused(t *testing.T) {
+	s := live(t)
+	s.check("api", 0, 30, refused)
+	s.happen(report.ManifestChanged, catalog.APIServer, 31)
+	s.check("api", 32, 40, refused)
+	s.expect(40, "APIServerRefused")
+}
+
+func TestARemovedManifestGetsOnlyAnInstallersMoment(t *testing.T) {
+	gone, rewritten := live(t), live(t)
+	for _, s := range []story{gone, rewritten} {
+		s.happen(report.ManifestRemoved, catalog.APIServer, 0)
+	}
+	rewritten.happen(report.ManifestAdded, catalog.APIServer, 2)
+	rewritten.works(catalog.APIServer, 3)
+	for _, s := range []story{gone, rewritten} {
+		s.check("api", 4, 20, refused)
+	}
+	gone.expect(20, "APIServerRefused")
+	rewritten.expect(20, "")
+}
+
+func TestAKubeletThatKeepsCrashingEarnsNoNewGrace(t *testing.T) {
+	s := live(t)
+	for _, second := range []int{0, 12, 24} {
+		s.expect(second, "")
+		s.happen(report.Started, catalog.Kubelet, second)
+		s.works(catalog.Kubelet, second+1, catalog.KubeletDown)
+		s.happen(report.Crashed, catalog.Kubelet, second+2)
+	}
+	s.works(catalog.Kubelet, 37, catalog.KubeletDown)
+	s.expect(37, "KubeletDown")
+	s.works(catalog.Kubelet, 100, catalog.KubeletDown)
+	s.expect(100, "")
+}
+
+func TestASlowPlannedRebootIsInfoAndTheTimelineSaysItWasPlanned(t *testing.T) {
+	s := saved(t)
+	s.happen(report.Shutdown, "", 0)
+	s.log(memberStops, 1)
+	s.log(refused, every(5, 2, 40)...)
+	s.happen(report.Boot, "", 600)
+	s.happen(report.Ready, catalog.Etcd, 660)
+	s.happen(report.Boot, "", 5000)
+	events := s.conclude(6000, "EtcdMemberDown(info)").Events
+	if len(events) != 3 || events[1].Summary != "booted after a planned shutdown" || events[2].Summary != "booted; no orderly shutdown was seen" {
+		t.Errorf("events: %+v", events)
+	}
+}
+
+func TestLogsThatEndWhileStillFailingAreNotCalledHealthy(t *testing.T) {
+	s := saved(t)
+	s.happen(report.Started, catalog.Kubelet, 0)
+	s.log(refused, every(5, 0, 30)...)
+	s.conclude(30, "")
+	s.log(refused, every(5, 35, 120)...)
+	s.conclude(120, "APIServerRefused")
+	s.conclude(250, "")
+}
+
+func TestThreeQuickRestartsAreALoop(t *testing.T) {
+	s := live(t)
+	for restarts, second := range []int{0, 3600, 7200, 10800, 10810} {
+		s.start(webPod, restarts, second)
+		s.start(webPod, restarts, second)
+		s.expect(second, "")
+	}
+	s.start(webPod, 5, 10830)
+	s.expect(10830, "ContainerCrashLoop")
+}

@@ -1,0 +1,230 @@
+package diagnosis
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const seeds = 25
+
+var scopes = []string{"a", "b", "c"}
+
+// chaos is a time-ordered run of arbitrary observations. Each seed uses a few
+// problems, so that they recur and meet.
+func chaos(seed uint64, nodes ...string) []observe.Observation {
+	random := rand.New(rand.NewPCG(seed, 0))
+	problems := catalog.Builtin().Problems()
+	random.Shuffle(len(problems), func(i, j int) { problems[i], problems[j] = problems[j], problems[i] })
+	problems = problems[:8+random.IntN(len(problems)-8)]
+	containers := []observe.Container{{}, {}, etcdPod, apiPod, schedulerPod, webPod}
+	kinds := []report.EventKind{
+		report.Boot, report.Shutdown, report.ManifestChanged, report.ManifestAdded, report.ManifestRemoved,
+		report.Started, report.Started, report.Crashed, report.Crashed, report.Stopped, report.Ready, report.Ready,
+	}
+	symptom := func(stamp observe.Stamp) observe.Symptom {
+		return observe.Symptom{
+			Stamp: stamp, Problem: pick(random, problems).Name, Weight: observe.Weight(random.IntN(3)),
+			Container: pick(random, containers), Subject: pick(random, []string{"", "", "", "peer aa", "peer bb"}),
+			Evidence: []report.Evidence{{Time: stamp.Time, Text: fmt.Sprint(random.IntN(100))}},
+		}
+	}
+	var all []observe.Observation
+	for now := epoch; len(all) < 400; now = now.Add(time.Duration(random.ExpFloat64() * float64(3*time.Second))) {
+		stamp := observe.Stamp{Time: now, Node: pick(random, nodes)}
+		switch roll := random.IntN(20); {
+		case roll < 12:
+			all = append(all, symptom(stamp))
+		case roll < 17:
+			all = append(all, observe.Snapshot{
+				Stamp: stamp, Scope: pick(random, scopes), Symptoms: []observe.Symptom{symptom(stamp), symptom(stamp)},
+				Disproves: []observe.Key{{Problem: pick(random, problems).Name}},
+				Working:   []catalog.Component{pick(random, catalog.Components())},
+			})
+		case roll < 18:
+			all = append(all, observe.Recovery{Stamp: stamp, Key: observe.Key{Problem: pick(random, problems).Name}})
+		default:
+			all = append(all, observe.Event{
+				Stamp: stamp, Kind: pick(random, kinds), Component: pick(random, catalog.Components()),
+				Container: pick(random, containers), Restarts: random.IntN(5),
+			})
+		}
+	}
+	return all
+}
+
+func pick[T any](random *rand.Rand, items []T) T { return items[random.IntN(len(items))] }
+
+func lastTime(all []observe.Observation) time.Time { return all[len(all)-1].Origin().Time }
+
+func TestFindingsDoNotDependOnBatching(t *testing.T) {
+	for seed := range uint64(seeds) {
+		all := chaos(seed, "")
+		whole, batched := live(t), live(t)
+		random := rand.New(rand.NewPCG(seed, 1))
+		for _, o := range all {
+			whole.Observe(o)
+			batched.Observe(o)
+			if random.IntN(20) == 0 {
+				batched.Report(o.Origin().Time.Add(time.Duration(random.IntN(600)) * time.Second))
+				batched.Forget(o.Origin().Time)
+			}
+		}
+		end := lastTime(all)
+		if diff := cmp.Diff(whole.Report(end), batched.Report(end)); diff != "" {
+			t.Fatalf("seed %d: %s", seed, diff)
+		}
+	}
+}
+
+func TestEveryReportIsAForestWithCausesFirst(t *testing.T) {
+	linked := 0
+	for seed := range uint64(seeds) {
+		all := chaos(seed, "cp-0", "cp-1", "cp-2")
+		online, offline := live(t), saved(t)
+		var reports []report.Report
+		for i, o := range all {
+			online.Observe(o)
+			offline.Observe(o)
+			if i%100 == 99 {
+				reports = append(reports, online.Report(o.Origin().Time))
+			}
+		}
+		end := lastTime(all)
+		// A cycle would belong to no tree, so its findings would go missing.
+		items, _ := offline.assess(func(*node) time.Time { return end }, time.Time{})
+		conclusion := offline.Conclude(map[string]time.Time{"cp-0": end})
+		if len(conclusion.Findings) != len(items) {
+			t.Fatalf("seed %d: %d findings of %d", seed, len(conclusion.Findings), len(items))
+		}
+		for _, r := range append(reports, conclusion) {
+			earlier := map[string]bool{}
+			for _, f := range r.Findings {
+				if earlier[f.ID] || f.CausedBy != nil && !earlier[*f.CausedBy] {
+					t.Fatalf("seed %d: %s is repeated, or comes before its cause", seed, f.ID)
+				}
+				if earlier[f.ID] = true; f.CausedBy != nil {
+					linked++
+				}
+			}
+		}
+	}
+	if linked < seeds {
+		t.Errorf("only %d links were tried", linked)
+	}
+}
+
+func TestEveryFindingEndsOnceItsEvidenceStops(t *testing.T) {
+	for seed := range uint64(seeds) {
+		s, all := live(t), chaos(seed, "")
+		for _, o := range all {
+			s.Observe(o)
+		}
+		end := lastTime(all)
+		if len(s.Report(end).Findings) == 0 {
+			t.Fatalf("seed %d found nothing that could end", seed)
+		}
+		for _, scope := range scopes {
+			s.Observe(observe.Snapshot{Stamp: observe.Stamp{Time: end}, Scope: scope})
+		}
+		if left := outline(s.Report(end.Add(61 * time.Minute))); left != "" {
+			t.Fatalf("seed %d: still active: %s", seed, left)
+		}
+		s.Forget(end.Add(retention + 2*time.Hour))
+		if n := s.Engine.node(""); len(n.current())+len(n.scopes)+len(s.past)+len(s.events) != 0 {
+			t.Fatalf("seed %d: something is never forgotten", seed)
+		}
+	}
+}
+
+func TestARestoredEngineReportsTheSame(t *testing.T) {
+	for seed := range uint64(seeds) {
+		before, after, all := live(t), live(t), chaos(seed, "")
+		for _, o := range all {
+			before.Observe(o)
+		}
+		stored, err := before.Save()
+		if err == nil {
+			err = after.Restore(stored)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		end := lastTime(all)
+		if diff := cmp.Diff(before.History(end, epoch), after.History(end, epoch), cmpopts.EquateEmpty()); diff != "" {
+			t.Fatalf("seed %d: %s", seed, diff)
+		}
+	}
+}
+
+func TestSettingTheClockChangesNoFinding(t *testing.T) {
+	for seed := range uint64(seeds) {
+		s, all := live(t), chaos(seed, "")
+		for _, o := range all {
+			s.Observe(o)
+		}
+		end := lastTime(all)
+		want := outline(s.Report(end))
+		for _, step := range []time.Duration{time.Hour, -time.Hour, -time.Hour} {
+			s.Shift(step)
+			if end = end.Add(step); outline(s.Report(end)) != want {
+				t.Fatalf("seed %d: after a step of %s:\n got %s\nwant %s", seed, step, outline(s.Report(end)), want)
+			}
+		}
+	}
+}
+
+func FuzzRestore(f *testing.F) {
+	for seed := range uint64(3) {
+		e := New(Config{Catalog: catalog.Builtin(), Node: "cp-0"})
+		for _, o := range chaos(seed, "")[:25] {
+			e.Observe(o)
+		}
+		stored, err := e.Save()
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add([]byte(stored))
+	}
+	more := slices.Clip(chaos(9, "")[:40])
+	f.Fuzz(func(t *testing.T, stored []byte) {
+		s := live(t)
+		if s.Restore(stored) != nil {
+			return
+		}
+		for _, o := range more {
+			s.Observe(o)
+		}
+		s.History(lastTime(more), time.Time{})
+		s.Forget(lastTime(more).Add(time.Hour))
+		if _, err := s.Save(); err != nil {
+			t.Errorf("what was restored cannot be saved: %v", err)
+		}
+	})
+}
+
+func BenchmarkReport(b *testing.B) {
+	for _, findings := range []int{100, 1000} {
+		b.Run(fmt.Sprintf("findings=%d", findings), func(b *testing.B) {
+			e := New(Config{Catalog: catalog.Builtin(), Node: "cp-0", Offline: true})
+			problems := []catalog.Name{catalog.ExecProbeHang, catalog.ExecProcessLeak, catalog.ContainerCrashLoop, catalog.KernelOOMKill}
+			for i := range findings {
+				s := proof(problems[i%len(problems)], observe.Container{Namespace: "shop", Pod: fmt.Sprint("web-", i/len(problems))})
+				s.Time = epoch
+				e.Observe(s)
+			}
+			for b.Loop() {
+				e.Report(epoch)
+			}
+		})
+	}
+}

@@ -1,0 +1,185 @@
+package diagnosis
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+func TestLogLinesMustBeManyAndLastAndThenEndInSilence(t *testing.T) {
+	s := live(t)
+	s.log(timeout, 0, 0, 0, 1, 2)
+	s.expect(10, "")
+	s.log(timeout, 30)
+	s.expect(30, "APIServerTimeout")
+	if f := s.Report(at(30)).Findings[0]; !f.Since.Equal(at(0)) || f.Count != 6 || f.Node != "cp-0" {
+		t.Errorf("since %s, count %d, node %s", f.Since, f.Count, f.Node)
+	}
+	s.expect(3600, "")
+}
+
+func TestHintsNeitherOpenNorJoinUpSigns(t *testing.T) {
+	s := live(t)
+	hint := observe.Symptom{Problem: catalog.APIServerTimeout, Weight: observe.Hint}
+	for _, second := range every(10, 0, 7200) {
+		if s.log(hint, second); second%1800 == 0 {
+			s.log(timeout, second)
+		}
+	}
+	s.expect(7200, "")
+}
+
+func TestACheckConfirmsItselfOnlyByLookingAgain(t *testing.T) {
+	s := live(t)
+	s.check("api", 0, 0, timeout)
+	s.expect(60, "")
+	if !s.Undecided() {
+		t.Error("a fault seen once is not decided")
+	}
+	s.check("api", 60, 60, timeout)
+	s.expect(3600, "APIServerTimeout")
+	s.check("api", 3600, 3600)
+	s.expect(3600, "")
+}
+
+func TestAWorkingProbeOutweighsTheLog(t *testing.T) {
+	s := live(t)
+	s.log(timeout, every(10, 0, 60)...)
+	s.expect(60, "APIServerTimeout")
+	for _, second := range every(2, 62, 200) {
+		s.works(catalog.APIServer, second, catalog.APIServerTimeout)
+		s.log(observe.Symptom{Problem: catalog.APIServerTimeout, Weight: observe.Proof}, second+1)
+		s.expect(second+1, "")
+	}
+}
+
+func TestABlindSourceClearsNothing(t *testing.T) {
+	s := live(t)
+	s.log(proof(catalog.ConntrackFull, observe.Container{}), 0)
+	for _, second := range []int{10, 20} {
+		s.SetSource(at(second), report.Source{Name: "journal", State: report.Failing, Detail: "denied"}, "")
+	}
+	s.expect(3600, "ConntrackFull SourceFailing")
+	s.SetSource(at(3600), report.Source{Name: "journal", State: report.OK}, "")
+	s.expect(3601, "ConntrackFull")
+	s.expect(7200, "")
+}
+
+func TestAnAbsentSourcesFindingsEnd(t *testing.T) {
+	s := live(t)
+	s.check("etcd", 0, 20, memberDown)
+	s.expect(20, "EtcdMemberDown")
+	s.SetSource(at(22), report.Source{Name: "etcd", State: report.Absent}, catalog.Etcd)
+	s.expect(22, "")
+}
+
+func TestAFloodOfSubjectsIsBoundedAndHidesNoOtherProblem(t *testing.T) {
+	s := live(t)
+	for i := range 10_000 {
+		s.log(observe.Symptom{Problem: catalog.KernelOOMKill, Weight: observe.Proof, Subject: fmt.Sprint("process-", i)}, i/1000)
+	}
+	s.check("staticpod", 10, 10, proof(catalog.StaticPodBadCommand, etcdPod))
+	findings := s.Report(at(10)).Findings
+	total := 0
+	for _, f := range findings[1:] {
+		total += f.Count
+	}
+	if findings[0].Problem != catalog.StaticPodBadCommand || len(findings) != liveLimits.subjects+2 || total != 10_000 {
+		t.Errorf("first is %s; %d findings count %d lines", findings[0].Problem, len(findings), total)
+	}
+}
+
+func TestAContainerIsNamedThroughItsSandbox(t *testing.T) {
+	s := live(t)
+	sandbox, id := strings.Repeat("5", 64), strings.Repeat("c", 64)
+	s.Observe(observe.Identity{Container: observe.Container{ID: sandbox, Namespace: "shop", Pod: "web-1"}})
+	s.Observe(observe.Identity{Container: observe.Container{ID: id, Name: "web"}, Sandbox: sandbox})
+	s.log(proof(catalog.ExecProbeHang, observe.Container{ID: "containerd://" + id}), 0)
+	if got := s.Report(at(0)).Findings[0].Subject; got != "shop/web-1/web" {
+		t.Errorf("subject is %q", got)
+	}
+}
+
+func TestEvidenceIsRedactedAndKeepsTheEndOfALongLine(t *testing.T) {
+	s := live(t)
+	symptom := proof(catalog.DiskFull, observe.Container{})
+	symptom.Stamp = s.stamp(0)
+	symptom.Evidence = []report.Evidence{{Text: "--password=hunter2 " + strings.Repeat("é", 50_000) + ": no space left"}}
+	s.Observe(symptom)
+	text := s.Report(at(0)).Findings[0].Evidence[0].Text
+	if strings.Contains(text, "hunter2") || !strings.HasSuffix(text, ": no space left") || len(text) > maxEvidenceBytes {
+		t.Errorf("evidence of %d bytes: %.60s", len(text), text)
+	}
+}
+
+func TestARefusedFlagIsFoundInTheManifestUntilThatIsMended(t *testing.T) {
+	s := live(t)
+	pod := observe.StaticPod{
+		Path: "/m/etcd.yaml", Namespace: "kube-system", Name: "etcd", Component: catalog.Etcd,
+		Flags: []observe.Flag{{Container: "etcd", Name: "ulrs", Line: 21}}, Edit: "-  --urls\n+  --ulrs\n", EditedAt: at(0),
+	}
+	s.Observe(observe.Manifests{Pods: []observe.StaticPod{pod}})
+	bad := proof(catalog.StaticPodBadCommand, etcdPod)
+	bad.Flag = "ulrs"
+	s.log(bad, 40)
+	f := s.Report(at(40)).Findings[0]
+	if f.Subject != pod.Path || !strings.Contains(f.Summary, "line 21") || !f.Since.Equal(at(0)) || f.Evidence[len(f.Evidence)-1].Text != pod.Edit {
+		t.Errorf("finding: %+v", f)
+	}
+	if s.RunsWell(pod, at(40)) {
+		t.Error("the pod is said to run well")
+	}
+	pod.Flags[0].Name, pod.Edit, pod.EditedAt = "urls", "-  --ulrs\n+  --urls\n", at(100)
+	s.Observe(observe.Manifests{Pods: []observe.StaticPod{pod}})
+	s.happen(report.ManifestChanged, catalog.Etcd, 100)
+	s.log(bad, 105)
+	s.expect(105, "")
+}
+
+func TestIgnoringACauseFreesItsEffects(t *testing.T) {
+	s := live(t)
+	s.log(proof(catalog.ExecProbeHang, webPod), 0)
+	s.log(proof(catalog.ExecProcessLeak, webPod), 5)
+	s.expect(5, "ExecProbeHang >ExecProcessLeak")
+	s.Reconfigure(catalog.Builtin(), []observe.Key{{Problem: catalog.ExecProbeHang, Subject: "shop/*"}, {Subject: "shop"}})
+	s.expect(5, "ExecProcessLeak")
+}
+
+func TestIDsAreStableAndUniqueAcrossEpisodes(t *testing.T) {
+	s := live(t)
+	var ids []string
+	for _, from := range []int{0, 100, 200} {
+		s.check("api", from, from+20, timeout)
+		ids = append(ids, s.Report(at(from + 20)).Findings[0].ID)
+		s.check("api", from+22, from+22)
+	}
+	if ids[0] != ids[1] || ids[1] != ids[2] {
+		t.Errorf("the active finding's ID changes: %v", ids)
+	}
+	seen := map[string]bool{}
+	for _, f := range s.History(at(300), time.Time{}).Findings {
+		seen[f.ID] = true
+	}
+	if len(seen) != 3 || !seen[ids[0]] {
+		t.Errorf("IDs in the history: %v", seen)
+	}
+}
+
+func TestTwoLoopbackPortsTimingOutMeanLoopback(t *testing.T) {
+	s := saved(t)
+	port := func(number string) observe.Symptom {
+		return observe.Symptom{Problem: catalog.LoopbackBroken, Weight: observe.Hint, Subject: "port " + number}
+	}
+	for _, second := range every(10, 0, 60) {
+		s.log(timeout, second)
+		s.log(port("6443"), second)
+	}
+	s.conclude(60, "APIServerTimeout")
+	s.log(port("2379"), 61, 70)
+	s.conclude(70, "LoopbackBroken >APIServerTimeout")
+}

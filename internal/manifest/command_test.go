@@ -106,6 +106,7 @@ func TestBrokenCommands(t *testing.T) {
 		{scriptPod(strings.Replace(etcdScript, "--cert-file", "# --cert-file", 1)), script + 5, "lost before --client-cert-auth"},
 		{scriptPod(strings.Replace(etcdScript, "node-1 \\", "node-1 oops \\", 1)), script + 5, "a stray word follows --name"},
 		{scriptPod("watch-termination --log=/a ${X} -- hyperkube kube-apiserver --a=b c"), script, "kube-apiserver takes only flags"},
+		{scriptPod("etcd --a=$(hostname) \\\n  --b=c\n  --d=e"), script + 1, "continuation is lost before --d"},
 		{scriptPod("my-proxy --a=b\n  --c=d"), script, "continuation is lost before --c"},
 		{scriptPod("true\nflock /lock sh -c 'etcd --a =b'"), script + 1, "--a is split"},
 		{scriptPod("true\nexec etcd --name=\"a"), script + 1, "never closed"},

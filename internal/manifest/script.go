@@ -33,6 +33,7 @@ func (r *reader) readScript(argument *word) {
 		return
 	}
 	var previous []word
+	var previousEnd syntax.Pos
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
 			words := r.scriptWords(&script, call.Args)
@@ -41,7 +42,9 @@ func (r *reader) readScript(argument *word) {
 			} else {
 				r.readCall(words)
 			}
-			previous = words
+			if !previousEnd.After(call.End()) { // and not a substitution inside the previous command
+				previous, previousEnd = words, call.End()
+			}
 		}
 		return true
 	})

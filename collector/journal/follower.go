@@ -38,8 +38,9 @@ type follower struct {
 	clock           clock
 	// latest is the last entry returned or, before any, just a time to start from.
 	latest journalfile.Stamp
-	// rechecked is the entry before which a gap was confirmed.
+	// rechecked is the entry before which a leap was confirmed.
 	rechecked journalfile.Stamp
+	torn      torn
 
 	// moved means that the position has changed, and missed counts lost entries.
 	moved  bool
@@ -140,12 +141,15 @@ func (f *follower) next() *journalfile.Entry {
 		if s == nil {
 			return nil
 		}
-		entry, missing := s.head, f.missingBefore(s)
-		if missing > 0 && f.rechecked != entry.Stamp {
-			// They may be in a file that was made, renamed or written during the poll.
-			f.rechecked = entry.Stamp
-			f.list()
-			f.refreshAll()
+		entry := s.head
+		leap, lost := f.leapBefore(s)
+		if leap > 0 && f.rechecked != entry.Stamp {
+			// The entries between may be in a file that was written, made or renamed
+			// during the poll.
+			if f.rechecked = entry.Stamp; lost {
+				f.relistings = max(f.relistings, 1)
+			}
+			f.poll(f.now)
 			continue
 		}
 		// When a file fills up in the middle of an entry, journald writes the
@@ -155,7 +159,12 @@ func (f *follower) next() *journalfile.Entry {
 		if retried || s.isSystem() && f.copies.seen(s.Runtime, &entry.Stamp) {
 			continue
 		}
-		f.missed += missing
+		if lost {
+			f.missed += leap
+		}
+		if s.isSystem() {
+			f.torn = torn{}
+		}
 		entry.Realtime = f.clock.realtime(&entry.Stamp)
 		f.latest = entry.Stamp
 		return entry
@@ -186,30 +195,4 @@ func precedes(a, b *stream) bool {
 		return a.head.Monotonic < b.head.Monotonic
 	}
 	return a.Runtime == b.Runtime && a.head.Seqnum < b.head.Seqnum
-}
-
-// missingBefore counts the entries that were lost just before s.head.
-//
-// journald numbers the entries of all its files with one counter, so a number
-// that no stream had is a lost entry. The counter also leaps at a flush and at a
-// restart, so a leap counts only while some stream is at a break.
-func (f *follower) missingBefore(s *stream) int {
-	number, before := s.head.Seqnum, s.last.Seqnum
-	if number == before+1 {
-		return 0
-	}
-	broken := false
-	for _, other := range f.streams {
-		if other.Runtime != s.Runtime {
-			continue
-		}
-		broken = broken || other.head != nil && other.broken && other.head.Boot == s.head.Boot
-		if other.last.Boot == s.head.Boot && other.last.Seqnum < number {
-			before = max(before, other.last.Seqnum)
-		}
-	}
-	if !broken || before == 0 {
-		return 0
-	}
-	return int(min(number-before-1, math.MaxInt32))
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/coreos/go-systemd/v22/sdjournal"
 
@@ -36,7 +37,10 @@ func openLibsystemd(file *os.File) (entryReader, error) {
 	journal, err := sdjournal.NewJournalFromFiles(file.Name())
 	if !stillNamed(file) {
 		err = fs.ErrNotExist
-	} else if err == nil {
+	} else if err != nil {
+		// The text has the file's path in this process, not on the host.
+		err = errors.New(strings.Replace(err.Error(), fmt.Sprintf(" in paths %q", []string{file.Name()}), "", 1))
+	} else {
 		err = journal.SetDataThreshold(0)
 	}
 	if err != nil {

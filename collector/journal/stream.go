@@ -94,23 +94,40 @@ func (f *follower) refresh(s *stream) {
 	if s.reader == nil {
 		return
 	}
-	if err := s.reader.Refresh(); err != nil {
-		f.abandon(s, s.current, err)
-		return
+	err := s.reader.Refresh()
+	if err == nil {
+		err = s.takeHeader()
 	}
-	s.current.header = s.reader.Header()
+	if err != nil {
+		f.abandon(s, s.current, err)
+	}
+}
+
+// takeHeader checks that the open file is still the one that was listed. Another
+// may have taken its name, and since systemd 254 an empty file changes its stream
+// with its first entry.
+func (s *stream) takeHeader() error {
+	header := s.reader.Header()
+	if header.FileID != s.current.header.FileID || header.SeqnumID != s.SeqnumID {
+		return fs.ErrNotExist
+	}
+	s.current.header = header
+	return nil
 }
 
 // abandon gives up on an archived file, and leaves any other to the next listing.
 func (f *follower) abandon(s *stream, failed *file, err error) {
+	if failed == s.current && errors.Is(err, journalfile.ErrCorrupt) {
+		f.noteTorn(s)
+	}
 	s.close()
 	failed.fail(err)
-	failed.done = failed.archived() && !errors.Is(err, fs.ErrNotExist)
 	if errors.Is(err, fs.ErrNotExist) {
 		// It was rotated or vacuumed since it was listed.
 		f.relistings = max(f.relistings, 1)
 		return
 	}
+	failed.done = failed.archived()
 	f.status = f.assess(f.files)
 }
 
@@ -130,6 +147,9 @@ func (f *follower) peek(s *stream) bool {
 		case !errors.Is(err, io.EOF):
 			f.abandon(s, s.current, err)
 		case s.current.final:
+			if s.last.Seqnum < s.current.header.Tail.Seqnum {
+				f.noteTorn(s)
+			}
 			s.current.done = true
 			s.close()
 		default:
@@ -186,10 +206,9 @@ func (f *follower) open(s *stream, next *file) error {
 		return err
 	}
 	s.current, s.reader = next, reader
-	if reader.Header().FileID != next.header.FileID {
-		return fs.ErrNotExist
+	if err := s.takeHeader(); err != nil {
+		return err
 	}
-	next.header = reader.Header()
 	last, err := reader.Skip(func(stamp *journalfile.Stamp) bool { return f.isOld(s, stamp) })
 	f.skip(s, last)
 	return err

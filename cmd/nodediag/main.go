@@ -36,6 +36,7 @@ var commands = []command{
 	{"run", "Run the agent.", declareRun},
 	{"status", "Print the running agent's report.", declareStatus},
 	{"check", "Look at this node once, without an agent.", declareCheck},
+	{"analyze", "Diagnose saved logs, manifests, archives and bundles.", declareAnalyze},
 	{"bundle", "Write a redacted archive of this node's state, which analyze reads.", declareBundle},
 	{"explain", "Print a problem's runbook, or list the problems.", declareExplain},
 }

@@ -160,7 +160,9 @@ func (l *linker) candidates(effect *item, rule *catalog.Cause, problem catalog.N
 	}
 	all := l.index[b]
 	if !effect.Timeless {
-		all = all[:sort.Search(len(all), func(i int) bool { return all[i].onset().After(effect.Since.Add(loggedCauseSlack)) })]
+		// Since may be reckoned back from a line, while the cause's is only its first line.
+		latest := effect.First.Add(loggedCauseSlack)
+		all = all[:sort.Search(len(all), func(i int) bool { return all[i].onset().After(latest) })]
 	}
 	var found []*item
 	for _, cause := range all[max(0, len(all)-maxCandidates):] {
@@ -187,7 +189,7 @@ func explainsInTime(cause, effect *item) bool {
 	if cause.Timeless || effect.Timeless {
 		return !cause.Ended || !effect.Timeless
 	}
-	if cause.WasHeld && cause.Since.After(effect.Since.Add(checkedCauseSlack)) || cause.Since.After(effect.until()) {
+	if cause.WasHeld && cause.Since.After(effect.First.Add(checkedCauseSlack)) || cause.Since.After(effect.until()) {
 		return false
 	}
 	if !cause.Ended {

@@ -159,7 +159,8 @@ func TestARestoredEngineReportsTheSame(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		end := lastTime(all)
+		// Unconfirmed faults are not restored, so look once nothing waits for one.
+		end := lastTime(all).Add(2 * maxWait)
 		if diff := cmp.Diff(before.History(end, epoch), after.History(end, epoch), cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("seed %d: %s", seed, diff)
 		}

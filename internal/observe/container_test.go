@@ -1,0 +1,28 @@
+package observe
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+)
+
+func TestAPodIsKnownByNamespaceAndName(t *testing.T) {
+	for name, want := range map[string]catalog.Component{
+		"kube-system/etcd":                                       catalog.Etcd,
+		"openshift-etcd/etcd-member-master-0":                    catalog.Etcd,
+		"shop/etcd-0":                                            catalog.Application,
+		"openshift-etcd/etcd-guard-master-0":                     catalog.Platform,
+		"openshift-etcd-operator/etcd-operator-5d-x":             catalog.Platform,
+		"kube-system/etcdbackup-1":                               catalog.Platform,
+		"kube-system/bootstrap-kube-scheduler-fir":               catalog.Scheduler,
+		"openshift-kube-scheduler/openshift-kube-scheduler-cp-0": catalog.Scheduler,
+		"openshift-sdn/sdn-tbb4j":                                catalog.Network,
+	} {
+		namespace, pod, _ := strings.Cut(name, "/")
+		c := Container{Namespace: namespace, Pod: pod}
+		if c.Component() != want || c.IsStatic() != want.IsControlPlane() || c.String() != name {
+			t.Errorf("%s is %s, static: %t; want %s", c, c.Component(), c.IsStatic(), want)
+		}
+	}
+}

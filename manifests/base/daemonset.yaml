@@ -1,0 +1,97 @@
+# docs/security.md gives the reason for each permission.
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: nodediag
+  namespace: nodediag
+spec:
+  # With no readiness probe, this is what stops a rollout whose agent exits at once.
+  minReadySeconds: 10
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 10%
+  template:
+    spec:
+      serviceAccountName: nodediag
+      priorityClassName: system-node-critical
+      nodeSelector:
+        kubernetes.io/os: linux
+      tolerations:
+        - operator: Exists
+      hostNetwork: true
+      hostPID: true
+      # The node's resolver, because the cluster's may be part of the outage.
+      dnsPolicy: Default
+      enableServiceLinks: false
+      securityContext:
+        runAsUser: 0
+        runAsGroup: 0
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        # There is no liveness or readiness probe. An HTTP probe fails when
+        # loopback is down and an exec probe when the runtime hangs, and those are
+        # outages to report. The agent's own watchdog ends it if it is stuck.
+        - name: nodediag
+          image: localhost/nodediag
+          imagePullPolicy: IfNotPresent
+          args:
+            - run
+            - --path.rootfs=/host
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
+          ports:
+            - name: metrics
+              containerPort: 9743
+          resources:
+            requests:
+              cpu: 10m
+              memory: 48Mi
+            limits:
+              cpu: 500m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - name: etc
+              mountPath: /host/etc
+              readOnly: true
+            - name: var-log
+              mountPath: /host/var/log
+              readOnly: true
+            - name: run-log
+              mountPath: /host/run/log
+              readOnly: true
+            - name: runtime
+              mountPath: /host/run/containerd
+              readOnly: true
+              # Containers' root file systems are mounted below it. Without this,
+              # the agent would keep them mounted after the host let them go.
+              mountPropagation: HostToContainer
+            - name: state
+              mountPath: /var/lib/nodediag
+            - name: socket
+              mountPath: /run/nodediag
+      # Each is the parent of what the agent reads. A mount of a file, a socket or
+      # the manifest directory would stay on the old one when the host replaces it.
+      volumes:
+        - name: etc
+          hostPath: {path: /etc, type: Directory}
+        # Not /var/log/journal: creating that would switch the host's journal to disk.
+        - name: var-log
+          hostPath: {path: /var/log, type: Directory}
+        - name: run-log
+          hostPath: {path: /run/log, type: DirectoryOrCreate}
+        - name: runtime
+          hostPath: {path: /run/containerd, type: Directory}
+        - name: state
+          hostPath: {path: /var/lib/nodediag, type: DirectoryOrCreate}
+        - name: socket
+          hostPath: {path: /run/nodediag, type: DirectoryOrCreate}

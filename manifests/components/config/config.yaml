@@ -1,0 +1,2 @@
+# The agent's settings. docs/configuration.md lists the keys.
+{}

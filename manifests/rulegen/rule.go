@@ -1,0 +1,65 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+)
+
+// reportCommand prints the node's report. It needs neither the API server nor
+// loopback, and holds no label value, so it is safe to paste.
+const reportCommand = "curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings"
+
+type group struct {
+	Name  string `yaml:"name"`
+	Rules []rule `yaml:"rules"`
+}
+
+type rule struct {
+	Record      string      `yaml:"record,omitempty"`
+	Alert       string      `yaml:"alert,omitempty"`
+	Expr        string      `yaml:"expr"`
+	For         string      `yaml:"for,omitempty"`
+	Labels      labels      `yaml:"labels,omitempty"`
+	Annotations annotations `yaml:"annotations,omitempty"`
+}
+
+type labels struct {
+	Severity string `yaml:"severity"`
+}
+
+type annotations struct {
+	Summary     string `yaml:"summary"`
+	Description string `yaml:"description"`
+	Command     string `yaml:"command"`
+	RunbookURL  string `yaml:"runbook_url"`
+}
+
+// The severity labels. The agent judges each finding's severity, which can
+// differ from its problem's.
+var (
+	warning          = labels{Severity: catalog.Warning.String()}
+	critical         = labels{Severity: catalog.Critical.String()}
+	findingsSeverity = labels{Severity: "{{ $labels.severity }}"}
+)
+
+// runbooks is the URL below which each problem has its page.
+type runbooks string
+
+func (base runbooks) annotate(problem catalog.Name, summary, description string) annotations {
+	return annotations{
+		Summary:     summary,
+		Description: description,
+		Command:     reportCommand,
+		RunbookURL:  string(base) + string(problem),
+	}
+}
+
+// groups returns one group, because only within a group does Prometheus
+// evaluate a recording rule before the alerts that read it.
+func groups(problems *catalog.Catalog, links runbooks) []group {
+	return []group{{
+		Name:  "nodediag",
+		Rules: slices.Concat(findingRules(problems, links), fleetRules(links), agentRules(links)),
+	}}
+}

@@ -1,0 +1,157 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// scenario is a fault of the lab and what the agent must make of it.
+type scenario struct {
+	fault  string
+	root   catalog.Name
+	within time.Duration
+	// says is part of the root's summary, where one problem has several explanations.
+	says string
+	also expectation
+	// lasts is long enough for the fault's last effect to appear.
+	lasts time.Duration
+	inCI  bool
+}
+
+// expectation is a number of findings that the report must come to hold.
+type expectation struct {
+	problem catalog.Name
+	count   int
+	within  time.Duration
+}
+
+var scenarios = []scenario{
+	{
+		fault: "mcdorig", root: catalog.StaticPodStrayFile, within: 3 * time.Second, lasts: 120 * time.Second, inCI: true,
+		also: expectation{catalog.StaticPodDuplicate, 1, 3 * time.Second},
+	},
+	{fault: "etcd-split-flag", root: catalog.StaticPodBadCommand, within: 3 * time.Second, lasts: 150 * time.Second},
+	{fault: "etcd-typo", root: catalog.StaticPodBadCommand, within: 60 * time.Second, lasts: 150 * time.Second},
+	{
+		fault: "apiserver-stop", root: catalog.StaticPodMissing, within: 30 * time.Second, lasts: 90 * time.Second,
+		also: expectation{catalog.APIServerRefused, 1, 30 * time.Second},
+	},
+	{fault: "apiserver-drop", root: catalog.APIServerTimeout, within: 15 * time.Second, says: "drop", lasts: 90 * time.Second, inCI: true},
+	// The liveness probe would heal this one after 85 seconds.
+	{fault: "apiserver-freeze", root: catalog.APIServerTimeout, within: 15 * time.Second, says: "handshake", lasts: 70 * time.Second},
+	{fault: "loopback-down", root: catalog.LoopbackBroken, within: 15 * time.Second, lasts: 210 * time.Second},
+	{fault: "lo-link-down", root: catalog.LoopbackBroken, within: 15 * time.Second, lasts: 90 * time.Second},
+	{
+		fault: "exec-hang", root: catalog.ExecProbeHang, within: 30 * time.Second, lasts: 150 * time.Second, inCI: true,
+		also: expectation{catalog.ExecProbeHang, 3, 60 * time.Second},
+	},
+	{fault: "runtime-freeze", root: catalog.RuntimeUnresponsive, within: 10 * time.Second, lasts: 200 * time.Second},
+	{fault: "kubelet-stop", root: catalog.KubeletDown, within: 30 * time.Second, lasts: 90 * time.Second},
+	{fault: "kubelet-freeze", root: catalog.KubeletDown, within: 30 * time.Second, lasts: 90 * time.Second},
+}
+
+func TestFault(t *testing.T) {
+	t.Parallel()
+	for _, scenario := range scenarios {
+		t.Run(scenario.fault, func(t *testing.T) {
+			if !scenario.inCI {
+				skipInShortRun(t)
+			}
+			t.Parallel()
+			scenario.run(t)
+		})
+	}
+}
+
+func (s scenario) run(t *testing.T) {
+	node := bootControlPlane(t)
+	agent := node.deploy()
+	monitoring := node.monitor()
+	agent.checkNoTrouble()
+
+	began := node.inject(s.fault)
+	t.Logf("injected at %s", began.Format("15:04:05.0"))
+	found := agent.awaitChange(began, string(s.root)+" as the first finding", leads(s.root))
+	checkWithin(t, string(s.root), found.at.Sub(began), s.within)
+	if summary := found.Findings[0].Summary; !strings.Contains(summary, s.says) {
+		t.Errorf("the summary %q does not say %q", summary, s.says)
+	}
+	if want := s.also; want.count > 0 {
+		seen := agent.awaitChange(began, string(want.problem), func(r report.Report) bool {
+			return len(findings(r, want.problem)) >= want.count
+		})
+		checkWithin(t, "every "+string(want.problem), seen.at.Sub(began), want.within)
+	}
+
+	name := "Nodediag" + string(s.root)
+	alert := monitoring.awaitFiring(name)
+	recordDetection(s, found.at.Sub(began), alert.arrived.Sub(began))
+	checkAlertLeadsToReport(node, alert)
+	monitoring.checkDashboard()
+	if !testing.Short() {
+		time.Sleep(time.Until(began.Add(s.lasts)))
+	}
+	s.checkSoleRoot(t, agent.changesSince(began), found.at)
+
+	t.Logf("healing at %s", time.Now().Format("15:04:05.0"))
+	node.heal(s.fault)
+	agent.awaitEnd(s.root)
+	if !testing.Short() {
+		agent.awaitQuiet()
+	}
+	monitoring.awaitResolved()
+	monitoring.checkOnly(name)
+	agent.checkNeverRestarted()
+	checkRunbook(node, alert)
+}
+
+func checkRunbook(n *node, alert alert) {
+	n.t.Helper()
+	if page := n.shell("curl -fsS " + alert.Annotations["runbook_url"]); !strings.Contains(page, alert.Labels["problem"]) {
+		n.t.Errorf("the alert's runbook is about something else:\n%s", page)
+	}
+}
+
+func checkWithin(t *testing.T, what string, took, limit time.Duration) {
+	t.Helper()
+	t.Logf("%s after %.1f s", what, took.Seconds())
+	if took > limit {
+		t.Errorf("%s took longer than %s", what, limit)
+	}
+}
+
+// checkSoleRoot holds that the root stayed first once found, and that no other
+// problem was a root at any time during the fault.
+func (s scenario) checkSoleRoot(t *testing.T, changes []change, found time.Time) {
+	t.Helper()
+	for _, c := range changes {
+		wrong := c.at.After(found) && !leads(s.root)(c.Report)
+		for _, finding := range c.Findings {
+			wrong = wrong || finding.IsRoot() && finding.Severity >= catalog.Warning && finding.Problem != s.root
+		}
+		if wrong {
+			t.Errorf("at %s the only root cause was not %s:%s", c.at.Format("15:04:05.0"), s.root, outline(c.Report))
+			return
+		}
+	}
+}
+
+// checkAlertLeadsToReport does what the engineer does: it goes to the node that
+// the alert names and runs the alert's command, in the middle of the outage.
+func checkAlertLeadsToReport(n *node, alert alert) {
+	n.t.Helper()
+	severity := alert.Labels["severity"]
+	if alert.Labels["node"] != n.name || severity != "warning" && severity != "critical" ||
+		alert.Annotations["summary"] == "" || !strings.Contains(alert.Annotations["description"], n.name) {
+		n.t.Errorf("the alert lacks its node, severity, summary or description: %+v", alert)
+	}
+	if text := n.shell(alert.Annotations["command"]); !strings.Contains(text, alert.Labels["problem"]) {
+		n.t.Errorf("the alert's command does not show %s:\n%s", alert.Labels["problem"], text)
+	}
+}

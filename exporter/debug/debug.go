@@ -8,7 +8,6 @@ package debug
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -111,5 +110,9 @@ func isOwnHost(r *http.Request) bool {
 }
 
 func (v *view) refuse(w http.ResponseWriter, r *http.Request) {
-	http.Error(w, fmt.Sprintf("only root may read this: %s", v.onSocket(r.URL.Path)), http.StatusForbidden)
+	how := v.onSocket(r.URL.Path)
+	if r.URL.Path == "/debug/bundle" && v.config.Socket != "" {
+		how += " -o nodediag-bundle.tar.gz"
+	}
+	http.Error(w, "only root may read this: "+how, http.StatusForbidden)
 }

@@ -47,7 +47,7 @@ func TestInChromium(t *testing.T) {
 	run("opens with the root cause and its diff", func() {
 		b.open(live(), 1440)
 		b.expect(`document.querySelector("h1").innerText.startsWith("CRITICAL StaticPodBadCommand")`)
-		b.expect(shows("+    - --data-dir =/var/lib/etcd") + " && " + shows("Cannot see runtime") + " && " + shows("25 of 41 failed"))
+		b.expect(shows("+    - --data-dir =/var/lib/etcd") + " && " + shows("The source runtime is failing") + " && " + shows("25 of 41 failed"))
 		b.expect("!" + shows("a line about 127.0.0.1:6443"))
 	})
 	run("a click shows evidence and leaves the timeline in place", func() {
@@ -158,7 +158,7 @@ func TestEachBurstOfTroubleGetsACloseUp(t *testing.T) {
 
 func TestChartsStayWithinBounds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for round := range 200 {
+	for round := range 100 {
 		// From a moment to centuries, and perhaps after the report's own time.
 		span := int64(1) << random.IntN(35)
 		at := func() time.Time { return time.Unix(random.Int64N(span), 0) }

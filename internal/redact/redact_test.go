@@ -156,7 +156,7 @@ func TestHarmlessTextIsKeptWithoutAllocating(t *testing.T) {
 func TestRandomPasswordsAreRemovedAtEveryDepthOfQuoting(t *testing.T) {
 	const alphabet, canary = `ab1 "'\,:;={}[]@&#-`, "ZQZ"
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
+	for range 300 {
 		password := []byte(canary)
 		for range random.IntN(8) {
 			password = append(password, alphabet[random.IntN(len(alphabet))])

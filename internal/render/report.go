@@ -130,7 +130,7 @@ func (p *reportPrinter) sourceSummary() {
 	if len(p.report.Sources) == 0 {
 		return
 	}
-	p.heading(cell{bold, "Sources"})
+	p.heading(cell{bold, "Sources"}, cell{faint, "(what can be seen, not what is healthy)"})
 	for _, source := range p.report.Sources {
 		if source.State == report.Failing {
 			p.paragraph(2, "FAILING  ", red, source.Name+": "+source.Detail)

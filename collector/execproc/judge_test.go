@@ -239,6 +239,11 @@ func TestHealthyNodeIsQuiet(t *testing.T) {
 				t.Errorf("listed as %q", kind)
 			}
 		},
+		"sessions that fit one of the probe's commands": func(_ *testing.T, c *fakeContainer) {
+			for _, gap := range []time.Duration{period, 3 * period, 2 * period, period} {
+				every(gap, 1, func() { c.exec("sleep", "3600") })
+			}
+		},
 		"terminals with the probe's command": func(_ *testing.T, c *fakeContainer) {
 			every(period, 10, func() { p := c.exec(script...); c.change(func() { p.hasTerminal = true }) })
 		},

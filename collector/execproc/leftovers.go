@@ -70,6 +70,9 @@ func (t *table) originOf(c *container, p *process) origin {
 	}
 	p.origin, p.originFor = origin{}, c.spec
 	argv := t.argv(p)
+	if !p.isBlocked() {
+		p.argv, p.argvTried = nil, false // There may be thousands, and few are shown.
+	}
 	for _, m := range c.probeMatchers() {
 		if matchesAny(m.detached, argv) {
 			p.origin = origin{probe: m.probeSpec}

@@ -42,6 +42,8 @@ type container struct {
 	spec     *containerSpec
 	matchers []*matcher
 	init     *process
+	// lastArgv is that of the last run, for the next to share.
+	lastArgv []string
 	// monitorStopped is when init's monitor was first seen stopped.
 	monitorStopped time.Duration
 

@@ -110,6 +110,9 @@ func (t *table) follow(c *container) {
 			r.lastAlive = t.now
 			t.identify(c, r)
 		}
+		if r.ended {
+			c.compact(r)
+		}
 		if r.isOverdue(t.now) {
 			overdue = append(overdue, r)
 		}
@@ -119,16 +122,14 @@ func (t *table) follow(c *container) {
 	}
 	// Without conmon's word, one process past the timeout proves nothing: the
 	// runtime would have killed a probe, so it is a session or a hook with the
-	// same command. It is a probe if it cannot be killed, or if more follow.
+	// same command. It is a probe if it cannot be killed, or if it is one of a series.
 	for _, r := range overdue {
 		p := r.process()
-		hasTwin := slices.ContainsFunc(overdue, func(other *run) bool {
-			return other.probe == r.probe && (other.started-r.started).Abs() >= r.timeout
-		})
 		wasBlocked := r.blocked
 		r.blocked = p.isBlocked()
-		r.hung = r.hung || r.conmon != nil || r.blocked && wasBlocked || p.isZombie() || hasTwin
+		r.hung = r.hung || r.conmon != nil || r.blocked && wasBlocked || p.isZombie()
 	}
+	markSeries(overdue)
 	// The kubelet runs one probe of each of the three kinds at a time.
 	const probeKinds = 3
 	if len(limited) > probeKinds {
@@ -136,6 +137,37 @@ func (t *table) follow(c *container) {
 			r.hung = true
 		}
 	}
+}
+
+// markSeries finds three runs of one command at equal intervals, which is what a
+// runtime that enforces no timeout leaves. runs is sorted oldest first.
+func markSeries(runs []*run) {
+	const tolerance = time.Second
+	lastTwo := map[*probeSpec][2]*run{}
+	for _, c := range runs {
+		a, b := lastTwo[c.probe][0], lastTwo[c.probe][1]
+		lastTwo[c.probe] = [2]*run{b, c}
+		if a == nil || !slices.Equal(a.process().argv, c.process().argv) || !slices.Equal(b.process().argv, c.process().argv) {
+			continue
+		}
+		if gap := c.started - b.started; gap >= c.timeout && (gap-(b.started-a.started)).Abs() <= tolerance {
+			a.hung, b.hung, c.hung = true, true, true
+		}
+	}
+}
+
+// compact shrinks a run that has ended, since its orphans may keep it for months.
+func (c *container) compact(r *run) {
+	if r.command == nil {
+		return
+	}
+	if r.conmon != nil {
+		r.conmon.argv = nil
+	}
+	if slices.Equal(r.command.argv, c.lastArgv) {
+		r.command.argv = c.lastArgv
+	}
+	c.lastArgv = r.command.argv
 }
 
 // identify finds the probe that r is a run of.

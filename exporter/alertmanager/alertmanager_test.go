@@ -65,7 +65,7 @@ func (r *recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.mu.Lock()
 	if r.silent {
 		r.mu.Unlock()
-		time.Sleep(postTimeout)
+		time.Sleep(postTimeout + time.Second)
 		return
 	}
 	defer r.mu.Unlock()

@@ -84,11 +84,9 @@ func (e *Engine) link(items []*item) {
 	// The latest go first, so that of two that could explain each other the
 	// earlier ends up as the cause.
 	for _, effect := range slices.Backward(items) {
-		if !effect.Ended && !e.config.Offline {
-			effect.cause = l.causeOf(effect, true)
-		}
-		if effect.cause == nil {
-			effect.cause = l.causeOf(effect, false)
+		effect.cause = l.causeOf(effect, anyCause)
+		if effect.cause != nil && effect.cause.Ended && !effect.Ended && !e.config.Offline {
+			effect.cause = cmp.Or(l.causeOf(effect, activeCause), l.causeOf(effect, successor), effect.cause)
 		}
 		if effect.cause != nil && effect.cause.Severity == catalog.Info {
 			effect.Severity = catalog.Info
@@ -107,7 +105,7 @@ func withoutWaiting(items, suspects []*item) []*item {
 	for _, it := range items {
 		if it.cause == nil && !it.Ended && it.horizon.Sub(it.OpenedAt) <= maxWait {
 			// One that was suspected only later does not take back a root.
-			suspect := l.causeOf(it, true)
+			suspect := l.causeOf(it, activeCause)
 			waits[it] = suspect != nil && !suspect.First.After(it.OpenedAt)
 		}
 	}
@@ -119,7 +117,18 @@ func withoutWaiting(items, suspects []*item) []*item {
 	})
 }
 
-func (l *linker) causeOf(effect *item, activeOnly bool) *item {
+// search says which findings may be taken for a cause.
+type search int
+
+const (
+	anyCause search = iota
+	activeCause
+	// successor is an active one that began later, and keeps up an effect whose
+	// first cause has ended.
+	successor
+)
+
+func (l *linker) causeOf(effect *item, among search) *item {
 	var excusing *item
 	for i := range effect.problem.Causes {
 		rule := &effect.problem.Causes[i]
@@ -130,7 +139,7 @@ func (l *linker) causeOf(effect *item, activeOnly bool) *item {
 			if only := effect.Account.OnlyBecause; only != nil && !slices.Contains(only, problem) {
 				continue
 			}
-			candidates := slices.DeleteFunc(l.candidates(effect, rule, problem), func(c *item) bool { return activeOnly && c.Ended })
+			candidates := l.candidates(effect, rule, problem, among)
 			if len(candidates) == 0 || countPods(candidates) < rule.Pods {
 				continue
 			}
@@ -153,21 +162,22 @@ func (l *linker) causeOf(effect *item, activeOnly bool) *item {
 }
 
 // candidates lists the findings of one problem that could explain the effect.
-func (l *linker) candidates(effect *item, rule *catalog.Cause, problem catalog.Name) []*item {
+func (l *linker) candidates(effect *item, rule *catalog.Cause, problem catalog.Name, among search) []*item {
 	b := bucket{problem, effect.Node, rule.Same, effect.shares(rule.Same)}
 	if rule.AnyNode {
 		b.node = ""
 	}
 	all := l.index[b]
-	if !effect.Timeless {
+	if !effect.Timeless && among != successor {
 		// Since may be reckoned back from a line, while the cause's is only its first line.
 		latest := effect.First.Add(loggedCauseSlack)
 		all = all[:sort.Search(len(all), func(i int) bool { return all[i].onset().After(latest) })]
 	}
 	var found []*item
 	for _, cause := range all[max(0, len(all)-maxCandidates):] {
-		if allows(rule.Of, cause.Component) && (rule.Subject == "" || rule.Subject == cause.Subject) &&
-			explainsInTime(cause, effect) && !cause.followsFrom(effect) && !isBystander(cause, effect) {
+		inTime := explainsInTime(cause, effect) || among == successor && cause.Since.Before(effect.Last)
+		if inTime && (among == anyCause || !cause.Ended) && allows(rule.Of, cause.Component) &&
+			(rule.Subject == "" || rule.Subject == cause.Subject) && !cause.followsFrom(effect) && !isBystander(cause, effect) {
 			found = append(found, cause)
 		}
 	}

@@ -86,6 +86,17 @@ func TestANewFaultRightAfterAHealIsNotTakenForItsAftermath(t *testing.T) {
 	s.expect(116, "APIServerTimeout")
 }
 
+func TestAVictimOfTwoOutagesInARowMovesToTheSecond(t *testing.T) {
+	s := live(t)
+	s.check("api", 0, 60, timeout)
+	s.log(heartbeat, every(10, 10, 60)...)
+	s.check("api", 62, 62)
+	s.check("api", 90, 110, refused)
+	s.expect(110, "APIServerRefused NodeHeartbeatFailing(info)")
+	s.log(heartbeat, 110)
+	s.expect(110, "APIServerRefused >NodeHeartbeatFailing")
+}
+
 func TestOverlappingPlannedStopsLoseQuorum(t *testing.T) {
 	down := func(s story, from, to int) {
 		s.log(memberStops, from)

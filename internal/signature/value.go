@@ -133,11 +133,11 @@ func readCause(m *message) string {
 	start := len(text)
 	for start > 0 && len(text)-start < enough {
 		i := strings.LastIndex(text[:max(start-len(": "), 0)], ": ")
+		if clause := text[max(i, 0):start]; start < len(text) && strings.Contains(clause, "://") {
+			break
+		}
 		if i < 0 {
 			return text
-		}
-		if clause := text[i:start]; start < len(text) && strings.Contains(clause, "://") {
-			break
 		}
 		start = i + len(": ")
 	}

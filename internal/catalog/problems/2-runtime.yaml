@@ -71,6 +71,8 @@
   severity: critical
   title: The kubelet cannot list its containers
   component: kubelet
+  count: 6
+  for: 45s
   ends_after: 90s
   grace: [runtime]
   causes:

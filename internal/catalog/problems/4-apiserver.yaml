@@ -97,6 +97,8 @@
     - {problems: [EtcdUnreachable, EtcdNoLeader]}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing], of: [etcd]}
     - {problems: [StaticPodDuplicate], of: [etcd], logs_only: true}
+    # A node that is wedged this badly no longer gets its own requests through.
+    - {problems: [PLEGUnhealthy]}
   meaning: >-
     This node's components cannot reach the API at an address other than port 6443 on loopback: a load balancer, a
     control-plane node's address, a local proxy or the `kubernetes` Service.

@@ -55,6 +55,7 @@
   causes:
     - {problems: [CertificateExpired, CertificateNameMismatch], any_node: true}
     - {problems: [ClockSkew]}
+    - {problems: [CertificateRejected], same: pod}
   meaning: >-
     One side of a TLS connection refuses the other's certificate: it has another authority or the wrong key usage. With
     `remote error: tls: bad certificate` it is the other side that refused, and only its log has the reason.

@@ -7,6 +7,7 @@
   require: [shutting down]
   weight: proof
   lasting: true
+  only_because: [PlannedReboot, StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodInvalid, StaticPodDuplicate, LoopbackBroken]
   summary: This node's etcd member was told to stop, and serves nothing until it starts again
   examples:
     - '2019-03-04 10:00:01.000000 N | pkg/osutil: received terminated signal, shutting down...'

@@ -41,19 +41,31 @@
     - 'E0304 10:00:01.000000     912 log.go:32] "ExecSync cmd from runtime service failed" err="rpc error: code = DeadlineExceeded desc = failed to exec in container: timeout 5s exceeded: context deadline exceeded" containerID="3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8" cmd=["/check.sh"]'
     - 'time="2025-03-04T10:00:01Z" level=error msg="ExecSync for \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\" failed" error="rpc error: code = DeadlineExceeded desc = failed to exec in container: timeout 1s exceeded: context deadline exceeded"'
 
+# The kubelet says this only after its third try.
+- name: exec-probe-never-returns
+  problem: ExecProbeHang
+  writers: [kubelet]
+  literals: &deadlines [code = DeadlineExceeded, 'operation timeout: context deadline exceeded']
+  require: ['" errored: rpc error', '"Probe errored"']
+  when: [container.full is known]
+  about: container
+  weight: proof
+  summary: &never The runtime neither ends its exec probe nor answers, until the kubelet gives up
+  examples:
+    - 'W0304 10:00:01.000000     912 prober.go:111] Liveness probe for "cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60):cart" errored: rpc error: code = DeadlineExceeded desc = context deadline exceeded'
+
 - name: exec-never-returns
   problem: ExecProbeHang
   writers: [kubelet, runtime]
-  literals: [code = DeadlineExceeded, 'operation timeout: context deadline exceeded']
-  require: [ExecSync, '" errored: rpc error', '"Probe errored"']
+  literals: *deadlines
+  require: [ExecSync]
   quoted: true
   when: [container.full is known]
   about: container
   evidence: command
-  summary: The runtime neither ends its exec probe nor answers, until the kubelet gives up
+  summary: *never
   examples:
     - 'E0304 10:00:01.000000     912 remote_runtime.go:351] ExecSync 3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8 ''/check.sh'' from runtime service failed: rpc error: code = DeadlineExceeded desc = context deadline exceeded'
-    - 'W0304 10:00:01.000000     912 prober.go:111] Liveness probe for "cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60):cart" errored: rpc error: code = DeadlineExceeded desc = context deadline exceeded'
     - 'E0304 10:00:01.000000     912 remote_runtime.go:351] ExecSync 3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8 ''/check.sh'' from runtime service failed: rpc error: code = Unknown desc = operation timeout: context deadline exceeded'
   harmless:
     - 'E0304 10:00:01.000000     912 log.go:32] "ExecSync cmd from runtime service failed" err="rpc error: code = NotFound desc = container is not created or running" containerID="3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8" cmd=["/check.sh"]'
@@ -73,7 +85,7 @@
 - name: runtime-call-times-out
   problem: RuntimeUnresponsive
   writers: [kubelet]
-  literals: [code = DeadlineExceeded, 'operation timeout: context deadline exceeded']
+  literals: *deadlines
   # Those wait for a registry or a network plugin, not for the runtime.
   unless: &plugins [setup network, set up pod, destroy network, network sandbox, teardown pod]
   when: [grpc.call is known, grpc.call is not PullImage Exec Attach PortForward]
@@ -151,11 +163,14 @@
   problem: RuntimeUnresponsive
   writers: [kubelet]
   literals: [container runtime is down]
+  # Kubelets that print their reasons as a bare list also say this at every start.
+  unless: ['- [container runtime is down]', is down PLEG]
   summary: The kubelet has had no good status from the container runtime for 30 seconds, and has stopped syncing pods
   examples:
     - 'E0304 10:00:01.000000     912 kubelet.go:2055] "Skipping pod synchronization" err="container runtime is down"'
   harmless:
     - 'E0304 10:00:01.000000     912 kubelet.go:2055] "Skipping pod synchronization" err="container runtime status check may not have completed yet"'
+    - 'I0304 10:00:01.000000     912 kubelet.go:1846] skipping pod synchronization - [container runtime is down]'
 
 - name: pleg-stale
   problem: PLEGUnhealthy
@@ -180,6 +195,14 @@
   summary: The kubelet has not once finished listing its containers since it started
   examples:
     - 'E0304 10:00:01.000000     912 kubelet.go:2055] "Skipping pod synchronization" err="PLEG is not healthy: pleg has yet to be successful"'
+
+# Or the first moments of a kubelet that keeps restarting would add up.
+- name: pleg-starts-afresh
+  recovery: PLEGUnhealthy
+  writers: [kubelet]
+  literals: ['"Kubelet version"', '] Version: v1.', Starting kubelet main sync loop]
+  examples:
+    - 'I0304 10:00:01.000000     912 server.go:408] Version: v1.12.3'
 
 - name: container-backs-off-long
   problem: ContainerCrashLoop

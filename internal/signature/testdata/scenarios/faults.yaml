@@ -126,3 +126,17 @@
   lines:
     - {by: kernel, text: 'Out of memory: Killed process 1377 (kube-apiserver) total-vm:4812344kB, anon-rss:3040212kB, file-rss:0kB'}
     - {by: kube-scheduler, at: 1s, every: 3s, until: 40s, text: 'Get "https://127.0.0.1:6443/api/v1/pods": dial tcp 127.0.0.1:6443: connect: connection refused'}
+
+- name: etcd runs as a unit and its log is damaged
+  want:
+    - EtcdDataCorrupt etcd
+    - EtcdMemberDown etcd < EtcdDataCorrupt
+  lines:
+    - {by: etcd, every: 10s, until: 1m, text: 'read wal error (walpb: crc mismatch) and cannot be repaired'}
+    - {by: systemd, every: 10s, until: 1m, text: 'etcd.service: main process exited, code=exited, status=1/FAILURE'}
+
+- name: the kubelet never gets its first list of containers
+  want: [PLEGUnhealthy kubelet]
+  lines:
+    - {by: kubelet, text: '"Kubelet version" kubeletVersion="v1.30.2"'}
+    - {by: kubelet, at: 1s, every: 5s, until: 3m, text: '"Skipping pod synchronization" err="PLEG is not healthy: pleg has yet to be successful"'}

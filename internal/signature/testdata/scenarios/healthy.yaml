@@ -62,3 +62,30 @@
 - name: someone tries an old kubeconfig once
   lines:
     - {by: kube-apiserver, until: 1s, text: '"Unable to authenticate the request" err="x509: certificate has expired or is not yet valid"'}
+
+- name: a new node waits for its network plugin
+  lines:
+    - {by: systemd, text: 'Started kubelet: The Kubernetes Node Agent.'}
+    - {by: kubelet, at: 2s, text: '"Successfully registered node" node="n1"'}
+    - {by: kubelet, at: 2s, every: 5s, until: 95s, text: '"Container runtime network not ready" networkReady="NetworkReady=false reason:NetworkPluginNotReady"'}
+    - {by: kubelet, at: 100s, text: '"Fast updating node status as it just became ready"'}
+
+- name: k3s starts slowly
+  lines:
+    - {by: all-in-one, text: 'level=info msg="Starting k3s v1.30.2+k3s1 (aa4794b3)"'}
+    - {by: all-in-one, at: 1s, every: 5s, until: 30s, text: '{"level":"warn","msg":"retrying of unary invoker failed","error":"dial tcp 127.0.0.1:2379: connect: connection refused"}'}
+    - {by: all-in-one, at: 10s, every: 5s, until: 40s, text: 'Get "https://127.0.0.1:6443/api/v1/nodes": dial tcp 127.0.0.1:6443: connect: connection refused'}
+    - {by: all-in-one, at: 31s, text: '{"level":"info","msg":"ready to serve client requests"}'}
+    - {by: all-in-one, at: 45s, text: '"Successfully registered node" node="n1"'}
+
+- name: an old kubelet starts
+  lines:
+    - {by: kubelet, text: 'skipping pod synchronization - [container runtime is down PLEG is not healthy: pleg was last seen active 2562047h47m16.854775807s ago; threshold is 3m0s]'}
+    - {by: kubelet, every: 4s, until: 20s, text: 'skipping pod synchronization - [container runtime is down]'}
+
+- name: the kubelet is restarted three times in a row
+  lines:
+    - {by: kubelet, every: 40s, until: 80s, text: '"Kubelet version" kubeletVersion="v1.30.2"'}
+    - {by: kubelet, at: 1s, every: 40s, until: 81s, text: '"Skipping pod synchronization" err="PLEG is not healthy: pleg has yet to be successful"'}
+    - {by: kubelet, at: 2s, every: 40s, until: 82s, text: '"Skipping pod synchronization" err="PLEG is not healthy: pleg has yet to be successful"'}
+    - {by: kubelet, at: 3s, every: 40s, until: 83s, text: '"Successfully registered node" node="n1"'}

@@ -125,7 +125,8 @@ func markCopies(rivals []*entry) {
 	})
 	for _, e := range rivals {
 		e.rivals = rivals
-		if e != original && (e.stray || e.oddness() > original.oddness() || strings.HasPrefix(e.Name, original.Name+".")) {
+		isOdder := e.oddness() > original.oddness() && (!hasOrdinaryExtension(e.Name) || isNamedAfter(e.Name, original.Name))
+		if e != original && (e.stray || isOdder || strings.HasPrefix(e.Name, original.Name+".")) {
 			e.stray, e.original = true, cmp.Or(e.original, original)
 		}
 	}

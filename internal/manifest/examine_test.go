@@ -50,7 +50,7 @@ func symptomOf(t *testing.T, result Result, problem catalog.Name) observe.Sympto
 func TestACopyIsAStrayWhateverItsName(t *testing.T) {
 	for _, name := range []string{
 		"etcd.yaml.mcdorig", "etcd.yaml~", "#etcd.yaml#", "etcd.yaml.1", "etcd.yaml_jane", "etcd.yamle", "etcd.bak", "etcd", "sedA1b2C3",
-		"etcd-backup.yaml", "etcd.old.yaml", "old-etcd.yaml", "etcd copy.yaml", "etcd (1).yaml", "etcd-20260301.yaml", "etcd_2026-03-01.yml", "etcd.yaml.bak.yaml",
+		"backup.yaml", "etcd-backup.yaml", "etcd.old.yaml", "old-etcd.yaml", "etcd copy.yaml", "etcd (1).yaml", "etcd-20260301.yaml", "etcd_2026-03-01.yml", "etcd.yaml.bak.yaml",
 	} {
 		result := examine(texts{"etcd.yaml": newEtcd, name: oldEtcd})
 		if got, want := outline(result), []string{"Duplicate critical kube-system/etcd", "StrayFile critical " + name}; !slices.Equal(got, want) {
@@ -72,7 +72,7 @@ func TestDirectories(t *testing.T) {
 		"unusual but deliberate":     {texts{"etcd.manifest": newEtcd, "web": plainPod, "lb.conf": podText("a", "lb", "")}, nil},
 		"pods about backups":         {texts{"etcd-backup.yaml": podText("a", "etcd-backup", ""), "old-logs.yaml": podText("a", "cleaner", "")}, nil},
 		"one name in two namespaces": {texts{"a.yaml": plainPod, "b.yaml": podText("other", "web", "")}, nil},
-		"two ordinary names":         {texts{"web.yaml": plainPod, "web-proxy.json": plainJSON, "web.yml": plainPod}, []string{"Duplicate warning shop/web"}},
+		"two ordinary names":         {texts{"web.yaml": plainPod, "web-proxy.json": plainJSON, "web.yml": plainPod, "back-end.yaml": plainPod}, []string{"Duplicate warning shop/web"}},
 		"default namespace":          {texts{"a.yaml": edited("  namespace: shop\n", ""), "b.yaml": edited("shop", "default")}, []string{"Duplicate warning default/web"}},
 		"lone backup":                {texts{"etcd.yaml.disabled": oldEtcd}, []string{"StrayFile critical etcd.yaml.disabled"}},
 		"lone backup, same type":     {texts{"etcd.bak.yaml": oldEtcd}, []string{"StrayFile critical etcd.bak.yaml"}},

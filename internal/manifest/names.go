@@ -61,6 +61,15 @@ func isMarked(name, podName string) bool {
 	return slices.ContainsFunc(nameWords(name), func(word string) bool { return isBackupWord(word) && !slices.Contains(own, word) })
 }
 
+// isNamedAfter reports whether name, apart from its marks, is empty or has a word
+// of the original's. That keeps back-end.yaml from being a backup of web.yaml.
+func isNamedAfter(name, original string) bool {
+	words, theirs := slices.DeleteFunc(stemWords(name), isBackupWord), stemWords(original)
+	return len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(theirs, word) })
+}
+
+func stemWords(name string) []string { return nameWords(strings.TrimSuffix(name, path.Ext(name))) }
+
 func hasDate(name string) bool {
 	matched, _ := path.Match(`*20[0-9][0-9][\-_.][01][0-9][\-_.][0-3][0-9]*`, name) // the pattern is valid
 	return matched
@@ -75,7 +84,7 @@ func isBackupName(name, podName string) bool {
 	if !hasOrdinaryExtension(name) {
 		return isMarked(path.Ext(name), "") || strings.HasSuffix(name, "~")
 	}
-	unmarked := slices.DeleteFunc(nameWords(strings.TrimSuffix(name, path.Ext(name))), func(word string) bool {
+	unmarked := slices.DeleteFunc(stemWords(name), func(word string) bool {
 		return isBackupWord(word) || word == "pod" || word == "of" || word == "yaml"
 	})
 	return isMarked(name, podName) && podName != "" && slices.Equal(unmarked, nameWords(podName))

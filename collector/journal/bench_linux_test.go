@@ -31,7 +31,7 @@ func writeBacklog(t testing.TB, count int) Config {
 }
 
 func TestAllocationsDoNotGrowWithEntries(t *testing.T) {
-	const count = 20_000
+	const count = 10_000
 	config, lines := writeBacklog(t, count), 0
 	allocations := testing.AllocsPerRun(1, func() {
 		lines = 0

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"slices"
@@ -39,6 +40,14 @@ type file struct {
 func (f *file) archived() bool { return strings.Contains(path.Base(f.path), "@") }
 
 func (f *file) activeSystem() bool { return path.Base(f.path) == systemName+".journal" }
+
+// start orders a stream's files. An empty one is the newest.
+func (f *file) start() uint64 {
+	if f.header.Entries == 0 {
+		return math.MaxUint64
+	}
+	return f.header.HeadSeqnum
+}
 
 func (f *file) streamKey() streamKey {
 	name, _, _ := strings.Cut(path.Base(f.path), "@")

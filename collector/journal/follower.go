@@ -112,14 +112,19 @@ func (f *follower) list() {
 	if f.status = f.assess(f.files); f.status.State == report.OK {
 		f.forgetVanished()
 	}
-	// Whatever shows in the persistent journal then also shows in the runtime
-	// journal, if it was written there earlier, and the other way round by the flush.
+	// Runtime streams are refreshed first. Then none can show an entry whose
+	// predecessors in the persistent journal are still hidden, and would later be
+	// taken for copies.
 	slices.SortStableFunc(f.streams, func(a, b *stream) int {
 		if a.Runtime != b.Runtime {
 			return cmp.Compare(placeOf(a.Runtime), placeOf(b.Runtime))
 		}
 		return cmp.Or(cmp.Compare(b.Name, a.Name), slices.Compare(a.SeqnumID[:], b.SeqnumID[:]))
 	})
+	f.clock.set(f.streams)
+	for _, s := range f.streams {
+		f.findCurrent(s)
+	}
 }
 
 func (f *follower) forgetVanished() {

@@ -13,7 +13,7 @@ func (f *follower) leapBefore(s *stream) (count int, lost bool) {
 	if before == 0 && s.isSystem() && number <= f.torn.after {
 		return f.torn.atLeast, true
 	}
-	if number == before+1 {
+	if number <= before+1 {
 		return 0, false
 	}
 	for _, other := range f.streams {

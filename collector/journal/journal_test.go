@@ -333,6 +333,25 @@ func TestBootIsStagedOnceAndNotForTheAgentsStart(t *testing.T) {
 	}
 }
 
+func TestNumbersThatAPowerCutFreedAreReadAgain(t *testing.T) {
+	root := t.TempDir()
+	path := write(t, root, "system.journal", kubelet(5*time.Minute, "on disk"))
+	onDisk, err := os.ReadFile(path)
+	check(t, err)
+	write(t, root, "system.journal", kubelet(4*time.Minute, "in"), kubelet(4*time.Minute, "memory"))
+	w := watch(t, root, noon)
+	w.expect(0, "on disk", "in", "memory")
+	w.restart()
+	check(t, os.WriteFile(path, onDisk, 0o640))
+	booted := kubelet(0, "booted")
+	booted.Boot, booted.Uptime = strings.Repeat("2", 32), 4*time.Second
+	write(t, root, "system.journal", booted)
+	for range 2 {
+		w.expect(0, "on disk", "in", "memory", "booted")
+		w.restart()
+	}
+}
+
 func TestSavedPositionOfVersion1IsResumed(t *testing.T) {
 	position, err := os.ReadFile("testdata/position-v1.json")
 	check(t, err)

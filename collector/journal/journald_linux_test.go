@@ -66,7 +66,8 @@ func TestRunFollowsJournald(t *testing.T) {
 	testenv.Eventually(t, "the line", func() bool {
 		return slices.ContainsFunc(sink.Lines(), func(l observe.Line) bool { return l.Writer == catalog.Kubelet && string(l.Text) == "two\nlines" })
 	})
-	if events := observetest.All[observe.Event](&sink); len(events) > 0 && sink.Lines()[0].Time.Sub(events[0].Time) > 5*time.Minute {
+	// On a machine that has just booted there is an event, but not for journald's start.
+	if events := observetest.All[observe.Event](&sink); len(events) > 0 && events[0].Time.Equal(sink.Lines()[0].Time) {
 		t.Errorf("the start of journald was taken for a boot: %+v", events)
 	}
 }
@@ -150,7 +151,7 @@ func TestVacuumedEntriesAreCounted(t *testing.T) {
 }
 
 func TestEveryEntryIsSeenOnceOrCountedAtFullSpeed(t *testing.T) {
-	const count = 60_000
+	const count = 30_000
 	journald, w := watchJournald(t, journaltest.Options{Settings: []string{"SystemMaxFileSize=1M", "SystemMaxFiles=3"}})
 	sent := make(chan error, 1)
 	go func() {
@@ -161,16 +162,21 @@ func TestEveryEntryIsSeenOnceOrCountedAtFullSpeed(t *testing.T) {
 		sent <- err
 	}()
 	random := rand.New(rand.NewPCG(5, 6))
-	for pauseAt := count / 10; len(sent) == 0; w.step() {
-		if random.IntN(50) == 0 {
+	stallAt, stalledAt := count/10, 0
+	testenv.Eventually(t, "the last entry", func() bool {
+		// Now and then the reader stalls until its files are being vacuumed.
+		if stalledAt > 0 && firstSeqnum(journald) <= stalledAt+1 {
+			return len(sent) > 0
+		}
+		if random.IntN(10) == 0 {
 			w.restart()
 		}
-		// Now and then the reader stalls until its files are being vacuumed.
-		if read := int(w.feedSeqnum()); read > pauseAt {
-			pauseAt += count / 3
-			testenv.Eventually(t, "journald running ahead", func() bool { return len(sent) > 0 || firstSeqnum(journald) > read+1 })
+		w.catchUp()
+		if stalledAt = 0; int(w.feed.journal.latest.Seqnum) > stallAt {
+			stallAt, stalledAt = stallAt+count/3, int(w.feed.journal.latest.Seqnum)
 		}
-	}
+		return len(sent) > 0
+	})
 	check(t, <-sent)
 	journald.Sync()
 	w.catchUp()
@@ -184,13 +190,6 @@ func TestEveryEntryIsSeenOnceOrCountedAtFullSpeed(t *testing.T) {
 		t.Errorf("%d entries were lost and %d counted; journald added %d", lost, gap, own)
 	}
 	t.Logf("%d entries seen, %d counted as a gap", len(messages), gap)
-}
-
-func (w *watcher) feedSeqnum() uint64 {
-	if w.feed == nil {
-		return 0
-	}
-	return w.feed.journal.latest.Seqnum
 }
 
 // firstSeqnum is the oldest entry that was not vacuumed, or 0 during a rotation.

@@ -26,7 +26,7 @@ func (f *follower) assess(files []*file) report.Source {
 			dirs = append(dirs, path.Dir(listed.path))
 		case f.blinds(listed):
 			failures = append(failures, listed.failure)
-		default:
+		case listed.age(f.now).Abs() > creationTime:
 			passedOver++
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"slices"
 
@@ -43,36 +42,36 @@ func (s *stream) isSystem() bool { return s.Name == systemName }
 
 // relist gives the stream the files of a new listing.
 func (s *stream) relist(files []*file) {
-	start := func(f *file) uint64 {
-		if f.header.Entries == 0 {
-			return math.MaxUint64
-		}
-		return f.header.HeadSeqnum
-	}
-	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(start(a), start(b)) })
+	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(a.start(), b.start()) })
 	for i, listed := range files {
 		listed.final = listed.archived() || i < len(files)-1 && files[i+1].header.Entries > 0
 	}
 	s.files = files
+}
+
+// findCurrent looks for the open file in a new listing.
+func (f *follower) findCurrent(s *stream) {
 	if s.current == nil {
 		return
 	}
-	at := slices.IndexFunc(files, func(f *file) bool { return os.SameFile(f.info, s.current.info) })
+	at := slices.IndexFunc(s.files, func(listed *file) bool { return os.SameFile(listed.info, s.current.info) })
 	if at >= 0 {
-		s.current = files[at]
+		s.current = s.files[at]
 	} else {
 		// It was deleted, but what is left of it can still be read.
 		s.current.final = true
 	}
 	// A listing can miss a file that is being renamed, and the next one find it.
-	if first := s.firstUnread(); first != nil && (start(first) < start(s.current) || first.header.FileID == s.current.header.FileID && at < 0) {
+	// Or a file was put back from a copy.
+	first := f.firstUnread(s)
+	if first != nil && (first.start() < s.current.start() || at < 0 && first.header.FileID == s.current.header.FileID) {
 		s.close()
 	}
 }
 
-func (s *stream) firstUnread() *file {
+func (f *follower) firstUnread(s *stream) *file {
 	for _, listed := range s.files {
-		if listed.final && listed.header.Tail.Seqnum <= s.last.Seqnum {
+		if listed.final && f.hasPassed(s, &listed.header.Tail) {
 			listed.done = true
 		}
 		if !listed.done {
@@ -179,7 +178,7 @@ func (f *follower) openNext(s *stream) bool {
 		}
 	}
 	for {
-		next := s.firstUnread()
+		next := f.firstUnread(s)
 		if next == nil {
 			f.settle(s)
 			return false
@@ -214,9 +213,17 @@ func (f *follower) open(s *stream, next *file) error {
 	return err
 }
 
+// hasPassed reports whether an entry is at or before the stream's position.
+func (f *follower) hasPassed(s *stream, stamp *journalfile.Stamp) bool {
+	// A power cut loses entries that were read but had not reached the disk, and
+	// the next boot may then use their numbers again.
+	return stamp.Seqnum <= s.last.Seqnum &&
+		(stamp.Boot == s.last.Boot || stamp.Boot != f.clock.newest.Boot || stamp.Realtime <= s.last.Realtime)
+}
+
 // isOld reports whether an entry was read before, or lies before the look-back.
 func (f *follower) isOld(s *stream, stamp *journalfile.Stamp) bool {
-	if stamp.Seqnum <= s.last.Seqnum {
+	if f.hasPassed(s, stamp) {
 		return true
 	}
 	if !s.seeking || stamp.Boot == f.latest.Boot && stamp.Monotonic >= f.latest.Monotonic {

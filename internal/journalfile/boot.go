@@ -45,6 +45,12 @@ func (b *Boots) Resume(boot ID) {
 // that shows a boot. The event names no node.
 func (b *Boots) Observe(e *Entry) (observe.Event, bool) {
 	if e.Boot == b.current || e.Boot == (ID{}) {
+		// A soft reboot keeps the boot's ID, and so may a container's restart.
+		if b.candidate.Realtime == 0 && e.FromJournald() && microseconds(e.Monotonic) > stillBooting {
+			if message, _ := e.Message(); string(message) == "Journal started" {
+				b.candidate = e.Stamp
+			}
+		}
 		if b.candidate.Realtime == 0 || !b.confirms(e) {
 			return observe.Event{}, false
 		}

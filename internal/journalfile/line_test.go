@@ -113,6 +113,7 @@ func TestBootIsFoundOnlyWhereOneBegins(t *testing.T) {
 		"start was vacuumed":     {0, []logged{{1, 100, 9000, kubelet}, {2, 5000, 4000, kubelet}}, []int{1000}},
 		"container":              {0, []logged{{1, 100, 9000, started}, {1, 101, 9001, reached}, {1, 102, 9002, reached}}, []int{100}},
 		"container reboots":      {1, []logged{{2, 100, 9000, started}, {2, 101, 9001, reached}}, []int{100}},
+		"soft reboot":            {1, []logged{{1, 100, 9000, kubelet}, {1, 110, 9010, started}, {1, 111, 9011, reached}}, []int{110}},
 		"journald restarts":      {0, []logged{{1, 100, 9000, started}, {1, 101, 9001, kubelet}, {1, 102, 9002, stopped}, {1, 400, 9300, reached}}, nil},
 		"boots interleave":       {1, []logged{{2, 100, 3, kernel}, {1, 50, 200, kubelet}, {2, 101, 4, kernel}}, []int{97}},
 		"no monotonic time":      {0, []logged{{1, 100, 0, kubelet}, {2, 200, 0, kernel}}, []int{200}},

@@ -81,7 +81,11 @@ func isSplitValue(called program, flag *word, words []word) bool {
 }
 
 func isAddressOrPath(value string) bool {
-	return strings.Contains(value, "://") || value != "" && strings.Contains("/0123456789", value[:1])
+	return strings.Contains(value, "://") || beginsWithAny(value, "/0123456789")
+}
+
+func beginsWithAny(text, characters string) bool {
+	return text != "" && strings.IndexByte(characters, text[0]) >= 0
 }
 
 // record notes the flag that words begins with.

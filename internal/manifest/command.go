@@ -157,7 +157,7 @@ func (r *reader) checkAfterScript(script *word, rest []word) {
 
 func usesArguments(script string) bool {
 	for _, after := range strings.Split(script, "$")[1:] {
-		if after = strings.TrimPrefix(after, "{"); after != "" && strings.Contains("@*0123456789", after[:1]) {
+		if beginsWithAny(strings.TrimPrefix(after, "{"), "@*0123456789") {
 			return true
 		}
 	}

@@ -61,7 +61,7 @@ func wrapperArguments(wrapper string, arguments []word) int {
 		switch {
 		case w.text == "--":
 			return i + 1
-		case w.text == "", w.expands, strings.Contains("-0123456789", w.text[:1]), strings.Contains(w.text, "="):
+		case w.text == "", w.expands, beginsWithAny(w.text, "-0123456789"), strings.Contains(w.text, "="):
 		case takesFile:
 			takesFile = false
 		default:

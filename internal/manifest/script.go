@@ -139,7 +139,7 @@ func unescape(literal string, quoted bool) string {
 	}
 	var text strings.Builder
 	for i := 0; i < len(literal); i++ {
-		if literal[i] == '\\' && (!quoted || i+1 < len(literal) && strings.Contains("$`\"\\", literal[i+1:i+2])) {
+		if literal[i] == '\\' && (!quoted || beginsWithAny(literal[i+1:], "$`\"\\")) {
 			if i++; i == len(literal) {
 				break
 			}

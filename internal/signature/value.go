@@ -37,8 +37,10 @@ type reader struct {
 var readers = []reader{
 	{"log.level", func(m *message) string { return readLevel(m.raw) }, []string{levelInfo, levelWarning, levelError, levelFatal}},
 	{"log.writer", func(m *message) string { return string(m.line.Writer) }, componentNames()},
+	{"log.pod", func(m *message) string { return m.line.Container.Pod }, nil},
 	{"log.error", readError, nil},
 	{"log.cause", readCause, nil},
+	{"log.took", readTook, nil},
 
 	{"dial.target", func(m *message) string { return m.dial().target }, dialTargets},
 	{"dial.failure", func(m *message) string { return m.dial().failure.name }, failureNames()},
@@ -142,6 +144,19 @@ func readCause(m *message) string {
 		start = i + len(": ")
 	}
 	return text[start:]
+}
+
+// readTook gives the time that etcd says something took, in a field or a sentence.
+func readTook(m *message) string {
+	if took := m.field("took"); took != "" {
+		return took
+	}
+	for _, mark := range [...]string{"took too long ", "duration of "} {
+		if rest := after(m.text, mark); rest != "" {
+			return until(strings.TrimLeft(rest, "(["), " ,)")
+		}
+	}
+	return ""
 }
 
 // readRuntimeCall names the CRI call in the kubelet's "CALL ... from runtime

@@ -33,6 +33,7 @@
   hold: 10s
   ends_after: 2m
   own_grace: true
+  grace: [kube-apiserver]
   causes:
     - {problems: [CertificateNameMismatch, CertificateExpired, CertificateRejected], same: subject}
     - {problems: [LoopbackBroken]}
@@ -78,6 +79,7 @@
   for: 8s
   hold: 6s
   ends_after: 90s
+  own_grace: true
   causes:
     - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd]}
   meaning: >-
@@ -95,7 +97,7 @@
   severity: warning
   title: Requests to etcd time out
   component: etcd
-  count: 2
+  count: 3
   ends_after: 2m
   own_grace: true
   causes:
@@ -118,7 +120,7 @@
   title: etcd's disk or network is too slow
   component: etcd
   count: 5
-  for: 10s
+  for: 20s
   hold: 30s
   ends_after: 2m
   own_grace: true

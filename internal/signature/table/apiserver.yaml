@@ -38,6 +38,17 @@
   harmless:
     - 'E0304 10:00:01.000000       1 reflector.go:134] Get https://localhost:6443/api/v1/nodes: dial tcp [::1]:6443: connect: network is unreachable'
 
+- name: loopback-has-no-address
+  problem: LoopbackBroken
+  literals: ['bind: cannot assign requested address']
+  require: ['listen tcp 127.0.0.1:']
+  subject: lo
+  summary: Programs cannot listen on 127.0.0.1, so the loopback interface is down or has lost its address
+  examples:
+    - 'E0304 10:00:01.000000     912 server.go:789] "Failed to start healthz server" err="listen tcp 127.0.0.1:10248: bind: cannot assign requested address"'
+  harmless:
+    - 'E0304 10:00:01.000000     912 server.go:789] "Failed to start healthz server" err="listen tcp [::1]:10248: bind: cannot assign requested address"'
+
 # One port timing out may be that server's fault. Diagnosis opens the finding
 # when two do so together.
 - name: loopback-connect-times-out
@@ -181,6 +192,25 @@
   when: [container.component is kube-apiserver]
   examples:
     - 'I0304 10:00:01.000000     912 kubelet.go:2533] "SyncLoop (probe)" probe="readiness" status="ready" pod="kube-system/kube-apiserver-n1"'
+
+# For a pod, the name of its log and the kubelet's probes tell these better.
+- name: apiserver-starts
+  event: started
+  writers: [kube-apiserver]
+  literals: [external host was not specified]
+  when: &bare [log.pod is unknown, log.writer is not all-in-one]
+  component: kube-apiserver
+  examples:
+    - 'I0304 10:00:01.000000       1 options.go:228] external host was not specified, using 10.0.0.10'
+
+- name: apiserver-has-started
+  event: ready
+  writers: [kube-apiserver]
+  literals: [all system priority classes are created successfully]
+  when: *bare
+  component: kube-apiserver
+  examples:
+    - 'I0304 10:00:01.000000       1 storage_scheduling.go:111] all system priority classes are created successfully or already exist.'
 
 - name: leader-lease-lost
   problem: LeaderElectionLost

@@ -34,10 +34,10 @@
 - name: etcd-peer-unreachable
   problem: EtcdMemberDown
   writers: [etcd]
-  literals: [prober detected unhealthy status, failed to reach the peer URL, health check for peer, failed to reach the peerURL]
+  literals: [prober detected unhealthy status, failed to reach the peer URL, health check for peer, failed to reach the peerURL, cannot get the version of member]
   # A peer that answers with the wrong certificate is not down.
   unless: ['x509: ', 'tls: ', 'could not connect: <nil>']
-  pattern: '(?:check for peer |\) of member |"remote-(?:peer|member)-id": ?")(?P<peer>[0-9a-f]+)'
+  pattern: '(?:check for peer | of member |"remote-(?:peer|member)-id": ?")(?P<peer>[0-9a-f]+)'
   subject: peer {peer}
   summary: 'etcd cannot reach its peer {peer}[ at {dial.address}][: connections {dial.outcome}]'
   examples:
@@ -78,6 +78,16 @@
   subject: etcd
   examples: &serving
     - '2019-03-04 10:00:01.000000 I | embed: ready to serve client requests'
+
+# The start of a pod is known from its log's name, with the attempt's number.
+- name: etcd-starts
+  event: started
+  writers: [etcd]
+  literals: [starting an etcd server, 'etcd Version: ']
+  when: [log.pod is unknown, log.writer is not all-in-one]
+  component: etcd
+  examples:
+    - '2019-03-04 10:00:01.000000 I | etcdmain: etcd Version: 3.3.10'
 
 - name: etcd-ready
   event: ready
@@ -211,8 +221,7 @@
   problem: EtcdSlow
   writers: [etcd]
   literals: [slow fdatasync, sync duration of]
-  pattern: '(?:sync duration of (?P<took>[0-9.a-z]+)|slow fdatasync)'
-  summary: etcd's disk took {took|field.took} to sync its log, which should take milliseconds
+  summary: etcd's disk took {log.took} to sync its log, which should take milliseconds
   examples:
     - '2019-03-04 10:00:01.000000 W | wal: sync duration of 2.718304s, expected less than 1s'
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"wal/wal.go:805","msg":"slow fdatasync","took":"1.52210412s","expected-duration":"1s"}'
@@ -227,31 +236,33 @@
     - '2019-03-04 10:00:01.000000 W | etcdserver: failed to send out heartbeat on time (exceeded the 100ms timeout for 283.280648ms, to 8e9e05c52164694d)'
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/raft.go:416","msg":"leader failed to send out heartbeat on time; took too long, leader is overloaded likely from slow disk","to":"8e9e05c52164694d","heartbeat-interval":"100ms","expected-duration":"200ms","exceeded-duration":"412.11ms"}'
 
-# etcd warns from 100 ms, which a busy and healthy member often passes.
+# etcd warns from 100ms, which a busy and healthy member often passes. Its own
+# alerts begin at half a second, and what lies between is only context.
 - name: etcd-request-slow
   problem: EtcdSlow
   writers: [etcd]
-  literals: [apply request took too long]
+  literals: &too-long [apply request took too long, 'took too long (', 'took too long [']
+  require: &applying [apply request, to execute, apply entries]
   unless: &given-up [context deadline exceeded, context canceled, 'etcdserver: request timed out', 'etcdserver: leader changed']
-  when: [field.took over 200ms]
-  summary: etcd took {field.took} to apply a request, which should take under 100ms
+  when: [log.took over 500ms]
+  summary: &slow etcd took {log.took} to apply a request, which should take under 100ms
   examples:
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/util.go:170","msg":"apply request took too long","took":"1.204331s","expected-duration":"100ms","prefix":"read-only range ","request":"key:\"/registry/pods/\" ","response":"range_response_count:9 size:90210"}'
-  harmless:
-    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/util.go:170","msg":"apply request took too long","took":"112.4ms","expected-duration":"100ms","prefix":"","request":"header:<ID:1 >","response":"size:16"}'
-
-- name: etcd-request-slow-text
-  problem: EtcdSlow
-  writers: [etcd]
-  literals: ['took too long (', 'took too long [']
-  require: [to execute, apply entries]
-  unless: *given-up
-  pattern: 'took too long [(\[](?P<took>[0-9.a-z]+)'
-  when: [took over 200ms]
-  summary: etcd took {took} to apply a request, which should take under 100ms
-  examples:
     - '2019-03-04 10:00:01.000000 W | etcdserver: read-only range request "key:\"/registry/pods\" " with result "range_response_count:0 size:7" took too long (840.1129ms) to execute'
     - '2018-03-04 10:00:01.000000 W | etcdserver: apply entries took too long [2.249449626s for 1 entries]'
+
+- name: etcd-request-a-little-slow
+  problem: EtcdSlow
+  writers: [etcd]
+  literals: *too-long
+  require: *applying
+  unless: *given-up
+  when: [log.took over 200ms]
+  subject: minor delays
+  severity: info
+  summary: *slow
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/util.go:170","msg":"apply request took too long","took":"312.4ms","expected-duration":"100ms","prefix":"","request":"header:<ID:1 >","response":"size:16"}'
   harmless:
     - '2019-03-04 10:00:01.000000 W | etcdserver: request "header:<ID:1 >" with result "size:18" took too long (131.408113ms) to execute'
 

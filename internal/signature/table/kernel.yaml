@@ -119,14 +119,15 @@
 - name: kernel-trap
   problem: KernelOops
   writers: [kernel]
-  # The kernel numbers its own faults, and the first is always [#1].
-  literals: ['0 [#1] SMP ', '2 [#1] SMP ', ' [#1] PREEMPT', 'divide error: 0000', 'invalid opcode: 0000', general protection fault, 'Internal error: Oops']
+  literals: ['Oops: 0000 [', 'Oops: 0002 [', 'Oops: 0003 [', 'Oops: 0010 [', 'double fault: 0000', 'stack segment: 0000', 'divide error: 0000', 'invalid opcode: 0000', general protection fault, 'Internal error: Oops']
+  # The kernel numbers its own faults, and not those of programs.
   require: [' [#']
   pattern: '(?P<what>general protection fault|divide error|invalid opcode|double fault|stack segment|Oops)'
   weight: proof
   summary: 'The kernel hit a bug of its own: {what}'
   examples:
     - 'divide error: 0000 [#1] SMP'
+    - 'Oops: 0002 [#1] SMP'
     - 'general protection fault, probably for non-canonical address 0xdead000000000122: 0000 [#2] SMP NOPTI'
   harmless:
     - 'traps: cart[4120] general protection fault ip:7f3a sp:7ffd error:0 in libc.so.6[7f3a+178000]'

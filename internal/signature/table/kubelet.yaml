@@ -122,6 +122,20 @@
   literals: *registered
   examples: *registrations
 
+# Some kubelets say this of a container at its own limit too. The kernel knows.
+- name: kubelet-sees-oom-kill
+  problem: KernelOOMKill
+  writers: [kubelet]
+  literals: [System OOM encountered]
+  quoted: true
+  pattern: 'System OOM encountered(?:, victim process: (?P<process>[^,]+))?'
+  subject: seen by the kubelet
+  weight: proof
+  severity: info
+  summary: The kubelet reports a kill for lack of memory[, of {process}]; the kernel's log says whether the node ran out
+  examples:
+    - 'I0304 10:00:01.000000     912 event.go:307] "Event occurred" object="n1" kind="Node" type="Warning" reason="SystemOOM" message="System OOM encountered, victim process: java, pid: 4120"'
+
 - name: kubelet-must-evict
   problem: PodEviction
   writers: [kubelet]

@@ -2,7 +2,7 @@
   problem: MachineConfigDegraded
   writers: [machine-config]
   literals: [Marking Degraded due to, Marking degraded due to, Marking Unreconcilable due to]
-  pattern: 'Marking (?P<state>\w+) due to: "?(?P<why>.*[^" ])'
+  pattern: 'Marking (?P<state>\w+) due to: "?(?P<why>.*?)"?$'
   weight: proof
   summary: 'The machine-config daemon marks the node {state}: {why}'
   examples:
@@ -17,6 +17,18 @@
     - 'E0304 10:00:01.000000    2391 daemon.go:1200] failed to drain node: n1 after 1 hour. Please see machine-config-controller logs for more information'
   harmless:
     - 'I0304 10:00:01.000000    2391 update.go:92] error when evicting pod "cart-0" (will retry after 5s): Cannot evict pod as it would violate the pod''s disruption budget.'
+
+- name: machine-config-controller-sees-degraded-node
+  problem: MachineConfigDegraded
+  writers: [platform]
+  literals: ['Degraded Machine: ', 'machineconfiguration.openshift.io/state = Degraded']
+  pattern: '(?:Degraded Machine: |: node )(?P<node>[\w.-]+)(?: and Degraded Reason: (?P<why>.+))?'
+  subject: node {node}
+  weight: proof
+  summary: 'The machine-config daemon of {node} has marked it degraded[: {why}]'
+  examples:
+    - 'I0304 10:00:01.000000       1 status.go:126] Degraded Machine: n2 and Degraded Reason: unexpected on-disk state validating against rendered-worker-1a2b'
+    - 'I0304 10:00:01.000000       1 node_controller.go:446] Pool worker: node n2: changed annotation machineconfiguration.openshift.io/state = Degraded'
 
 - name: machine-config-applied
   recovery: MachineConfigDegraded
@@ -63,10 +75,10 @@
   literals: [nodes are failing on revision, node is failing on revision]
   unless: *over
   quoted: true
-  pattern: '(?:(?:clusteroperator/|Status for operator |luster operator )(?P<operator>[a-z-]+).*?)?(?P<nodes>\d+ nodes?) (?:are|is) failing on revision (?P<revision>\d+)'
+  pattern: '(?:(?:clusteroperator/|Status for operator |luster operator )(?P<operator>[a-z-]+).*?)?(?P<nodes>\d+) nodes? (?:are|is) failing on revision (?P<revision>\d+)'
   subject: '[{operator}]'
   weight: proof
-  summary: &failing The installer of[ {operator}] revision {revision} fails on {nodes}
+  summary: &failing The installer of[ {operator}] revision {revision} fails on {nodes} of the nodes
   examples:
     - 'level=error msg=Cluster operator kube-scheduler Degraded is True with NodeInstaller_InstallerPodFailed: NodeInstallerDegraded: 1 nodes are failing on revision 2:'
   harmless:
@@ -77,7 +89,7 @@
   writers: [platform]
   literals: [nodes are failing on revision, node is failing on revision]
   quoted: true
-  pattern: 'Status for (?:clusteroperator/|operator )(?P<operator>[a-z-]+).*message changed from ".*" to ".*?(?P<nodes>[1-9]\d* nodes?) (?:are|is) failing on revision (?P<revision>\d+)'
+  pattern: 'Status for (?:clusteroperator/|operator )(?P<operator>[a-z-]+).*message changed from ".*" to ".*?(?P<nodes>[1-9]\d*) nodes? (?:are|is) failing on revision (?P<revision>\d+)'
   subject: '{operator}'
   weight: proof
   summary: *failing

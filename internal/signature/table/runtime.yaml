@@ -27,6 +27,20 @@
     - 'I0304 10:00:01.000000     912 prober.go:107] "Probe failed" probeType="Readiness" pod="shop/cart-0" podUID="0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60" containerName="cart" probeResult="failure" output="redis: command timed out"'
     - 'I0304 10:00:01.000000     912 prober.go:116] Readiness probe for "cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60):cart" failed (failure): '
 
+- name: exec-probe-timeout-event
+  problem: ExecProbeHang
+  writers: [kubelet]
+  literals: ['probe failed: command timed out', 'probe failed: command "', 'probe failed: command \"', 'probe errored: command timed out', 'probe errored: rpc error: code = DeadlineExceeded']
+  require: [timed out, DeadlineExceeded]
+  quoted: true
+  pattern: '(?:Kind:"Pod", Namespace:"(?P<namespace>[^"]+)", Name:"(?P<pod>[^"]+)"|"Event occurred" object="(?P<namespace>[^"/]+)/(?P<pod>[^"]+)")(?:.*?ieldPath[:=]"spec.containers\{(?P<container>[^}]+))?'
+  about: container
+  evidence: command
+  summary: Its exec probe runs past its time limit
+  examples:
+    - 'I0304 10:00:01.000000     912 event.go:209] Event(v1.ObjectReference{Kind:"Pod", Namespace:"shop", Name:"cart-0", UID:"0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60", APIVersion:"v1", ResourceVersion:"5120", FieldPath:"spec.containers{cart}"}): type: ''Warning'' reason: ''Unhealthy'' Liveness probe failed: command timed out'
+    - 'I0304 10:00:01.000000     912 event.go:307] "Event occurred" object="shop/cart-0" fieldPath="spec.containers{cart}" kind="Pod" type="Warning" reason="Unhealthy" message="Readiness probe failed: command \"/check.sh\" timed out"'
+
 - name: exec-exceeds-its-timeout
   problem: ExecProbeHang
   writers: [kubelet, runtime]
@@ -146,10 +160,31 @@
     - CreatePodSandbox
     - KillPodSandbox
     - KillContainer
+    - 'PLEG: Ignoring events'
+    - failed to get docker version
   unless: *plugins
   summary: 'The kubelet''s calls to the container runtime fail: {log.cause}'
   examples:
     - 'E0304 10:00:01.000000     912 kubelet.go:2997] "Container runtime sanity check failed" err="rpc error: code = DeadlineExceeded desc = context deadline exceeded"'
+
+- name: containerd-misses-deadline
+  problem: RuntimeUnresponsive
+  writers: [runtime]
+  literals: [code = DeadlineExceeded]
+  unless: *plugins
+  pattern: 'msg="(?P<call>(?:Run|Stop|Remove)PodSandbox|(?:Create|Start|Stop|Remove)Container) '
+  summary: containerd does not finish the kubelet's {call} call before its deadline
+  examples:
+    - 'time="2025-03-04T10:00:01Z" level=error msg="StopContainer for \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\" failed" error="rpc error: code = DeadlineExceeded desc = an error occurs during waiting for container to be killed: context deadline exceeded"'
+
+- name: runtime-not-ready
+  problem: RuntimeUnresponsive
+  writers: [kubelet]
+  literals: [RuntimeReady=false]
+  pattern: 'RuntimeReady=false reason:(?P<reason>\w*)'
+  summary: 'The container runtime reports that it is not ready[: {reason}]'
+  examples:
+    - 'E0304 10:00:01.000000     912 kubelet.go:2170] Container runtime not ready: RuntimeReady=false reason:DockerDaemonNotReady message:docker: failed to get docker version'
 
 - name: crio-overloaded
   problem: RuntimeUnresponsive

@@ -32,7 +32,7 @@
   # The kubelet often sees a file before its writer has filled it, or after an
   # editor has removed it again.
   unless: [no such file or directory]
-  pattern: 't process (?:manifest|config) file(?: "(?P<path>[^"]+)")?(?:.*?(?:parse as pod\((?P<why>.*)\), please check|(?P<why>invalid pod: [^(]*[^( ])))?'
+  pattern: 't process (?:manifest|config) file(?: "(?P<path>[^"]+)")?(?:.*?(?:parse as pod\((?P<why>.*)\), please check|(?P<why>invalid pod: [^(]*[^( "])))?'
   subject: '{path|field.path}'
   summary: 'The kubelet rejects {path|field.path}: {why|log.cause}'
   examples:

@@ -140,3 +140,18 @@
   lines:
     - {by: kubelet, text: '"Kubelet version" kubeletVersion="v1.30.2"'}
     - {by: kubelet, at: 1s, every: 5s, until: 3m, text: '"Skipping pod synchronization" err="PLEG is not healthy: pleg has yet to be successful"'}
+
+- name: etcd starts and its peers never come
+  want:
+    - EtcdQuorumLost etcd
+    - EtcdNoLeader etcd < EtcdQuorumLost
+  lines:
+    - {by: etcd, text: '{"level":"info","msg":"starting an etcd server"}'}
+    - {by: etcd, at: 1s, every: 2s, until: 70s, text: '8e9e05c52164694d is starting a new election at term 9'}
+
+- name: the API server starts and etcd never comes
+  want: [EtcdUnreachable 127.0.0.1:2379]
+  lines:
+    - {by: kube-apiserver, text: 'external host was not specified, using 10.0.0.10'}
+    - {by: kube-apiserver, at: 1s, every: 3s, until: 19s, text: '}. Err: connection error: desc = "transport: Error while dialing dial tcp 127.0.0.1:2379: connect: connection refused"'}
+    - {by: kube-apiserver, at: 20s, text: 'Error: context deadline exceeded'}

@@ -89,3 +89,21 @@
     - {by: kubelet, at: 1s, every: 40s, until: 81s, text: '"Skipping pod synchronization" err="PLEG is not healthy: pleg has yet to be successful"'}
     - {by: kubelet, at: 2s, every: 40s, until: 82s, text: '"Skipping pod synchronization" err="PLEG is not healthy: pleg has yet to be successful"'}
     - {by: kubelet, at: 3s, every: 40s, until: 83s, text: '"Successfully registered node" node="n1"'}
+
+- name: the API server starts before etcd
+  lines:
+    - {by: kube-apiserver, text: 'external host was not specified, using 10.0.0.10'}
+    - {by: kube-apiserver, at: 1s, every: 3s, until: 18s, text: '}. Err: connection error: desc = "transport: Error while dialing dial tcp 127.0.0.1:2379: connect: connection refused"'}
+    - {by: kube-apiserver, at: 20s, every: 2s, until: 36s, text: 'I0304 10:00:21.000000 1 healthz.go:261] poststarthook/rbac/bootstrap-roles check failed: readyz'}
+    - {by: kube-apiserver, at: 35s, text: 'all system priority classes are created successfully or already exist.'}
+
+- name: etcd waits for its peers to start
+  lines:
+    - {by: etcd, text: '{"level":"info","msg":"starting an etcd server"}'}
+    - {by: etcd, at: 1s, every: 2s, until: 25s, text: '8e9e05c52164694d is starting a new election at term 1'}
+    - {by: etcd, at: 26s, text: 'raft.node: 8e9e05c52164694d elected leader 8e9e05c52164694d at term 2'}
+    - {by: etcd, at: 27s, text: '{"level":"info","msg":"ready to serve client requests"}'}
+
+- name: etcd is busy for a while
+  lines:
+    - {by: etcd, every: 3s, until: 2m, text: '{"level":"warn","msg":"apply request took too long","took":"320.7ms","expected-duration":"100ms"}'}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/observe/observetest"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -98,6 +99,13 @@ func TestProbeThatLeavesItsChild(t *testing.T) {
 				}
 				if !hung.ended || !leaked.ended {
 					t.Error("a finding outlived the pod")
+				}
+				var disproved []observe.Key
+				for _, snapshot := range observetest.All[observe.Snapshot](&n.sink) {
+					disproved = append(disproved, snapshot.Disproves...)
+				}
+				if len(disproved) != 1 || disproved[0] != (observe.Key{Problem: hang, Subject: "shop/web/app"}) {
+					t.Errorf("disproved: %v", disproved)
 				}
 			})
 		})

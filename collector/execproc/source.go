@@ -130,12 +130,13 @@ func (s *source) scan(sink observe.Sink) error {
 	s.name(sink, now)
 
 	v := &view{table: t, now: now}
-	symptoms := slices.Concat(s.containerSymptoms(v), s.runtimeSymptoms(v))
+	symptoms, over := s.containerSymptoms(v)
+	symptoms = append(symptoms, s.runtimeSymptoms(v)...)
 	slices.SortStableFunc(symptoms, func(a, b observe.Symptom) int {
 		// A hang comes before the leak that it causes.
 		return cmp.Or(cmp.Compare(a.Problem, b.Problem), cmp.Compare(a.Container.String(), b.Container.String()), cmp.Compare(a.Subject, b.Subject))
 	})
-	sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: wall}, Scope: scope, Symptoms: symptoms})
+	sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: wall}, Scope: scope, Symptoms: symptoms, Disproves: over})
 	if s.Publish != nil {
 		s.Publish(v.sorted())
 	}

@@ -3,7 +3,6 @@ package execproc
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/nodediag/nodediag/internal/catalog"
@@ -19,9 +18,10 @@ func historyKey(names observe.Container) observe.Container {
 	return names
 }
 
-func (s *source) containerSymptoms(v *view) []observe.Symptom {
+// containerSymptoms also returns the hangs whose pod has been deleted, so that
+// they end without waiting for the log to fall silent.
+func (s *source) containerSymptoms(v *view) (symptoms []observe.Symptom, over []observe.Key) {
 	t := s.table
-	var symptoms []observe.Symptom
 	for _, c := range t.containers {
 		isMonitorStopped := c.init != nil && c.init.parent != nil && c.init.parent.isStopped()
 		if len(c.runs)+len(c.runtimes)+len(c.leftovers) == 0 && !isMonitorStopped && c.monitorStopped == 0 {
@@ -46,13 +46,21 @@ func (s *source) containerSymptoms(v *view) []observe.Symptom {
 			symptoms = append(symptoms, t.symptom(catalog.ExecProcessLeak, c.names, leak, v.now))
 		}
 	}
-	maps.DeleteFunc(s.histories, func(_ observe.Container, h *history) bool { return h.until <= t.now || !s.exists(h.names) })
-	for _, h := range s.histories {
-		if h.hang != nil {
+	for key, h := range s.histories {
+		switch {
+		case !s.exists(h.names):
+			delete(s.histories, key)
+			// Only the API tells a deleted pod from one between two containers.
+			if h.names.Pod != "" && s.Pods.whyUnknown() == "" {
+				over = append(over, observe.Key{Problem: catalog.ExecProbeHang, Subject: h.names.String()})
+			}
+		case h.until <= t.now:
+			delete(s.histories, key)
+		case h.hang != nil:
 			symptoms = append(symptoms, t.symptom(catalog.ExecProbeHang, h.names, h.hang, v.now))
 		}
 	}
-	return symptoms
+	return symptoms, over
 }
 
 func (s *source) historyOf(c *container) *history {

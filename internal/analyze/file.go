@@ -77,7 +77,7 @@ func (r *fileReader) File(file *walk.File) {
 	head, file.Content = plaintext.Peek(file.Content, headSize)
 	switch {
 	case place.ManifestDirectory != "":
-		r.readManifest(file, place, file.Content, true)
+		r.readManifest(file, place, file.Content)
 	case bytes.HasPrefix(head, []byte(journalfile.Signature)):
 		r.readBinaryJournal(file, place)
 	case scan.IsExport(head):
@@ -95,6 +95,13 @@ func isForPeople(file *walk.File) bool {
 
 func (r *fileReader) readText(file *walk.File, place layout.Place, rawHead []byte) {
 	head, text := plaintext.Peek(plaintext.Decode(file.Content), headSize)
+	if plaintext.IsPasted(head) {
+		// The readers of logs know prompts and fences, but those of JSON and YAML do not.
+		inside, _ := io.ReadAll(plaintext.Unpaste(bytes.NewReader(head)))
+		if spreadJSON().Match(inside) || cluster.IsObject(inside) && (cluster.IsServed(inside) || !isNamedLikeManifest(file)) {
+			head, text = plaintext.Peek(plaintext.Unpaste(text), headSize)
+		}
+	}
 	isObject := cluster.IsObject(head)
 	switch {
 	case !isObject && plaintext.IsBinary(head):
@@ -142,6 +149,12 @@ func (r *fileReader) readLines(file *walk.File, place layout.Place, head []byte,
 	r.deliver(file, r.scanner.Text(r.log(file, place), profile, text))
 }
 
+// isNamedLikeManifest marks a file that is judged as it is, since a kubelet would.
+func isNamedLikeManifest(file *walk.File) bool {
+	name := strings.ToLower(path.Base(file.Path))
+	return strings.Contains(name, ".yaml") || strings.Contains(name, ".yml") || strings.Contains(name, ".json")
+}
+
 func isInManifests(file *walk.File) bool {
 	return file.Depth > 0 && strings.HasSuffix(path.Dir(file.Place), "manifests")
 }
@@ -168,9 +181,7 @@ func (r *fileReader) account(file *walk.File, understood bool, result scan.Resul
 		}
 		g.input.Files++
 		g.input.Lines += result.Lines
-		for _, track := range result.Tracks {
-			g.timeline.AddTrack(track)
-		}
+		g.addTracks(result.Tracks, result.OfNode)
 		for _, warning := range result.Warnings {
 			g.warn(name, warning)
 		}
@@ -192,7 +203,7 @@ func (r *fileReader) readBundle(file *walk.File, text io.Reader) {
 	if err == nil {
 		r.out.send(func(g *gathering) { g.bundles = append(g.bundles, decoded) })
 	}
-	r.account(file, err == nil, scan.Result{Err: err}, "")
+	r.account(file, err == nil, scan.Result{OfNode: true, Err: err}, "")
 }
 
 func (r *fileReader) readListing(file *walk.File, place layout.Place, text io.Reader) {
@@ -201,5 +212,5 @@ func (r *fileReader) readListing(file *walk.File, place layout.Place, text io.Re
 	if len(symptoms) > 0 {
 		r.out.addHit(timeline.Hit{Track: track, Observation: observe.Snapshot{Scope: "processes/" + file.Path, Symptoms: symptoms}})
 	}
-	r.deliver(file, scan.Result{Lines: int64(lines), Tracks: []*timeline.Track{track}, Err: err})
+	r.deliver(file, scan.Result{Lines: int64(lines), Tracks: []*timeline.Track{track}, OfNode: true, Err: err})
 }

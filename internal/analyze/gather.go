@@ -25,16 +25,32 @@ type gathering struct {
 	manifestBytes int
 	bundles       []report.Report
 
-	input          report.Input
-	skipsByReason  map[string]int
-	furtherSkips   map[string]int
-	furtherWarning int
+	input report.Input
+	// ofNode is set once anything has come from a part of a node.
+	ofNode          bool
+	foreign         []*timeline.Track
+	skipsByReason   map[string]int
+	furtherSkips    map[string]int
+	furtherWarnings int
 }
 
 func newGathering(options Options) *gathering {
 	return &gathering{
 		options: options, timeline: timeline.New(options.timeline()), directories: map[string]*manifestDirectory{},
 		skipsByReason: map[string]int{}, furtherSkips: map[string]int{},
+	}
+}
+
+// addTracks holds back the logs of other programs, which have no hits: their
+// dates, perhaps years old, must not move the node's.
+func (g *gathering) addTracks(tracks []*timeline.Track, ofNode bool) {
+	if !ofNode {
+		g.foreign = append(g.foreign, tracks...)
+		return
+	}
+	g.ofNode = true
+	for _, track := range tracks {
+		g.timeline.AddTrack(track)
 	}
 }
 
@@ -52,21 +68,27 @@ func (g *gathering) skip(path, reason string) {
 func (g *gathering) warn(path, text string) {
 	warning := path + ": " + text
 	if len(g.input.Warnings) >= maxListed {
-		g.furtherWarning++
+		g.furtherWarnings++
 	} else if !slices.Contains(g.input.Warnings, warning) {
 		g.input.Warnings = append(g.input.Warnings, warning)
 	}
 }
 
 func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
+	onlyManifests := g.input.Files == 0
 	for _, name := range slices.Sorted(maps.Keys(g.directories)) {
-		g.examine(g.directories[name])
+		g.examine(g.directories[name], onlyManifests)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(g.furtherSkips)) {
 		g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: fmt.Sprintf("%d more files", g.furtherSkips[reason]), Reason: reason})
 	}
-	if g.furtherWarning > 0 {
-		g.input.Warnings = append(g.input.Warnings, fmt.Sprintf("%d more warnings", g.furtherWarning))
+	if g.furtherWarnings > 0 {
+		g.input.Warnings = append(g.input.Warnings, fmt.Sprintf("%d more warnings", g.furtherWarnings))
+	}
+	if g.input.Files > 0 && !g.ofNode {
+		g.addTracks(g.foreign, true)
+		g.input.Warnings = append(g.input.Warnings,
+			"no line was seen to come from the kernel, systemd, a runtime, a kubelet or a control plane, so this says nothing about a node's health")
 	}
 	input := g.input
 	if input.Files == 0 {
@@ -82,13 +104,15 @@ func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
 		engine.Observe(observation)
 	}
 	result := engine.Conclude(extent.Ends)
+	if !g.options.Since.IsZero() {
+		result = diagnosis.Merge(narrow(result, timeline.Options{Since: g.options.Since}))
+	}
 	if len(g.bundles) > 0 {
 		result = diagnosis.Merge(append(selectFromBundles(g.bundles, &g.options, &extent), result)...)
 	}
 	if err := checkSelection(&g.options, &extent); err != nil {
 		return report.Report{}, err
 	}
-	result.Events = slices.DeleteFunc(result.Events, func(event report.Event) bool { return event.Time.Before(g.options.Since) })
 
 	input.Nodes = slices.DeleteFunc(extent.Nodes, func(node string) bool { return node == diagnosis.Cluster })
 	input.From, input.To, input.Assumptions = extent.From, extent.To, extent.Assumptions

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/cluster"
 	"github.com/nodediag/nodediag/internal/analyze/layout"
@@ -24,25 +26,33 @@ type manifestDirectory struct {
 	// path is where they were found.
 	path  string
 	place layout.Place
-	files []manifestFile
-	// certain is set once one of them is known to be meant for a kubelet.
-	certain bool
+	// files is by name: an archive can hold a name twice, and the later one counts.
+	files  map[string]manifestFile
+	hasPod bool
 }
 
 type manifestFile struct {
 	manifest.File
 	path  string
 	lines int
+	// isPod is set if it declares a pod, and named if it was itself an argument.
+	isPod, named bool
 }
 
-// readLooseManifest reads an object outside a static-pod directory. One that was
-// named is judged whatever it is, as a check before it is put in place. Any
-// other counts only if its directory turns out to hold a pod.
+// judges decides whether a file is meant for a kubelet. Outside a directory of
+// manifests, what is no pod is so only if manifests are all that was given: beside
+// logs, it is more likely some other attachment.
+func (d *manifestDirectory) judges(file manifestFile, onlyManifests bool) bool {
+	return d.place.ManifestDirectory != "" || file.isPod ||
+		d.hasPod && strings.HasSuffix(d.path, "manifests") || onlyManifests && (d.hasPod || file.named)
+}
+
+// readLooseManifest reads an object outside a static-pod directory.
 func (r *fileReader) readLooseManifest(file *walk.File, place layout.Place, head []byte, text io.Reader) {
 	isPod := cluster.IsPod(head)
 	switch {
 	case !place.Parked || file.Depth == 0 || file.Depth == 1 && isPod:
-		r.readManifest(file, place, text, isPod || file.Depth == 0)
+		r.readManifest(file, place, text)
 	case isPod:
 		r.Skip(file.Path, reasonParked)
 	default:
@@ -50,7 +60,7 @@ func (r *fileReader) readLooseManifest(file *walk.File, place layout.Place, head
 	}
 }
 
-func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.Reader, certain bool) {
+func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.Reader) {
 	content, err := io.ReadAll(io.LimitReader(text, manifest.MaxSize+1))
 	size := int64(len(content))
 	if err == nil && size > manifest.MaxSize {
@@ -64,7 +74,10 @@ func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.R
 		r.Skip(file.Path, err.Error())
 		return
 	}
-	entry := manifestFile{File: manifest.File{Name: path.Base(file.Path), Size: size}, path: file.Path, lines: bytes.Count(content, []byte("\n"))}
+	entry := manifestFile{
+		File: manifest.File{Name: path.Base(file.Path), Size: size}, path: file.Path, lines: bytes.Count(content, []byte("\n")),
+		isPod: cluster.IsPod(content), named: file.Depth == 0,
+	}
 	if file.Path == walk.StdinName {
 		entry.Name += ".yaml"
 	}
@@ -73,10 +86,10 @@ func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.R
 	} else {
 		entry.Document = manifest.Decode(content)
 	}
-	r.out.send(func(g *gathering) { g.addManifest(entry, place, certain) })
+	r.out.send(func(g *gathering) { g.addManifest(entry, place) })
 }
 
-func (g *gathering) addManifest(file manifestFile, place layout.Place, certain bool) {
+func (g *gathering) addManifest(file manifestFile, place layout.Place) {
 	const overhead = 256
 	if g.manifestBytes += len(file.Document.Text) + overhead; g.manifestBytes > maxManifestBytes {
 		g.skip(file.path, "too many manifests")
@@ -86,19 +99,17 @@ func (g *gathering) addManifest(file manifestFile, place layout.Place, certain b
 	directory := g.directories[name]
 	if directory == nil {
 		place.Writer, place.Label = "", ""
-		directory = &manifestDirectory{path: name, place: place}
+		directory = &manifestDirectory{path: name, place: place, files: map[string]manifestFile{}}
 		g.directories[name] = directory
 	}
-	// An archive can hold a name twice, and the later one counts.
-	directory.files = slices.DeleteFunc(directory.files, func(other manifestFile) bool { return other.Name == file.Name })
-	directory.files, directory.certain = append(directory.files, file), directory.certain || certain
+	directory.files[file.Name], directory.hasPod = file, directory.hasPod || file.isPod
 }
 
-func (g *gathering) examine(directory *manifestDirectory) {
+func (g *gathering) examine(directory *manifestDirectory, onlyManifests bool) {
 	var files []manifest.File
-	for _, file := range directory.files {
-		switch {
-		case !directory.certain:
+	for _, name := range slices.Sorted(maps.Keys(directory.files)) {
+		switch file := directory.files[name]; {
+		case !directory.judges(file, onlyManifests):
 			g.skip(file.path, reasonOtherKind)
 		case !manifest.IsRead(file.Name):
 			g.skip(file.path, "a dotfile, which the kubelet ignores")
@@ -113,7 +124,7 @@ func (g *gathering) examine(directory *manifestDirectory) {
 	}
 	result := manifest.Examine(cmp.Or(directory.place.ManifestDirectory, directory.path), files)
 	track := &timeline.Track{Path: directory.path, Place: directory.place, Role: timeline.Manifests}
-	g.timeline.AddTrack(track)
+	g.addTracks([]*timeline.Track{track}, true)
 	g.timeline.Add(timeline.Hit{Track: track, Observation: observe.Manifests{Pods: result.Pods}})
 	g.timeline.Add(timeline.Hit{Track: track, Observation: observe.Snapshot{Scope: "manifests/" + directory.path, Symptoms: result.Symptoms}})
 }

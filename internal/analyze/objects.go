@@ -22,7 +22,7 @@ func (r *fileReader) readObjects(file *walk.File, place layout.Place, text io.Re
 			g.timeline.SetNode(pod, node)
 		}
 	})
-	r.account(file, result.Objects > 0, scan.Result{Lines: int64(result.Lines), Tracks: sink.tracks, Err: result.Err}, reasonOtherKind)
+	r.account(file, result.Objects > 0, scan.Result{Lines: int64(result.Lines), Tracks: sink.tracks, OfNode: true, Err: result.Err}, reasonOtherKind)
 }
 
 // objectSink puts one file's objects on a track for each node.

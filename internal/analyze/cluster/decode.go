@@ -26,7 +26,9 @@ var errTooLarge = fmt.Errorf("an object is larger than %d MiB", MaxObject>>20)
 var (
 	objectStart = lazyre.New(`^(?:\s*\[?\s*\{\s*"(?:apiVersion|kind|items|metadata|spec)"\s*:|` +
 		`(?:\s*(?:#.*|---.*|%YAML.*|)\n)*(?:- )?["']?(?:apiVersion|kind|items|metadata|spec)["']?:)`)
-	served     = lazyre.New(`(?m)(?:^[\s-]*|")(?:resourceVersion"?:\s*['"]?\d|(?:items|phase|conditions|involvedObject|regarding)"?:(?:\s*[\[{]?\s*$|\s*"?[A-Z]|[\[{]))`)
+	// A volume has items too, but only a list has them at the top.
+	served = lazyre.New(`(?m)^items:|\A\s*(?:\[|\{(?:\s*"(?:apiVersion|kind)"\s*:\s*"[^"]*"\s*,)*\s*"items")|` +
+		`(?:^[ -]*|")(?:resourceVersion"?:\s*['"]?\d|phase"?:\s*"?[A-Z]|(?:conditions|involvedObject|regarding)"?:\s*(?:$|[\[{]))`)
 	podKind    = lazyre.New(`(?m)(?:^|")kind["']?:\s*["']?Pod\b`)
 	wantedKind = lazyre.New(`\b(?:Node|Pod|Event|ClusterOperator|MachineConfigPool|involvedObject|nodeName|nodeInfo)\b`)
 )
@@ -35,17 +37,7 @@ var (
 func IsObject(head []byte) bool { return objectStart().Match(head[:min(len(head), 8<<10)]) }
 
 // IsServed reports whether an object came from an API server, and is no manifest.
-func IsServed(head []byte) bool {
-	// A volume has items too, but only a list has them at the top.
-	for _, match := range served().FindAll(head, -1) {
-		if !bytes.Contains(match, []byte("items")) || bytes.HasPrefix(bytes.TrimLeft(match, "\n"), []byte("items")) {
-			return true
-		}
-	}
-	return listStart().Match(head[:min(len(head), 512)])
-}
-
-var listStart = lazyre.New(`^\s*(?:\[|\{(?:\s*"(?:apiVersion|kind)"\s*:\s*"[^"]*"\s*,)*\s*"items")`)
+func IsServed(head []byte) bool { return served().Match(head) }
 
 // IsPod reports whether a text declares a Pod.
 func IsPod(head []byte) bool { return podKind().Match(head) }

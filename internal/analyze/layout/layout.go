@@ -40,8 +40,7 @@ type Place struct {
 }
 
 var (
-	hostTree = lazyre.New(`^(.*)/(?:var/log/(?:(?:pods|containers|journal|crio|kube-apiserver)/.*|[^/]*)|` +
-		`(?:run/log|etc/kubernetes|etc/machine-config-daemon|var/lib/rancher|sos_commands|sos_strings)/.*)$`)
+	hostTree     = lazyre.New(`^(.*)/(?:var/log|run/log|etc/kubernetes|etc/machine-config-daemon|var/lib/rancher|sos_[a-z]+)/`)
 	liveManifest = lazyre.New(`(/etc/kubernetes/manifests|/var/lib/rancher/[^/]+/agent/pod-manifests|/etc/origin/node/pods)/[^/]+$`)
 	parked       = lazyre.New(`/(?:machine-config-daemon/(?:no)?orig|static-pod-resources|kubeadm-backup-manifests[^/]*|` +
 		`disabled-manifests|manifests-stopped|etcd-backup-dir|(?:pod-)?manifests/[^/]+|usr/(?:share|lib))/`)
@@ -49,7 +48,7 @@ var (
 	mustGatherPodLog = lazyre.New(`^(.*)/namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(?:rotated/)?[^/]+$`)
 	// A pod's name cannot hold an underscore, and a namespace no dot.
 	gatherExtraPodLog = lazyre.New(`^([a-z0-9-]+)_([a-z0-9.-]+)_([a-z0-9-]+)(?:_previous)?\.log(?:\.gz)?$`)
-	extensions        = lazyre.New(`(?:[._-](?:log|logs|txt|text|json|out|gz|xz|zst|bz2|previous|current|service))+(?:[.-][\d-]+)?(?:\.gz)?$`)
+	extensions        = lazyre.New(`(?i)(?:[._-](?:log|logs|txt|text|json|out|gz|xz|zst|bz2|previous|current|service))+(?:[.-][\d-]+)?(?:\.gz)?$`)
 	logName           = lazyre.New(`(?i)(?:^|[._-])(?:logs?|syslog|messages|dmesg|journal|journalctl)(?:$|[._-])`)
 )
 

@@ -260,9 +260,10 @@ func (c *cursor) uptime() Clock {
 	return Clock{Nanos: int64(seconds)*int64(time.Second) + nanos, Kind: Uptime}
 }
 
+const secondDigits, milliDigits = 10, 13
+
 // epoch reads seconds or, as Kubernetes' JSON logs have, milliseconds since 1970.
 func (c *cursor) epoch() Clock {
-	const secondDigits, milliDigits = 10, 13
 	start := c.at
 	var whole int
 	if c.peek() < '1' || c.peek() > '6' || !c.number(secondDigits, milliDigits, &whole) || isDigit(c.peek()) {

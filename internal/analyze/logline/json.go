@@ -9,6 +9,9 @@ import (
 )
 
 func (l *Line) readJSON(object []byte) bool {
+	if end := firstObjectEnd(object); end > 0 {
+		object, l.after = object[:end], bytes.TrimSpace(object[end:])
+	}
 	l.Text = object
 	switch {
 	case value(object, `"__REALTIME_TIMESTAMP"`) != nil:
@@ -19,6 +22,24 @@ func (l *Line) readJSON(object []byte) bool {
 	}
 	l.Form, l.Clock = JSON, jsonClock(object)
 	return l.Clock.Kind != NoClock
+}
+
+// firstObjectEnd is where the first of several objects on one line ends, or 0.
+func firstObjectEnd(text []byte) int {
+	for rest := text; ; {
+		_, after, found := bytes.Cut(rest, []byte("}"))
+		if !found {
+			return 0
+		}
+		if rest = after; bytes.HasPrefix(bytes.TrimLeft(rest, " "), []byte(`{"`)) {
+			break
+		}
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if decoder.Decode(new(json.RawMessage)) != nil {
+		return 0
+	}
+	return int(decoder.InputOffset())
 }
 
 func (l *Line) readDocker(object []byte) bool {
@@ -52,6 +73,8 @@ func value(object []byte, key string) []byte {
 }
 
 func jsonClock(object []byte) Clock {
+	const furthest = 16 << 10
+	object = object[:min(len(object), furthest)]
 	for _, key := range [...]string{`"ts"`, `"time"`, `"timestamp"`, `"@timestamp"`} {
 		c := cursor{text: value(object, key)}
 		c.take('"')

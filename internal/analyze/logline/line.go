@@ -59,7 +59,9 @@ type Line struct {
 
 	// unknownMonth marks a Syslog line whose time, if any, is its message's.
 	unknownMonth bool
-	// after is the text that follows a marker or a heading.
+	// epoch marks one whose time is a count of seconds.
+	epoch bool
+	// after is the text that follows a marker, a heading or a JSON object.
 	after []byte
 }
 
@@ -181,7 +183,8 @@ func (l *Line) readSyslog(c cursor) bool {
 
 func (l *Line) readEpoch(c cursor) bool {
 	l.Form, l.Clock = Syslog, c.epoch()
-	return l.Clock.Kind != NoClock && l.readSender(c, anySender)
+	l.epoch = l.Clock.Kind != NoClock && l.readSender(c, anySender)
+	return l.epoch
 }
 
 func (l *Line) readDated(c cursor) bool {
@@ -266,7 +269,8 @@ func (l *Line) readPriority(c cursor) bool {
 	// RFC 5424: time, host, program, PID, message ID, structured data.
 	l.Clock, _ = c.dated()
 	c.spaces()
-	l.Form, l.HostAt, l.Host = Syslog, c.at, c.word(maxName)
+	l.Form, l.HostAt = Syslog, c.at
+	l.Host = c.word(maxName)
 	c.spaces()
 	l.Program = c.word(maxName)
 	for range 2 {
@@ -321,7 +325,8 @@ func (l *Line) readSender(c cursor, accept senders) bool {
 	if !c.spaces() {
 		return false
 	}
-	hostAt, host := c.at, c.word(maxName)
+	hostAt := c.at
+	host := c.word(maxName)
 	program, hasPID, ok := parseTag(host)
 	if ok {
 		host = nil

@@ -13,7 +13,7 @@ import (
 // A message may quote other lines, so the next one must have the same form, a
 // time close by, and stand outside quotes unless it names the same host.
 func (l *Line) Split() []byte {
-	if l.Form == BootMarker || l.Form == Heading {
+	if l.Form == Bare || l.Form == JSON || l.Form >= Docker {
 		return l.after
 	}
 	text := l.Text
@@ -39,6 +39,10 @@ func (l *Line) splitAtTimestamp() []byte {
 			quotes, counted = quotes+countQuotes(text[counted:at]), at
 		}
 		sameHost := len(l.Host) > 0 && bytes.Equal(l.Host, next.Host)
+		// A month that is not understood may be the end of the previous message.
+		if next.unknownMonth && (!l.unknownMonth || text[at-1] != ' ') {
+			continue
+		}
 		if (quotes%2 == 0 || sameHost) && !bytes.HasSuffix(text[:at], []byte(`\n`)) {
 			l.Text = bytes.TrimRight(text[:at], " \t")
 			return text[at:]
@@ -56,21 +60,24 @@ func (l *Line) candidates(text []byte) iter.Seq[int] {
 	const furthest, nearest = 32, 7
 	mark := byte(':')
 	switch {
-	case l.Form == JSON:
-		mark = '{'
+	case l.epoch:
+		mark = '.'
 	case l.Form == Dmesg || l.Clock.Kind == Uptime:
 		mark = '['
 	}
 	return func(yield func(int) bool) {
-		for at := 1; at < len(text) && l.Form != Bare && l.Form < Docker; at++ {
+		for at := 1; at < len(text); at++ {
 			found := bytes.IndexByte(text[at:], mark)
 			if found < 0 {
 				return
 			}
 			at += found
 			switch rest := text[at:]; {
-			case mark == '{' && !bytes.HasSuffix(bytes.TrimRight(text[:at], " "), []byte("}")):
-			case mark != ':':
+			case mark == '.':
+				if at > secondDigits && !yield(at-secondDigits) {
+					return
+				}
+			case mark == '[':
 				if !yield(at) {
 					return
 				}
@@ -97,11 +104,7 @@ func (l *Line) isFollowedBy(next *Line) bool {
 	if next.Form != l.Form || next.Clock.Kind != l.Clock.Kind {
 		return false
 	}
-	switch l.Form {
-	case Syslog:
-		// A month that was not understood is the end of the previous message.
-		return !next.unknownMonth
-	case Stamped, Timed:
+	if l.Form == Stamped || l.Form == Timed {
 		// A time in a message is followed by words, and a log line by its header.
 		gap := time.Duration(next.Clock.Nanos - l.Clock.Nanos).Abs()
 		return gap < 24*time.Hour && (next.Inner.Kind != NoClock || hasLevel(next.Text) || l.Form == Stamped && next.Clock.Nanos%1000 != 0)

@@ -1,7 +1,10 @@
 package plaintext
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
+	"io"
 
 	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 )
@@ -44,7 +47,7 @@ func stripEscapes(text []byte) []byte {
 // sequenceLength measures what follows an escape character. A sequence never
 // takes a line break with it.
 func sequenceLength(rest []byte) int {
-	if len(rest) < 2 || rest[0] == '\n' || rest[1] == '\n' {
+	if len(rest) == 0 || rest[0] == '\n' {
 		return 0
 	}
 	n := 1
@@ -65,7 +68,9 @@ func sequenceLength(rest []byte) int {
 			n++
 		}
 	case '(', ')':
-		n = 2
+		if n < len(rest) && rest[n] != '\n' {
+			n++
+		}
 	}
 	return n
 }
@@ -83,4 +88,38 @@ func IsPrompt(line []byte) bool { return prompt().Match(line) }
 func IsFence(line []byte) bool {
 	return len(line) > 0 && bytes.IndexByte([]byte("`~{> \t"), line[0]) >= 0 && fence().Match(line) &&
 		bytes.Count(line, []byte("```")) < 2
+}
+
+// IsPasted reports whether a text starts with a prompt or a code fence.
+func IsPasted(head []byte) bool {
+	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	return IsPrompt(first) || IsFence(first)
+}
+
+// Unpaste empties the prompts and fences that stand at the start of a line.
+func Unpaste(r io.Reader) io.Reader { return &unpaster{source: bufio.NewReader(r)} }
+
+type unpaster struct {
+	source  *bufio.Reader
+	line    []byte
+	midLine bool
+	err     error
+}
+
+func (u *unpaster) Read(p []byte) (int, error) {
+	if len(u.line) == 0 && u.err == nil {
+		starts := !u.midLine
+		u.line, u.err = u.source.ReadSlice('\n')
+		if u.midLine = errors.Is(u.err, bufio.ErrBufferFull); u.midLine {
+			u.err = nil
+		} else if starts && len(u.line) > 0 && u.line[0] != ' ' && (IsPrompt(u.line) || IsFence(u.line)) {
+			u.line = []byte("\n")
+		}
+	}
+	if len(u.line) == 0 {
+		return 0, u.err
+	}
+	n := copy(p, u.line)
+	u.line = u.line[n:]
+	return n, nil
 }

@@ -175,8 +175,11 @@ func (c *chunk) finish() {
 
 // read parses a line and works out its origin.
 func (c *chunk) read(text []byte) (logline.Line, origin) {
-	text = bytes.TrimRight(text, "\r \t")
+	text = bytes.TrimRight(text, "\r")
 	line := logline.Parse(text)
+	if !line.Partial {
+		line.Text = bytes.TrimRight(line.Text, " \t")
+	}
 	var from origin
 	if from.host = c.last.origin.host; from.host != string(line.Host) {
 		from.host = string(line.Host)
@@ -187,7 +190,7 @@ func (c *chunk) read(text []byte) (logline.Line, origin) {
 	from.lead = logline.ParseLead(line.Lead)
 	word := from.lead.Word
 	switch from.lead.Word = ""; {
-	case word != "" && c.profile.words:
+	case word != "" && c.profile.words && (line.Form == c.profile.form || line.Form == logline.BootMarker):
 		from.host = word
 	case word != "" && !line.IsUnmistakable() && line.Form < logline.BootMarker:
 		// A sentence, such as "Since 2019-07-30 10:23:51 nothing works".
@@ -249,6 +252,8 @@ func (c *chunk) recordLine(line *logline.Line, from origin) {
 	writer := c.scanner.writerOf(line, place)
 	c.last.origin, c.last.writer = from, writer
 	r := record{number: c.lines, form: line.Form, clock: line.Clock, inner: line.Inner, origin: from, fromKubelet: writer == catalog.Kubelet}
+	isKlog := line.Form == logline.Klog || line.Inner.Kind == logline.Yearless
+	r.ofNode = writer != catalog.Application && (writer != "" || isKlog) || place.Container.Pod != "" && line.Form.IsPrefixed()
 	if place.Writer != catalog.Application {
 		c.scanner.match(&observe.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSuffix(line.Text, []byte("```"))}, &r)
 	}

@@ -27,6 +27,7 @@ type entryReader struct {
 	unrecorded bool
 	// unreadable counts the messages that could not be read.
 	unreadable int
+	ofNode     bool
 }
 
 func newEntryReader(scanner *Scanner) *entryReader {
@@ -42,6 +43,7 @@ func (r *entryReader) add(entry *journalfile.Entry, number int) {
 	var found record
 	var line observe.Line
 	if r.selector.Writer(entry) != catalog.Application {
+		r.ofNode = true
 		if r.selector.Line(entry, &line) != nil {
 			r.unreadable++
 		} else if r.scanner.matcher.MayMatch(line.Text) {
@@ -63,7 +65,7 @@ func (r *entryReader) recordPassed() {
 		return
 	}
 	clue := r.passed
-	made := record{number: r.number, form: logline.JournalJSON, origin: origin{host: clue.host}, entry: &clue}
+	made := record{number: r.number, form: logline.JournalJSON, origin: origin{host: clue.host}, entry: &clue, ofNode: r.ofNode}
 	if clue.stamp.Realtime != 0 {
 		made.clock = logline.At(clue.stamp.Time())
 	}

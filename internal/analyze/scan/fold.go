@@ -28,6 +28,7 @@ type folder struct {
 	boots    map[string]pendingBoot
 	journal  bootClues
 	overflow bool
+	ofNode   bool
 }
 
 type moment struct {
@@ -57,6 +58,7 @@ func newFolder(log Log) *folder {
 func (f *folder) fold(records []record, lines int) {
 	for i := range records {
 		f.order++
+		f.ofNode = f.ofNode || records[i].ofNode || len(records[i].observations) > 0
 		switch r := (pending{records[i], f.lines + records[i].number, f.order}); {
 		case r.form == logline.Heading:
 			f.heading = r.record
@@ -156,7 +158,7 @@ func (f *folder) placeBoot(host string, after moment) {
 func (f *folder) finish(err error) Result {
 	f.placeUntimed()
 	f.journal.emit(f.log.Emit)
-	result := Result{Lines: int64(f.lines), Err: err}
+	result := Result{Lines: int64(f.lines), OfNode: f.ofNode, Err: err}
 	for _, each := range f.tracks {
 		each.finish(&f.heading)
 		result.Tracks = append(result.Tracks, &each.Track)

@@ -48,6 +48,8 @@ type Result struct {
 	Lines    int64
 	Tracks   []*timeline.Track
 	Warnings []string
+	// OfNode is set if any line was seen to come from a part of a node.
+	OfNode bool
 	// Err is what ended the reading early.
 	Err error
 }
@@ -62,6 +64,7 @@ type record struct {
 	mention logline.Clock
 	// fromKubelet marks an inner clock that is in the host's zone.
 	fromKubelet bool
+	ofNode      bool
 	origin      origin
 	// named is the node that the message calls its own.
 	named  string

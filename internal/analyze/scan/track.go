@@ -155,7 +155,7 @@ func (f *folder) learn(now moment, r *record) {
 		if boot := now.reading - r.inner.Nanos; !t.HasBoot || boot > t.Boot+int64(delay) {
 			t.Boot, t.HasBoot = boot, true
 		}
-	case t.Kind == logline.Uptime && r.inner.Kind >= logline.Yearless && t.Anchor == nil:
+	case t.Kind == logline.Uptime && r.inner.Kind >= logline.Yearless && (t.Anchor == nil || r.inner.Kind > t.Anchor.Kind):
 		wall := f.trackFor(&record{origin: r.origin, clock: r.inner})
 		t.Anchor, t.AnchorShift = &wall.Track, wall.advance(r.inner, t.FirstLine)-now.reading
 	}

@@ -66,13 +66,20 @@ func nameByHost(tracks []*Track) {
 			hostsOfRoot.add(track.Place.Root, track.Host)
 		}
 	}
+	// In a node's own directory, further hosts are its earlier names. A file of
+	// several hosts that are all others is not that node's, wherever it lies.
+	ownFile := map[string]bool{}
+	for _, track := range tracks {
+		if len(hostsOfFile[track.Path]) <= 1 || shortName(track.Host) == shortName(track.node) {
+			ownFile[track.Path] = true
+		}
+	}
 	known := map[string]bool{}
 	for _, track := range tracks {
 		if track.Host == "" {
 			track.Host = hostsOfFile.only(track.Path)
-		} else if len(hostsOfFile[track.Path]) > 1 && track.Place.Node != "" && track.Role == Log {
-			// Within one node's directory, several hosts are one that was renamed.
-			nodesOfHost.add(track.Host, track.node)
+		} else if !ownFile[track.Path] {
+			track.node, track.Place.Node = "", ""
 		}
 		known[shortName(track.Host)] = true
 		if track.Place.Writer != catalog.Etcd && track.node == "" {
@@ -175,8 +182,8 @@ func findName(known map[string]string, text string) string {
 }
 
 // nameByNeighbours gives a nameless track the one name in its directory, or else
-// in the nearest directory above that has any. Directories that hold the same
-// kind of log side by side are one node's each.
+// in the nearest directory above that has any. Directories that are named like
+// nodes, or hold the same kind of log side by side, are one node's each.
 func nameByNeighbours(tracks []*Track) {
 	within, below, twins, members := nameSets{}, nameSets{}, nameSets{}, nameSets{}
 	kind := func(track *Track) string {
@@ -215,7 +222,7 @@ func nameByNeighbours(tracks []*Track) {
 				name = cmp.Or(name, below.only(directory))
 				break
 			}
-			if separate[directory] {
+			if separate[directory] || layout.NodeOfLabel(path.Base(directory)) != "" {
 				name = cmp.Or(members.only(directory), path.Base(directory))
 			}
 		}

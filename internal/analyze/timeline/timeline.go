@@ -152,7 +152,8 @@ func (t *Timeline) stampUndated() []observe.Observation {
 }
 
 // narrow returns nil for what was not selected. From before Since it keeps what
-// is needed to judge the rest: names, the starts that excuse errors, and states.
+// is needed to judge the rest: names, the starts that excuse errors, and
+// faults that last until they are known to be over.
 func (t *Timeline) narrow(track *Track, observation observe.Observation) observe.Observation {
 	const longestGrace = 5 * time.Minute
 	when, since := observation.Origin().Time, t.options.Since
@@ -161,19 +162,19 @@ func (t *Timeline) narrow(track *Track, observation observe.Observation) observe
 	}
 	isEarly := when.Before(since)
 	switch o := observation.(type) {
-	case observe.Identity:
+	case observe.Identity, observe.Recovery:
 		return o
 	case observe.Event:
 		// A boot at a guessed time would excuse errors that had nothing to do with it.
 		if o.Kind == report.Boot && track.guessed {
 			return nil
 		}
-		startsUp := o.Kind == report.Boot || o.Kind == report.Ready || o.Kind == report.Started && o.Restarts == 0
-		if startsUp && since.Sub(when) <= longestGrace {
+		startsUp := o.Kind == report.Boot || o.Kind == report.Started && o.Restarts == 0
+		if o.Kind == report.Ready || startsUp && since.Sub(when) <= longestGrace {
 			return o
 		}
 	case observe.Symptom:
-		if o.Lasting && track.Role == Objects {
+		if o.Lasting {
 			return o
 		}
 	}

@@ -1,0 +1,261 @@
+package analyze
+
+import (
+	"archive/tar"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+const (
+	etcdManifest = `apiVersion: v1
+kind: Pod
+metadata:
+  name: etcd
+  namespace: kube-system
+spec:
+  containers:
+  - name: etcd
+    image: etcd
+    command: [etcd, --data-dir=/var/lib/etcd]
+`
+	nodesYAML = `apiVersion: v1
+items:
+- apiVersion: v1
+  kind: Node
+  metadata:
+    name: master-0.example.com
+    annotations:
+      machineconfiguration.openshift.io/state: Degraded
+      machineconfiguration.openshift.io/reason: content mismatch
+  status:
+    conditions:
+    - {type: Ready, status: "True", lastHeartbeatTime: "2024-03-05T10:06:00Z"}
+- apiVersion: v1
+  kind: Node
+  metadata:
+    name: worker-1.example.com
+  status:
+    conditions:
+    - type: Ready
+      status: Unknown
+      message: Kubelet stopped posting node status.
+      lastTransitionTime: "2024-03-05T09:00:00Z"
+kind: List
+`
+	podsJSON = `{"apiVersion": "v1", "items": [
+{"kind": "Pod", "metadata": {"namespace": "openshift-sdn", "name": "sdn-x7", "uid": "0b9e-7c1a"}, "spec": {"nodeName": "worker-1.example.com"},
+ "status": {"startTime": "2024-03-05T08:00:00Z", "containerStatuses": [{"name": "sdn", "restartCount": 16,
+  "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+  "lastState": {"terminated": {"exitCode": 1, "reason": "Error", "startedAt": "2024-03-05T10:01:00Z", "finishedAt": "2024-03-05T10:01:05Z"}}}]}},
+{"kind": "Pod", "metadata": {"namespace": "openshift-machine-config-operator", "name": "machine-config-daemon-g8"}, "spec": {"nodeName": "worker-1.example.com"}}
+], "kind": "List"}
+`
+	operatorJSON = `{"apiVersion": "config.openshift.io/v1", "kind": "ClusterOperator", "metadata": {"name": "kube-apiserver"}, "status": {"conditions": [
+{"type": "Failing", "status": "True", "lastTransitionTime": "2024-03-05T09:30:00Z", "reason": "NodeInstallerFailing",
+ "message": "NodeInstallerFailing: 0 nodes are failing on revision 6:\nNodeInstallerFailing: static pod has been installed, but is not ready"}]}}`
+	psListing = "  PID  PPID STAT TIME COMMAND\n16220  7120 Z    0:00  \\_ [runc] <defunct>\n17440  8340 Z    0:00  \\_ [runc] <defunct>\n"
+	degraded  = "E0305 10:03:00.000000    2391 writer.go:226] Marking Degraded due to: failed to apply\n"
+)
+
+func gzipped(text string) string {
+	var packed strings.Builder
+	writer := gzip.NewWriter(&packed)
+	_, _ = writer.Write([]byte(text))
+	_ = writer.Close()
+	return packed.String()
+}
+
+func (files tree) tarred() string {
+	var packed strings.Builder
+	writer := tar.NewWriter(&packed)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		_ = writer.WriteHeader(&tar.Header{Name: name, Size: int64(len(files[name]))})
+		_, _ = writer.Write([]byte(files[name]))
+	}
+	_ = writer.Close()
+	return packed.String()
+}
+
+func places(got report.Report) []string {
+	var list []string
+	for _, finding := range got.Findings {
+		list = append(list, string(finding.Problem)+" on "+finding.Node)
+	}
+	slices.Sort(list)
+	return list
+}
+
+func TestOpenShiftTrees(t *testing.T) {
+	toYAML := func(text string) string {
+		converted, _ := yaml.JSONToYAML([]byte(text))
+		return string(converted)
+	}
+	nodesJSON, _ := yaml.YAMLToJSON([]byte(nodesYAML))
+	const image, daemon = "must-gather.local.1/quay-io-sha256-ab/", "machine-config-daemon"
+	for name, files := range map[string]tree{
+		"must-gather": {
+			image + "cluster-scoped-resources/core/nodes.yaml":                                                                           nodesYAML,
+			image + "cluster-scoped-resources/config.openshift.io/clusteroperators/operator.yaml":                                        "---\n" + toYAML(operatorJSON),
+			image + "namespaces/openshift-sdn/core/pods.yaml":                                                                            toYAML(podsJSON),
+			image + "namespaces/openshift-sdn/pods/sdn-x7/sdn-x7.yaml":                                                                   toYAML(podsJSON),
+			image + "host_service_logs/masters/kubelet_service.log":                                                                      render(outage(), short),
+			image + "nodes/master-0.example.com/master-0.example.com_logs_kubelet.gz":                                                    gzipped(render(outage(), short)),
+			image + "namespaces/openshift-machine-config-operator/pods/" + daemon + "-g8/" + daemon + "/" + daemon + "/logs/current.log": "2024-03-05T10:03:00.000000001Z " + degraded,
+			image + "namespaces/shop/pods/cart-0/cart/cart/logs/current.log":                                                             render(outage(), bare),
+		},
+		"gather-extra": {
+			"nodes.json": string(nodesJSON), "pods.json": podsJSON, "events.json": "",
+			"clusteroperators.json":                 `{"items": [` + operatorJSON + `]}`,
+			"nodes/master-0.example.com/journal":    gzipped(render(outage(), short)),
+			"pods/shop_cart-0_cart_previous.log.gz": gzipped(render(outage(), bare)),
+			"pods/openshift-machine-config-operator_" + daemon + "-g8_" + daemon + ".log.gz": gzipped(degraded),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := files.analyze(t, Options{Now: began.AddDate(3, 0, 0)})
+			equal(t, "findings", places(got), []string{
+				"APIServerTimeout on master-0.example.com", "ClusterOperatorDegraded on cluster", "ContainerCrashLoop on worker-1.example.com",
+				"MachineConfigDegraded on master-0.example.com", "MachineConfigDegraded on worker-1.example.com",
+				"NodeHeartbeatFailing on master-0.example.com", "NodeHeartbeatFailing on worker-1.example.com", "StaticPodInstallerFailing on cluster",
+			})
+			timeouts, installer, operator := find(t, got, catalog.APIServerTimeout), find(t, got, catalog.StaticPodInstallerFailing), find(t, got, catalog.ClusterOperatorDegraded)
+			equal(t, "timeouts", []int{timeouts.Count, timeouts.Since.Year()}, []int{12, 2024})
+			equal(t, "crash loop", find(t, got, catalog.ContainerCrashLoop).Count, 1)
+			equal(t, "the operator's cause", operator.CausedBy, &installer.ID)
+			if !strings.Contains(installer.Summary, "at least one node") || strings.Contains(operator.Summary, "0 nodes") || !operator.Active() {
+				t.Errorf("the miscount is repeated, or the operator has recovered: %+v, %+v", installer, operator)
+			}
+			equal(t, "as an archive", outline(analyzeText(t, gzipped(files.tarred()))), outline(got))
+			find(t, files.analyze(t, Options{Since: began.Add(time.Hour)}), catalog.ClusterOperatorDegraded)
+		})
+	}
+}
+
+func TestPastedObjects(t *testing.T) {
+	for _, text := range []string{"$ oc get nodes -o yaml\n" + nodesYAML + "$ \n", "```yaml\n" + nodesYAML + "```\n", mishaps()["UTF-16"](nodesYAML)} {
+		got := analyzeText(t, text)
+		equal(t, "findings", places(got), places(analyzeText(t, nodesYAML)))
+		equal(t, "warnings", got.Input.Warnings, nil)
+	}
+}
+
+func TestSosreport(t *testing.T) {
+	const root = "sosreport-master-0-2024/"
+	got := tree{
+		root + "sos_commands/logs/journalctl_--no-pager":                                   render(outage(), short),
+		root + "sos_commands/openshift/journalctl_--no-pager_--unit_kubelet":               render(outage(), short),
+		root + "sos_commands/process/ps_auxwww":                                            psListing,
+		root + "var/log/oauth-apiserver/termination.log":                                   render(outage()[:2], bare),
+		root + "var/log/openshift-apiserver/termination.log":                               render(outage()[:2], bare),
+		root + "etc/kubernetes/manifests/etcd.yaml":                                        etcdManifest,
+		root + "etc/kubernetes/manifests/etcd.yaml.bak":                                    etcdManifest,
+		root + "etc/kubernetes/manifests/saved/broken.yaml":                                etcdManifest + "  bad: [",
+		root + "etc/kubernetes/static-pod-resources/etcd-pod-3/etcd-pod.yaml":              etcdManifest + "  bad: [",
+		root + "etc/machine-config-daemon/orig/etc/kubernetes/manifests/etcd.yaml.mcdorig": etcdManifest,
+		root + "var/log/anaconda/dnf.log":                                                  "2021-01-05 10:00:00 INFO installed\n",
+		root + "etc/kubernetes/kubelet.conf":                                               "apiVersion: v1\nkind: Config\n",
+	}.analyze(t, Options{})
+	equal(t, "findings", places(got), []string{
+		"APIServerTimeout on master-0", "ExecProcessLeak on master-0", "NodeHeartbeatFailing on master-0",
+		"StaticPodDuplicate on master-0", "StaticPodStrayFile on master-0",
+	})
+	equal(t, "nodes", got.Input.Nodes, []string{"master-0"})
+	equal(t, "start", got.Input.From, began)
+	equal(t, "stray", find(t, got, catalog.StaticPodStrayFile).Subject, "/etc/kubernetes/manifests/etcd.yaml.bak")
+	equal(t, "timeouts", find(t, got, catalog.APIServerTimeout).Count, 12)
+}
+
+func TestManifestsBeforeTheyArePutInPlace(t *testing.T) {
+	split := strings.Replace(etcdManifest, "--data-dir=", "--data-dir, =", 1)
+	root := tree{
+		"good.yaml": etcdManifest, "split.yaml": split, "broken.yaml": etcdManifest + "  bad: [", "fenced.yaml": "```\n" + etcdManifest + "```\n",
+		"policy.yaml": "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: []\n",
+		"new/a.yaml":  etcdManifest, "new/b.yaml": etcdManifest, "new/README.md": "Copy these.\n",
+	}.write(t)
+	for name, want := range map[string][]string{
+		"good.yaml": nil, "split.yaml": {"StaticPodBadCommand on unknown"}, "new": {"StaticPodDuplicate on unknown"},
+		"broken.yaml": {"StaticPodInvalid on unknown"}, "fenced.yaml": {"StaticPodInvalid on unknown"}, "policy.yaml": {"StaticPodInvalid on unknown"},
+	} {
+		equal(t, name, places(run(t, Options{Paths: []string{filepath.Join(root, name)}})), want)
+	}
+	ticket := tree{"etcd.yaml": etcdManifest, "kubeadm.yaml": "kind: ClusterConfiguration\n", "kubelet.log": render(outage()[:3], iso)}
+	equal(t, "attachments", places(ticket.analyze(t, Options{})), nil)
+	equal(t, "piped", places(analyzeText(t, split)), []string{"StaticPodBadCommand on unknown"})
+}
+
+func TestNodeNames(t *testing.T) {
+	quiet := func(host string, form func(entry) string) string { return render(onHost(host, outage()[:3]), form) }
+	nameless, etcd := quiet("", bare), "2024-03-05 10:00:00.000000 I | mvcc: store.index: compact 1\n"
+	podLog := func(node string) string {
+		return "var/log/pods/kube-system_etcd-" + node + "_" + strings.Repeat("a", 32) + "/etcd/0.log"
+	}
+	for name, test := range map[string]struct {
+		files tree
+		want  string
+	}{
+		"none":                 {tree{"kubelet.log": nameless, "etcd.log": etcd}, "unknown"},
+		"beside a journal":     {tree{"journal": quiet("oak", short), "etcd.log": etcd, "etc/kubernetes/manifests/etcd.yaml": etcdManifest}, "oak"},
+		"folders by kind":      {tree{"host/journal": quiet("oak", short), "pods/etcd.log": etcd, "manifests/etcd.yaml": etcdManifest}, "oak"},
+		"from a static pod":    {tree{"kubelet.log": nameless, podLog("oak"): quiet("", cri)}, "oak"},
+		"from the kubelet":     {tree{"kubelet.log": render(outage(), bare), "etcd.log": etcd}, "master-0"},
+		"short and full":       {tree{"a/journal": quiet("Oak", short), "b/" + podLog("oak.example.com"): quiet("", cri)}, "oak.example.com"},
+		"host and node differ": {tree{"journal": quiet("vm7", short), podLog("10.0.0.7"): quiet("", cri)}, "10.0.0.7"},
+		"localhost at boot":    {tree{"journal": quiet("localhost", short) + quiet("oak", short)}, "oak"},
+		"two domains":          {tree{"journal": quiet("oak.a.example", short) + quiet("oak.b.example", short)}, "oak.a.example oak.b.example"},
+		"another node's pod":   {tree{"journal": quiet("master-0", short), podLog("master-1"): quiet("", cri)}, "master-0 master-1"},
+		"a folder each":        {tree{"oak/kubelet.log": nameless, "elm/kubelet.log": quiet("elm", short)}, "elm oak"},
+		"named like nodes":     {tree{"cp-1/kubelet.log": nameless, "cp-2/logs/etcd.log": etcd}, "cp-1 cp-2"},
+		"a file each":          {tree{"etcd-master-0.log": etcd, "etcd-master-1.log": etcd}, "master-0 master-1"},
+		"rotations":            {tree{"kubelet.log": nameless, "kubelet.log.1": nameless, "kubelet-previous.log": nameless}, "unknown"},
+		"known in a file name": {tree{"journal": quiet("oak", short) + quiet("elm", short), "oak-etcd.log": etcd}, "elm oak"},
+		"any folder of nodes":  {tree{"nodes/all/journal": quiet("oak", short) + quiet("elm", short)}, "elm oak"},
+		"node-logs --path":     {tree{"out.log": eachLine(nameless, func(n int, line string) string { return []string{"oak ", "elm "}[n%2] + line })}, "elm oak"},
+		"kubectl --prefix": {
+			tree{"out.log": "[pod/etcd-oak/etcd] " + etcd + "[pod/etcd-elm/etcd] " + etcd}, "elm oak",
+		},
+		"grep -r": {tree{"out.log": "oak/etcd.log:" + etcd + "elm/etcd.log:" + etcd}, "elm oak"},
+	} {
+		equal(t, name, strings.Join(test.files.analyze(t, Options{}).Input.Nodes, " "), test.want)
+	}
+}
+
+func TestNumberedLogsAreRestarts(t *testing.T) {
+	const directory = "var/log/pods/shop_cart-0_0b9e7c1a-52d4/cart/"
+	got := tree{
+		directory + "3.log":                    render(outage()[10:], cri),
+		directory + "3.log.20240305-100100.gz": gzipped(render(outage()[2:10], cri)),
+	}.analyze(t, Options{})
+	equal(t, "an application's own errors", outline(got), nil)
+	if len(got.Events) != 1 || got.Events[0].Kind != report.Started || !got.Events[0].Time.Equal(began.Add(20*time.Second)) {
+		t.Errorf("events = %+v, want one start, at the rotated file's first line", got.Events)
+	}
+}
+
+func TestTruncatedArchiveGivesWhatCameBefore(t *testing.T) {
+	long := slices.Concat(outage(), later(time.Hour, outage()), later(2*time.Hour, outage()))
+	archive := tree{"a/kubelet.log": render(long, iso), "b/etc/kubernetes/manifests/etcd.yaml": etcdManifest}.tarred()
+	for name, damaged := range map[string]string{
+		"tar":             archive[:len(archive)/2],
+		"gzip":            gzipped(archive)[:len(gzipped(archive))*2/3],
+		"inside manifest": archive[:strings.Index(archive, "containers:")],
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := analyzeText(t, damaged)
+			mentions(t, outline(got), "APIServerTimeout on master-0 [127.0.0.1:6443] x12 from 2024-03-05 10:00:40")
+			mentions(t, got.Input.Warnings, "truncated")
+			if slices.Contains(places(got), "StaticPodInvalid on master-0") {
+				t.Error("half a manifest was judged")
+			}
+		})
+	}
+}

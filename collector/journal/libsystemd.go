@@ -35,12 +35,13 @@ func openLibsystemd(file *os.File) (entryReader, error) {
 		return nil, err
 	}
 	journal, err := sdjournal.NewJournalFromFiles(file.Name())
-	if !stillNamed(file) {
+	switch {
+	case !stillNamed(file):
 		err = fs.ErrNotExist
-	} else if err != nil {
+	case err != nil:
 		// The text has the file's path in this process, not on the host.
 		err = errors.New(strings.Replace(err.Error(), fmt.Sprintf(" in paths %q", []string{file.Name()}), "", 1))
-	} else {
+	default:
 		err = journal.SetDataThreshold(0)
 	}
 	if err != nil {

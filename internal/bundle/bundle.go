@@ -24,9 +24,10 @@ import (
 const (
 	// Version is the version of the format.
 	Version = 1
-	// Directory holds every member, and Index is the first.
+	// Directory holds every member.
 	Directory = "nodediag-bundle/"
-	Index     = Directory + indexName
+	// Index is the first member.
+	Index = Directory + indexName
 
 	indexName = "bundle.json"
 )

@@ -216,7 +216,8 @@ func TestDamageCostsOnlyTheEntriesThatItHits(t *testing.T) {
 
 func TestTruncatedFileGivesWhatIsLeft(t *testing.T) {
 	_, content := written(t, numbered(500))
-	reader := open(content[:bytes.Index(content, []byte("message 301"))])
+	content, _, _ = bytes.Cut(content, []byte("message 301"))
+	reader := open(content)
 	if got := readAll(t, reader); len(got) != 300 || !reader.Damaged() {
 		t.Errorf("read %d entries, want 300; damaged: %t", len(got), reader.Damaged())
 	}

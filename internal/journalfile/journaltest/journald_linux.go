@@ -150,7 +150,7 @@ func (j *Journald) SendAs(uid uint32, message string) error {
 	var sent error
 	err = raw.Write(func(fd uintptr) bool {
 		sent = syscall.Sendmsg(int(fd), appendFields(nil, []string{"MESSAGE=" + message}), credentials, nil, 0)
-		return sent != syscall.EAGAIN //nolint:errorlint // system calls return bare numbers
+		return sent != syscall.EAGAIN
 	})
 	return cmp.Or(err, sent)
 }

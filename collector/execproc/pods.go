@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
@@ -119,8 +120,27 @@ func (p *Pods) follow(ctx context.Context, version string, sink observe.Sink, an
 	return kube.Watch(ctx, p.config.Client, selection, version, kube.Watcher[apiPod]{
 		Opened:  func() { p.setFailure(nil); announce() },
 		Changed: func(pod *apiPod) { store(p, pod) },
-		Deleted: func(pod *apiPod) { p.store(pod.key(), nil) },
+		Deleted: func(pod *apiPod) { p.store(pod.key(), nil); endFindings(pod, sink) },
 	})
+}
+
+// endFindings ends what logs have said of a deleted pod's containers.
+func endFindings(pod *apiPod, sink observe.Sink) {
+	if pod.Metadata.Annotations.StaticUID != "" {
+		return // A static pod runs on without its mirror.
+	}
+	var over []observe.Key
+	for _, c := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		subject := observe.Container{Namespace: pod.Metadata.Namespace, Pod: pod.Metadata.Name, Name: c.Name}.String()
+		for _, problem := range []catalog.Name{catalog.ExecProbeHang, catalog.ExecProcessLeak, catalog.ContainerCrashLoop} {
+			over = append(over, observe.Key{Problem: problem, Subject: subject})
+		}
+	}
+	snapshot := observe.Snapshot{Stamp: observe.Stamp{Time: time.Now()}, Scope: "pods", Disproves: over}
+	sink.Emit(snapshot)
+	// A snapshot stands until the next, and another pod may take the name.
+	snapshot.Disproves = nil
+	sink.Emit(snapshot)
 }
 
 // store replaces a pod's containers, and reports whether there was room.

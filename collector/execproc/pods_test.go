@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/kube/kubetest"
 	"github.com/nodediag/nodediag/internal/observe"
@@ -96,6 +98,12 @@ func TestPodsThroughAnOutage(t *testing.T) {
 		time.Sleep(time.Minute)
 		if knows("1") || knows("2") || !knows("3") || server.lists.Load() != 1 {
 			t.Errorf("after %d lists the cache holds %v", server.lists.Load(), pods.byID)
+		}
+
+		snapshots := observetest.All[observe.Snapshot](sink)
+		loop := observe.Key{Problem: catalog.ContainerCrashLoop, Subject: "shop/web/app"}
+		if len(snapshots) != 2 || !slices.Contains(snapshots[0].Disproves, loop) || snapshots[1].Disproves != nil {
+			t.Errorf("the deletion gave %+v", snapshots)
 		}
 
 		server.refusal.Store(http.StatusServiceUnavailable)

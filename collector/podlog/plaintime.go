@@ -42,10 +42,14 @@ func (c *plainClock) klogTime(line []byte) (time.Time, bool) {
 		}
 		return n
 	}
+	month, day, hour, minute, second := number(1, 3), number(3, 5), number(6, 8), number(9, 11), number(12, 14)
+	if month < 1 || month > 12 || day < 1 || day > 31 || hour > 23 || minute > 59 || second > 59 {
+		return time.Time{}, false
+	}
 	// The latest year that does not put the line after the file, in any zone.
 	const widestZone = 24 * time.Hour
 	latest := c.written.UTC().Add(widestZone)
-	when := time.Date(latest.Year(), time.Month(number(1, 3)), number(3, 5), number(6, 8), number(9, 11), number(12, 14), number(15, 21)*1000, time.UTC)
+	when := time.Date(latest.Year(), time.Month(month), day, hour, minute, second, number(15, 21)*1000, time.UTC)
 	if when.After(latest) {
 		when = when.AddDate(-1, 0, 0)
 	}

@@ -159,7 +159,7 @@ func (a *agent) logState() {
 		fmt.Fprintf(&text, "\n--- /debug/%s\n%s", route, body)
 	}
 	a.t.Logf("the reports on %s:\n%s\n--- the agent's log\n%s", a.node.name, &text,
-		a.node.tryShell("tail -n 60 /var/log/pods/nodediag_*/nodediag/*.log || journalctl -n 60 -u nodediag"))
+		a.node.tryShell("tail -n 30 /var/log/pods/nodediag_*/nodediag/*.log || journalctl -n 30 -u nodediag"))
 }
 
 // outline lists a report's findings in order, each effect after an arrow.

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -117,17 +115,7 @@ func inMonitorNamespace[Socket any](n *node, open func() (Socket, error)) (socke
 
 func (m *monitoring) start(program string, args ...string) {
 	m.t.Helper()
-	var log bytes.Buffer
-	command := m.node.command(append([]string{"monitor", program, "--log.level=warn"}, args...)...)
-	command.Stderr = &log
-	must(m.t, command.Start())
-	m.t.Cleanup(func() {
-		_ = command.Process.Signal(syscall.SIGKILL)
-		_ = command.Wait()
-		if m.t.Failed() && log.Len() > 0 {
-			m.t.Logf("%s said:\n%s", program, &log)
-		}
-	})
+	m.node.guard(`"$@" & read -r _; kill -KILL $!`, append([]string{"monitor", program, "--log.level=warn"}, args...)...)
 }
 
 func (m *monitoring) receive(_ http.ResponseWriter, request *http.Request) {

@@ -3,11 +3,16 @@
 package e2e
 
 import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -43,16 +48,13 @@ func boot(t *testing.T, name string, command ...string) *node {
 	_, err := agentBinary()
 	must(t, err)
 
-	parent, err := os.MkdirTemp("", "nodediag-e2e-")
-	must(t, err)
-	n := &node{t: t, dir: filepath.Join(parent, "node"), name: name}
+	n := &node{t: t, dir: filepath.Join(os.TempDir(), "nodediag-e2e-"+rand.Text()), name: name}
+	guard := n.guard(`read -r keep || exec "$@"`, "down")
 	t.Cleanup(func() {
 		if t.Failed() && *keepFlag {
 			t.Logf("left running; stop it with: LAB_DIR=%s test/lab/lab down", n.dir)
-			return
+			fmt.Fprintln(guard, "keep")
 		}
-		n.lab("down")
-		must(t, os.Remove(parent))
 	})
 	n.lab(command...)
 	n.root = filepath.Join("/proc", n.lab("pid"), "root")
@@ -63,6 +65,30 @@ func (n *node) command(args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(repository, "test/lab/lab"), args...)
 	command.Env = append(os.Environ(), "LAB_DIR="+n.dir)
 	return command
+}
+
+// guard starts a script whose arguments are a command of the lab. Its input,
+// which is returned, closes when the test ends. That happens even after a
+// timeout or an interrupt, when no cleanup runs, so the script can clean up.
+func (n *node) guard(script string, args ...string) io.Writer {
+	n.t.Helper()
+	lab := n.command(args...)
+	shell := exec.Command("sh", append([]string{"-c", script, "guard"}, lab.Args...)...)
+	var log bytes.Buffer
+	shell.Env, shell.Stderr, shell.SysProcAttr = lab.Env, &log, &syscall.SysProcAttr{Setpgid: true}
+	input, err := shell.StdinPipe()
+	must(n.t, err)
+	must(n.t, shell.Start())
+	n.t.Cleanup(func() {
+		input.Close()
+		if err := shell.Wait(); err != nil {
+			n.t.Errorf("%s: %v", lab, err)
+		}
+		if n.t.Failed() && log.Len() > 0 {
+			n.t.Logf("%s said:\n%s", lab, &log)
+		}
+	})
+	return input
 }
 
 func (n *node) lab(args ...string) string {

@@ -2,6 +2,10 @@
 # The node's cgroups, listed in $LAB_DIR/cgroups as "MOUNT OPTIONS DIRECTORY".
 # Behind its cgroup namespace the node takes each directory for a root.
 
+# Against other work on the host, the node counts as this many processes. As one,
+# a compiler beside it would starve etcd and cause faults that nobody injected.
+readonly CPU_WEIGHT=16
+
 is_cgroup_v2() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
 
 cgroups_create() {
@@ -23,6 +27,7 @@ cgroups_create_v1() {
 		if [[ $mount == cpuset ]]; then
 			for file in cpuset.cpus cpuset.mems; do cat "$dir/../$file" >"$dir/$file"; done
 		fi
+		[[ ! -e $dir/cpu.shares ]] || echo $((1024 * CPU_WEIGHT)) >"$dir/cpu.shares"
 	done </proc/self/cgroup
 }
 
@@ -38,6 +43,7 @@ cgroups_create_v2() {
 		fi
 	done
 	mkdir -p "$root/$1"
+	[[ ! -e $root/$1/cpu.weight ]] || echo $((100 * CPU_WEIGHT)) >"$root/$1/cpu.weight"
 	echo ". v2 $root/$1" >"$LAB_DIR/cgroups"
 }
 

@@ -2,6 +2,7 @@ package signature
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -20,6 +21,7 @@ const (
 	// A sieve has 64<<sieveWordBits bits: few enough for the processor's cache,
 	// and enough that thousands of literals leave nearly all of them clear.
 	sieveWordBits = 14
+	tripleBits    = 10
 	bucketBits    = 12
 	hashFactor    = 0x9E3779B97F4A7C15
 )
@@ -183,10 +185,20 @@ func passes(sieve *[1 << sieveWordBits]uint64, gram uint64) bool {
 	return sieveBits(hash)&^sieve[hash>>(64-sieveWordBits)] == 0
 }
 
-// sieveBits picks a gram's two bits within its word of the sieve.
+// sieveBits picks a gram's three bits within its word of the sieve.
 func sieveBits(hash uint64) uint64 {
-	return 1<<(hash>>(58-sieveWordBits)&63) | 1<<(hash>>(52-sieveWordBits)&63)
+	return bitTriples[hash>>(64-sieveWordBits-tripleBits)%uint64(len(bitTriples))]
 }
+
+// bitTriples holds different words with three bits set. Loading one is faster
+// than shifting the bits into place.
+var bitTriples = func() (triples [1 << tripleBits]uint64) {
+	for i := range triples {
+		shape := i / 64
+		triples[i] = bits.RotateLeft64(1|1<<(3+shape)|1<<(23+2*shape), i)
+	}
+	return triples
+}()
 
 func (x *gramIndex) gramAt(text []byte, at int) uint64 {
 	if x.width == fastGram {

@@ -120,7 +120,7 @@
   title: etcd's disk or network is too slow
   component: etcd
   count: 5
-  for: 20s
+  for: 45s
   hold: 30s
   ends_after: 2m
   own_grace: true

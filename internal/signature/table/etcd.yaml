@@ -236,19 +236,19 @@
     - '2019-03-04 10:00:01.000000 W | etcdserver: failed to send out heartbeat on time (exceeded the 100ms timeout for 283.280648ms, to 8e9e05c52164694d)'
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/raft.go:416","msg":"leader failed to send out heartbeat on time; took too long, leader is overloaded likely from slow disk","to":"8e9e05c52164694d","heartbeat-interval":"100ms","expected-duration":"200ms","exceeded-duration":"412.11ms"}'
 
-# etcd warns from 100ms, which a busy and healthy member often passes. Its own
-# alerts begin at half a second, and what lies between is only context.
+# etcd warns from 100ms, which a healthy member on a busy node passes many times
+# over. Under a second, it is only context.
 - name: etcd-request-slow
   problem: EtcdSlow
   writers: [etcd]
   literals: &too-long [apply request took too long, 'took too long (', 'took too long [']
   require: &applying [apply request, to execute, apply entries]
   unless: &given-up [context deadline exceeded, context canceled, 'etcdserver: request timed out', 'etcdserver: leader changed']
-  when: [log.took over 500ms]
+  when: [log.took over 1s]
   summary: &slow etcd took {log.took} to apply a request, which should take under 100ms
   examples:
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/util.go:170","msg":"apply request took too long","took":"1.204331s","expected-duration":"100ms","prefix":"read-only range ","request":"key:\"/registry/pods/\" ","response":"range_response_count:9 size:90210"}'
-    - '2019-03-04 10:00:01.000000 W | etcdserver: read-only range request "key:\"/registry/pods\" " with result "range_response_count:0 size:7" took too long (840.1129ms) to execute'
+    - '2019-03-04 10:00:01.000000 W | etcdserver: read-only range request "key:\"/registry/pods\" " with result "range_response_count:0 size:7" took too long (1.8401129s) to execute'
     - '2018-03-04 10:00:01.000000 W | etcdserver: apply entries took too long [2.249449626s for 1 entries]'
 
 - name: etcd-request-a-little-slow

@@ -106,4 +106,5 @@
 
 - name: etcd is busy for a while
   lines:
-    - {by: etcd, every: 3s, until: 2m, text: '{"level":"warn","msg":"apply request took too long","took":"320.7ms","expected-duration":"100ms"}'}
+    - {by: etcd, every: 3s, until: 2m, text: '{"level":"warn","msg":"apply request took too long","took":"720.7ms","expected-duration":"100ms"}'}
+    - {by: etcd, at: 1m, until: 1m20s, text: '{"level":"warn","msg":"apply request took too long","took":"1.4s","expected-duration":"100ms"}'}

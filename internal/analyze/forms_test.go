@@ -247,7 +247,7 @@ func TestJournalsOfSeveralLinesAnEntry(t *testing.T) {
 		return strings.Replace(export(e), "MESSAGE=", "MESSAGE\n"+size, 1)
 	}
 	numbers := func(e entry) string {
-		return strings.Replace(journalJSON(e), marshal(e.message()), strings.ReplaceAll(fmt.Sprint([]byte(e.message())), " ", ","), 1)
+		return strings.Replace(journalJSON(e), marshal(e.message()), strings.ReplaceAll(fmt.Sprintf("%d", []byte(e.message())), " ", ","), 1)
 	}
 	for name, text := range map[string]string{
 		"export": render(outage(), export), "export with sized fields": render(outage(), sized),

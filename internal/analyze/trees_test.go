@@ -211,6 +211,12 @@ func TestNodeNames(t *testing.T) {
 		"short and full":       {tree{"a/journal": quiet("Oak", short), "b/" + podLog("oak.example.com"): quiet("", cri)}, "oak.example.com"},
 		"host and node differ": {tree{"journal": quiet("vm7", short), podLog("10.0.0.7"): quiet("", cri)}, "10.0.0.7"},
 		"localhost at boot":    {tree{"journal": quiet("localhost", short) + quiet("oak", short)}, "oak"},
+		"one name claimed twice": {
+			tree{"journal": render(outage(), short) + render(each(outage(), func(e *entry) { e.host = "elm" }), short)}, "elm master-0",
+		},
+		"the kubelet links them": {
+			tree{"a/journal": render(each(outage(), func(e *entry) { e.host = "vm7" }), short), "b/" + podLog("master-0"): quiet("", cri)}, "master-0",
+		},
 		"two domains":          {tree{"journal": quiet("oak.a.example", short) + quiet("oak.b.example", short)}, "oak.a.example oak.b.example"},
 		"another node's pod":   {tree{"journal": quiet("master-0", short), podLog("master-1"): quiet("", cri)}, "master-0 master-1"},
 		"a folder each":        {tree{"oak/kubelet.log": nameless, "elm/kubelet.log": quiet("elm", short)}, "elm oak"},
@@ -229,15 +235,33 @@ func TestNodeNames(t *testing.T) {
 	}
 }
 
-func TestNumberedLogsAreRestarts(t *testing.T) {
-	const directory = "var/log/pods/shop_cart-0_0b9e7c1a-52d4/cart/"
-	got := tree{
-		directory + "3.log":                    render(outage()[10:], cri),
-		directory + "3.log.20240305-100100.gz": gzipped(render(outage()[2:10], cri)),
-	}.analyze(t, Options{})
-	equal(t, "an application's own errors", outline(got), nil)
-	if len(got.Events) != 1 || got.Events[0].Kind != report.Started || !got.Events[0].Time.Equal(began.Add(20*time.Second)) {
-		t.Errorf("events = %+v, want one start, at the rotated file's first line", got.Events)
+func TestNumberedLogsAreStartsUnlessTheyAreExcerpts(t *testing.T) {
+	saying := func(text string, entries []entry) string {
+		entries[0].text = text
+		return render(entries, cri)
+	}
+	for name, test := range map[string]struct {
+		logs tree
+		want []string
+	}{
+		"start-up lines":  {tree{"1.log": saying("server.go:1] Version: v1.34.3", outage())}, []string{"10:00:00"}},
+		"an excerpt":      {tree{"3.log": render(outage(), cri)}, nil},
+		"only its end":    {tree{"3.log": saying("main.go:1] received signal; shutting down", outage()[:2])}, nil},
+		"a brief run":     {tree{"3.log": render(outage()[:2], cri)}, []string{"10:00:00"}},
+		"after the last":  {tree{"2.log": render(outage()[:20], cri), "3.log": render(outage()[20:], cri)}, []string{"10:03:20"}},
+		"oldest rotation": {tree{"3.log": render(outage()[38:], cri), "3.log.20240305-100100.gz": gzipped(saying("Starting", outage()[2:38]))}, []string{"10:00:20"}},
+	} {
+		files := tree{}
+		for log, content := range test.logs {
+			files["var/log/pods/shop_cart-0_0b9e7c1a-52d4/cart/"+log] = content
+		}
+		got := files.analyze(t, Options{})
+		var starts []string
+		for _, event := range got.Events {
+			starts = append(starts, event.Time.Format(time.TimeOnly))
+		}
+		equal(t, name, starts, test.want)
+		equal(t, "an application's own errors", outline(got), nil)
 	}
 }
 
@@ -247,7 +271,7 @@ func TestTruncatedArchiveGivesWhatCameBefore(t *testing.T) {
 	for name, damaged := range map[string]string{
 		"tar":             archive[:len(archive)/2],
 		"gzip":            gzipped(archive)[:len(gzipped(archive))*2/3],
-		"inside manifest": archive[:strings.Index(archive, "containers:")],
+		"inside manifest": archive[:len(strings.TrimRight(archive, "\x00"))-20],
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := analyzeText(t, damaged)

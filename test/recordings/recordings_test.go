@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/signature"
 )
 
 const journal, heal, files = "journal.export.gz", "journal-heal.export.gz", "files.tar.xz"
@@ -62,13 +64,21 @@ func TestHealthyRecordingIsQuiet(t *testing.T) {
 	}
 }
 
+var builtinMatcher = sync.OnceValues(func() (*signature.Matcher, error) {
+	return signature.Compile(signature.Builtin(), catalog.Builtin())
+})
+
 func run(t *testing.T, recording string, names []string) report.Report {
 	t.Helper()
 	var paths []string
 	for _, name := range names {
 		paths = append(paths, filepath.Join("testdata", recording, name))
 	}
-	got, err := analyze.Run(t.Context(), analyze.Options{Paths: paths})
+	matcher, err := builtinMatcher()
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := analyze.Run(t.Context(), analyze.Options{Paths: paths, Matcher: matcher})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -80,7 +80,8 @@ func (c *cursor) takeText(text string) bool {
 
 func (c *cursor) spaces() bool {
 	start := c.at
-	for c.take(' ') || c.take('\t') {
+	for c.peek() == ' ' || c.peek() == '\t' {
+		c.at++
 	}
 	return c.at > start
 }

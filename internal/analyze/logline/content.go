@@ -81,3 +81,30 @@ func NodeOf(writer catalog.Component, message []byte) string {
 	}
 	return string(groups[1])
 }
+
+// Phase is the part of a program's life that a message is from.
+type Phase uint8
+
+// The phases. Running is also what any unknown message counts as.
+const (
+	Running Phase = iota
+	Starting
+	Stopping
+)
+
+var (
+	starting = lazyre.New(`(?i)\bversion\b|\bstarting\b|\bflags?\b|\brunning\b[: ]|environment variable|self-signed|` +
+		`external host was not|trust bundle|flock|waiting for ports?|^\+ `)
+	stopping = lazyre.New(`(?i)\bsignal\b|shutting down|\bstopp(?:ing|ed)\b|SIGTERM`)
+)
+
+// PhaseOf goes by the words with which programs start and stop.
+func PhaseOf(message []byte) Phase {
+	switch head := message[:min(len(message), 256)]; {
+	case stopping().Match(head):
+		return Stopping
+	case starting().Match(head):
+		return Starting
+	}
+	return Running
+}

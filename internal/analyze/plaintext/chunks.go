@@ -31,7 +31,8 @@ type Chunker struct {
 // Next returns a chunk, which belongs to the caller until Release. After the
 // last one it returns io.EOF, or the error that ended the text.
 func (c *Chunker) Next() ([]byte, error) {
-	chunk := append(buffers.Get().(*[ChunkSize]byte)[:0], c.carry...)
+	chunk := buffers.Get().(*[ChunkSize]byte)[:0]
+	chunk = append(chunk, c.carry...)
 	c.carry = c.carry[:0]
 	for {
 		chunk = c.fill(chunk)

@@ -3,9 +3,7 @@ package scan
 import (
 	"bytes"
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
@@ -59,6 +57,8 @@ const (
 	// reach is how many lines away a time is looked for.
 	reach    = 200
 	maxHosts = 32
+	// openingLines is how many lines show whether a log begins with its program.
+	openingLines = 3
 )
 
 func (c *chunk) search(text []byte) {
@@ -258,6 +258,9 @@ func (c *chunk) recordLine(line *logline.Line, from origin) {
 		c.scanner.match(&observe.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSuffix(line.Text, []byte("```"))}, &r)
 	}
 	if c.thorough {
+		if isNearAnEnd := len(c.records) < openingLines || len(c.text)-c.parsedTo < 4<<10; place.Numbered && isNearAnEnd {
+			r.phase = logline.PhaseOf(line.Text)
+		}
 		if r.named = logline.NodeOf(writer, line.Text); writer == catalog.Etcd && line.Form == logline.Syslog {
 			r.named = ""
 		}
@@ -293,48 +296,6 @@ func (c *chunk) parseBare(line *logline.Line, from origin, whole []byte, start i
 			c.wanted = reach
 		}
 	}
-}
-
-// containerIn leaves out a pod whose namespace is unknown: it would count as an application.
-func containerIn(place *layout.Place) observe.Container {
-	if place.Container.Namespace == "" {
-		return observe.Container{}
-	}
-	return place.Container
-}
-
-func (c *chunk) placeOf(lead logline.Lead) *layout.Place {
-	if lead == (logline.Lead{}) {
-		return &c.log.Place
-	}
-	if c.places[lead] == nil {
-		if c.places == nil {
-			c.places = map[logline.Lead]*layout.Place{}
-		}
-		place := placeOfLead(c.log.Place, lead)
-		c.places[lead] = &place
-	}
-	return c.places[lead]
-}
-
-// placeOfLead is the place of a line that names the file or the pod it came from.
-func placeOfLead(file layout.Place, lead logline.Lead) layout.Place {
-	switch {
-	case lead.Pod != "":
-		// kubectl does not print the namespace, so only the control plane is known.
-		pod := observe.Container{Namespace: "kube-system", Pod: lead.Pod, Name: lead.Container}
-		if file.Container = (observe.Container{}); pod.Component().IsControlPlane() {
-			file.Writer, file.Node = crilog.Writer(pod), layout.NodeOfPod(pod)
-			file.Container = observe.Container{Pod: lead.Pod, Name: lead.Container}
-		}
-	case lead.Path != "":
-		named := layout.Of(path.Join(file.Root, strings.ReplaceAll(lead.Path, `\`, "/")))
-		if named.Container.Pod != "" || file.Container.Pod == "" {
-			named.Writer = cmp.Or(named.Writer, file.Writer)
-			return named
-		}
-	}
-	return file
 }
 
 // agreeingDate finds a full date in the message that is the line's own time,

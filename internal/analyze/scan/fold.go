@@ -82,6 +82,7 @@ func (f *folder) foldTimed(r pending) {
 	on := f.trackFor(&r.record)
 	now := moment{on, on.advance(r.clock, r.line)}
 	f.learn(now, &r.record)
+	on.notePhase(now.reading, r.phase)
 	if on.Named == "" {
 		on.Named = r.named
 	}

@@ -69,7 +69,9 @@ type record struct {
 	// named is the node that the message calls its own.
 	named  string
 	bootID string
-	entry  *bootClue
+	// phase is known in the first chunk of a numbered log.
+	phase logline.Phase
+	entry *bootClue
 
 	digest       uint64
 	observations []observe.Observation

@@ -28,6 +28,8 @@ type track struct {
 	base     int64
 	rebooted bool
 	hasSkew  bool
+	// phaseAt is the earliest reading of a line that shows a phase.
+	phaseAt int64
 }
 
 func (t *track) runsBackwards() bool { return t.rises < 0 }
@@ -82,6 +84,12 @@ func (t *track) advance(clock logline.Clock, line int) int64 {
 	}
 	t.Last, t.previous = max(t.Last, reading), reading
 	return reading
+}
+
+func (t *track) notePhase(reading int64, phase logline.Phase) {
+	if phase != logline.Running && (t.Opening == logline.Running || reading < t.phaseAt) {
+		t.Opening, t.phaseAt = phase, reading
+	}
 }
 
 // countYears notices a year's end as a long step against the log's direction.
@@ -184,6 +192,9 @@ func (f *folder) learn(now moment, r *record) {
 // finish adds what journalctl's heading says about the file's prefixes.
 func (t *track) finish(heading *record) {
 	t.NewestFirst = t.runsBackwards()
+	if t.phaseAt-t.First > int64(5*time.Second) {
+		t.Opening = logline.Running
+	}
 	begin, end := heading.inner, heading.clock
 	if begin.Kind != logline.NoClock {
 		t.NotBefore = begin.Time()

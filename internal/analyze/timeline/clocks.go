@@ -90,7 +90,8 @@ func (t *Track) placeOwnYear() bool {
 	case !t.NotAfter.IsZero():
 		t.moveBefore(t.NotAfter)
 	case !t.NotBefore.IsZero():
-		for t.year = t.NotBefore.Year(); t.start().Before(t.NotBefore.Add(-day)); t.year++ {
+		for t.year = t.NotBefore.Year(); t.start().Before(t.NotBefore.Add(-day)); {
+			t.year++
 		}
 	}
 	return t.year != 0

@@ -2,10 +2,8 @@ package timeline
 
 import (
 	"cmp"
-	"maps"
 	"net/netip"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
@@ -56,14 +54,12 @@ func nameNodes(tracks []*Track, podNodes map[Pod]string) {
 	nameByNeighbours(tracks)
 }
 
-// nameByHost names the tracks whose lines say where they are from, and takes a
-// host name and a node name for the same machine where they stand alone together.
+// nameByHost names the tracks whose lines say where they are from.
 func nameByHost(tracks []*Track) {
-	hostsOfFile, hostsOfRoot, nodesOfRoot, nodesOfHost := nameSets{}, nameSets{}, nameSets{}, nameSets{}
+	hostsOfFile := nameSets{}
 	for _, track := range tracks {
 		if track.Host != "" {
 			hostsOfFile.add(track.Path, track.Host)
-			hostsOfRoot.add(track.Place.Root, track.Host)
 		}
 	}
 	// In a node's own directory, further hosts are its earlier names. A file of
@@ -74,36 +70,59 @@ func nameByHost(tracks []*Track) {
 			ownFile[track.Path] = true
 		}
 	}
-	known := map[string]bool{}
 	for _, track := range tracks {
 		if track.Host == "" {
 			track.Host = hostsOfFile.only(track.Path)
 		} else if !ownFile[track.Path] {
-			track.node, track.Place.Node = "", ""
+			track.node = ""
 		}
-		known[shortName(track.Host)] = true
-		if track.Place.Writer != catalog.Etcd && track.node == "" {
+		if track.node == "" && track.Host == "" && track.Place.Writer != catalog.Etcd {
 			track.node = track.Named
 		}
-		switch {
-		case track.node == "" || track.Role == Objects || track.Place.Shared:
-		case track.Host != "":
-			nodesOfHost.add(track.Host, track.node)
-		default:
+	}
+	aliases := findAliases(tracks)
+	for _, track := range tracks {
+		if track.node == "" && track.Host != "" {
+			track.node = cmp.Or(aliases[track.Host], track.Host)
+		}
+	}
+}
+
+// findAliases maps a host to the node name that other files use for it: the name
+// of its directory, the one that its kubelet gives, or the only one beside it.
+func findAliases(tracks []*Track) map[string]string {
+	hostsOfRoot, nodesOfRoot, claims := nameSets{}, nameSets{}, nameSets{}
+	isHost, isNode := map[string]bool{}, map[string]bool{}
+	for _, track := range tracks {
+		isHost[shortName(track.Host)], isNode[track.node] = true, true
+		if track.Host != "" {
+			hostsOfRoot.add(track.Place.Root, track.Host)
+		} else if track.node != "" && !track.Place.Shared {
 			nodesOfRoot.add(track.Place.Root, track.node)
 		}
 	}
-	for _, root := range slices.Sorted(maps.Keys(hostsOfRoot)) {
-		host, node := hostsOfRoot.only(root), nodesOfRoot.only(root)
-		if host != "" && node != "" && len(nodesOfHost[host]) == 0 && !known[shortName(node)] && !areNumberedAlike(host, node) {
-			nodesOfHost.add(host, node)
-		}
-	}
 	for _, track := range tracks {
-		if track.Host != "" && track.Place.Node == "" {
-			track.node = cmp.Or(nodesOfHost.only(track.Host), track.Host)
+		name := cmp.Or(track.node, track.Named)
+		if name == "" && hostsOfRoot.only(track.Place.Root) != "" {
+			if beside := nodesOfRoot.only(track.Place.Root); !areNumberedAlike(track.Host, beside) {
+				name = beside
+			}
+		}
+		if track.Host != "" && name != "" {
+			claims.add(track.Host, name)
 		}
 	}
+	claimants := nameSets{}
+	for host := range claims {
+		claimants.add(claims.only(host), host)
+	}
+	aliases := map[string]string{}
+	for name := range claimants {
+		if host := claimants.only(name); name != "" && host != "" && isNode[name] && !isHost[shortName(name)] {
+			aliases[host] = name
+		}
+	}
+	return aliases
 }
 
 // areNumberedAlike recognises master-0 and master-1, which are two machines.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -73,7 +74,8 @@ func (t *Timeline) Place() Extent {
 }
 
 // addContainerStarts takes the first line of each N.log, or of its oldest
-// rotation, for the start of the container's run N.
+// rotation, for the start of the container's run N, unless the log may be an
+// excerpt: a start that never was would excuse the errors after it.
 func (t *Timeline) addContainerStarts() {
 	type containerRun struct {
 		node      string
@@ -90,7 +92,11 @@ func (t *Timeline) addContainerStarts() {
 		}
 	}
 	for _, track := range t.tracks {
-		if place := track.Place; oldest[runOf(track)] == track {
+		before := runOf(track)
+		before.restarts--
+		isBrief := track.Place.Restarts > 0 && track.end().Sub(track.start()) < time.Minute
+		begins := track.Opening == logline.Starting || track.Opening == logline.Running && (oldest[before] != nil || isBrief)
+		if place := track.Place; oldest[runOf(track)] == track && begins {
 			t.store.add(Hit{Track: track, Reading: track.First, Line: track.FirstLine, Order: track.orderBeforeAll(), Observation: observe.Event{
 				Kind: report.Started, Component: place.Container.Component(), Container: place.Container, Restarts: place.Restarts,
 				Evidence: report.Evidence{Text: fmt.Sprintf("the log of the container's run %d begins", place.Restarts)},

@@ -31,6 +31,8 @@ type Track struct {
 	First, Last int64
 	FirstLine   int
 	NewestFirst bool
+	// Opening is the phase that a numbered log begins in.
+	Opening logline.Phase
 	Clues
 
 	node string

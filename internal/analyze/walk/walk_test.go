@@ -101,7 +101,7 @@ func TestLayers(t *testing.T) {
 	for range MaxNesting + 1 {
 		deep = gzipped(deep)
 	}
-	twoMembers := zipped(text, "a", "b")
+	withoutDirectory, _, _ := bytes.Cut(zipped(text, "a", "b"), []byte("PK\x01\x02"))
 	greedy := xzed(text)
 	greedy[16] = 39 // The code for a dictionary of 3 GiB.
 	for name, test := range map[string]struct {
@@ -119,7 +119,7 @@ func TestLayers(t *testing.T) {
 		"truncated gzip": {gzipped(text)[:len(gzipped(text))-4], []string{"in 0 hello", "in unexpected EOF"}},
 		"truncated tar":  {tarred("a", text)[:515], []string{"in/a 1 hel", "in/a unexpected EOF", "in damaged: unexpected EOF"}},
 		"truncated zip": {
-			twoMembers[:bytes.Index(twoMembers, []byte("PK\x01\x02"))], []string{"in/a 1 hello", "in/b 1 hello", "in damaged: unexpected EOF"},
+			withoutDirectory, []string{"in/a 1 hello", "in/b 1 hello", "in damaged: unexpected EOF"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,8 @@ DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 IMAGE ?= localhost/nodediag:dev
 IMAGE_BUILDER ?= $(if $(shell command -v buildah),buildah,docker)
+# Debian 12's buildah does not set this itself for a FROM line.
+BUILD_PLATFORM = linux/$(subst x86_64,amd64,$(subst aarch64,arm64,$(shell uname -m)))
 LAB_TOOLS ?= /tmp/nodediag-lab-tools
 export LAB_TOOLS
 
@@ -37,7 +39,8 @@ dist: ## Write release archives and their checksums to dist/
 	packaging/dist '$(VERSION)' '$(DIST)' $(PLATFORMS)
 
 image: ## Build the container image, named IMAGE
-	$(IMAGE_BUILDER) build --build-arg VERSION='$(VERSION)' $(if $(BUILDER_IMAGE),--build-arg BUILDER_IMAGE='$(BUILDER_IMAGE)') $(IMAGE_FLAGS) -t '$(IMAGE)' .
+	$(IMAGE_BUILDER) build --build-arg VERSION='$(VERSION)' --build-arg BUILDPLATFORM=$(BUILD_PLATFORM) \
+		$(if $(BUILDER_IMAGE),--build-arg BUILDER_IMAGE='$(BUILDER_IMAGE)') $(IMAGE_FLAGS) -t '$(IMAGE)' .
 
 e2e: ## Run the end-to-end tests on real nodes (root); E2E_FLAGS='-run REGEXP' selects some
 	test/lab/lab install

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"debug/elf"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,10 +82,11 @@ func TestImage(t *testing.T) {
 	skipInShortRun(t)
 	testenv.Root(t)
 	dir := t.TempDir()
+	t.Setenv("BUILDAH_ISOLATION", "chroot")
 	prefix := []string{testenv.Tool(t, "buildah"), "--root", dir + "/storage", "--runroot", dir + "/run", "--storage-driver", "vfs"}
 	buildah := func(args ...string) string {
 		t.Helper()
-		return run(t, in(repository, exec.Command(prefix[0], append(prefix[1:], args...)...), "BUILDAH_ISOLATION=chroot"))
+		return run(t, in(repository, exec.Command(prefix[0], append(prefix[1:], args...)...)))
 	}
 	run(t, in(repository, exec.Command("go", "mod", "download")))
 	builder := buildah("from", "scratch")
@@ -96,10 +98,10 @@ func TestImage(t *testing.T) {
 
 	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 		image := "localhost/nodediag:" + arch
-		buildah("build", "--pull-never", "--platform", "linux/"+arch, "--tag", image,
-			"--build-arg", "BUILDER_IMAGE=localhost/builder", "--build-arg", "VERSION="+testVersion,
-			"--volume", goEnv(t, "GOROOT")+":/usr/local/go:ro", "--volume", goEnv(t, "GOMODCACHE")+":/modules",
-			"--volume", goEnv(t, "GOCACHE")+":/cache", ".")
+		flags := fmt.Sprintf("--pull-never --platform linux/%s --volume %s:/usr/local/go:ro --volume %s:/modules --volume %s:/cache",
+			arch, goEnv(t, "GOROOT"), goEnv(t, "GOMODCACHE"), goEnv(t, "GOCACHE"))
+		run(t, in(repository, exec.Command("make", "image", "IMAGE="+image, "VERSION="+testVersion, "IMAGE_FLAGS="+flags,
+			"IMAGE_BUILDER="+strings.Join(prefix, " "), "BUILDER_IMAGE=localhost/builder")))
 		config := buildah("inspect", "--type", "image", "--format", "{{.OCIv1.Architecture}} {{.OCIv1.Config.Entrypoint}}", image)
 		if want := arch + " [/usr/local/bin/nodediag]"; config != want {
 			t.Errorf("the image is %q, want %q", config, want)

@@ -3,6 +3,7 @@ package logline
 import (
 	"bytes"
 	"encoding/json"
+	"strconv"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
@@ -72,6 +73,16 @@ func value(object []byte, key string) []byte {
 	return c.rest()
 }
 
+// withoutExponent rewrites a leading 1.5621494315e+09, as older zap loggers have it.
+func withoutExponent(text []byte) []byte {
+	number := text[:len(text)-len(bytes.TrimLeft(text, "0123456789.eE+"))]
+	if !bytes.ContainsAny(number, "eE") {
+		return text
+	}
+	parsed, _ := strconv.ParseFloat(string(number), 64) // What is no number gives no time.
+	return strconv.AppendFloat(nil, parsed, 'f', -1, 64)
+}
+
 func jsonClock(object []byte) Clock {
 	const furthest = 16 << 10
 	object = object[:min(len(object), furthest)]
@@ -82,6 +93,7 @@ func jsonClock(object []byte) Clock {
 		if clock, _ := c.dated(); clock.Kind != NoClock {
 			return clock
 		}
+		number.text, number.at = withoutExponent(number.rest()), 0
 		if clock := number.epoch(); clock.Kind != NoClock {
 			return clock
 		}

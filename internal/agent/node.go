@@ -9,8 +9,10 @@ import (
 	"io"
 	"net"
 	"os"
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -127,8 +129,11 @@ func (n *node) sources(settings *config.Settings) []pipeline.Spec {
 		}},
 		{Name: "logfile", Options: fmt.Sprint(settings.LogFiles), New: func() observe.Source {
 			files := make([]podlog.File, len(settings.LogFiles))
-			for i, path := range settings.LogFiles {
-				files[i].Path = path
+			for i, file := range settings.LogFiles {
+				files[i] = podlog.File{Path: file, Writer: observe.WriterOf(strings.TrimSuffix(path.Base(file), ".log"))}
+				if files[i].Writer == catalog.Application {
+					files[i].Writer = catalog.Platform // the user has said that it matters
+				}
 			}
 			return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
 		}},

@@ -17,10 +17,6 @@ const (
 	loggedCauseSlack  = 2 * time.Minute
 	// effectLag is how long after its cause has ended an effect may still be logged.
 	effectLag = 30 * time.Second
-	// recoveryTime is how long effects get to clear after their cause has.
-	recoveryTime = 90 * time.Second
-	// maxWait is the longest that a finding waits for its cause to be confirmed.
-	maxWait = 15 * time.Second
 	// maxCandidates keeps linking linear when one problem has many findings.
 	maxCandidates = 64
 )
@@ -84,9 +80,9 @@ func (e *Engine) link(items []*item) {
 	// The latest go first, so that of two that could explain each other the
 	// earlier ends up as the cause.
 	for _, effect := range slices.Backward(items) {
-		effect.cause = l.causeOf(effect, anyCause)
-		if effect.cause != nil && effect.cause.Ended && !effect.Ended && !e.config.Offline {
-			effect.cause = cmp.Or(l.causeOf(effect, activeCause), l.causeOf(effect, successor), effect.cause)
+		effect.cause = l.causeOf(effect, atOnset(effect))
+		if !effect.Ended && !e.config.Offline {
+			effect.cause = l.presentCause(effect, effect.cause)
 		}
 		if effect.cause != nil && effect.cause.Severity == catalog.Info {
 			effect.Severity = catalog.Info
@@ -94,41 +90,19 @@ func (e *Engine) link(items []*item) {
 	}
 }
 
-// withoutWaiting leaves out a new root for the few seconds in which a check is
-// confirming what would explain it. Victims log first, and would page first.
-func withoutWaiting(items, suspects []*item) []*item {
-	if len(suspects) == 0 {
-		return items
-	}
-	l := newLinker(suspects)
-	waits := map[*item]bool{}
-	for _, it := range items {
-		if it.cause == nil && !it.Ended && it.horizon.Sub(it.OpenedAt) <= maxWait {
-			// One that was suspected only later does not take back a root.
-			suspect := l.causeOf(it, activeCause)
-			waits[it] = suspect != nil && !suspect.First.After(it.OpenedAt)
-		}
-	}
-	return slices.DeleteFunc(items, func(it *item) bool {
-		for it.cause != nil {
-			it = it.cause
-		}
-		return waits[it]
-	})
+// timing says which findings lie right in time to be a cause.
+type timing struct {
+	latestOnset time.Time
+	fits        func(cause *item) bool
 }
 
-// search says which findings may be taken for a cause.
-type search int
+// atOnset selects what can have started the effect. Its Since may be reckoned
+// back from a line, while a cause's is often just its first line, so First counts.
+func atOnset(effect *item) timing {
+	return timing{effect.First.Add(loggedCauseSlack), func(cause *item) bool { return explainsInTime(cause, effect) }}
+}
 
-const (
-	anyCause search = iota
-	activeCause
-	// successor is an active one that began later, and keeps up an effect whose
-	// first cause has ended.
-	successor
-)
-
-func (l *linker) causeOf(effect *item, among search) *item {
+func (l *linker) causeOf(effect *item, among timing) *item {
 	var excusing *item
 	for i := range effect.problem.Causes {
 		rule := &effect.problem.Causes[i]
@@ -147,6 +121,7 @@ func (l *linker) causeOf(effect *item, among search) *item {
 				return cmp.Or(
 					compareBool(a.Severity == catalog.Info, b.Severity == catalog.Info),
 					compareBool(a.Node != effect.Node, b.Node != effect.Node),
+					compareBool(a.Subject != effect.Subject, b.Subject != effect.Subject),
 					a.onset().Compare(b.onset()),
 				)
 			})
@@ -162,21 +137,18 @@ func (l *linker) causeOf(effect *item, among search) *item {
 }
 
 // candidates lists the findings of one problem that could explain the effect.
-func (l *linker) candidates(effect *item, rule *catalog.Cause, problem catalog.Name, among search) []*item {
+func (l *linker) candidates(effect *item, rule *catalog.Cause, problem catalog.Name, among timing) []*item {
 	b := bucket{problem, effect.Node, rule.Same, effect.shares(rule.Same)}
 	if rule.AnyNode {
 		b.node = ""
 	}
 	all := l.index[b]
-	if !effect.Timeless && among != successor {
-		// Since may be reckoned back from a line, while the cause's is only its first line.
-		latest := effect.First.Add(loggedCauseSlack)
-		all = all[:sort.Search(len(all), func(i int) bool { return all[i].onset().After(latest) })]
+	if !effect.Timeless {
+		all = all[:sort.Search(len(all), func(i int) bool { return all[i].onset().After(among.latestOnset) })]
 	}
 	var found []*item
 	for _, cause := range all[max(0, len(all)-maxCandidates):] {
-		inTime := explainsInTime(cause, effect) || among == successor && cause.Since.Before(effect.Last)
-		if inTime && (among == anyCause || !cause.Ended) && allows(rule.Of, cause.Component) &&
+		if among.fits(cause) && allows(rule.Of, cause.Component) &&
 			(rule.Subject == "" || rule.Subject == cause.Subject) && !cause.followsFrom(effect) && !isBystander(cause, effect) {
 			found = append(found, cause)
 		}
@@ -220,30 +192,6 @@ func (it *item) followsFrom(other *item) bool {
 		}
 	}
 	return false
-}
-
-// recoveringFrom returns the ended cause whose aftermath this active finding is.
-func (it *item) recoveringFrom() *item {
-	for cause := it.cause; cause != nil; cause = cause.cause {
-		if !cause.Ended {
-			continue
-		}
-		// Silence ends a finding long after its last line.
-		gone := cause.Last
-		if !cause.EndedAt.IsZero() {
-			gone = cause.EndedAt
-		}
-		if it.Last.Sub(gone) <= recoveryTime && !it.standsAlone() {
-			return cause
-		}
-	}
-	return nil
-}
-
-// standsAlone reports whether the fault is in a file, which no waiting mends.
-func (it *item) standsAlone() bool {
-	return it.Problem == catalog.StaticPodDuplicate || it.Problem == catalog.StaticPodInvalid ||
-		it.Problem == catalog.StaticPodBadCommand || it.Problem == catalog.StaticPodMissing
 }
 
 func allows(components []catalog.Component, component catalog.Component) bool {

@@ -50,6 +50,18 @@ func TestAVictimWaitsWhileItsCauseIsBeingConfirmed(t *testing.T) {
 	passing.expect(4, "LeaderElectionLost")
 }
 
+func TestALeakFollowsFromItsOwnContainersHang(t *testing.T) {
+	s := live(t)
+	sidecar := webPod
+	sidecar.Name = "sidecar"
+	s.log(proof(catalog.ExecProbeHang, sidecar), 0)
+	s.log(proof(catalog.ExecProbeHang, webPod), 10)
+	s.log(proof(catalog.ExecProcessLeak, webPod), 20)
+	if first := s.Report(at(20)).Findings[0]; first.Subject != webPod.String() {
+		t.Errorf("the leak is put down to %s", first.Subject)
+	}
+}
+
 func TestWhatCameLaterIsNoCause(t *testing.T) {
 	s := live(t)
 	s.check("api", 0, 100, timeout)
@@ -95,6 +107,31 @@ func TestAVictimOfTwoOutagesInARowMovesToTheSecond(t *testing.T) {
 	s.expect(110, "APIServerRefused NodeHeartbeatFailing(info)")
 	s.log(heartbeat, 110)
 	s.expect(110, "APIServerRefused >NodeHeartbeatFailing")
+}
+
+func TestAHealDoesNotHandVictimsToAFaultThatWasThereAllAlong(t *testing.T) {
+	s := live(t)
+	s.check("etcd", 0, 40, sign(catalog.EtcdSlow))
+	dropped := timeout
+	dropped.OnlyBecause = []catalog.Name{catalog.LoopbackBroken}
+	s.check("api", 40, 100, dropped)
+	s.log(heartbeat, every(10, 50, 100)...)
+	s.check("api", 102, 102)
+	s.log(heartbeat, 110)
+	s.expect(110, "EtcdSlow NodeHeartbeatFailing(info)")
+	s.log(heartbeat, every(10, 120, 200)...)
+	s.expect(200, "EtcdSlow >NodeHeartbeatFailing")
+}
+
+func TestAControllerInBackOffDoesNotPageAfterTheOutage(t *testing.T) {
+	s := live(t)
+	s.check("api", 0, 600, timeout)
+	s.log(proof(catalog.StaticPodCrashLoop, schedulerPod), every(12, 60, 600)...)
+	s.check("api", 602, 602)
+	s.log(proof(catalog.StaticPodCrashLoop, schedulerPod), every(12, 612, 900)...)
+	s.expect(900, "StaticPodCrashLoop(info)")
+	s.log(proof(catalog.StaticPodCrashLoop, schedulerPod), every(12, 912, 1000)...)
+	s.expect(1000, "StaticPodCrashLoop")
 }
 
 func TestOverlappingPlannedStopsLoseQuorum(t *testing.T) {

@@ -70,8 +70,11 @@ type node struct {
 	loops      *recent[string, *loop]
 	ports      *recent[string, *portTimeouts]
 	pods       map[string]observe.StaticPod
-	life       lifecycle
-	runsEtcd   bool
+	// unnamed is the latest logged episode of a container known only by its ID.
+	unnamed     *episode
+	unnamedLine report.Evidence
+	life        lifecycle
+	runsEtcd    bool
 	// units are the control-plane components that systemd runs, not the kubelet.
 	units []catalog.Component
 }

@@ -120,6 +120,17 @@ func (ep *episode) absorb(s *observe.Symptom) {
 	}
 }
 
+// merge adds the log lines of another episode that turned out to be the same.
+func (ep *episode) merge(other *episode) {
+	ep.Count += other.Count
+	ep.Since, ep.First, ep.Last = earlier(ep.Since, other.Since), earlier(ep.First, other.First), later(ep.Last, other.Last)
+	ep.Open, ep.OpenedAt = ep.Open || other.Open, earlier(ep.OpenedAt, other.OpenedAt)
+	l, more := &ep.Logs, &other.Logs
+	l.Signs, l.Proven = l.Signs+more.Signs, l.Proven || more.Proven
+	l.FirstSign, l.Last = earlier(l.FirstSign, more.FirstSign), later(l.Last, more.Last)
+	l.keep(more.Evidence)
+}
+
 // describe takes the symptom's wording unless the one in hand is better founded.
 func (ep *episode) describe(s *observe.Symptom, by rank) {
 	if by < ep.Account.Rank {

@@ -45,13 +45,13 @@ func (e *Engine) event(n *node, source string, ev observe.Event) {
 	case report.Started:
 		e.started(n, source, ev)
 	case report.Stopped:
-		n.disturb(ev.Component, ev.Time)
+		e.disturb(n, ev.Component, ev.Time)
 		e.record(n, ev, actor(ev)+" stopped")
 	case report.Crashed:
 		e.crashed(n, source, ev)
 	case report.Ready:
 		// The line was written by the new instance.
-		n.disturb(ev.Component, ev.Time)
+		e.disturb(n, ev.Component, ev.Time)
 		e.succeed(n, ev.Component, ev.Time)
 		if ev.Component == catalog.Etcd {
 			e.recovered(n, observe.Recovery{Stamp: ev.Stamp, Key: observe.Key{Problem: catalog.EtcdMemberDown}})
@@ -113,8 +113,9 @@ func (e *Engine) manifestEvent(n *node, ev observe.Event) {
 	// Other static pods share a component, so one's edit must not excuse the rest.
 	if ev.Component.IsControlPlane() {
 		e.grant(n, ev.Component, why, ev.Time)
-		if w := n.openWindow(catalog.Etcd, ev.Time); ev.Component == catalog.Etcd && w != nil && w.Occasion == rollingOut {
-			e.grant(n, catalog.APIServer, awaitingEtcd, ev.Time)
+		// Saved logs may hold no word from the pod itself.
+		if e.config.Offline {
+			e.disturb(n, ev.Component, ev.Time)
 		}
 	}
 	// The logs that showed these were the replaced pod's.

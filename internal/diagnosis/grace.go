@@ -123,9 +123,19 @@ func (e *Engine) grant(n *node, component catalog.Component, why occasion, at ti
 	}
 }
 
-func (n *node) disturb(component catalog.Component, at time.Time) {
-	if w := n.openWindow(component, at); w != nil {
-		w.Disturbed = true
+// disturb notes that the component's old instance is gone.
+func (e *Engine) disturb(n *node, component catalog.Component, at time.Time) {
+	w := n.openWindow(component, at)
+	if w == nil || w.Disturbed {
+		return
+	}
+	w.Disturbed = true
+	// Until etcd really stops, nothing that ails the API server is its doing.
+	if component == catalog.Etcd && w.Occasion == rollingOut {
+		e.grant(n, catalog.APIServer, awaitingEtcd, at)
+		if waiting := n.openWindow(catalog.APIServer, at); waiting != nil && waiting.Occasion == awaitingEtcd {
+			waiting.End = w.End
+		}
 	}
 }
 
@@ -170,21 +180,25 @@ func (e *Engine) fail(n *node, component catalog.Component, at time.Time) {
 	}
 }
 
-// covering lists the windows, of the components that the problem names, that
-// had started when the episode opened.
+// covering lists the windows that had started when the episode opened.
 func (n *node) covering(ep *episode, problem *catalog.Problem) []*window {
+	if ep.Open {
+		return n.windowsAt(ep.OpenedAt, ep, problem)
+	}
+	return n.windowsAt(ep.Last, ep, problem)
+}
+
+// windowsAt lists, for each component that the problem names, the latest window
+// that had started by t.
+func (n *node) windowsAt(t time.Time, ep *episode, problem *catalog.Problem) []*window {
 	components := problem.Grace
 	if problem.OwnGrace {
 		components = append(slices.Clip(components), ep.Component)
 	}
-	opened := ep.OpenedAt
-	if !ep.Open {
-		opened = ep.Last
-	}
 	var found []*window
 	for _, component := range components {
 		windows := n.windows[component]
-		after := sort.Search(len(windows), func(i int) bool { return windows[i].Start.After(opened.Add(graceLead)) })
+		after := sort.Search(len(windows), func(i int) bool { return windows[i].Start.After(t.Add(graceLead)) })
 		if after > 0 {
 			found = append(found, windows[after-1])
 		}
@@ -211,6 +225,10 @@ func (w *window) excuses(ep *episode, last time.Time) bool {
 
 // excuse returns a window that makes the episode expected, if there is one.
 func (e *Engine) excuse(n *node, ep *episode, problem *catalog.Problem, now time.Time) *window {
+	// No start or rollout drops packets or stops a process.
+	if ep.WasHeld && ep.Account.OnlyBecause != nil && !slices.Contains(ep.Account.OnlyBecause, catalog.StaticPodMissing) {
+		return nil
+	}
 	last := ep.Last
 	if ep.Logs.Lasting {
 		if end, ended := e.end(ep, now); ended {

@@ -65,6 +65,19 @@ func TestAnEtcdRolloutHoldsTheAPIServerUntilEtcdCrashes(t *testing.T) {
 	s.expect(42, "EtcdMemberDown >APIServerNotReady")
 }
 
+func TestARolloutDoesNotExcuseWhatItCannotHaveCaused(t *testing.T) {
+	stillUp := live(t)
+	stillUp.happen(report.ManifestChanged, catalog.Etcd, 0)
+	stillUp.check("api", 2, 20, timeout)
+	stillUp.expect(20, "APIServerTimeout")
+
+	dropped, s := timeout, live(t)
+	dropped.OnlyBecause = []catalog.Name{catalog.LoopbackBroken}
+	s.happen(report.ManifestChanged, catalog.APIServer, 0)
+	s.check("api", 2, 20, dropped)
+	s.expect(20, "APIServerTimeout")
+}
+
 func TestGraceIsPerComponent(t *testing.T) {
 	s := live(t)
 	s.happen(report.ManifestChanged, catalog.Scheduler, 0)

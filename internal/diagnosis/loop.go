@@ -100,7 +100,8 @@ func (e *Engine) controlPlaneStarted(n *node, ev observe.Event) {
 	case ev.Restarts > 0 && w.Occasion == rollingOut:
 		// The old pod, which the kubelet has yet to replace.
 	case !slices.Contains(w.Started, ev.Container.Name):
-		w.Disturbed, w.Started = true, append(w.Started, ev.Container.Name)
+		w.Started = append(w.Started, ev.Container.Name)
+		e.disturb(n, ev.Component, ev.Time)
 	}
 }
 
@@ -115,7 +116,7 @@ func (e *Engine) unitStarted(n *node, source string, ev observe.Event, l *loop) 
 			e.grant(n, catalog.Network, starting, ev.Time) // on a new node its pods start only now
 		}
 	}
-	n.disturb(ev.Component, ev.Time)
+	e.disturb(n, ev.Component, ev.Time)
 	e.record(n, ev, actor(ev)+" started")
 	if since, looping := l.starts.add(ev.Time, unitStarts, unitStartSpan); looping {
 		e.fail(n, ev.Component, ev.Time)

@@ -47,6 +47,34 @@ func (n *node) named(c observe.Container) observe.Container {
 	return fill(fill(c, id.Container), sandbox.Container)
 }
 
+// nameUnnamed joins two lines about one failure. The kubelet logs a failed call
+// with the container's ID, and an instant later the failed probe with its name.
+func (e *Engine) nameUnnamed(n *node, s *observe.Symptom) {
+	const instant = 2 * time.Millisecond
+	ep := n.unnamed
+	if ep == nil || ep.Problem != s.Problem || s.Container.Name == "" || s.Container.ID != "" || n.episodes[ep.Problem][ep.Subject] != ep {
+		return
+	}
+	// Where times are in whole seconds, only the next line of a file will do.
+	isNext := len(s.Evidence) > 0 && s.Evidence[0].Source == n.unnamedLine.Source && s.Evidence[0].Line == n.unnamedLine.Line+1
+	if s.Time.Sub(ep.Last).Abs() > instant || s.Time.Nanosecond() == 0 && !isNext || len(ep.Holds) > 0 {
+		return
+	}
+	n.unnamed = nil
+	named := fill(ep.Container, s.Container)
+	n.identify(observe.Identity{Container: named})
+	delete(n.episodes[ep.Problem], ep.Subject)
+	if known := n.episodes[s.Problem][s.Subject]; known != nil {
+		if end, ended := e.end(known, ep.First); !ended || end.After(ep.First) {
+			known.merge(ep)
+			return
+		}
+		e.retire(n, known, s.Time)
+	}
+	ep.Subject, ep.Container, ep.Component = strings.Clone(s.Subject), cloneContainer(named), s.Component
+	n.episodes[ep.Problem][ep.Subject] = ep
+}
+
 func fill(c, from observe.Container) observe.Container {
 	c.Namespace, c.Pod = cmp.Or(c.Namespace, from.Namespace), cmp.Or(c.Pod, from.Pod)
 	c.Name, c.UID = cmp.Or(c.Name, from.Name), cmp.Or(c.UID, from.UID)

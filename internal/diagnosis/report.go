@@ -24,9 +24,23 @@ type item struct {
 	problem *catalog.Problem
 	// horizon is the time up to which its node has been seen.
 	horizon time.Time
-	pod     string
-	cause   *item
-	id      string
+	// graceEnd is the end of the latest window that had begun by its last symptom.
+	graceEnd time.Time
+	pod      string
+	cause    *item
+	id       string
+}
+
+func (n *node) item(ep *episode, problem *catalog.Problem, v verdict, now time.Time) *item {
+	it := &item{episode: ep, verdict: v, problem: problem, horizon: now, pod: n.podKey(ep.Container, ep.Component)}
+	if !v.Ended {
+		for _, w := range n.windowsAt(ep.Last, ep, problem) {
+			if !w.Crashed {
+				it.graceEnd = later(it.graceEnd, w.End)
+			}
+		}
+	}
+	return it
 }
 
 // until is the end of the time in which the fault was there.
@@ -115,10 +129,10 @@ func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item
 		switch {
 		case !known || v.Ended && v.End.Before(since) || e.ignored(ep.key()):
 		case v.Severity > 0:
-			items = append(items, &item{episode: ep, verdict: v, problem: problem, horizon: now, pod: n.podKey(ep.Container, ep.Component)})
+			items = append(items, n.item(ep, problem, v, now))
 		case !ep.Open && len(ep.Holds) > 0 && problem.Hold <= maxWait:
 			suspect := verdict{Severity: cmp.Or(ep.Account.Severity, problem.Severity)}
-			suspects = append(suspects, &item{episode: ep, verdict: suspect, problem: problem, horizon: now, pod: n.podKey(ep.Container, ep.Component)})
+			suspects = append(suspects, n.item(ep, problem, suspect, now))
 		case w != nil && !v.Ended && !slices.Contains(holding[w], ep.Problem):
 			holding[w] = append(holding[w], ep.Problem)
 		}

@@ -58,6 +58,7 @@ func (e *Engine) logged(n *node, source string, s observe.Symptom) *episode {
 	if !known {
 		return nil
 	}
+	e.nameUnnamed(n, &s)
 	ep := e.ongoing(n, &s, false)
 	if ep == nil {
 		if s.Weight == observe.Hint || n.disproved(&s) {
@@ -66,6 +67,9 @@ func (e *Engine) logged(n *node, source string, s observe.Symptom) *episode {
 		ep = e.begin(n, &s)
 	}
 	e.addLine(ep, problem, source, &s, [...]rank{observe.Hint: rankHint, observe.Sign: rankSign, observe.Proof: rankProof}[s.Weight])
+	if s.Container.Pod == "" && s.Container.ID != "" && len(s.Evidence) > 0 {
+		n.unnamed, n.unnamedLine = ep, s.Evidence[0]
+	}
 	return ep
 }
 
@@ -114,7 +118,7 @@ func (e *Engine) snapshot(n *node, source string, snap observe.Snapshot) {
 		}
 		e.addHold(ep, problem, hold{Scope: snap.Scope, Source: source, Since: at}, &s)
 		if len(problem.Grace) > 0 || problem.OwnGrace {
-			n.disturb(s.Component, at)
+			e.disturb(n, s.Component, at)
 		}
 		holding = append(holding, ep)
 	}
@@ -135,7 +139,9 @@ func (e *Engine) snapshot(n *node, source string, snap observe.Snapshot) {
 	}
 	for _, key := range snap.Disproves {
 		for _, ep := range n.selected(key) {
-			if !ep.Logs.Loop || at.Sub(ep.Logs.Last) > loopCalm {
+			// A unit answers between its crashes. A container's loop is disproved
+			// only when its pod is gone.
+			if !ep.Logs.Loop || ep.Problem == catalog.ContainerCrashLoop || at.Sub(ep.Logs.Last) > loopCalm {
 				e.dismissLogs(ep, at)
 			}
 		}

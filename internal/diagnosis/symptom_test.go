@@ -105,6 +105,19 @@ func TestAContainerIsNamedThroughItsSandbox(t *testing.T) {
 	}
 }
 
+func TestAContainerIsNamedByTheLineThatFollowsAtOnce(t *testing.T) {
+	s := saved(t)
+	s.log(proof(catalog.ExecProbeHang, webPod), 0)
+	byID, byName := proof(catalog.ExecProbeHang, observe.Container{ID: strings.Repeat("c", 64)}), proof(catalog.ExecProbeHang, webPod)
+	s.log(byID, 120, 240)
+	byName.Time = at(240).Add(100 * time.Microsecond)
+	s.Observe(byName)
+	s.log(byID, 360)
+	if f := s.conclude(360, "ExecProbeHang").Findings[0]; f.Subject != "shop/web-1/web" || f.Count != 5 || !f.Since.Equal(at(0)) {
+		t.Errorf("finding: %+v", f)
+	}
+}
+
 func TestEvidenceIsRedactedAndKeepsTheEndOfALongLine(t *testing.T) {
 	s := live(t)
 	symptom := proof(catalog.DiskFull, observe.Container{})

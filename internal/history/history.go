@@ -19,6 +19,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/atomicfile"
 	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/observe"
 )
 
 const (
@@ -34,9 +35,14 @@ type State struct {
 	SavedAt time.Time `json:"saved_at"`
 	// Positions gives each source's position, in that source's own form.
 	Positions map[string]string `json:"positions"`
+	// Drops gives what each source has lost up to its position.
+	Drops map[string]Drops `json:"drops"`
 	// Diagnosis is what diagnosis.Engine.Save wrote.
 	Diagnosis json.RawMessage `json:"diagnosis"`
 }
+
+// Drops counts lost input by its reason.
+type Drops map[observe.DropReason]uint64
 
 type envelope struct {
 	Version int `json:"version"`

@@ -6,6 +6,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -74,6 +75,7 @@ type Pipeline struct {
 	backlog     []sourced
 	settling    bool
 	positions   map[string]string
+	drops       map[string]history.Drops
 	moved       uint64
 	supervisors []*supervisor
 	loadError   error
@@ -86,6 +88,7 @@ func New(c Config) *Pipeline {
 		engine:    diagnosis.New(diagnosis.Config{Catalog: c.Settings.Catalog, Node: c.Node, Ignore: c.Settings.Ignore}),
 		clock:     newClock(c.wallClock),
 		positions: map[string]string{},
+		drops:     map[string]history.Drops{},
 		news:      announcer{logger: c.Logger},
 	}
 	p.settings.Store(c.Settings)
@@ -223,7 +226,10 @@ func (p *Pipeline) Counters() (counters []report.Counters) {
 	p.locked(func(time.Time) {
 		for _, s := range p.supervisors {
 			c := s.counters
-			c.Drops = slices.Clone(c.Drops)
+			drops := p.drops[c.Source]
+			for _, reason := range slices.Sorted(maps.Keys(drops)) {
+				c.Drops = append(c.Drops, report.Drop{Reason: string(reason), Count: drops[reason]})
+			}
 			counters = append(counters, c)
 		}
 	})

@@ -114,7 +114,7 @@ func TestABrokenSourceFailsAloneSaysWhyAndRecovers(t *testing.T) {
 	for want, breakDown := range map[string]func(release chan struct{}) error{
 		"it panicked: boom": func(chan struct{}) error { panic("boom") },
 		"permission denied": func(chan struct{}) error { return os.ErrPermission },
-		"stuck for 30s":     func(release chan struct{}) error { <-release; return nil },
+		"stuck for 45s":     func(release chan struct{}) error { <-release; return nil },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			release := make(chan struct{})

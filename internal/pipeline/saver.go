@@ -30,6 +30,7 @@ func (p *Pipeline) restore() {
 			return err
 		}
 		maps.Copy(p.positions, state.Positions)
+		maps.Copy(p.drops, state.Drops)
 		p.news.assume(new(p.engine.Report(state.SavedAt)))
 		if now, _ := p.clock.read(); state.SavedAt.After(now) {
 			p.engine.Shift(now.Sub(state.SavedAt))
@@ -54,7 +55,10 @@ func (p *Pipeline) progress() (at progress) {
 func (p *Pipeline) save() (err error) {
 	var state history.State
 	p.locked(func(now time.Time) {
-		state = history.State{SavedAt: now.UTC(), Positions: maps.Clone(p.positions)}
+		state = history.State{SavedAt: now.UTC(), Positions: maps.Clone(p.positions), Drops: map[string]history.Drops{}}
+		for source, drops := range p.drops {
+			state.Drops[source] = maps.Clone(drops)
+		}
 		state.Diagnosis, err = p.engine.Save()
 	})
 	if err != nil {

@@ -2,9 +2,9 @@ package pipeline
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/history"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -18,12 +18,14 @@ type sink struct {
 
 	staged []observe.Observation
 	lines  uint64
+	// drops is under the pipeline's lock.
+	drops history.Drops
 	// stage is Stage, bound once so that Line allocates nothing.
 	stage func(observe.Observation)
 }
 
 func newSink(ctx context.Context, s *supervisor) *sink {
-	k := &sink{stopped: ctx.Done(), supervisor: s, pipeline: s.pipeline}
+	k := &sink{stopped: ctx.Done(), supervisor: s, pipeline: s.pipeline, drops: history.Drops{}}
 	k.stage = k.Stage
 	return k
 }
@@ -45,20 +47,27 @@ func (k *sink) Emit(o observe.Observation) {
 func (k *sink) Status(state report.SourceState, detail string) {
 	k.ifCurrent(func(now time.Time) {
 		k.supervisor.silentTicks = 0
+		k.countDrops()
 		k.supervisor.setStatus(now, state, detail)
 		k.pipeline.settleIfReady(now)
 	})
 }
 
+// Dropped takes effect with the next Commit or Status. A loss is saved with the
+// position past it, so that a crash neither hides it nor counts it twice.
 func (k *sink) Dropped(reason observe.DropReason, count int) {
-	k.ifCurrent(func(time.Time) {
-		counters := &k.supervisor.counters
-		i := slices.IndexFunc(counters.Drops, func(drop report.Drop) bool { return drop.Reason == string(reason) })
-		if i < 0 {
-			i, counters.Drops = len(counters.Drops), append(counters.Drops, report.Drop{Reason: string(reason)})
+	k.ifCurrent(func(time.Time) { k.drops[reason] += uint64(max(count, 0)) })
+}
+
+func (k *sink) countDrops() {
+	p, name := k.pipeline, k.supervisor.spec.Name
+	for reason, count := range k.drops {
+		if p.drops[name] == nil {
+			p.drops[name] = history.Drops{}
 		}
-		counters.Drops[i].Count += uint64(max(count, 0))
-	})
+		p.drops[name][reason] += count
+	}
+	clear(k.drops)
 }
 
 func (k *sink) Line(line *observe.Line) {
@@ -78,6 +87,7 @@ func (k *sink) Commit(position string) {
 			p.moved++
 		}
 		k.supervisor.silentTicks = 0
+		k.countDrops()
 		k.supervisor.counters.Lines += k.lines
 		for _, o := range k.staged {
 			p.observe(now, name, o)

@@ -19,7 +19,7 @@ import (
 
 const (
 	// stallTicks counts ticks, not time, so that a frozen agent blames no source.
-	stallTicks = int(3 * observe.StatusInterval / tick)
+	stallTicks = int(9 * observe.StatusInterval / 2 / tick)
 	// A goroutine in a read that never returns cannot be stopped, only left behind.
 	maxAbandoned = 3
 

@@ -86,7 +86,7 @@ type Counters struct {
 	Source   string
 	Lines    uint64
 	Restarts uint64
-	// Drops has an entry for each reason that has occurred.
+	// Drops has an entry for each reason that has occurred, and outlives restarts.
 	Drops []Drop
 }
 

@@ -77,6 +77,14 @@ func (it *item) onset() time.Time {
 // and time support.
 func (e *Engine) link(items []*item) {
 	l := newLinker(items)
+	// What is excused must be info before anything can take it for a cause.
+	for _, effect := range items {
+		if slices.ContainsFunc(effect.problem.Causes, func(rule catalog.Cause) bool { return rule.Excuses }) {
+			if cause := l.causeOf(effect, atOnset(effect)); cause != nil && cause.Severity == catalog.Info {
+				effect.Severity = catalog.Info
+			}
+		}
+	}
 	// The latest go first, so that of two that could explain each other the
 	// earlier ends up as the cause.
 	for _, effect := range slices.Backward(items) {
@@ -84,8 +92,8 @@ func (e *Engine) link(items []*item) {
 		if !effect.Ended && !e.config.Offline {
 			effect.cause = l.presentCause(effect, effect.cause)
 		}
-		if effect.cause != nil && effect.cause.Severity == catalog.Info {
-			effect.Severity = catalog.Info
+		if effect.cause == nil && effect.Problem == catalog.StaticPodCrashLoop && e.config.Offline {
+			effect.cause = l.causeOf(effect, inPrunedLogs(effect))
 		}
 	}
 }
@@ -100,6 +108,19 @@ type timing struct {
 // back from a line, while a cause's is often just its first line, so First counts.
 func atOnset(effect *item) timing {
 	return timing{effect.First.Add(loggedCauseSlack), func(cause *item) bool { return explainsInTime(cause, effect) }}
+}
+
+// inPrunedLogs selects what a looping container's last attempts logged. The
+// kubelet deletes the earlier logs, so the reason seems younger than the loop.
+func inPrunedLogs(loop *item) timing {
+	const startOfLog = 500 // lines
+	return timing{loop.until(), func(cause *item) bool {
+		if len(cause.Logs.Evidence) == 0 || len(loop.Logs.Evidence) == 0 || cause.until().Before(loop.Last) {
+			return false
+		}
+		first := cause.Logs.Evidence[0]
+		return first.Line > 0 && first.Line <= startOfLog && first.Source != loop.Logs.Evidence[0].Source
+	}}
 }
 
 func (l *linker) causeOf(effect *item, among timing) *item {
@@ -128,7 +149,8 @@ func (l *linker) causeOf(effect *item, among timing) *item {
 			if best.Severity > catalog.Info || effect.Severity == catalog.Info {
 				return best
 			}
-			if rule.Excuses && excusing == nil {
+			outlasts := best.Ended && effect.Last.After(best.End.Add(effectLag))
+			if rule.Excuses && excusing == nil && !outlasts {
 				excusing = best
 			}
 		}

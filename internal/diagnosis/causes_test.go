@@ -134,6 +134,38 @@ func TestAControllerInBackOffDoesNotPageAfterTheOutage(t *testing.T) {
 	s.expect(1000, "StaticPodCrashLoop")
 }
 
+func TestTheReasonInALoopsLastLogExplainsAllOfIt(t *testing.T) {
+	s := saved(t)
+	s.log(proof(catalog.StaticPodCrashLoop, apiPod), every(60, 0, 600)...)
+	bad := proof(catalog.StaticPodBadCommand, apiPod)
+	bad.Stamp, bad.Evidence = s.stamp(600), []report.Evidence{{Source: "9.log", Line: 1, Text: "unknown flag"}}
+	s.Observe(bad)
+	s.conclude(600, "StaticPodBadCommand >StaticPodCrashLoop")
+}
+
+func TestAnExcusedFindingExplainsNothingWorse(t *testing.T) {
+	s := saved(t)
+	s.log(memberStops, 0)
+	s.log(observe.Symptom{Problem: catalog.EtcdUnreachable, Subject: "10.0.0.1:2379"}, every(5, 1, 40)...)
+	s.happen(report.Ready, catalog.Etcd, 45)
+	s.log(proof(catalog.StaticPodCrashLoop, apiPod), 50)
+	s.conclude(60, "StaticPodCrashLoop EtcdMemberDown(info) >EtcdUnreachable(info)")
+}
+
+func TestAnOrphanedMirrorMeansMissingOnlyIfTheSavedManifestsAgree(t *testing.T) {
+	orphan := observe.Symptom{Problem: catalog.StaticPodMissing, Weight: observe.Hint, Container: apiPod}
+	for component, want := range map[catalog.Component]string{
+		catalog.Etcd:      "StaticPodMissing >APIServerRefused",
+		catalog.APIServer: "APIServerRefused",
+	} {
+		s := saved(t)
+		s.Observe(observe.Manifests{Pods: []observe.StaticPod{{Component: component}}})
+		s.log(refused, every(5, 0, 60)...)
+		s.log(orphan, every(2, 60, 90)...)
+		s.conclude(90, want)
+	}
+}
+
 func TestOverlappingPlannedStopsLoseQuorum(t *testing.T) {
 	down := func(s story, from, to int) {
 		s.log(memberStops, from)

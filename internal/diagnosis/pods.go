@@ -153,6 +153,23 @@ func (n *node) locate(s *observe.Symptom) bool {
 	return true
 }
 
+// isOrphanedMirror recognises the kubelet's attempts to delete a static pod's mirror.
+func isOrphanedMirror(s *observe.Symptom) bool {
+	return s.Problem == catalog.StaticPodMissing && s.Weight == observe.Hint && s.Container.Pod != ""
+}
+
+// manifestGone turns such an attempt into a sign if the saved manifests lack
+// the pod. Alone it proves nothing, since every edit replaces the mirror.
+func (n *node) manifestGone(s *observe.Symptom) bool {
+	component := s.Container.Component()
+	if _, present := n.pods[n.podKey(s.Container, component)]; present || len(n.pods) == 0 || !component.IsControlPlane() {
+		return false
+	}
+	s.Weight, s.Component = observe.Sign, component
+	s.Summary = fmt.Sprintf("The kubelet is removing the static pod %s, and no saved manifest defines it", s.Container)
+	return true
+}
+
 // RunsWell reports whether the static pod has settled, with nothing against it.
 func (e *Engine) RunsWell(pod observe.StaticPod, now time.Time) bool {
 	n := e.node("")

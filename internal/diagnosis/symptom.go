@@ -51,7 +51,8 @@ func (e *Engine) logged(n *node, source string, s observe.Symptom) *episode {
 		return nil
 	}
 	s.Container = n.named(s.Container)
-	if !n.locate(&s) {
+	// The live agent watches the directory itself.
+	if isOrphanedMirror(&s) && (!e.config.Offline || !n.manifestGone(&s)) || !n.locate(&s) {
 		return nil
 	}
 	problem, known := e.complete(n, &s)

@@ -112,14 +112,19 @@ run_kubeadm() {
 		die "kubeadm phase '$*' failed (see $LAB_DIR/kubeadm.log)"
 }
 
-# Succeeds when the API server, the node and the four static pods are ready.
-cluster_ready() {
+cluster_serving() {
 	kubectl get --raw /readyz &&
 		kubectl wait --timeout=0 --for=condition=Ready "node/$NODE_NAME" &&
-		kubectl -n kube-system get pods -l tier=control-plane -o json |
-		jq -e '[.items[].status.containerStatuses[]? | select(.ready)] | length == 4' &&
 		node curl -fsk -m 2 --fail-early https://localhost:{6443,10257,10259}/healthz &&
 		kubectl get serviceaccount default
+}
+
+# Also waits for the four mirror pods. A boot does not: if the kubelet's first
+# try comes before the API server can admit one, its second is 90 seconds later.
+cluster_ready() {
+	cluster_serving &&
+		kubectl -n kube-system get pods -l tier=control-plane -o json |
+		jq -e '[.items[].status.containerStatuses[]? | select(.ready)] | length == 4'
 }
 
 cluster_start() {
@@ -137,7 +142,7 @@ cluster_start() {
 	# The node's components dial localhost:6443; kubectl keeps the node address.
 	sed -i "s|//$NODE_IP:6443|//localhost:6443|" "$kube"/{kubelet,controller-manager,scheduler}.conf
 	node systemctl start kubelet
-	wait_for 600 "a ready cluster" cluster_ready
+	wait_for 600 "a working cluster" cluster_serving
 	# The API server reaches the kubelet (kubectl exec, logs) as a member of this group.
 	kubectl create clusterrolebinding kubeadm:cluster-admins \
 		--clusterrole=cluster-admin --group=kubeadm:cluster-admins >/dev/null

@@ -27,7 +27,7 @@ node() (
 
 write_root() {
 	local dir
-	mkdir -p "$ROOT"/{dev,opt/lab,proc,root,run,sys,tmp,usr,var/{lib,tmp,log}}
+	mkdir -p "$ROOT"/{dev,etc/default,opt/lab,proc,root,run,sys,tmp,usr,var/{lib,tmp,log}}
 	# Without this directory the journal is volatile.
 	is_worker || mkdir "$ROOT/var/log/journal"
 	for dir in bin lib lib64 sbin; do ln -s "usr/$dir" "$ROOT/$dir"; done

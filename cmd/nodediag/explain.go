@@ -15,7 +15,7 @@ import (
 
 func declareExplain(cmd *kingpin.CmdClause) func(context.Context) error {
 	name := cmd.Arg("PROBLEM", "A problem's or an alert's name.").String()
-	format := cmd.Flag("output", "text, or markdown for a page of all runbooks.").Short('o').Default("text").Enum("text", "markdown")
+	format := choiceFlag(cmd.Flag("output", "text, or markdown for a page of all runbooks.").Short('o'), "text", "markdown")
 	configFile := configFlag(cmd)
 	return func(context.Context) error {
 		settings, err := config.Load(*configFile, agent.SourceNames())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -34,15 +35,15 @@ func nodeFlags(cmd *kingpin.CmdClause, defaultLevel string) func() (agent.NodeOp
 	cmd.Flag("journal.reader", "native, or libsystemd in a build with the tag sdjournal.").Default("native").StringVar(&o.JournalReader)
 	cmd.Flag("kubeconfig", "Credentials for watching this node's pods. By default the pod's own, or none.").PlaceHolder("FILE").StringVar(&o.Kubeconfig)
 	configFile := configFlag(cmd)
-	level := cmd.Flag("log.level", "debug, info, warn or error.").Default(defaultLevel).Enum("debug", "info", "warn", "warning", "error")
-	format := cmd.Flag("log.format", "text or json.").Default("text").Enum("text", "logfmt", "json")
+	level := cmd.Flag("log.level", "debug, info, warn or error.").Default(defaultLevel).String()
+	format := choiceFlag(cmd.Flag("log.format", "text or json."), "text", "json")
 
 	return func() (agent.NodeOptions, error) {
 		o.ConfigFile = *configFile
 		o.Version, o.Revision = buildVersion()
 		parsed, err := logrus.ParseLevel(*level)
 		if err != nil {
-			return o, err
+			return o, fmt.Errorf("--log.level: %q is not one of debug, info, warn, error", *level)
 		}
 		o.Logger = agentlog.New(parsed, *format == "json")
 		if o.Name = cmp.Or(o.Name, os.Getenv("NODE_NAME")); o.Name == "" {
@@ -54,4 +55,26 @@ func nodeFlags(cmd *kingpin.CmdClause, defaultLevel string) func() (agent.NodeOp
 		}
 		return o, nil
 	}
+}
+
+// choice is a flag's value from a list. Unlike kingpin's, its error names the flag.
+type choice struct {
+	flag, value string
+	allowed     []string
+}
+
+// choiceFlag declares such a flag, with the first of allowed as its default.
+func choiceFlag(flag *kingpin.FlagClause, allowed ...string) *string {
+	c := &choice{flag: flag.Model().Name, allowed: allowed}
+	flag.Default(allowed[0]).SetValue(c)
+	return &c.value
+}
+
+func (c *choice) String() string { return c.value }
+
+func (c *choice) Set(value string) error {
+	if c.value = value; !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("--%s: %q is not one of %s", c.flag, value, strings.Join(c.allowed, ", "))
+	}
+	return nil
 }

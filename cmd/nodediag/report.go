@@ -51,7 +51,7 @@ func declareCheck(cmd *kingpin.CmdClause) func(context.Context) error {
 // outputFlags declares how a report is shown. The function that it returns
 // prints one, and returns errFindings if that holds trouble.
 func outputFlags(cmd *kingpin.CmdClause, formats ...string) func(*report.Report) error {
-	format := cmd.Flag("output", "One of "+strings.Join(formats, ", ")+".").Short('o').Default(formats[0]).Enum(formats...)
+	format := choiceFlag(cmd.Flag("output", "One of "+strings.Join(formats, ", ")+".").Short('o'), formats...)
 	verbose := cmd.Flag("verbose", "Show every finding in full.").Short('v').Bool()
 	return func(r *report.Report) error {
 		out := bufio.NewWriter(os.Stdout)

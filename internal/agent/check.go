@@ -54,5 +54,6 @@ func look(ctx context.Context, options NodeOptions, use func(*node) error) error
 		case <-ticker.C:
 		}
 	}
+	n.pipeline.Decide(limit / 2)
 	return use(n)
 }

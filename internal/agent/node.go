@@ -138,18 +138,22 @@ func (n *node) sources(settings *config.Settings) []pipeline.Spec {
 			return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
 		}},
 		{Name: staticpod.Name, New: func() observe.Source {
-			return n.views.tapManifests(staticpod.New(staticpod.Config{
+			return forgetting(n.views.inventory.forget, n.views.tapManifests(staticpod.New(staticpod.Config{
 				Root: n.root(), Directory: n.ManifestsDir, StateDir: n.stateDir,
 				RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
-			}))
+			})))
 		}},
 		{Name: "exec", New: func() observe.Source {
-			return execproc.New(execproc.Config{Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.set})
+			return forgetting(n.views.processes.forget, execproc.New(execproc.Config{
+				Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.set,
+			}))
 		}},
 		{Name: "pods", Watches: catalog.APIServer, New: func() observe.Source { return n.pods }},
 		probe("loopback", "", probes.NewLoopback),
 		probe("apiserver", catalog.APIServer, probes.NewAPIServer),
-		probe("etcd", catalog.Etcd, probes.NewEtcd),
+		probe("etcd", catalog.Etcd, func(c probes.Config) observe.Source {
+			return forgetting(func() { c.PublishEtcd(nil) }, probes.NewEtcd(c))
+		}),
 		probe("runtime", catalog.Runtime, probes.NewRuntime),
 		probe("kubelet", catalog.Kubelet, probes.NewKubelet),
 		probe("certificates", catalog.APIServer, probes.NewCertificates),

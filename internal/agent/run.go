@@ -56,6 +56,11 @@ func New(options Options) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	for flag, address := range map[string]string{"--web.listen-address": options.WebAddress, "--debug.listen-address": options.DebugAddress} {
+		if _, _, err := net.SplitHostPort(address); err != nil && address != "" {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+	}
 	a := &Agent{options: options, node: n, reloader: &reloader{path: options.ConfigFile, logger: options.Logger}}
 	if a.settings, _, err = a.reloader.load(true); err != nil {
 		return nil, err

@@ -39,6 +39,8 @@ type latest[T any] struct{ value atomic.Pointer[T] }
 
 func (l *latest[T]) set(value T) { l.value.Store(&value) }
 
+func (l *latest[T]) forget() { l.value.Store(nil) }
+
 func (l *latest[T]) get() (value T) {
 	if stored := l.value.Load(); stored != nil {
 		return *stored
@@ -77,17 +79,23 @@ func (v *views) latestProbes() []report.ProbeResult {
 	return slices.Clone(v.probes)
 }
 
-// tapManifests lets the probes hear what the static-pod source tells diagnosis,
-// without either knowing the other.
-func (v *views) tapManifests(source observe.Source) observe.Source { return tappedSource{source, v} }
+type sourceFunc func(context.Context, observe.Sink) error
 
-type tappedSource struct {
-	source observe.Source
-	views  *views
+func (f sourceFunc) Run(ctx context.Context, sink observe.Sink) error { return f(ctx, sink) }
+
+// forgetting clears a source's view when it stops, fails or is given up on, so
+// that its last word is not served as current.
+func forgetting(forget func(), source observe.Source) observe.Source {
+	return sourceFunc(func(ctx context.Context, sink observe.Sink) error {
+		context.AfterFunc(ctx, forget)
+		return source.Run(ctx, sink)
+	})
 }
 
-func (t tappedSource) Run(ctx context.Context, sink observe.Sink) error {
-	return t.source.Run(ctx, tappedSink{sink, t.views})
+// tapManifests lets the probes hear what the static-pod source tells diagnosis,
+// without either knowing the other.
+func (v *views) tapManifests(source observe.Source) observe.Source {
+	return sourceFunc(func(ctx context.Context, sink observe.Sink) error { return source.Run(ctx, tappedSink{sink, v}) })
 }
 
 type tappedSink struct {

@@ -22,6 +22,9 @@ type Problem struct {
 	// expected. The finding's own component counts if OwnGrace is set.
 	Grace    []Component `yaml:"grace"`
 	OwnGrace bool        `yaml:"own_grace"`
+	// Persistent marks a fault that stays when its cause has ended, such as a
+	// read-only file system. Others are then given time to clear.
+	Persistent bool `yaml:"persistent"`
 	// Causes lists what can explain this problem, the most direct first.
 	Causes []Cause `yaml:"causes"`
 

@@ -30,7 +30,7 @@ const (
 type file struct {
 	Version    int                       `yaml:"version"`
 	Thresholds map[catalog.Name]override `yaml:"thresholds"`
-	Sources    map[string]bool           `yaml:"sources"`
+	Sources    map[string]*bool          `yaml:"sources"`
 	Ignore     []ignore                  `yaml:"ignore"`
 	Units      []string                  `yaml:"units"`
 	LogFiles   []string                  `yaml:"log_files"`
@@ -99,7 +99,9 @@ func Parse(name string, content []byte, sources []string) (*Settings, error) {
 		if !slices.Contains(sources, source) {
 			return nil, doc.errorf(at{"sources", source}, "unknown source %q: use one of %s", source, strings.Join(sources, ", "))
 		}
-		if !f.Sources[source] {
+		if on := f.Sources[source]; on == nil {
+			return nil, doc.errorf(at{"sources", source}, "expected true or false here")
+		} else if !*on {
 			settings.Disabled = append(settings.Disabled, source)
 		}
 	}

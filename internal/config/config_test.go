@@ -55,6 +55,8 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"thresholds:\n  DiskFul: {count: 1}":                               `f:2: unknown problem "DiskFul"`,
 		"sources:\n  journal: true\n  jornal: false":                       `f:3: unknown source "jornal": use one of journal, exec`,
 		"sources:\n  exec: maybe":                                          "f:2: expected true or false",
+		"sources:\n  exec:":                                                "f:2: expected true or false",
+		"ignore:\n  - <<: {subjct: x}":                                     `f:2: unknown key "subjct"`,
 		"ignore:\n  - {}":                                                  "f:2: an ignore rule needs",
 		"ignore:\n  - subject: x\n    problem: Nope":                       `f:3: unknown problem "Nope"`,
 		"units: a.service":                                                 "f:1: expected a list",

@@ -126,12 +126,16 @@ func (d document) check(node *yaml.Node, want reflect.Type) error {
 			key := node.Content[i-1]
 			keys, types := fields(want)
 			known := slices.Index(keys, key.Value)
-			if key.Tag == "!!merge" {
-				continue
-			} else if known < 0 {
+			switch {
+			case key.Tag == "!!merge" && child.Kind == yaml.SequenceNode:
+				childType = reflect.SliceOf(want)
+			case key.Tag == "!!merge":
+				childType = want
+			case known < 0:
 				return d.errorAt(key, fmt.Errorf("unknown key %q: use one of %s", key.Value, strings.Join(keys, ", ")))
+			default:
+				childType = types[known]
 			}
-			childType = types[known]
 		}
 		if err := d.check(child, childType); err != nil {
 			return err

@@ -88,7 +88,10 @@ func (e *Engine) link(items []*item) {
 	// The latest go first, so that of two that could explain each other the
 	// earlier ends up as the cause.
 	for _, effect := range slices.Backward(items) {
-		effect.cause = l.causeOf(effect, atOnset(effect))
+		// What has just happened is a likelier cause than what has long been so.
+		if effect.cause = l.causeOf(effect, justBefore(effect)); effect.cause == nil {
+			effect.cause = l.causeOf(effect, atOnset(effect))
+		}
 		if !effect.Ended && !e.config.Offline {
 			effect.cause = l.presentCause(effect, effect.cause)
 		}
@@ -108,6 +111,13 @@ type timing struct {
 // back from a line, while a cause's is often just its first line, so First counts.
 func atOnset(effect *item) timing {
 	return timing{effect.First.Add(loggedCauseSlack), func(cause *item) bool { return explainsInTime(cause, effect) }}
+}
+
+func justBefore(effect *item) timing {
+	const recently = 30 * time.Minute
+	return timing{atOnset(effect).latestOnset, func(cause *item) bool {
+		return (cause.Timeless || effect.Since.Sub(cause.Since) < recently) && explainsInTime(cause, effect)
+	}}
 }
 
 // inPrunedLogs selects what a looping container's last attempts logged. The

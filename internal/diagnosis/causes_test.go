@@ -77,6 +77,11 @@ func TestARootPagesForTheWorstThingItExplains(t *testing.T) {
 	if severity := s.Report(at(200)).Findings[0].Severity; severity != catalog.Critical {
 		t.Errorf("the root is %s", severity)
 	}
+	s.log(proof(catalog.ExecProbeHang, webPod), 300, 400)
+	s.expect(400, "ExecProbeHang")
+	if severity := s.Report(at(400)).Findings[0].Severity; severity != catalog.Critical {
+		t.Errorf("once its effect has ended the root is %s, which would page anew", severity)
+	}
 }
 
 func TestVictimsGetTimeToRecoverButNotForEver(t *testing.T) {
@@ -220,4 +225,19 @@ func TestMergeLosesNoFindingToACycleOrAMissingCause(t *testing.T) {
 	if got, want := outline(Merge(one, two)), "B >A C D"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func TestWhatJustHappenedIsALikelierCauseThanWhatHasLongBeenSo(t *testing.T) {
+	s := live(t)
+	s.check("staticpod", -86400, -86400, proof(catalog.StaticPodDuplicate, apiPod))
+	s.check("etcd", 0, 30, memberDown)
+	s.check("api", 4, 30, refused)
+	s.expect(30, "EtcdMemberDown >APIServerRefused StaticPodDuplicate")
+}
+
+func TestAReadOnlyFileSystemDoesNotClearWhenItsErrorsFallSilent(t *testing.T) {
+	s := live(t)
+	s.log(proof(catalog.FilesystemError, observe.Container{}), 0)
+	s.log(proof(catalog.FilesystemReadOnly, observe.Container{}), 1)
+	s.expect(1200, "FilesystemReadOnly")
 }

@@ -52,7 +52,7 @@ type Engine struct {
 	limits  limits
 	ignored func(observe.Key) bool
 	nodes   map[string]*node
-	sources map[string]*sourceHealth
+	sources map[string]report.SourceState
 	// past holds episodes that were reported and have been replaced or forgotten.
 	past     []*episode
 	events   []report.Event
@@ -63,7 +63,11 @@ type Engine struct {
 type node struct {
 	name     string
 	episodes map[catalog.Name]map[string]*episode
-	scopes   map[string]*scope
+	// sweptAt is the second in which each problem last made room for a subject.
+	sweptAt map[catalog.Name]int64
+	scopes  map[string]*scope
+	// checkedAt is when a probe last reported on each component.
+	checkedAt map[catalog.Component]time.Time
 	// windows are in order of their start, and do not overlap.
 	windows    map[catalog.Component][]*window
 	containers *recent[string, observe.Identity]
@@ -83,7 +87,7 @@ type node struct {
 func New(config Config) *Engine {
 	e := &Engine{
 		config: config, limits: liveLimits,
-		nodes: map[string]*node{}, sources: map[string]*sourceHealth{},
+		nodes: map[string]*node{}, sources: map[string]report.SourceState{},
 	}
 	if config.Offline {
 		e.limits = offlineLimits
@@ -118,7 +122,9 @@ func (e *Engine) ObserveFrom(source string, o observe.Observation) {
 	case observe.Manifests:
 		n.setPods(o.Pods)
 	}
-	if _, isEvent := o.(observe.Event); !isEvent {
+	// Names and manifests are replayed ahead of their time, so they do not count.
+	switch o.(type) {
+	case observe.Symptom, observe.Snapshot, observe.Event:
 		n.life.sawAt(o.Origin().Time)
 	}
 }
@@ -137,7 +143,9 @@ func (e *Engine) node(name string) *node {
 		n = &node{
 			name:       name,
 			episodes:   map[catalog.Name]map[string]*episode{},
+			sweptAt:    map[catalog.Name]int64{},
 			scopes:     map[string]*scope{},
+			checkedAt:  map[catalog.Component]time.Time{},
 			windows:    map[catalog.Component][]*window{},
 			containers: newRecent[string, observe.Identity](e.limits.containers),
 			loops:      newRecent[string, *loop](e.limits.containers),

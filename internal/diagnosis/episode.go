@@ -82,6 +82,8 @@ type logs struct {
 	Signs     int       `json:"signs,omitempty"`
 	FirstSign time.Time `json:"first_sign,omitzero"`
 	Last      time.Time `json:"last,omitzero"`
+	// BlindUntil is when the source was last unable to see more lines.
+	BlindUntil time.Time `json:"blind_until,omitzero"`
 	// Proven says that the lines alone meet the threshold.
 	Proven  bool `json:"proven,omitempty"`
 	Lasting bool `json:"lasting,omitempty"`
@@ -171,9 +173,11 @@ func (l *logs) keep(evidence []report.Evidence) {
 // evidence lists what the checks saw, then the log lines.
 func (ep *episode) evidence() []report.Evidence {
 	all := append([]report.Evidence{}, ep.Seen...)
-	hasDiff := slices.ContainsFunc(all, func(e report.Evidence) bool { return e.Kind == report.Diff })
 	for _, item := range ep.Logs.Evidence {
-		if item.Kind != report.Diff || !hasDiff {
+		shown := slices.ContainsFunc(ep.Seen, func(seen report.Evidence) bool {
+			return seen.Source == item.Source && seen.Line == item.Line && seen.Kind == item.Kind
+		})
+		if !shown {
 			all = append(all, item)
 		}
 	}

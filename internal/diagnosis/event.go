@@ -22,9 +22,13 @@ type lifecycle struct {
 	ShutdownAt time.Time `json:"shutdown_at,omitzero"`
 	// FirstSeen tells a first boot from one that followed a crash.
 	FirstSeen time.Time `json:"first_seen,omitzero"`
+	// LastSeen tells a long maintenance from a shutdown that was called off.
+	LastSeen time.Time `json:"last_seen,omitzero"`
 }
 
-func (l *lifecycle) sawAt(t time.Time) { l.FirstSeen = earlier(l.FirstSeen, wall(t)) }
+func (l *lifecycle) sawAt(t time.Time) {
+	l.FirstSeen, l.LastSeen = earlier(l.FirstSeen, wall(t)), later(l.LastSeen, wall(t))
+}
 
 func (e *Engine) event(n *node, source string, ev observe.Event) {
 	ev.Time = wall(ev.Time)
@@ -34,7 +38,6 @@ func (e *Engine) event(n *node, source string, ev observe.Event) {
 	if strings.HasSuffix(ev.Subject, ".service") && ev.Component.IsControlPlane() && !slices.Contains(n.units, ev.Component) {
 		n.units = append(n.units, ev.Component)
 	}
-	defer n.life.sawAt(ev.Time)
 	switch ev.Kind {
 	case report.Boot:
 		e.boot(n, ev)
@@ -50,13 +53,36 @@ func (e *Engine) event(n *node, source string, ev observe.Event) {
 	case report.Crashed:
 		e.crashed(n, source, ev)
 	case report.Ready:
-		// The line was written by the new instance.
-		e.disturb(n, ev.Component, ev.Time)
-		e.succeed(n, ev.Component, ev.Time)
-		if ev.Component == catalog.Etcd {
-			e.recovered(n, observe.Recovery{Stamp: ev.Stamp, Key: observe.Key{Problem: catalog.EtcdMemberDown}})
-		}
+		e.ready(n, source, ev)
 	}
+}
+
+// ready takes a log's word that a component works.
+func (e *Engine) ready(n *node, source string, ev observe.Event) {
+	// A probe's word is better: servers log their start well before they are ready.
+	const probeGap = 15 * time.Second
+	probed := ev.Component.IsControlPlane() && ev.Time.Sub(n.checkedAt[ev.Component]).Abs() < probeGap
+	if ev.Component == catalog.APIServer && n.heardElsewhere(source, ev) {
+		return
+	}
+	e.disturb(n, ev.Component, ev.Time) // the line is the new instance's
+	if !probed {
+		e.succeed(n, ev.Component, ev.Time)
+	}
+	if ev.Component == catalog.Etcd {
+		e.recovered(n, observe.Recovery{Stamp: ev.Stamp, Key: observe.Key{Problem: catalog.EtcdMemberDown}})
+	}
+}
+
+// heardElsewhere reports whether the kubelet's success may be with another
+// node's API server, behind a load balancer, while this node's is still starting.
+// It is with this one if the same log has shown it being refused on loopback.
+func (n *node) heardElsewhere(source string, ev observe.Event) bool {
+	_, hasOwn := n.pods[string(catalog.APIServer)]
+	return source != "" && hasOwn && ev.Container.Pod == "" &&
+		!slices.ContainsFunc(n.selected(observe.Key{Problem: catalog.APIServerRefused}), func(ep *episode) bool {
+			return slices.ContainsFunc(ep.Logs.Evidence, func(line report.Evidence) bool { return line.Source == ev.Evidence.Source })
+		})
 }
 
 func (e *Engine) boot(n *node, ev observe.Event) {
@@ -122,11 +148,17 @@ func (e *Engine) manifestEvent(n *node, ev observe.Event) {
 	if ev.Kind != report.ManifestAdded {
 		e.dismissPodFaults(n, n.podKey(ev.Container, ev.Component), ev.Time, 0)
 	}
+	// A starting kubelet logs every pod as added, and live the directory is watched.
+	w := n.lastWindow(catalog.Kubelet)
+	if ev.Subject == "" && (!e.config.Offline || ev.Kind == report.ManifestAdded && w != nil && ev.Time.Sub(w.Start) < sameBoot) {
+		return
+	}
 	e.record(n, ev, fmt.Sprintf("manifest %s: %s", verb, cmp.Or(ev.Subject, actor(ev))))
 }
 
 // working takes a check's word that the component is fine.
 func (e *Engine) working(n *node, component catalog.Component, at time.Time) {
+	n.checkedAt[component] = at
 	e.succeed(n, component, at)
 	if component.IsControlPlane() {
 		e.dismissPodFaults(n, string(component), at, loopCalm)

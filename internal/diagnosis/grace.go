@@ -12,8 +12,8 @@ const (
 	maxGrace = 5 * time.Minute
 	// removalGrace covers an installer that deletes a manifest and writes it anew.
 	removalGrace = 10 * time.Second
-	// rebootLimit is how long after a shutdown a boot still belongs to it.
-	rebootLimit = 30 * time.Minute
+	// A node that is still alive this long into a shutdown is not shutting down.
+	shutdownLimit = 30 * time.Minute
 	// graceLead allows for a component logging its stop before we hear the reason.
 	graceLead = 2 * time.Second
 	// graceLinger lets errors that were under way at the first success die down.
@@ -107,11 +107,12 @@ func (e *Engine) grant(n *node, component catalog.Component, why occasion, at ti
 	w := n.lastWindow(component)
 	switch {
 	case w != nil && at.Before(w.Start):
-	case w != nil && w.Occasion == shuttingDown && why == booting && at.Sub(w.Start) < rebootLimit:
+	case w != nil && w.Occasion == shuttingDown && why == booting && n.life.LastSeen.Sub(w.Start) < shutdownLimit:
 		w.Occasion, w.End, w.Disturbed, w.Started = why, end, true, nil
 	case !w.openAt(at):
-		windows := append(n.windows[component], &window{Component: component, Occasion: why, Start: at, End: end, Disturbed: fresh})
-		n.windows[component] = windows[max(0, len(windows)-e.limits.windows):]
+		kept := n.windows[component][max(0, len(n.windows[component])-e.limits.windows):]
+		kept = append(kept, &window{Component: component, Occasion: why, Start: at, End: end, Disturbed: fresh})
+		n.windows[component] = kept
 	case w.Occasion == removed && why == starting:
 		w.Occasion, w.End = rollingOut, end
 	case why == starting || w.Occasion == shuttingDown:

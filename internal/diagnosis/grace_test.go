@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -63,6 +64,15 @@ func TestAnEtcdRolloutHoldsTheAPIServerUntilEtcdCrashes(t *testing.T) {
 	s.expect(40, "EtcdMemberDown(info)")
 	s.start(etcdPod, 1, 42)
 	s.expect(42, "EtcdMemberDown >APIServerNotReady")
+}
+
+func TestARefusedCommandLineEndsTheRolloutsGrace(t *testing.T) {
+	s := live(t)
+	s.happen(report.ManifestChanged, catalog.Etcd, 0)
+	s.check("etcd", 2, 40, memberDown)
+	s.start(etcdPod, 0, 40)
+	s.log(proof(catalog.StaticPodBadCommand, etcdPod), 41)
+	s.expect(41, "StaticPodBadCommand >EtcdMemberDown")
 }
 
 func TestARolloutDoesNotExcuseWhatItCannotHaveCaused(t *testing.T) {
@@ -154,4 +164,52 @@ func TestThreeQuickRestartsAreALoop(t *testing.T) {
 	}
 	s.start(webPod, 5, 10830)
 	s.expect(10830, "ContainerCrashLoop")
+}
+
+func TestRegisteringThroughABalancerSaysNothingOfTheLocalAPIServer(t *testing.T) {
+	for refusedOnLoopback, want := range map[bool]string{false: "", true: "APIServerRefused"} {
+		s := live(t)
+		s.Observe(observe.Manifests{Pods: []observe.StaticPod{{Component: catalog.APIServer}}})
+		s.happen(report.Boot, "", 0)
+		if refusedOnLoopback {
+			s.log(refused, 5)
+		}
+		s.happen(report.Ready, catalog.Kubelet, 10)
+		s.ObserveFrom("journal", observe.Event{Stamp: s.stamp(10), Kind: report.Ready, Component: catalog.APIServer, Evidence: report.Evidence{Source: "test"}})
+		s.check("api", 40, 90, refused)
+		s.expect(90, want)
+	}
+}
+
+func TestOnlyTheProbeEndsTheGraceOfAServerThatItWatches(t *testing.T) {
+	s := live(t)
+	s.happen(report.ManifestChanged, catalog.APIServer, 0)
+	s.SetSource(at(1), report.Source{Name: "pods", State: report.Failing}, catalog.APIServer)
+	s.works(catalog.APIServer, 2)
+	s.check("api", 4, 60, sign(catalog.APIServerNotReady))
+	s.happen(report.Ready, catalog.APIServer, 61)
+	s.check("api", 62, 120, sign(catalog.APIServerNotReady))
+	s.expect(120, "")
+}
+
+func TestADaysMaintenanceIsStillOnePlannedReboot(t *testing.T) {
+	const day = 86400
+	s := live(t)
+	s.happen(report.Shutdown, "", 0)
+	s.check("api", 2, 20, refused)
+	s.happen(report.Boot, "", day)
+	s.check("api", day+10, day+60, refused)
+	s.expect(day+60, "")
+}
+
+func TestValidEditsInARowAreNoCrashLoopOfTheControllers(t *testing.T) {
+	s := live(t)
+	for i, edit := range []int{0, 150, 300, 450} {
+		s.happen(report.ManifestChanged, catalog.APIServer, edit)
+		s.start(apiPod, 0, edit+30)
+		s.check("kube-apiserver", edit+2, edit+38, refused)
+		s.works(catalog.APIServer, edit+40)
+		s.start(schedulerPod, i+1, edit+70)
+		s.expect(edit+70, "")
+	}
 }

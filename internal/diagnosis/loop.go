@@ -84,9 +84,20 @@ func (e *Engine) started(n *node, source string, ev observe.Event) {
 		return
 	}
 	e.record(n, ev, fmt.Sprintf("%s restarted (restart %d)", actor(ev), ev.Restarts))
+	if n.isRolloutsVictim(ev) {
+		return
+	}
 	if since, looping := l.starts.add(ev.Time, loopFailures, loopSpan); looping {
 		e.looping(n, source, ev, since, fmt.Sprintf("keeps restarting: %d restarts so far", ev.Restarts))
 	}
+}
+
+// isRolloutsVictim reports whether a controller exits, or comes back, because its
+// API server is being replaced. Several valid edits in a row are no crash loop.
+func (n *node) isRolloutsVictim(ev observe.Event) bool {
+	w := n.lastWindow(catalog.APIServer)
+	holdsLease := ev.Component == catalog.ControllerManager || ev.Component == catalog.Scheduler || ev.Component == catalog.Platform
+	return holdsLease && w != nil && !w.Crashed && (w.Occasion == rollingOut || w.Occasion == awaitingEtcd) && ev.Time.Sub(w.End) < recoveryTime
 }
 
 // controlPlaneStarted follows a start within a grace window. The first is
@@ -130,16 +141,22 @@ func (e *Engine) crashed(n *node, source string, ev observe.Event) {
 	if l.crashes.repeats(ev.Time) || w != nil && w.Occasion == shuttingDown {
 		return
 	}
-	// Until the new pod has started, a crash is the old one's last word.
-	if isOldPod := w != nil && w.Occasion == rollingOut && len(w.Started) == 0 && ev.Container.Pod != ""; !isOldPod {
-		if ev.Container.Pod == "" || ev.Component.IsControlPlane() {
-			e.fail(n, ev.Component, ev.Time)
-		}
+	if ev.Container.Pod == "" || ev.Component.IsControlPlane() && !n.isOldPod(ev.Component, ev.Time) {
+		e.fail(n, ev.Component, ev.Time)
 	}
 	e.record(n, ev, actor(ev)+" crashed")
+	if n.isRolloutsVictim(ev) {
+		return
+	}
 	if since, looping := l.crashes.add(ev.Time, loopFailures, loopSpan); looping {
 		e.looping(n, source, ev, since, "keeps crashing")
 	}
+}
+
+// isOldPod reports whether a pod that fails now is the one being replaced.
+func (n *node) isOldPod(component catalog.Component, at time.Time) bool {
+	w := n.openWindow(component, at)
+	return w != nil && w.Occasion == rollingOut && len(w.Started) == 0
 }
 
 // looping reports the loop as the problem that fits what loops.

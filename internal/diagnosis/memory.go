@@ -106,8 +106,7 @@ func (e *Engine) Forget(now time.Time) {
 	n := e.node("")
 	for _, ep := range n.current() {
 		for _, h := range slices.Clone(ep.Holds) {
-			health := e.sources[h.Source]
-			if now.Sub(ep.Last) > staleScope && (health == nil || health.status.State != report.Failing) {
+			if now.Sub(ep.Last) > staleScope && e.sources[h.Source] != report.Failing {
 				e.release(ep, h.Scope, ep.Last)
 			}
 		}
@@ -134,7 +133,7 @@ func (e *Engine) Shift(step time.Duration) {
 	}
 	n := e.node("")
 	for _, ep := range n.current() {
-		shift(&ep.Since, &ep.First, &ep.Last, &ep.OpenedAt, &ep.EndedAt, &ep.Logs.FirstSign, &ep.Logs.Last)
+		shift(&ep.Since, &ep.First, &ep.Last, &ep.OpenedAt, &ep.EndedAt, &ep.Logs.FirstSign, &ep.Logs.Last, &ep.Logs.BlindUntil)
 		for i := range ep.Holds {
 			shift(&ep.Holds[i].Since)
 		}
@@ -156,9 +155,7 @@ func (e *Engine) Shift(step time.Duration) {
 	for _, sc := range n.scopes {
 		shift(&sc.at)
 	}
-	for _, health := range e.sources {
-		shift(&health.failedAt, &health.recoveredAt)
-	}
+	clear(n.checkedAt)
 	for _, l := range n.loops.values() {
 		for _, times := range []attempts{l.starts, l.crashes} {
 			for i := range times {
@@ -169,6 +166,6 @@ func (e *Engine) Shift(step time.Duration) {
 	for _, run := range n.ports.values() {
 		shift(&run.first, &run.last)
 	}
-	shift(&n.life.BootAt, &n.life.ShutdownAt, &n.life.FirstSeen)
+	shift(&n.life.BootAt, &n.life.ShutdownAt, &n.life.FirstSeen, &n.life.LastSeen)
 	e.revision++
 }

@@ -33,12 +33,24 @@ func withoutWaiting(items, suspects []*item) []*item {
 			waits[it] = suspect != nil && !suspect.First.After(it.OpenedAt)
 		}
 	}
-	return slices.DeleteFunc(items, func(it *item) bool {
-		for it.cause != nil {
-			it = it.cause
+	return slices.DeleteFunc(items, func(it *item) bool { return waits[it.root()] })
+}
+
+func (it *item) root() *item {
+	for it.cause != nil {
+		it = it.cause
+	}
+	return it
+}
+
+// keepEscalated lets a root keep the severity of effects that have lately
+// ended. Severity is part of an alert's identity, so each change pages again.
+func keepEscalated(items []*item) {
+	for _, it := range items {
+		if root := it.root(); !root.Ended && root.Severity > catalog.Info {
+			root.Severity = max(root.Severity, it.Severity)
 		}
-		return waits[it]
-	})
+	}
 }
 
 // presentCause follows an active effect from the cause that started it to the
@@ -91,15 +103,14 @@ func (it *item) recoveringFrom() *item {
 // mayYetClear reports whether the finding is still within its time to recover
 // from a cause that ended at gone.
 func (it *item) mayYetClear(gone time.Time) bool {
+	if it.problem.Persistent {
+		return false
+	}
 	allowed := recoveryTime
-	switch it.Problem {
-	case catalog.StaticPodDuplicate, catalog.StaticPodInvalid, catalog.StaticPodBadCommand, catalog.StaticPodMissing:
-		return false // the fault is in a file, which no waiting mends
-	case catalog.StaticPodCrashLoop, catalog.ContainerCrashLoop:
-		// While etcd or the API server waits, the outage goes on.
-		if it.Component != catalog.Etcd && it.Component != catalog.APIServer {
-			allowed = backOffTime
-		}
+	// While etcd or the API server is made to wait, the outage goes on.
+	isLoop := it.Problem == catalog.StaticPodCrashLoop || it.Problem == catalog.ContainerCrashLoop
+	if isLoop && it.Component != catalog.Etcd && it.Component != catalog.APIServer {
+		allowed = backOffTime
 	}
 	// A rollout in the meantime, often the very repair, starts the time afresh.
 	return it.Last.Sub(later(gone, it.graceEnd)) <= allowed

@@ -92,6 +92,16 @@ func (e *Engine) Undecided() bool {
 	return slices.ContainsFunc(e.node("").current(), func(ep *episode) bool { return len(ep.Holds) > 0 && !ep.Open })
 }
 
+// Decide opens the faults that checks have kept seeing for at least held, for a
+// single look that cannot wait out a longer hold.
+func (e *Engine) Decide(held time.Duration) {
+	for _, ep := range e.node("").current() {
+		if len(ep.Holds) > 0 && ep.Last.Sub(ep.Holds[0].Since) >= held {
+			e.open(ep, ep.Last)
+		}
+	}
+}
+
 // judge says how an episode stands at now. It has no severity if it is no
 // finding, and then the window says whether that is for grace.
 func (e *Engine) judge(n *node, ep *episode, now time.Time) (verdict, *window) {
@@ -159,6 +169,7 @@ func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item
 	e.link(items)
 	if !e.config.Offline {
 		items = withoutWaiting(items, suspects)
+		keepEscalated(items)
 	}
 	return items, settling
 }
@@ -187,7 +198,7 @@ func (e *Engine) assemble(items []*item, shown func(*item) bool) report.Report {
 			findings = append(findings, e.finding(it))
 		}
 	}
-	return report.Report{Version: report.Version, Findings: arrange(findings), Sources: e.sourceList()}
+	return report.Report{Version: report.Version, Findings: arrange(findings), Sources: []report.Source{}}
 }
 
 func (e *Engine) finding(it *item) report.Finding {

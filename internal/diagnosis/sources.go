@@ -2,7 +2,6 @@ package diagnosis
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -11,26 +10,12 @@ import (
 	"github.com/nodediag/nodediag/internal/report"
 )
 
-// sourceHealth is a live source's state and its latest time of blindness.
-type sourceHealth struct {
-	status                report.Source
-	failedAt, recoveredAt time.Time
-}
-
 // SetSource records whether a source can see. A failing one is a finding, which
 // needs to be confirmed by repeating the call, and clears nothing. The findings
 // of an absent one end. watches is the component that it depends on, if any.
 func (e *Engine) SetSource(now time.Time, status report.Source, watches catalog.Component) {
 	now = wall(now)
-	status.Detail = clean(status.Detail, maxSummaryBytes)
-	health := e.sources[status.Name]
-	if health == nil {
-		health = &sourceHealth{}
-		e.sources[status.Name] = health
-	}
-	was := health.status.State
-	health.status = status
-	n := e.node("")
+	n, was := e.node(""), e.sources[status.Name]
 	snap := observe.Snapshot{Stamp: observe.Stamp{Time: now}, Scope: "health of " + status.Name}
 	if status.State == report.Failing {
 		snap.Symptoms = []observe.Symptom{{
@@ -40,30 +25,41 @@ func (e *Engine) SetSource(now time.Time, status report.Source, watches catalog.
 		}}
 	}
 	e.snapshot(n, "", snap)
+	if status.State == report.Failing || was == report.Failing {
+		e.markBlind(n, status.Name, now)
+	}
+	e.sources[status.Name] = status.State
 	if was == status.State {
 		return
 	}
 	e.revision++
-	if status.State == report.Failing {
-		health.failedAt, health.recoveredAt = now, time.Time{}
-	} else if was == report.Failing {
-		health.recoveredAt = now
-	}
 	if status.State == report.Absent {
-		for _, ep := range n.current() {
-			for _, h := range slices.Clone(ep.Holds) {
-				if h.Source == status.Name {
-					e.release(ep, h.Scope, now)
-				}
+		e.abandon(n, status.Name, watches, now)
+	}
+}
+
+// markBlind stops the silence of the source's findings from counting until now.
+func (e *Engine) markBlind(n *node, source string, now time.Time) {
+	for _, subjects := range n.episodes {
+		for _, ep := range subjects {
+			if _, ended := e.end(ep, now); ep.Logs.Source == source && !ended {
+				ep.Logs.BlindUntil = now
 			}
 		}
 	}
 }
 
-func (e *Engine) sourceList() []report.Source {
-	list := make([]report.Source, 0, len(e.sources))
-	for _, name := range slices.Sorted(maps.Keys(e.sources)) {
-		list = append(list, e.sources[name].status)
+// abandon ends what only an absent source could have ended: what it held, and
+// the stop of a component that is no longer on this node.
+func (e *Engine) abandon(n *node, source string, watches catalog.Component, now time.Time) {
+	for _, ep := range n.current() {
+		if ep.Logs.Lasting && ep.Component == watches {
+			e.dismissLogs(ep, now)
+		}
+		for _, h := range slices.Clone(ep.Holds) {
+			if h.Source == source {
+				e.release(ep, h.Scope, now)
+			}
+		}
 	}
-	return list
 }

@@ -3,16 +3,14 @@ package diagnosis
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/redact"
 )
 
 const (
-	// otherSubjects stands for the subjects of a problem past the limit.
-	otherSubjects = "(others)"
 	// A check's disproof outweighs log lines for this long, which spans the time
 	// to its next attempt and the journal's delay.
 	disproofLasts = 6 * time.Second
@@ -27,7 +25,7 @@ type scope struct {
 	holding   []*episode
 }
 
-// complete fills in what a symptom leaves to diagnosis.
+// complete fills in what a symptom leaves to diagnosis, and says whether it counts.
 func (e *Engine) complete(n *node, s *observe.Symptom) (*catalog.Problem, bool) {
 	problem, known := e.config.Catalog.Lookup(s.Problem)
 	if !known {
@@ -36,12 +34,12 @@ func (e *Engine) complete(n *node, s *observe.Symptom) (*catalog.Problem, bool) 
 	s.Time, s.Since = wall(s.Time), wall(s.Since)
 	s.Container = n.named(s.Container)
 	s.Component = cmp.Or(s.Component, s.Container.Component(), problem.Component)
-	s.Subject = cleanSubject(cmp.Or(s.Subject, s.Container.String(), string(s.Component), n.name))
+	s.Subject = cleanSubject(cmp.Or(redact.Text(s.Subject), s.Container.String(), string(s.Component), n.name))
 	s.Summary = cmp.Or(s.Summary, problem.Title)
 	if problem.Strict && s.Weight == observe.Proof {
 		s.Weight = observe.Sign
 	}
-	return problem, true
+	return problem, !e.ignored(observe.Key{Problem: s.Problem, Subject: s.Subject})
 }
 
 // logged takes a symptom that is a moment, and returns its episode if it counted.
@@ -62,12 +60,16 @@ func (e *Engine) logged(n *node, source string, s observe.Symptom) *episode {
 	e.nameUnnamed(n, &s)
 	ep := e.ongoing(n, &s, false)
 	if ep == nil {
-		if s.Weight == observe.Hint || n.disproved(&s) {
+		if s.Weight == observe.Hint || n.disproved(&s) || s.Subject == otherSubjects && !n.mayOverflow(&s) {
 			return nil
 		}
 		ep = e.begin(n, &s)
 	}
 	e.addLine(ep, problem, source, &s, [...]rank{observe.Hint: rankHint, observe.Sign: rankSign, observe.Proof: rankProof}[s.Weight])
+	// A container that refuses its command line has crashed, whatever else it logs.
+	if s.Problem == catalog.StaticPodBadCommand && s.Component.IsControlPlane() && !n.isOldPod(s.Component, s.Time) {
+		e.fail(n, s.Component, s.Time)
+	}
 	if s.Container.Pod == "" && s.Container.ID != "" && len(s.Evidence) > 0 {
 		n.unnamed, n.unnamedLine = ep, s.Evidence[0]
 	}
@@ -118,7 +120,8 @@ func (e *Engine) snapshot(n *node, source string, snap observe.Snapshot) {
 			ep = e.begin(n, &s)
 		}
 		e.addHold(ep, problem, hold{Scope: snap.Scope, Source: source, Since: at}, &s)
-		if len(problem.Grace) > 0 || problem.OwnGrace {
+		if isOutage(ep) {
+			n.checkedAt[s.Component] = at
 			e.disturb(n, s.Component, at)
 		}
 		holding = append(holding, ep)
@@ -150,6 +153,13 @@ func (e *Engine) snapshot(n *node, source string, snap observe.Snapshot) {
 	for _, component := range snap.Working {
 		e.working(n, component, at)
 	}
+}
+
+// isOutage reports whether the episode means that this node's etcd or API server
+// is itself out of service, as it is between two instances.
+func isOutage(ep *episode) bool {
+	return ep.Problem == catalog.APIServerRefused || ep.Problem == catalog.APIServerTimeout ||
+		ep.Problem == catalog.APIServerNotReady || ep.Problem == catalog.EtcdMemberDown && !isPeer(ep)
 }
 
 func (e *Engine) addHold(ep *episode, problem *catalog.Problem, h hold, s *observe.Symptom) {
@@ -224,83 +234,4 @@ func (n *node) disproved(s *observe.Symptom) bool {
 		}
 	}
 	return false
-}
-
-// ongoing finds the episode that a symptom continues, if any.
-func (e *Engine) ongoing(n *node, s *observe.Symptom, held bool) *episode {
-	subjects := n.episodes[s.Problem]
-	ep := subjects[s.Subject]
-	if ep == nil && len(subjects) >= e.limits.subjects && !e.makeRoom(n, s) {
-		s.Subject = otherSubjects
-		ep = subjects[s.Subject]
-	}
-	if ep == nil {
-		return nil
-	}
-	if _, ended := e.end(ep, s.Time); ended && !ep.EndedAt.After(s.Time) || e.outlivesGrace(n, ep, s.Time, held) {
-		return nil
-	}
-	return ep
-}
-
-// makeRoom forgets the problem's episodes that have ended, and reports whether
-// a new subject fits. While a flood lasts it looks only once a second.
-func (e *Engine) makeRoom(n *node, s *observe.Symptom) bool {
-	subjects := n.episodes[s.Problem]
-	if others := subjects[otherSubjects]; others != nil && others.Last.Unix() >= s.Time.Unix() {
-		return false
-	}
-	for _, ep := range n.selected(observe.Key{Problem: s.Problem}) {
-		if _, ended := e.end(ep, s.Time); ended {
-			e.retire(n, ep, s.Time)
-		}
-	}
-	return len(subjects) < e.limits.subjects
-}
-
-func (e *Engine) begin(n *node, s *observe.Symptom) *episode {
-	if n.episodes[s.Problem] == nil {
-		n.episodes[s.Problem] = map[string]*episode{}
-	}
-	if previous := n.episodes[s.Problem][s.Subject]; previous != nil {
-		e.retire(n, previous, s.Time)
-		if s.Since.Before(previous.Last) {
-			s.Since = time.Time{} // that stretch is already accounted for
-		}
-	}
-	ep := &episode{Node: n.name, Problem: s.Problem, Subject: strings.Clone(s.Subject), Component: s.Component}
-	n.episodes[s.Problem][ep.Subject] = ep
-	return ep
-}
-
-// end says whether the episode is over by now, and since when.
-func (e *Engine) end(ep *episode, now time.Time) (time.Time, bool) {
-	switch {
-	case !ep.EndedAt.IsZero():
-		return ep.EndedAt, true
-	case len(ep.Holds) > 0 || ep.Last.IsZero():
-		return time.Time{}, false
-	}
-	end, silent := e.silence(ep, now)
-	return later(end, ep.Last), silent
-}
-
-// silence says whether the logs have been quiet for long enough, and since when.
-// Time in which their source was blind is no silence.
-func (e *Engine) silence(ep *episode, now time.Time) (time.Time, bool) {
-	problem, known := e.config.Catalog.Lookup(ep.Problem)
-	if !known {
-		return ep.Last, true
-	}
-	if ep.Logs.Lasting && ep.Logs.Proven {
-		return time.Time{}, false
-	}
-	end := ep.Logs.Last.Add(problem.EndsAfter)
-	if health := e.sources[ep.Logs.Source]; health != nil && !health.failedAt.IsZero() && health.failedAt.Before(end) {
-		if health.recoveredAt.IsZero() {
-			return time.Time{}, false
-		}
-		end = later(end, health.recoveredAt.Add(problem.EndsAfter))
-	}
-	return end, now.After(end)
 }

@@ -65,14 +65,17 @@ func TestABlindSourceClearsNothing(t *testing.T) {
 		s.SetSource(at(second), report.Source{Name: "journal", State: report.Failing, Detail: "denied"}, "")
 	}
 	s.expect(3600, "ConntrackFull SourceFailing")
-	s.SetSource(at(3600), report.Source{Name: "journal", State: report.OK}, "")
-	s.expect(3601, "ConntrackFull")
+	for i, state := range []report.SourceState{report.OK, report.Failing, report.OK} {
+		s.SetSource(at(3600+i), report.Source{Name: "journal", State: state}, "")
+		s.expect(3600+i, "ConntrackFull")
+	}
 	s.expect(7200, "")
 }
 
 func TestAnAbsentSourcesFindingsEnd(t *testing.T) {
 	s := live(t)
 	s.check("etcd", 0, 20, memberDown)
+	s.log(memberStops, 20)
 	s.expect(20, "EtcdMemberDown")
 	s.SetSource(at(22), report.Source{Name: "etcd", State: report.Absent}, catalog.Etcd)
 	s.expect(22, "")
@@ -195,4 +198,30 @@ func TestTwoLoopbackPortsTimingOutMeanLoopback(t *testing.T) {
 	s.conclude(60, "APIServerTimeout")
 	s.log(port("2379"), 61, 70)
 	s.conclude(70, "LoopbackBroken >APIServerTimeout")
+}
+
+func TestNeitherIgnoredNorSingleSignsAddUpToAFindingForOthers(t *testing.T) {
+	s := live(t)
+	s.Reconfigure(catalog.Builtin(), []observe.Key{{Subject: "ci/*"}})
+	for i := range 200 {
+		s.log(proof(catalog.ContainerCrashLoop, observe.Container{Namespace: "ci", Pod: fmt.Sprint("runner-", i)}), i/4)
+		s.log(observe.Symptom{Problem: catalog.APIEndpointUnreachable, Subject: fmt.Sprint("host-", i)}, i/4)
+	}
+	s.expect(50, "")
+}
+
+func TestASubjectIsRedacted(t *testing.T) {
+	s := live(t)
+	s.log(observe.Symptom{Problem: catalog.DiskFull, Weight: observe.Proof, Subject: "https://bob:hunter2@db/x"}, 0)
+	if subject := s.Report(at(0)).Findings[0].Subject; strings.Contains(subject, "hunter2") {
+		t.Error(subject)
+	}
+}
+
+func TestASingleLookDecidesWhatItKeptSeeing(t *testing.T) {
+	s := live(t)
+	s.check("runtime", 0, 24, sign(catalog.PodNetworkFailing))
+	s.check("api", 24, 24, timeout)
+	s.Decide(10 * time.Second)
+	s.expect(24, "PodNetworkFailing")
 }

@@ -32,18 +32,22 @@ func (a *announcer) announce(r *report.Report) {
 	a.assume(r)
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		if before[f.ID] != nil {
+		message := "Finding opened"
+		if old := before[f.ID]; old == nil {
+			a.opened.Add(1)
+		} else if old.Severity == catalog.Info && f.Severity > catalog.Info {
+			message = "Finding got worse"
+		} else {
 			continue
 		}
-		a.opened.Add(1)
 		entry := a.entry(f).WithField("summary", f.Summary)
 		if f.CausedBy != nil {
 			entry = entry.WithField("caused_by", *f.CausedBy)
 		}
 		if f.Severity >= catalog.Warning {
-			entry.Warn("Finding opened")
+			entry.Warn(message)
 		} else {
-			entry.Info("Finding opened")
+			entry.Info(message)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(before)) {

@@ -196,7 +196,6 @@ func (p *Pipeline) view(build func(now time.Time) report.Report) (r report.Repor
 	<-p.settled
 	p.locked(func(now time.Time) {
 		r = build(now)
-		r.Sources = r.Sources[:0]
 		for _, s := range p.supervisors {
 			r.Sources = append(r.Sources, s.shownStatus())
 		}
@@ -209,6 +208,11 @@ func (p *Pipeline) view(build func(now time.Time) report.Report) (r report.Repor
 func (p *Pipeline) Decided() (decided bool) {
 	p.locked(func(time.Time) { decided = !p.settling && p.allReported() && !p.engine.Undecided() })
 	return decided
+}
+
+// Decide confirms the faults that have been seen throughout the last held.
+func (p *Pipeline) Decide(held time.Duration) {
+	p.locked(func(time.Time) { p.engine.Decide(held) })
 }
 
 func (p *Pipeline) allReported() bool {

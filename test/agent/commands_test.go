@@ -74,7 +74,7 @@ func TestWhatCannotBeDoneGivesOneLineAndExit2(t *testing.T) {
 		"did you mean EtcdNoLeader": {"explain", "noleader"},
 		"found no logs":             {"analyze", "-"},
 		"--since":                   {"analyze", "--since=soon", "-"},
-		"yaml":                      {"status", "--output=yaml"},
+		`--output: "yaml"`:          {"status", "--output=yaml"},
 	} {
 		if r := nodediag(t, "", args...).expect(t, 2, want); strings.Count(r.stderr, "\n") != 1 || r.stdout != "" {
 			t.Errorf("%v is not one line:\n%s%s", args, r.stdout, r.stderr)

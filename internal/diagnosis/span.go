@@ -1,0 +1,100 @@
+package diagnosis
+
+import (
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// otherSubjects stands for the subjects of a problem past the limit.
+const otherSubjects = "(others)"
+
+// ongoing finds the episode that a symptom continues, if any.
+func (e *Engine) ongoing(n *node, s *observe.Symptom, held bool) *episode {
+	subjects := n.episodes[s.Problem]
+	ep := subjects[s.Subject]
+	if ep == nil && len(subjects) >= e.limits.subjects && !e.makeRoom(n, s) {
+		s.Subject = otherSubjects
+		ep = subjects[s.Subject]
+	}
+	if ep == nil {
+		return nil
+	}
+	if _, ended := e.end(ep, s.Time); ended && !ep.EndedAt.After(s.Time) || e.outlivesGrace(n, ep, s.Time, held) {
+		return nil
+	}
+	return ep
+}
+
+// makeRoom forgets the problem's episodes that have ended, and reports whether
+// a new subject fits. While a flood lasts it looks only once a second.
+func (e *Engine) makeRoom(n *node, s *observe.Symptom) bool {
+	subjects := n.episodes[s.Problem]
+	if n.sweptAt[s.Problem] == s.Time.Unix() {
+		return false
+	}
+	n.sweptAt[s.Problem] = s.Time.Unix()
+	for _, ep := range n.selected(observe.Key{Problem: s.Problem}) {
+		if _, ended := e.end(ep, s.Time); ended {
+			e.retire(n, ep, s.Time)
+		}
+	}
+	return len(subjects) < e.limits.subjects
+}
+
+// mayOverflow reports whether the symptom may begin the finding for the other
+// subjects. Single signs from many subjects must not add up to one fault.
+func (n *node) mayOverflow(s *observe.Symptom) bool {
+	for _, ep := range n.episodes[s.Problem] {
+		if !ep.Open && s.Weight != observe.Proof {
+			return false
+		}
+	}
+	return true
+}
+
+func (e *Engine) begin(n *node, s *observe.Symptom) *episode {
+	if n.episodes[s.Problem] == nil {
+		n.episodes[s.Problem] = map[string]*episode{}
+	}
+	if previous := n.episodes[s.Problem][s.Subject]; previous != nil {
+		e.retire(n, previous, s.Time)
+		if s.Since.Before(previous.Last) {
+			s.Since = time.Time{} // that stretch is already accounted for
+		}
+	}
+	ep := &episode{Node: n.name, Problem: s.Problem, Subject: strings.Clone(s.Subject), Component: s.Component}
+	n.episodes[s.Problem][ep.Subject] = ep
+	return ep
+}
+
+// end says whether the episode is over by now, and since when.
+func (e *Engine) end(ep *episode, now time.Time) (time.Time, bool) {
+	switch {
+	case !ep.EndedAt.IsZero():
+		return ep.EndedAt, true
+	case len(ep.Holds) > 0 || ep.Last.IsZero():
+		return time.Time{}, false
+	}
+	end, silent := e.silence(ep, now)
+	return later(end, ep.Last), silent
+}
+
+// silence says whether the logs have been quiet for long enough, and since when.
+// Time in which their source was blind is no silence.
+func (e *Engine) silence(ep *episode, now time.Time) (time.Time, bool) {
+	problem, known := e.config.Catalog.Lookup(ep.Problem)
+	if !known {
+		return ep.Last, true
+	}
+	if ep.Logs.Lasting && ep.Logs.Proven {
+		return time.Time{}, false
+	}
+	if e.sources[ep.Logs.Source] == report.Failing && !ep.Logs.BlindUntil.IsZero() {
+		return time.Time{}, false
+	}
+	end := later(ep.Logs.Last, ep.Logs.BlindUntil).Add(problem.EndsAfter)
+	return end, now.After(end)
+}

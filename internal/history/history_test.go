@@ -1,0 +1,85 @@
+package history
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/diagnosis"
+)
+
+func fixture(t testing.TB) []byte {
+	t.Helper()
+	content, err := os.ReadFile("testdata/v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func storeWith(t *testing.T, content []byte) *Store {
+	t.Helper()
+	store := NewStore(t.TempDir())
+	if err := os.WriteFile(store.Path(), content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return store
+}
+
+// The fixture is what an agent saved on the lab node during a fault.
+func TestVersion1OpensWhole(t *testing.T) {
+	engine := diagnosis.New(diagnosis.Config{Catalog: catalog.Builtin(), Node: "lab-node"})
+	var state State
+	err := storeWith(t, fixture(t)).Load(func(loaded State) error {
+		state = loaded
+		return engine.Restore(state.Diagnosis)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if first := engine.Report(state.SavedAt).Findings[0]; first.Problem != catalog.StaticPodBadCommand || state.Positions["journal"] == "" {
+		t.Errorf("the first finding is %+v, and the positions are %v", first, state.Positions)
+	}
+	if again, err := engine.Save(); err != nil || !bytes.Equal(again, state.Diagnosis) {
+		t.Errorf("saving it again gives %d bytes, not the same %d: %v", len(again), len(state.Diagnosis), err)
+	}
+}
+
+func TestAnUnreadableFileIsKeptAndTheCauseNamed(t *testing.T) {
+	good := fixture(t)
+	for name, c := range map[string]struct {
+		content []byte
+		want    string
+	}{
+		"empty":     {nil, "damaged"},
+		"truncated": {good[:len(good)/2], "damaged"},
+		"zeroed":    {make([]byte, len(good)), "damaged"},
+		"altered":   {bytes.Replace(good, []byte("etcd"), []byte("etce"), 1), "checksum"},
+		"newer":     {[]byte(`{"version":2}`), "format version 2"},
+	} {
+		store := storeWith(t, c.content)
+		err := store.Load(func(State) error { t.Errorf("%s: it was restored", name); return nil })
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		}
+		if err := store.Save(State{Positions: map[string]string{"journal": "<1>"}}); err != nil {
+			t.Fatal(err)
+		}
+		var position string
+		if err := store.Load(func(s State) error { position = s.Positions["journal"]; return nil }); err != nil || position != "<1>" {
+			t.Errorf("%s: the next history gives %q, %v", name, position, err)
+		}
+		if kept, _ := os.ReadFile(store.Path() + ".unreadable"); !bytes.Equal(kept, c.content) {
+			t.Errorf("%s: it was not kept", name)
+		}
+	}
+}
+
+func TestNoFileIsNoError(t *testing.T) {
+	if err := NewStore(filepath.Join(t.TempDir(), "new")).Load(func(State) error { panic("nothing to restore") }); err != nil {
+		t.Error(err)
+	}
+}

@@ -192,8 +192,9 @@ func TestNarrowing(t *testing.T) {
 	}
 }
 
+const twoMembersDown = "../../test/cases/testdata/outage-two-etcd-members-down-localhost-timeout/input"
+
 func TestSinceKeepsWhatStillLasts(t *testing.T) {
-	const twoMembersDown = "../../test/cases/testdata/outage-two-etcd-members-down-localhost-timeout/input"
 	// The first member stopped at 09:41:31 and was back at 09:45:07; the second stopped at 09:44:11.
 	got := run(t, Options{Paths: []string{twoMembersDown}, Since: time.Date(2019, 10, 8, 9, 44, 0, 0, time.UTC)})
 	find(t, got, catalog.EtcdQuorumLost)

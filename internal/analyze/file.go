@@ -53,12 +53,24 @@ func (r *fileReader) Damaged(path string, err error) {
 	r.out.send(func(g *gathering) { g.warn(path, describe(err)) })
 }
 
+// AwaitMemory implements walk.Visitor. Only the source that is being gathered may
+// hold a file: a later one could not deliver, and so would never let go of it.
+func (r *fileReader) AwaitMemory() {
+	select {
+	case <-r.out.gathered:
+	case <-r.out.done:
+	}
+}
+
 func describe(err error) string {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return "truncated: read as far as it goes"
 	}
 	return "read only in part: " + err.Error()
 }
+
+// prettyJournal shows journalctl -o json-pretty, whatever was written above it.
+const prettyJournal = `"__REALTIME_TIMESTAMP" : "`
 
 var (
 	bundleStart = lazyre.New(`^\s*\{\s*"bundle_version"\s*:`)
@@ -115,6 +127,8 @@ func (r *fileReader) readText(file *walk.File, place layout.Place, rawHead []byt
 		r.Skip(file.Path, "a report, not what it was made from")
 	case scan.IsExport(head):
 		r.deliver(file, r.scanner.Export(r.log(file, place), text))
+	case scan.IsVerbose(head):
+		r.deliver(file, r.scanner.Verbose(r.log(file, place), text))
 	case isObject && bytes.Contains(head[:min(len(head), 256)], []byte(`"audit.k8s.io/`)) && bytes.Contains(head, []byte(`"auditID"`)):
 		r.Skip(file.Path, reasonAudit)
 	case isObject && cluster.IsServed(head):
@@ -122,8 +136,10 @@ func (r *fileReader) readText(file *walk.File, place layout.Place, rawHead []byt
 	case isObject:
 		r.readLooseManifest(file, place, head, text)
 	default:
-		if spreadJSON().Match(head[:min(len(head), 256)]) {
+		if spreadJSON().Match(head[:min(len(head), 256)]) || bytes.Contains(head, []byte(prettyJournal)) {
 			head, text = plaintext.Peek(plaintext.ObjectPerLine(text), headSize)
+		} else if width := scan.WrappedAt(head); width > 0 {
+			head, text = plaintext.Peek(scan.Unwrap(text, width), headSize)
 		}
 		r.readLines(file, place, head, text)
 	}
@@ -189,11 +205,8 @@ func (r *fileReader) account(file *walk.File, understood bool, result scan.Resul
 }
 
 func (r *fileReader) readBinaryJournal(file *walk.File, place layout.Place) {
-	content, err := file.ReaderAt()
 	var result scan.Result
-	if content != nil {
-		result = r.scanner.Binary(r.log(file, place), content)
-	}
+	err := file.WithRandomAccess(r, func(content *io.SectionReader) { result = r.scanner.Binary(r.log(file, place), content) })
 	result.Err = cmp.Or(err, result.Err)
 	r.account(file, len(result.Tracks) > 0, result, "a journal without entries")
 }

@@ -253,8 +253,9 @@ func TestJournalsOfSeveralLinesAnEntry(t *testing.T) {
 		"export": render(outage(), export), "export with sized fields": render(outage(), sized),
 		"export from PowerShell": mishaps()["UTF-16"](render(outage(), export)),
 		"json-pretty":            render(outage(), pretty), "array": marshal(entries), "bytes as numbers": render(outage(), numbers),
-		"pasted json-pretty": "$ journalctl -o json-pretty\n" + render(outage(), pretty),
-		"json-seq":           render(outage(), func(e entry) string { return "\x1e" + journalJSON(e) }),
+		"pasted json-pretty":      "$ journalctl -o json-pretty\n" + render(outage(), pretty),
+		"json-pretty in a ticket": "It broke at night:\n```\n" + strings.ReplaceAll(render(outage(), pretty), `": "`, `" : "`) + "```\n",
+		"json-seq":                render(outage(), func(e entry) string { return "\x1e" + journalJSON(e) }),
 	} {
 		equal(t, name, outline(analyzeText(t, text)), want)
 	}
@@ -290,6 +291,8 @@ func TestDmesg(t *testing.T) {
 		"-T":      {"[Tue Mar  5 10:00:00 2024] ", "[Tue Mar  5 10:01:00 2024] ", "2024-03-05 10:00:00"},
 		"French":  {"[mar. mars  5 10:00:00 2024] ", "[mar. mars  5 10:01:00 2024] ", "2024-03-05 10:00:00"},
 		"Chinese": {"[二 3月  5 10:00:00 2024] ", "[二 3月  5 10:01:00 2024] ", "2024-03-05 10:00:00"},
+		"-d":      {"[  100.000000 <    0.000000>] ", "[  160.000000 <   60.000000>] ", "1970-01-01 00:01:40"},
+		"-H":      {"[Mar 5 10:00] eth0: link up\n[  +0.000012] ", "[Mar 5 10:01] ", "2024-03-05 10:00:00"},
 		"ISO":     {"2024-03-05T11:00:00,000000+01:00 ", "2024-03-05T11:01:00,000000+01:00 ", "2024-03-05 10:00:00"},
 	} {
 		finding := find(t, analyzeText(t, test.first+dropped+"\n"+test.last+dropped+"\n"), catalog.ConntrackFull)
@@ -357,7 +360,7 @@ func TestRealJournalctl(t *testing.T) {
 	}
 	for _, form := range []string{
 		"short", "short-precise", "short-iso", "short-iso-precise", "short-full", "short-unix", "short-monotonic",
-		"with-unit", "cat", "export", "json", "json-pretty", "json-sse", "json-seq",
+		"with-unit", "cat", "export", "json", "json-pretty", "json-sse", "json-seq", "verbose", "short-delta",
 	} {
 		for _, order := range []string{"--all", "--reverse"} {
 			show := exec.Command(journalctl, "--file", binary, "--output", form, order)

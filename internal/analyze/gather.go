@@ -96,7 +96,7 @@ func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
 	}
 
 	extent := g.timeline.Place()
-	engine := diagnosis.New(diagnosis.Config{Catalog: g.options.Catalog, Offline: true, Ignore: g.options.Ignore})
+	engine := g.newEngine()
 	for observation := range g.timeline.Replay() {
 		if err := ctx.Err(); err != nil {
 			return report.Report{}, err
@@ -105,11 +105,12 @@ func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
 	}
 	result := engine.Conclude(extent.Ends)
 	if !g.options.Since.IsZero() {
-		result = diagnosis.Merge(narrow(result, timeline.Options{Since: g.options.Since}))
+		result = diagnosis.Merge(narrowToTime(result, timeline.Options{Since: g.options.Since}))
 	}
 	if len(g.bundles) > 0 {
-		result = diagnosis.Merge(append(selectFromBundles(g.bundles, &g.options, &extent), result)...)
+		result = g.joinBundles(result, &extent)
 	}
+	result = narrowToNodes(result, g.options.timeline())
 	if err := checkSelection(&g.options, &extent); err != nil {
 		return report.Report{}, err
 	}
@@ -119,6 +120,10 @@ func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
 	input.Warnings = append(input.Warnings, extent.Warnings...)
 	result.Node, result.Time, result.Input = "", extent.To, &input
 	return result, nil
+}
+
+func (g *gathering) newEngine() *diagnosis.Engine {
+	return diagnosis.New(diagnosis.Config{Catalog: g.options.Catalog, Offline: true, Ignore: g.options.Ignore})
 }
 
 func nothingUnderstood(input *report.Input) error {

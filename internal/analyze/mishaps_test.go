@@ -1,11 +1,18 @@
 package analyze
 
 import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 // The mishaps that can befall any log, over every log of every case.
@@ -36,4 +43,48 @@ func TestCasesSurviveMishaps(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestWrappedLinesAreJoined(t *testing.T) {
+	clean := analyzeText(t, render(outage(), iso))
+	// At the second width, routine lines end in the last column by chance.
+	for _, width := range []int{80, len(iso(outage()[0])), 200} {
+		wrapped := eachLine(render(outage(), iso), func(_ int, line string) string {
+			var rows []string
+			for row := range slices.Chunk([]byte(line), width) {
+				rows = append(rows, string(row))
+			}
+			return strings.Join(rows, "\r\n")
+		})
+		got := analyzeText(t, wrapped)
+		equal(t, "findings", outline(got), outline(clean))
+		evidence := find(t, got, catalog.APIServerTimeout).Evidence[0]
+		equal(t, "evidence", evidence.Text, find(t, clean, catalog.APIServerTimeout).Evidence[0].Text)
+		mentions(t, strings.Split(wrapped, "\n")[evidence.Line-1:evidence.Line], evidence.Time.Format("T15:04:05"))
+	}
+}
+
+// Each is held in memory, in turn. Later ones have more hits than can wait in line.
+func TestManyPackedZipsAreAllRead(t *testing.T) {
+	const nodes, copies = 6, 200
+	files := tree{}
+	for i := range nodes {
+		var archive strings.Builder
+		writer := zip.NewWriter(&archive)
+		// This is how zip stores its standard input.
+		header := &zip.FileHeader{Name: "journal"}
+		header.SetMode(fs.ModeNamedPipe | 0o600)
+		member, err := writer.CreateHeader(header)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = io.WriteString(member, strings.Repeat(render(onHost(fmt.Sprint("master-", i), outage()), iso), copies))
+		if err := errors.Join(err, writer.Close()); err != nil {
+			t.Fatal(err)
+		}
+		files[fmt.Sprint(i, ".zip.gz")] = gzipped(archive.String())
+	}
+	got := files.analyze(t, Options{})
+	equal(t, "nodes", len(got.Input.Nodes), nodes)
+	equal(t, "lines", got.Input.Lines, int64(nodes*copies*len(outage())))
 }

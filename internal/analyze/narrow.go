@@ -2,48 +2,61 @@ package analyze
 
 import (
 	"slices"
+	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/diagnosis"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
-// selectFromBundles narrows the agents' reports, newest first so that the latest
-// word on a finding counts, and widens extent by what they cover.
-func selectFromBundles(bundles []report.Report, options *Options, extent *timeline.Extent) []report.Report {
-	selection := options.timeline()
-	slices.SortStableFunc(bundles, func(a, b report.Report) int { return b.Time.Compare(a.Time) })
-	var selected []report.Report
-	for _, agent := range bundles {
-		start := agent.Time
-		for _, finding := range agent.Findings {
-			if !finding.Since.IsZero() && finding.Since.Before(start) {
-				start = finding.Since
-			}
-		}
-		if extent.Cover(&selection, agent.Node, start, agent.Time) {
-			selected = append(selected, narrow(agent, selection))
-		}
-	}
-	return selected
-}
-
-// narrow keeps the findings and events that touch the selected time.
-func narrow(whole report.Report, selection timeline.Options) report.Report {
-	kept := map[string]bool{}
+// narrowToTime keeps the findings and events that touch the selected time.
+func narrowToTime(whole report.Report, selection timeline.Options) report.Report {
 	whole.Findings = slices.DeleteFunc(whole.Findings, func(finding report.Finding) bool {
-		end := selection.Since
-		if !finding.Active() {
-			end = *finding.ResolvedAt
-		}
-		isSelected := selection.Overlaps(finding.Since, end)
-		kept[finding.ID] = kept[finding.ID] || isSelected
-		return !isSelected
+		return !selection.Overlaps(finding.Since, endOf(&finding, selection.Since))
 	})
-	for i := range whole.Findings {
-		if finding := &whole.Findings[i]; !finding.IsRoot() && !kept[*finding.CausedBy] {
-			finding.CausedBy = nil
-		}
-	}
 	whole.Events = slices.DeleteFunc(whole.Events, func(event report.Event) bool { return !selection.Overlaps(event.Time, event.Time) })
 	return whole
+}
+
+// endOf is when a finding ended, or else the given time.
+func endOf(finding *report.Finding, otherwise time.Time) time.Time {
+	if finding.Active() {
+		return otherwise
+	}
+	return *finding.ResolvedAt
+}
+
+// narrowToNodes keeps the selected nodes' findings, any loss of quorum that their
+// members had a part in, and the causes of those, wherever they are.
+func narrowToNodes(whole report.Report, selection timeline.Options) report.Report {
+	involves := func(loss *report.Finding) bool {
+		return slices.ContainsFunc(whole.Findings, func(member report.Finding) bool {
+			return isMemberDown(&member) && selection.Selects(member.Node) &&
+				!member.Since.After(loss.LastSeen) && !endOf(&member, loss.Since).Before(loss.Since)
+		})
+	}
+	// A cause comes before its effects, so one pass backwards finds every chain.
+	kept := map[string]bool{}
+	for _, finding := range slices.Backward(whole.Findings) {
+		if kept[finding.ID] || selection.Selects(finding.Node) || isClusterQuorum(&finding) && involves(&finding) {
+			if kept[finding.ID] = true; !finding.IsRoot() {
+				kept[*finding.CausedBy] = true
+			}
+		}
+	}
+	whole.Findings = slices.DeleteFunc(whole.Findings, func(finding report.Finding) bool { return !kept[finding.ID] })
+	whole.Events = slices.DeleteFunc(whole.Events, func(event report.Event) bool { return !selection.Selects(event.Node) })
+	whole.Settling = slices.DeleteFunc(whole.Settling, func(grace report.Grace) bool { return !selection.Selects(grace.Node) })
+	return whole
+}
+
+// isMemberDown recognises a finding that its node's own etcd member is down.
+func isMemberDown(finding *report.Finding) bool {
+	return finding.Problem == catalog.EtcdMemberDown && finding.Subject == string(catalog.Etcd) ||
+		finding.Problem == catalog.StaticPodCrashLoop && finding.Component == catalog.Etcd
+}
+
+func isClusterQuorum(finding *report.Finding) bool {
+	return finding.Problem == catalog.EtcdQuorumLost && finding.Node == diagnosis.Cluster
 }

@@ -30,8 +30,10 @@ type delivery func(*gathering)
 type outbox struct {
 	path       string
 	deliveries chan delivery
-	done       <-chan struct{}
-	hits       []timeline.Hit
+	// gathered is closed when all earlier sources are done.
+	gathered chan struct{}
+	done     <-chan struct{}
+	hits     []timeline.Hit
 }
 
 func (o *outbox) addHit(hit timeline.Hit) {
@@ -73,7 +75,7 @@ func readAll(ctx context.Context, sources []walk.Source, options *Options, into 
 		defer close(outboxes)
 		slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxReaders))
 		for _, source := range sources {
-			out := &outbox{path: source.Path, deliveries: make(chan delivery, deliveriesAhead), done: ctx.Done()}
+			out := &outbox{path: source.Path, deliveries: make(chan delivery, deliveriesAhead), gathered: make(chan struct{}), done: ctx.Done()}
 			if !put(ctx, slots, struct{}{}) || !put(ctx, outboxes, out) {
 				return
 			}
@@ -88,6 +90,7 @@ func readAll(ctx context.Context, sources []walk.Source, options *Options, into 
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	for out := range outboxes {
+		close(out.gathered)
 		for open := true; open; {
 			var next delivery
 			select {

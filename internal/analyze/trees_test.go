@@ -152,18 +152,19 @@ func TestPastedObjects(t *testing.T) {
 func TestSosreport(t *testing.T) {
 	const root = "sosreport-master-0-2024/"
 	got := tree{
-		root + "sos_commands/logs/journalctl_--no-pager":                                   render(outage(), short),
-		root + "sos_commands/openshift/journalctl_--no-pager_--unit_kubelet":               render(outage(), short),
-		root + "sos_commands/process/ps_auxwww":                                            psListing,
-		root + "var/log/oauth-apiserver/termination.log":                                   render(outage()[:2], bare),
-		root + "var/log/openshift-apiserver/termination.log":                               render(outage()[:2], bare),
-		root + "etc/kubernetes/manifests/etcd.yaml":                                        etcdManifest,
-		root + "etc/kubernetes/manifests/etcd.yaml.bak":                                    etcdManifest,
-		root + "etc/kubernetes/manifests/saved/broken.yaml":                                etcdManifest + "  bad: [",
-		root + "etc/kubernetes/static-pod-resources/etcd-pod-3/etcd-pod.yaml":              etcdManifest + "  bad: [",
-		root + "etc/machine-config-daemon/orig/etc/kubernetes/manifests/etcd.yaml.mcdorig": etcdManifest,
-		root + "var/log/anaconda/dnf.log":                                                  "2021-01-05 10:00:00 INFO installed\n",
-		root + "etc/kubernetes/kubelet.conf":                                               "apiVersion: v1\nkind: Config\n",
+		root + "sos_commands/logs/journalctl_--no-pager":                                       render(outage(), short),
+		root + "sos_commands/openshift/journalctl_--no-pager_--unit_kubelet":                   render(outage(), short),
+		root + "sos_commands/process/ps_auxwww":                                                psListing,
+		root + "var/log/oauth-apiserver/termination.log":                                       render(outage()[:2], bare),
+		root + "var/log/openshift-apiserver/termination.log":                                   render(outage()[:2], bare),
+		root + "etc/kubernetes/manifests/etcd.yaml":                                            etcdManifest,
+		root + "etc/kubernetes/manifests/etcd.yaml.bak":                                        etcdManifest,
+		root + "etc/kubernetes/manifests/saved/broken.yaml":                                    etcdManifest + "  bad: [",
+		root + "etc/kubernetes/static-pod-resources/etcd-pod-3/etcd-pod.yaml":                  etcdManifest + "  bad: [",
+		root + "etc/machine-config-daemon/orig/etc/kubernetes/manifests/etcd.yaml.mcdorig":     etcdManifest,
+		root + "sos_commands/kubernetes/pods/kubectl_--namespace_shop_logs_kubelet-watcher-x7": render(later(time.Hour, outage()), bare),
+		root + "var/log/anaconda/dnf.log":                                                      "2021-01-05 10:00:00 INFO installed\n",
+		root + "etc/kubernetes/kubelet.conf":                                                   "apiVersion: v1\nkind: Config\n",
 	}.analyze(t, Options{})
 	equal(t, "findings", places(got), []string{
 		"APIServerTimeout on master-0", "ExecProcessLeak on master-0", "NodeHeartbeatFailing on master-0",
@@ -229,6 +230,10 @@ func TestNodeNames(t *testing.T) {
 		"kubectl --prefix": {
 			tree{"out.log": "[pod/etcd-oak/etcd] " + etcd + "[pod/etcd-elm/etcd] " + etcd}, "elm oak",
 		},
+		"a host that was renamed": {tree{
+			"var/log/syslog": quiet("oak", short), "var/log/kern.log": quiet("oak", short), "var/log/old.log": quiet("ubuntu", short),
+			"var/log/kubelet.log": nameless,
+		}, "oak ubuntu"},
 		"grep -r": {tree{"out.log": "oak/etcd.log:" + etcd + "elm/etcd.log:" + etcd}, "elm oak"},
 	} {
 		equal(t, name, strings.Join(test.files.analyze(t, Options{}).Input.Nodes, " "), test.want)

@@ -19,6 +19,8 @@ type Place struct {
 	// then it holds the pods of a whole cluster.
 	Root   string
 	Shared bool
+	// OfHost marks a copy of one host's file system, such as a sosreport.
+	OfHost bool
 	// Node is set where the layout has a directory for each node.
 	Node string
 	// Label is the file's name without its extensions.
@@ -48,8 +50,10 @@ var (
 	mustGatherPodLog = lazyre.New(`^(.*)/namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(?:rotated/)?[^/]+$`)
 	// A pod's name cannot hold an underscore, and a namespace no dot.
 	gatherExtraPodLog = lazyre.New(`^([a-z0-9-]+)_([a-z0-9.-]+)_([a-z0-9-]+)(?:_previous)?\.log(?:\.gz)?$`)
-	extensions        = lazyre.New(`(?i)(?:[._-](?:log|logs|txt|text|json|out|gz|xz|zst|bz2|previous|current|service))+(?:[.-][\d-]+)?(?:\.gz)?$`)
-	logName           = lazyre.New(`(?i)(?:^|[._-])(?:logs?|syslog|messages|dmesg|journal|journalctl)(?:$|[._-])`)
+	// sosreport names a file after the command, which may ask for any node's pod.
+	sosPodLog  = lazyre.New(`/sos_commands/.*/[^/]*(?:--namespace|-n)[_=]([a-z0-9-]+)_logs_([a-z0-9.-]+)(?:_-c_([a-z0-9-]+))?[^/]*$`)
+	extensions = lazyre.New(`(?i)(?:[._-](?:log|logs|txt|text|json|out|gz|xz|zst|bz2|previous|current|service))+(?:[.-][\d-]+)?(?:\.gz)?$`)
+	logName    = lazyre.New(`(?i)(?:^|[._-])(?:logs?|syslog|messages|dmesg|journal|journalctl)(?:$|[._-])`)
 )
 
 // Of reads an absolute path with forward slashes.
@@ -61,7 +65,8 @@ func Of(file string) Place {
 		place.Writer = writerOfName(strings.ToLower(place.Label))
 	}
 	if tree != nil {
-		place.Root, place.Shared = tree[1], false
+		place.Shared = place.Shared && strings.Contains(file, "/sos_commands/")
+		place.Root, place.OfHost = tree[1], !place.Shared
 	}
 	live := liveManifest().FindStringSubmatch(file)
 	switch {
@@ -87,6 +92,8 @@ func (p *Place) readPodLog(file string) bool {
 		p.Container, p.Root = container, strings.TrimSuffix(directory, "/containers")
 	} else if parts := mustGatherPodLog().FindStringSubmatch(file); parts != nil {
 		p.Container, p.Root, p.Shared = observe.Container{Namespace: parts[2], Pod: parts[3], Name: parts[4]}, parts[1], true
+	} else if parts := sosPodLog().FindStringSubmatch(file); parts != nil {
+		p.Container, p.Shared = observe.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}, true
 	} else if parts := gatherExtraPodLog().FindStringSubmatch(name); parts != nil {
 		container := observe.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}
 		// Outside pods/ the name may be anyone's, such as master_0_kubelet.log.

@@ -255,6 +255,10 @@ func (c *cursor) uptime() Clock {
 		return Clock{}
 	}
 	nanos, digits := c.fraction()
+	if c.takeText(" <") { // The gap to the line before, from dmesg -d or short-delta.
+		c.at += bytes.IndexByte(c.rest(), '>') + 1
+		c.spaces()
+	}
 	if digits < 3 || !c.take(']') {
 		return Clock{}
 	}

@@ -226,13 +226,43 @@ func (l *Line) readBracketed(c cursor) bool {
 	if l.Clock = c.uptime(); l.Clock.Kind == NoClock {
 		c = start
 		if l.Clock = c.bracketedDate(); l.Clock.Kind == NoClock {
-			return false
+			return l.readHumanDmesg(start)
 		}
 	}
 	if l.Form = Syslog; !l.readSender(c, kernelSender) {
 		c.take(' ')
 		l.Form, l.Text = Dmesg, c.rest()
 	}
+	return true
+}
+
+// readHumanDmesg reads dmesg -H, which gives "[Jul30 10:23]" for the first line of
+// each minute. The others, with "[  +0.000012]", have no time of their own.
+func (l *Line) readHumanDmesg(c cursor) bool {
+	const longestMonth = 12
+	var s stamp
+	c.take('[')
+	if c.spaces(); c.take('+') {
+		if !c.number(1, 9, &s.second) {
+			return false
+		}
+		if _, digits := c.fraction(); digits != 6 {
+			return false
+		}
+	} else {
+		end := bytes.IndexAny(c.rest()[:min(len(c.rest()), longestMonth)], " 0123456789")
+		if end < 2 {
+			return false
+		}
+		s.month, c.at = monthNumber(c.rest()[:end]), c.at+end
+		if c.spaces(); s.month == 0 || !c.number(1, 2, &s.day) || !c.spaces() || !c.number(2, 2, &s.hour) || !c.take(':') || !c.number(2, 2, &s.minute) {
+			return false
+		}
+	}
+	if !c.takeText("] ") {
+		return false
+	}
+	l.Form, l.Clock, l.Text = Dmesg, s.clock(), c.rest()
 	return true
 }
 

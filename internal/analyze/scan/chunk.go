@@ -227,6 +227,9 @@ func (c *chunk) parse(text []byte, start int) {
 			}
 			c.entries.addJSON(line.Text, c.lines)
 		default:
+			if line.Form == logline.Dmesg && line.Clock.Kind == logline.NoClock {
+				c.lookBack(start, c.lines)
+			}
 			if c.wanted = 0; c.join(&line) {
 				c.recordLine(&line, from)
 			}

@@ -57,10 +57,15 @@ func IsExport(head []byte) bool {
 
 // Export reads the output of journalctl -o export.
 func (s *Scanner) Export(log Log, text io.Reader) Result {
+	return s.readFields(log, text, (*exportReader).readEntry)
+}
+
+// readFields reads a journal that was saved with a line for each field.
+func (s *Scanner) readFields(log Log, text io.Reader, readEntry func(*exportReader) (int, error)) Result {
 	folder, entries := newFolder(log), newEntryReader(s)
 	export := exportReader{text: bufio.NewReaderSize(text, 128<<10), builder: &entries.builder}
 	for {
-		messageLine, err := export.readEntry()
+		messageLine, err := readEntry(&export)
 		if messageLine > 0 {
 			entries.add(entries.builder.Entry(), messageLine)
 		}
@@ -78,6 +83,8 @@ type exportReader struct {
 	builder *journalfile.Builder
 	lines   int
 	value   bytes.Buffer
+	// cursor is that of the next verbose entry, whose heading ended the last.
+	cursor []byte
 }
 
 // readEntry fills the builder, and returns the line of the entry's message, or 0.

@@ -77,6 +77,15 @@ type record struct {
 	observations []observe.Observation
 }
 
+// fraction is how far into the prefix's whole second the message says it was written.
+func (r *record) fraction() time.Duration {
+	outer, inner := time.Duration(r.clock.Nanos)%time.Minute, time.Duration(r.inner.Nanos)%time.Minute
+	if r.clock.Kind < logline.Yearless || r.inner.Kind < logline.Yearless || inner.Truncate(time.Second) != outer {
+		return 0
+	}
+	return inner - outer
+}
+
 // origin tells apart the sources that one file mixes.
 type origin struct {
 	host string

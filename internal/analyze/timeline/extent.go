@@ -15,7 +15,8 @@ type Options struct {
 	Year int
 	Zone *time.Location
 	Now  time.Time
-	// Since, Until and Nodes narrow what is replayed.
+	// Since and Until narrow what is replayed. Nodes narrows only the Extent, since
+	// any node may hold the cause of another's trouble.
 	Since, Until time.Time
 	Nodes        []string
 }
@@ -35,8 +36,8 @@ func (o *Options) Overlaps(start, end time.Time) bool {
 
 // Extent is what the input covers.
 type Extent struct {
-	// Nodes, From and To are within what was selected, and Ends holds each of
-	// those nodes' last time. The lists are sorted.
+	// Nodes, From and To are within what was selected, and Ends holds every
+	// node's last time. The lists are sorted.
 	Nodes    []string
 	From, To time.Time
 	Ends     map[string]time.Time
@@ -47,20 +48,17 @@ type Extent struct {
 	Assumptions, Warnings []string
 }
 
-// Cover widens the extent by a stretch of a node's time, and reports whether any
-// of that is selected.
-func (e *Extent) Cover(selection *Options, node string, start, end time.Time) bool {
+// Cover widens the extent by a stretch of a node's time.
+func (e *Extent) Cover(selection *Options, node string, start, end time.Time) {
 	e.AllFrom, e.AllTo = earlier(e.AllFrom, start), later(e.AllTo, end)
 	if !selection.Overlaps(start, end) {
 		e.addKnownNode(node)
-		return false
-	}
-	if !e.addNode(selection, node) {
-		return false
+		return
 	}
 	start, end = later(start, selection.Since), earlier(end, selection.Until)
-	e.From, e.To, e.Ends[node] = earlier(e.From, start), later(e.To, end), later(e.Ends[node], end)
-	return true
+	if e.Ends[node] = later(e.Ends[node], end); e.addNode(selection, node) {
+		e.From, e.To = earlier(e.From, start), later(e.To, end)
+	}
 }
 
 func (e *Extent) addNode(selection *Options, node string) bool {

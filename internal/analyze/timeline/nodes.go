@@ -51,6 +51,7 @@ func nameNodes(tracks []*Track, podNodes map[Pod]string) {
 	nameByHost(tracks)
 	useFullNames(tracks)
 	nameByFileName(tracks)
+	nameByHostTree(tracks)
 	nameByNeighbours(tracks)
 }
 
@@ -198,6 +199,30 @@ func findName(known map[string]string, text string) string {
 		}
 	}
 	return known[best]
+}
+
+// nameByHostTree gives the nameless files of a copied host the name that most of
+// its named tracks have. The others are its name at first boot, and other nodes' pods.
+func nameByHostTree(tracks []*Track) {
+	type ballot struct{ root, node string }
+	votes, voters := map[ballot]int{}, map[string]int{}
+	for _, track := range tracks {
+		if track.Place.OfHost && track.node != "" && track.Role == Log {
+			votes[ballot{track.Place.Root, track.node}]++
+			voters[track.Place.Root]++
+		}
+	}
+	winners := map[string]string{}
+	for each, count := range votes {
+		if 2*count > voters[each.root] {
+			winners[each.root] = each.node
+		}
+	}
+	for _, track := range tracks {
+		if track.Place.OfHost && track.node == "" {
+			track.node = winners[track.Place.Root]
+		}
+	}
 }
 
 // nameByNeighbours gives a nameless track the one name in its directory, or else

@@ -125,6 +125,8 @@ func withoutCopies(all []*playback) []*playback {
 // that have begun.
 func (s *store) play(waiting []*playback, emit func(*Track, observe.Observation) bool) {
 	var running playbackHeap
+	// A line in whole seconds must not go back before one whose fraction is known.
+	reached := map[string]time.Time{}
 	for len(waiting)+len(running) > 0 {
 		var p *playback
 		if len(running) == 0 || len(waiting) > 0 && comparePlaybacks(waiting[0], running[0]) < 0 {
@@ -132,7 +134,7 @@ func (s *store) play(waiting []*playback, emit func(*Track, observe.Observation)
 		} else {
 			p, _ = heap.Pop(&running).(*playback)
 		}
-		if !emit(p.series.track, p.take()) {
+		if !emit(p.series.track, p.take(reached)) {
 			return
 		}
 		if p.left > 0 {
@@ -147,8 +149,8 @@ func (s *store) play(waiting []*playback, emit func(*Track, observe.Observation)
 	}
 }
 
-// take makes the observation of the current moment.
-func (p *playback) take() observe.Observation {
+// take makes the observation of the current moment, and moves its node's time on.
+func (p *playback) take(reached map[string]time.Time) observe.Observation {
 	hit, share, isBetween := p.first, 1, false
 	switch {
 	case p.left == p.count:
@@ -159,7 +161,9 @@ func (p *playback) take() observe.Observation {
 		p.stops--
 	}
 	p.left -= share
-	observation := restamp(hit, observe.Stamp{Time: p.when, Node: hit.Track.node})
+	node := hit.Track.node
+	reached[node] = later(reached[node], p.when.Add(hit.Fraction))
+	observation := restamp(hit, observe.Stamp{Time: reached[node], Node: node})
 	symptom, ok := observation.(observe.Symptom)
 	if !ok {
 		return observation

@@ -147,9 +147,7 @@ func (t *Timeline) stampUndated() []observe.Observation {
 		if hit.Track.Role == Listing {
 			stamp.Time = t.ends[stamp.Node]
 		}
-		if t.options.Selects(stamp.Node) {
-			stamped = append(stamped, restamp(hit, stamp))
-		}
+		stamped = append(stamped, restamp(hit, stamp))
 	}
 	slices.SortStableFunc(stamped, func(a, b observe.Observation) int {
 		return cmp.Compare(a.Origin().Time.Unix(), b.Origin().Time.Unix())
@@ -157,13 +155,13 @@ func (t *Timeline) stampUndated() []observe.Observation {
 	return stamped
 }
 
-// narrow returns nil for what was not selected. From before Since it keeps what
+// narrow returns nil outside the selected time. From before Since it keeps what
 // is needed to judge the rest: names, the starts that excuse errors, and
 // faults that last until they are known to be over.
 func (t *Timeline) narrow(track *Track, observation observe.Observation) observe.Observation {
 	const longestGrace = 5 * time.Minute
 	when, since := observation.Origin().Time, t.options.Since
-	if !t.options.Selects(track.node) || !t.options.Until.IsZero() && when.After(t.options.Until) {
+	if !t.options.Until.IsZero() && when.After(t.options.Until) {
 		return nil
 	}
 	isEarly := when.Before(since)

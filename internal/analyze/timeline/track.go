@@ -90,6 +90,9 @@ type Clues struct {
 type Hit struct {
 	Track   *Track
 	Reading int64
+	// Fraction is the part of a second that a reading in whole seconds lacks, if
+	// the message shows it. It refines the time, and never the order.
+	Fraction time.Duration
 	// Line is for the evidence, and 0 keeps the evidence's own. Order counts up
 	// through the file's lines, and Part through one line's observations.
 	Line, Order, Part int

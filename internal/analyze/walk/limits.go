@@ -1,11 +1,13 @@
 package walk
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"syscall"
 )
 
 // The limits on one source.
@@ -114,38 +116,25 @@ func xzWindow(head []byte) int64 {
 	return int64(2|bits&1) << (bits/2 + 11)
 }
 
-// pages holds a stream in memory without ever copying it to grow.
-type pages [][]byte
-
-const pageSize = 256 << 10
-
-func buffer(stream io.Reader) (*io.SectionReader, error) {
-	var held pages
-	var size int64
-	for size <= MaxBuffered {
-		page := make([]byte, pageSize)
-		filled := 0
-		var err error
-		for filled < pageSize && err == nil {
-			var n int
-			n, err = stream.Read(page[filled:])
-			filled += n
-		}
-		held, size = append(held, page), size+int64(filled)
-		if errors.Is(err, io.EOF) {
-			return io.NewSectionReader(held, 0, size), nil
-		} else if err != nil {
-			return io.NewSectionReader(held, 0, size), err
+// hold reads a stream into memory and calls use with what came before any error.
+// The memory lies outside Go's heap, so it is given back at once, and does not
+// let as much garbage again pile up before the next collection.
+func hold(stream io.Reader, use func(*io.SectionReader)) error {
+	memory, err := syscall.Mmap(-1, 0, MaxBuffered+1, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		return fmt.Errorf("cannot hold it in memory, so unpack it first: %w", err)
+	}
+	defer func() { _ = syscall.Munmap(memory) }()
+	size := 0
+	for err == nil {
+		var n int
+		n, err = stream.Read(memory[size:])
+		if size += n; size > MaxBuffered {
+			return fmt.Errorf("it needs random access and is larger than %d MiB: unpack it first", MaxBuffered>>20)
 		}
 	}
-	return nil, fmt.Errorf("it needs random access and is larger than %d MiB: unpack it first", MaxBuffered>>20)
-}
-
-// ReadAt relies on the section reader around it to keep within the pages.
-func (p pages) ReadAt(into []byte, offset int64) (int, error) {
-	for done := 0; done < len(into); {
-		at := offset + int64(done)
-		done += copy(into[done:], p[at/pageSize][at%pageSize:])
+	if use(io.NewSectionReader(bytes.NewReader(memory), 0, int64(size))); errors.Is(err, io.EOF) {
+		return nil
 	}
-	return len(into), nil
+	return err
 }

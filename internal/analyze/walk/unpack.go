@@ -5,10 +5,12 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"strings"
 	"sync/atomic"
@@ -142,12 +144,13 @@ func (u *unpacker) untar(file File, nesting int) error {
 }
 
 func (u *unpacker) unzip(file File, nesting int) error {
-	onDisk := file.random != nil
-	random, readErr := file.ReaderAt()
-	if random == nil {
-		return readErr
-	}
-	if onDisk {
+	var zipErr error
+	readErr := file.WithRandomAccess(u.visitor, func(random *io.SectionReader) { zipErr = u.readZip(file, random, nesting) })
+	return cmp.Or(zipErr, readErr)
+}
+
+func (u *unpacker) readZip(file File, random *io.SectionReader, nesting int) error {
+	if file.random != nil {
 		random = io.NewSectionReader(&sourceReaderAt{random, u}, 0, random.Size())
 	}
 	archive, err := zip.NewReader(random, random.Size())
@@ -164,14 +167,15 @@ func (u *unpacker) unzip(file File, nesting int) error {
 		}
 		u.openZipped(member(file, zipped.Name, zipped.Modified), zipped, nesting)
 	}
-	return readErr
+	return nil
 }
 
 func (u *unpacker) openZipped(entry File, zipped *zip.File, nesting int) {
 	const encrypted = 1
 	switch {
 	case zipped.Mode().IsDir() || strings.HasSuffix(zipped.Name, `\`):
-	case !zipped.Mode().IsRegular():
+	case zipped.Mode()&fs.ModeSymlink != 0:
+		// Any other mode has content: zip marks what it read from a pipe as a pipe.
 		u.visitor.Skip(entry.Path, linkReason)
 	case zipped.Flags&encrypted != 0:
 		u.visitor.Skip(entry.Path, "encrypted")

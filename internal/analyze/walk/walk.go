@@ -139,14 +139,16 @@ type File struct {
 	random *io.SectionReader
 }
 
-// ReaderAt gives random access to the whole of a file that is still unread. A
-// file inside an archive is held in memory for that, up to MaxBuffered bytes.
-// If the archive ends early, the result holds what came before the error.
-func (f *File) ReaderAt() (*io.SectionReader, error) {
+// WithRandomAccess lends use the whole of a file that is still unread. A file
+// inside an archive is held in memory for that, up to MaxBuffered bytes, once
+// visitor allows it. If the archive ends early, use gets what came before the error.
+func (f *File) WithRandomAccess(visitor Visitor, use func(*io.SectionReader)) error {
 	if f.random != nil {
-		return f.random, nil
+		use(f.random)
+		return nil
 	}
-	return buffer(f.Content)
+	visitor.AwaitMemory()
+	return hold(f.Content, use)
 }
 
 // Visitor receives what a source holds, in order.
@@ -156,6 +158,8 @@ type Visitor interface {
 	Skip(path, reason string)
 	// Damaged names an archive that could be read only in part.
 	Damaged(path string, err error)
+	// AwaitMemory returns when this source may hold a whole file in memory.
+	AwaitMemory()
 }
 
 // Walk hands every file in the source to visitor, and adds the bytes that it

@@ -40,6 +40,7 @@ func (d *diary) File(file *File) {
 }
 func (d *diary) Skip(path, reason string)       { d.note(path, "skipped: "+reason) }
 func (d *diary) Damaged(path string, err error) { d.note(path, "damaged: "+err.Error()) }
+func (*diary) AwaitMemory()                     {}
 
 func walkAll(t testing.TB, root string, stdin []byte, paths ...string) []string {
 	t.Helper()

@@ -1,0 +1,72 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nodediag/nodediag/internal/analyze/timeline"
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/diagnosis"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// joinBundles adds the agents' reports to that of the logs, newest first so that
+// the latest word on a finding counts, and widens extent by what they cover.
+func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) report.Report {
+	selection := g.options.timeline()
+	slices.SortStableFunc(g.bundles, func(a, b report.Report) int { return b.Time.Compare(a.Time) })
+	for i := range g.bundles {
+		agent := &g.bundles[i]
+		start := agent.Time
+		for _, finding := range agent.Findings {
+			if !finding.Since.IsZero() && finding.Since.Before(start) {
+				start = finding.Since
+			}
+		}
+		extent.Cover(&selection, agent.Node, start, agent.Time)
+		for j := range agent.Events {
+			agent.Events[j].Node = cmp.Or(agent.Events[j].Node, agent.Node)
+		}
+		if *agent = narrowToTime(*agent, selection); !selection.Overlaps(start, agent.Time) {
+			agent.Findings = nil
+		}
+	}
+	joined := diagnosis.Merge(append(g.bundles, ofLogs)...)
+	return diagnosis.Merge(joined, report.Report{Findings: g.quorumLosses(joined.Findings, extent)})
+}
+
+// quorumLosses works out what no single agent can see: that most members were down
+// at once. An engine is told of each member's absence as if a log had shown it.
+func (g *gathering) quorumLosses(findings []report.Finding, extent *timeline.Extent) []report.Finding {
+	var story []observe.Observation
+	for _, agent := range g.bundles {
+		if slices.ContainsFunc(agent.Sources, func(s report.Source) bool { return s.Name == string(catalog.Etcd) && s.State != report.Absent }) {
+			story = append(story, observe.Event{Stamp: observe.Stamp{Node: agent.Node}, Kind: report.Ready, Component: catalog.Etcd})
+		}
+	}
+	for _, finding := range findings {
+		if !isMemberDown(&finding) || finding.Since.IsZero() {
+			continue
+		}
+		story = append(story, observe.Symptom{
+			Stamp: observe.Stamp{Time: finding.Since, Node: finding.Node}, Problem: catalog.EtcdMemberDown,
+			Weight: observe.Proof, Lasting: true, Summary: finding.Summary, Evidence: finding.Evidence,
+		})
+		if !finding.Active() {
+			story = append(story, observe.Recovery{
+				Stamp: observe.Stamp{Time: *finding.ResolvedAt, Node: finding.Node}, Key: observe.Key{Problem: catalog.EtcdMemberDown},
+			})
+		}
+	}
+	slices.SortStableFunc(story, func(a, b observe.Observation) int { return a.Origin().Time.Compare(b.Origin().Time) })
+	engine := g.newEngine()
+	for _, observation := range story {
+		engine.Observe(observation)
+	}
+	return slices.DeleteFunc(engine.Conclude(extent.Ends).Findings, func(loss report.Finding) bool {
+		return !isClusterQuorum(&loss) || slices.ContainsFunc(findings, func(known report.Finding) bool {
+			return isClusterQuorum(&known) && known.Since.Equal(loss.Since)
+		})
+	})
+}

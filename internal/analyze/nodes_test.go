@@ -1,0 +1,67 @@
+package analyze
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/bundle"
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+func TestOneNodeIsDiagnosedWithAllTheOthers(t *testing.T) {
+	whole := run(t, Options{Paths: []string{twoMembersDown}})
+	for _, node := range whole.Input.Nodes {
+		got := run(t, Options{Paths: []string{twoMembersDown}, Nodes: []string{node}})
+		equal(t, "nodes", got.Input.Nodes, []string{node})
+		for _, finding := range whole.Findings {
+			has := func(id string) bool {
+				return slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.ID == id })
+			}
+			if finding.Node == node && (!has(finding.ID) || !finding.IsRoot() && !has(*finding.CausedBy)) {
+				t.Errorf("%s lost %s or its cause: %q", node, finding.Problem, outline(got))
+			}
+		}
+	}
+	got := run(t, Options{Paths: []string{twoMembersDown}, Nodes: []string{"master-0"}})
+	equal(t, "quorum", find(t, got, catalog.EtcdQuorumLost).Summary, find(t, whole, catalog.EtcdQuorumLost).Summary)
+	if slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.Problem == catalog.APIServerTimeout }) {
+		t.Errorf("another node's own trouble is shown: %q", outline(got))
+	}
+}
+
+// memberBundles has a bundle for each member, which was down for ten minutes from
+// the given minute, or never if that is negative.
+func memberBundles(t *testing.T, minutes ...int) tree {
+	t.Helper()
+	files := tree{}
+	for i, minute := range minutes {
+		node, since := fmt.Sprint("master-", i), began.Add(time.Duration(minute)*time.Minute)
+		contents := bundle.Contents{Report: report.Report{
+			Version: report.Version, Node: node, Time: began.Add(time.Hour), Sources: []report.Source{{Name: "etcd", State: report.OK}},
+		}}
+		if minute >= 0 {
+			contents.History.Findings = []report.Finding{{
+				ID: node, Problem: catalog.EtcdMemberDown, Severity: catalog.Warning, Node: node, Subject: "etcd",
+				Since: since, LastSeen: since, ResolvedAt: new(since.Add(10 * time.Minute)),
+			}}
+		}
+		var archive strings.Builder
+		if err := bundle.Write(&archive, contents); err != nil {
+			t.Fatal(err)
+		}
+		files[node+".tar.gz"] = archive.String()
+	}
+	return files
+}
+
+func TestBundlesShowLostQuorum(t *testing.T) {
+	loss := find(t, memberBundles(t, 0, 6, -1).analyze(t, Options{}), catalog.EtcdQuorumLost)
+	mentions(t, []string{loss.Summary}, "from 2024-03-05 10:06:00 to 2024-03-05 10:10:00 UTC (4m0s): master-0 and master-1")
+	for name, minutes := range map[string][]int{"in turn": {0, 11, -1}, "two of five": {0, 6, -1, -1, -1}} {
+		equal(t, name, places(memberBundles(t, minutes...).analyze(t, Options{})), []string{"EtcdMemberDown on master-0", "EtcdMemberDown on master-1"})
+	}
+}

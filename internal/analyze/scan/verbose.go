@@ -1,0 +1,58 @@
+package scan
+
+import (
+	"bytes"
+	"io"
+	"strconv"
+
+	"github.com/nodediag/nodediag/internal/analyze/lazyre"
+	"github.com/nodediag/nodediag/internal/analyze/plaintext"
+)
+
+// verboseHeading ends in a cursor, which has the times without a zone or a language.
+var verboseHeading = lazyre.New(`\d\d:\d\d:\d\d\S* \S+ \[(s=[0-9a-f]+;i=[0-9a-f]+;b=[0-9a-f]+;m=[0-9a-f]+;t=[0-9a-f]+;x=[0-9a-f]+)\]`)
+
+func cursorIn(text []byte) []byte {
+	if bytes.Contains(text, []byte("[s=")) {
+		if groups := verboseHeading().FindSubmatch(text); groups != nil {
+			return groups[1]
+		}
+	}
+	return nil
+}
+
+// IsVerbose reports whether a text is the output of journalctl -o verbose.
+func IsVerbose(head []byte) bool {
+	return cursorIn(plaintext.Clean(bytes.Clone(head[:min(len(head), 4096)]))) != nil
+}
+
+// Verbose reads the output of journalctl -o verbose.
+func (s *Scanner) Verbose(log Log, text io.Reader) Result {
+	return s.readFields(log, text, (*exportReader).readVerboseEntry)
+}
+
+// readVerboseEntry is readEntry for indented fields under a heading.
+func (r *exportReader) readVerboseEntry() (messageLine int, err error) {
+	r.builder.Reset()
+	r.builder.Set([]byte("__CURSOR"), r.cursor)
+	for key, field := range map[string]string{";t=": "__REALTIME_TIMESTAMP", ";m=": "__MONOTONIC_TIMESTAMP"} {
+		_, digits, _ := bytes.Cut(r.cursor, []byte(key))
+		digits, _, _ = bytes.Cut(digits, []byte(";"))
+		micros, _ := strconv.ParseUint(string(digits), 16, 64) // Before the first heading there is no time.
+		r.builder.Set([]byte(field), strconv.AppendUint(nil, micros, 10))
+	}
+	for err == nil {
+		var line []byte
+		line, err = r.readLine()
+		line = plaintext.Clean(line)
+		if name, value, ok := bytes.Cut(bytes.TrimLeft(line, " \t"), []byte("=")); ok && isFieldName(name) {
+			if r.builder.Set(name, value); string(name) == "MESSAGE" {
+				messageLine = r.lines
+			}
+		} else if cursor := cursorIn(line); cursor != nil {
+			r.cursor = append(r.cursor[:0], cursor...)
+			break
+		}
+	}
+	return messageLine, err
+}

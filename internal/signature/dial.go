@@ -51,6 +51,7 @@ var (
 		{"refused", "are refused", []string{"connection refused"}},
 		{"dropped", "time out before they connect", []string{"i/o timeout", "connection timed out"}},
 		{"unroutable", "find no route", []string{"no route to host", "network is unreachable", "host is down"}},
+		{"unaddressed", "find no local address to start from", []string{"cannot assign requested address", "address family not supported"}},
 	}
 	answerFailures = []failure{
 		{"stalled", "time out in the TLS handshake", []string{"TLS handshake timeout", "handshake failed: context deadline exceeded"}},
@@ -58,6 +59,7 @@ var (
 			"Client.Timeout", "context deadline exceeded", "i/o timeout", "connection timed out", "timeout awaiting response headers",
 		}},
 		{"lost", "go silent and are given up", []string{"client connection lost"}},
+		{"stale", "are reused after they were closed, until the client is restarted", []string{"use of closed network connection"}},
 		{"reset", "are closed without an answer", []string{"connection reset by peer", ": EOF", "unexpected EOF"}},
 	}
 )
@@ -191,7 +193,7 @@ func (d *dial) findTarget(path string) string {
 		return targetOther
 	case port == "6443" && d.route == routeLoopback:
 		return targetLocalAPI
-	case port == "2379" || port == "12379" || port == "4001":
+	case port == "2379" || port == "12379" || port == "4001" || port == "4002":
 		return targetEtcd
 	case port == "2380":
 		return targetEtcdPeer

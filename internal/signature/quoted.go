@@ -26,6 +26,7 @@ var quotations = []quotation{
 	{sign: `"Event occurred"`},
 	{sign: `"Probe failed"`, opens: []string{" output=", `"output":`}, probe: true},
 	{sign: " probe for ", opens: []string{"failed (failure):", "failed (unknown):", "succeeded with a warning"}, probe: true},
+	{sign: "interesting pod/", opens: []string{" output="}},
 	{sign: "Probe succeeded"},
 	{sign: "xec probe response"},
 	{sign: "ExecSync"},

@@ -20,6 +20,7 @@
   area: Static pods
   severity: warning
   title: Two files define the same static pod
+  persistent: true
   causes:
     - {problems: [StaticPodStrayFile], same: pod}
   meaning: >-
@@ -34,6 +35,7 @@
   area: Static pods
   severity: warning
   title: The kubelet rejects a file in the manifest directory
+  persistent: true
   count: 2
   for: 5s
   ends_after: 90s
@@ -52,6 +54,7 @@
   area: Static pods
   severity: critical
   title: A static pod's command line is broken
+  persistent: true
   ends_after: 6m
   causes:
     - {problems: [StaticPodStrayFile], same: subject}
@@ -69,6 +72,10 @@
   area: Static pods
   severity: critical
   title: A static pod's manifest is gone
+  persistent: true
+  count: 3
+  for: 10s
+  ends_after: 2m
   causes:
     - {problems: [StaticPodInvalid], same: subject}
   meaning: >-
@@ -84,6 +91,7 @@
   area: Static pods
   severity: warning
   title: An edit of a static pod is not running
+  persistent: true
   causes:
     - {problems: [StaticPodDuplicate, StaticPodInvalid], same: pod}
     - {problems: [KubeletDown, RuntimeUnresponsive, PLEGUnhealthy]}
@@ -108,8 +116,9 @@
     - {problems: [StaticPodBadCommand, StaticPodDuplicate, KernelOOMKill, ExecProbeHang], same: pod}
     - {problems: [LoopbackBroken], when: [etcd, kube-apiserver]}
     - {problems: [EtcdDataCorrupt, DiskFull, FilesystemReadOnly, FilesystemError], when: [etcd]}
-    - {problems: [CertificateExpired], when: [etcd, kube-apiserver, kube-controller-manager, kube-scheduler]}
-    - {problems: [EtcdUnreachable, EtcdQuorumLost, EtcdNoLeader, CertificateNameMismatch], when: [kube-apiserver]}
+    - {problems: [CertificateExpired], of: [etcd, kube-apiserver, kube-controller-manager, kube-scheduler], when: [etcd, kube-apiserver, kube-controller-manager, kube-scheduler]}
+    - {problems: [EtcdUnreachable, EtcdQuorumLost, EtcdNoLeader, EtcdNoSpace, EtcdRequestTimeout], when: [kube-apiserver]}
+    - {problems: [CertificateNameMismatch], of: [etcd, kube-apiserver, kube-controller-manager, kube-scheduler], when: [kube-apiserver]}
     - {problems: [CertificateRejected], of: [kube-apiserver, etcd], when: [kube-apiserver]}
     - {problems: [EtcdMemberDown], subject: etcd, when: [kube-apiserver]}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodDuplicate], of: [etcd], when: [kube-apiserver]}
@@ -117,7 +126,7 @@
     - problems: [APIServerTimeout, APIServerRefused, APIServerNotReady, APIEndpointUnreachable, LoopbackBroken]
       when: [kube-controller-manager, kube-scheduler]
     - {problems: [StaticPodCrashLoop], of: [kube-apiserver, etcd], when: [kube-controller-manager, kube-scheduler]}
-    - {problems: [InotifyExhausted, PIDExhausted]}
+    - {problems: [InotifyExhausted, PIDExhausted, DiskFull, FilesystemReadOnly]}
   meaning: >-
     The container exits or fails its liveness probe again and again, and the kubelet waits up to five minutes between
     starts. The controller manager and the scheduler exit whenever they lose the API server, so they are usually victims.

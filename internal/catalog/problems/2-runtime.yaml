@@ -55,12 +55,14 @@
     - {problems: [DiskFull, FilesystemReadOnly, FilesystemError, KernelTaskHung, PIDExhausted, InotifyExhausted]}
     - {problems: [KernelOOMKill], same: component}
     - {problems: [ExecProbeHang], pods: 2}
+    - {problems: [KernelOOMKill, KernelOops], of: [kernel]}
   meaning: >-
     Calls to containerd, CRI-O or Docker time out, or its socket is gone. Running containers carry on, but nothing can
     be started, stopped or probed. The kubelet says nothing for two minutes, and systemd may still call the unit active.
   advice:
     - Check the runtime with `systemctl status containerd crio` and `sudo crictl --timeout 5s version`.
     - If it is stopped or stuck, restart its unit. With containerd and CRI-O, running containers survive that.
+    - On k3s and RKE2, containerd is part of the unit `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`, and logs to `/var/lib/rancher/*/agent/containerd/containerd.log`.
   fix:
     - Read its state with `ps -o pid,stat,wchan:20,cmd -C containerd,crio,dockerd`. T is stopped, and `kill -CONT PID` resumes it. D is waiting for a disk.
     - If it does not start, `journalctl -u containerd -u crio -n 50` usually names a bad configuration line.
@@ -77,6 +79,7 @@
   grace: [runtime]
   causes:
     - {problems: [RuntimeUnresponsive, ExecProbeHang, ExecProcessLeak, KernelTaskHung, PIDExhausted, FilesystemError]}
+    - {problems: [FilesystemReadOnly, DiskFull, KernelOOMKill, KernelOops], of: [kernel]}
   meaning: >-
     The kubelet's pod lifecycle event generator has not finished listing containers for three minutes. The node turns
     NotReady and no pod is updated. The cause is nearly always a slow runtime or one stuck container.

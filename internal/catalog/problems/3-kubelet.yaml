@@ -9,14 +9,18 @@
   ends_after: 2m
   own_grace: true
   causes:
-    - {problems: [InotifyExhausted, CertificateExpired, DiskFull, FilesystemReadOnly, PIDExhausted, RuntimeUnresponsive]}
+    - {problems: [InotifyExhausted]}
+    - {problems: [CertificateExpired], of: [kubelet, all-in-one]}
+    - {problems: [DiskFull, FilesystemReadOnly, FilesystemError, PIDExhausted, RuntimeUnresponsive]}
     - {problems: [KernelOOMKill], same: component}
     - {problems: [LeaderElectionLost], of: [all-in-one]}
+    - {problems: [CertificateRejected, CertificateNameMismatch], of: [kubelet, all-in-one]}
   meaning: >-
     Running containers carry on, but none is restarted, probed or updated, static pods included. In under a minute the
     node is marked unreachable, and five minutes later its pods are evicted.
   advice:
     - Run `systemctl status kubelet` and `journalctl -u kubelet -n 50`. The last line before each exit gives the reason.
+    - On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`.
   fix:
     - If it is stopped or frozen, `sudo systemctl restart kubelet` is safe for running containers.
     - If it exits at each start, look for a bad flag or configuration file, swap, a cgroup driver mismatch or an expired certificate.
@@ -33,12 +37,15 @@
   grace: [kube-apiserver]
   causes:
     - {problems: [APIServerTimeout, APIServerRefused, APIServerNotReady, APIEndpointUnreachable, LoopbackBroken]}
-    - {problems: [KubeletDown, CertificateExpired, CertificateNameMismatch, CertificateRejected, ClockSkew]}
+    - {problems: [KubeletDown]}
+    - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [kubelet, kube-apiserver, etcd, all-in-one]}
+    - {problems: [ClockSkew]}
     - {problems: [EtcdQuorumLost, EtcdNoLeader, EtcdNoSpace, EtcdRequestTimeout], any_node: true}
     - {problems: [EtcdUnreachable, EtcdSlow]}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodDuplicate], of: [kube-apiserver, etcd]}
     - {problems: [PLEGUnhealthy, RuntimeUnresponsive, ConntrackFull]}
     - {problems: [ExecProbeHang], pods: 2}
+    - {problems: [KernelOOMKill, KernelTaskHung], of: [kernel]}
   meaning: >-
     After 40 to 50 s without a heartbeat the node is tainted `unreachable`, and five minutes later its pods are evicted.
     If every node reports this, the fault is in the control plane.

@@ -4,7 +4,7 @@
   title: The local API server does not answer in time
   component: kube-apiserver
   count: 3
-  for: 15s
+  for: 8s
   hold: 4s
   ends_after: 2m
   own_grace: true
@@ -45,7 +45,9 @@
     - {problems: [EtcdMemberDown], subject: etcd}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodInvalid], of: [etcd]}
     - {problems: [StaticPodDuplicate], of: [etcd], logs_only: true}
-    - {problems: [LoopbackBroken, CertificateExpired, KubeletDown, RuntimeUnresponsive, DiskFull]}
+    - {problems: [LoopbackBroken]}
+    - {problems: [CertificateExpired], of: [kube-apiserver, etcd, kubelet, all-in-one]}
+    - {problems: [KubeletDown, RuntimeUnresponsive, DiskFull]}
   meaning: >-
     Port 6443 on loopback refuses connections, so the API server on this control-plane node is not running. It also
     exits by itself when it cannot reach etcd as it starts.
@@ -70,7 +72,8 @@
     - {problems: [EtcdUnreachable, EtcdNoLeader, EtcdNoSpace, EtcdRequestTimeout, EtcdSlow]}
     - {problems: [EtcdMemberDown], subject: etcd}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodInvalid, StaticPodDuplicate], of: [etcd, kube-apiserver]}
-    - {problems: [LoopbackBroken, CertificateNameMismatch, CertificateExpired]}
+    - {problems: [LoopbackBroken]}
+    - {problems: [CertificateNameMismatch, CertificateExpired], of: [kube-apiserver, etcd, all-in-one]}
   meaning: >-
     The server answers, but `/readyz` or `/livez` fails. Load balancers take it out of service, and if `/livez` fails
     the kubelet restarts it.
@@ -92,10 +95,10 @@
   grace: [kubelet]
   causes:
     - {problems: [LoopbackBroken, ConntrackFull, APIServerRefused, APIServerTimeout, APIServerNotReady]}
-    - {problems: [StaticPodMissing, StaticPodCrashLoop, StaticPodBadCommand, StaticPodInvalid, StaticPodDuplicate], of: [kube-apiserver]}
+    - {problems: [StaticPodMissing, StaticPodCrashLoop, StaticPodBadCommand, StaticPodInvalid, StaticPodDuplicate, KernelOOMKill], of: [kube-apiserver]}
     - {problems: [EtcdQuorumLost], any_node: true}
     - {problems: [EtcdUnreachable, EtcdNoLeader]}
-    - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing], of: [etcd]}
+    - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodInvalid], of: [etcd]}
     - {problems: [StaticPodDuplicate], of: [etcd], logs_only: true}
     # A node that is wedged this badly no longer gets its own requests through.
     - {problems: [PLEGUnhealthy]}
@@ -137,7 +140,8 @@
   causes:
     - {problems: [APIServerTimeout, APIServerRefused, APIServerNotReady, APIEndpointUnreachable, LoopbackBroken]}
     - {problems: [EtcdQuorumLost, EtcdNoLeader, EtcdNoSpace, EtcdRequestTimeout], any_node: true}
-    - {problems: [EtcdUnreachable, EtcdSlow, CertificateExpired]}
+    - {problems: [EtcdUnreachable, EtcdSlow]}
+    - {problems: [CertificateExpired], of: [kube-controller-manager, kube-scheduler, kube-apiserver, etcd, all-in-one]}
     - {problems: [EtcdMemberDown], subject: etcd}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodInvalid, StaticPodDuplicate], of: [kube-apiserver, etcd]}
   meaning: >-

@@ -10,7 +10,8 @@
   own_grace: true
   causes:
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodInvalid, StaticPodDuplicate, KernelOOMKill], of: [etcd]}
-    - {problems: [EtcdDataCorrupt, LoopbackBroken, DiskFull, FilesystemReadOnly, CertificateExpired]}
+    - {problems: [EtcdDataCorrupt, LoopbackBroken, DiskFull, FilesystemReadOnly]}
+    - {problems: [CertificateExpired], of: [etcd, all-in-one]}
     - {problems: [CertificateNameMismatch, CertificateRejected], of: [etcd]}
     - {problems: [PlannedReboot]}
   meaning: >-
@@ -39,7 +40,8 @@
     - {problems: [LoopbackBroken]}
     - {problems: [EtcdMemberDown], any_node: true, excuses: true}
     - {problems: [StaticPodCrashLoop, StaticPodBadCommand, StaticPodMissing, StaticPodInvalid, StaticPodDuplicate], of: [etcd], any_node: true}
-    - {problems: [EtcdDataCorrupt, CertificateNameMismatch, CertificateExpired]}
+    - {problems: [EtcdDataCorrupt]}
+    - {problems: [CertificateNameMismatch, CertificateExpired], of: [kube-apiserver, etcd, all-in-one]}
   meaning: >-
     An address in the API server's `--etcd-servers` refuses connections, times out or fails the TLS handshake. With no
     endpoint left, the API server fails its checks and then exits.
@@ -60,7 +62,8 @@
   own_grace: true
   causes:
     - {problems: [EtcdQuorumLost], any_node: true}
-    - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected, EtcdSlow]}
+    - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd, all-in-one]}
+    - {problems: [EtcdSlow]}
   meaning: >-
     Elections keep failing, so this member serves neither writes nor consistent reads. Either most members are down, or
     this one is cut off from them.
@@ -81,7 +84,7 @@
   ends_after: 90s
   own_grace: true
   causes:
-    - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd]}
+    - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd, all-in-one]}
   meaning: >-
     Fewer than a majority of the members are up, so the cluster can store nothing. Running workloads carry on. Quorum
     returns by itself as soon as enough members do.
@@ -119,8 +122,8 @@
   severity: warning
   title: etcd's disk or network is too slow
   component: etcd
-  count: 5
-  for: 45s
+  count: 4
+  for: 30s
   hold: 30s
   ends_after: 2m
   own_grace: true
@@ -141,6 +144,7 @@
   area: etcd
   severity: critical
   title: etcd's database has reached its quota
+  persistent: true
   component: etcd
   ends_after: 3m
   meaning: >-
@@ -156,6 +160,7 @@
   area: etcd
   severity: critical
   title: An etcd member's data is damaged
+  persistent: true
   component: etcd
   ends_after: 6m
   causes:

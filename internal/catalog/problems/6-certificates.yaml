@@ -17,6 +17,7 @@
   area: Certificates and time
   severity: critical
   title: A certificate has expired or is not yet valid
+  persistent: true
   count: 2
   for: 3s
   ends_after: 3m
@@ -53,7 +54,7 @@
   for: 20s
   ends_after: 3m
   causes:
-    - {problems: [CertificateExpired, CertificateNameMismatch], any_node: true}
+    - {problems: [CertificateExpired, CertificateNameMismatch], of: [kubelet, kube-apiserver, kube-controller-manager, kube-scheduler, etcd, all-in-one], any_node: true}
     - {problems: [ClockSkew]}
     - {problems: [CertificateRejected], same: pod}
   meaning: >-

@@ -35,6 +35,7 @@
   area: Kernel and resources
   severity: critical
   title: The kernel hit a bug
+  persistent: true
   component: kernel
   ends_after: 30m
   causes:
@@ -65,6 +66,7 @@
   area: Kernel and resources
   severity: warning
   title: A disk or file system reports errors
+  persistent: true
   component: kernel
   count: 2
   ends_after: 10m
@@ -82,6 +84,7 @@
   area: Kernel and resources
   severity: critical
   title: A file system has turned read-only
+  persistent: true
   component: kernel
   count: 2
   ends_after: 60m
@@ -98,9 +101,10 @@
   area: Kernel and resources
   severity: critical
   title: A file system is out of space or inodes
+  persistent: true
   component: kernel
   count: 2
-  ends_after: 5m
+  ends_after: 6m
   meaning: >-
     Writes fail with `no space left on device`, or the kubelet cannot free enough. etcd, the runtime and the logs all stop on a full disk.
   advice:

@@ -158,6 +158,18 @@
   harmless:
     - 'I0304 10:00:01.000000       1 log.go:245] http: TLS handshake error from 10.0.0.77:51220: EOF'
 
+# A load balancer's or a monitor's check may do this for ever, to no harm.
+- name: visitors-bring-no-certificate
+  problem: CertificateRejected
+  writers: [etcd]
+  literals: [t provide a certificate]
+  about: writer
+  subject: incoming connections
+  severity: info
+  summary: etcd turns away clients that bring no certificate
+  examples:
+    - '2019-03-04 10:00:01.000000 I | embed: rejected connection from "10.0.0.77:51220" (error "tls: client didn''t provide a certificate", ServerName "")'
+
 - name: peer-refuses-certificate
   problem: CertificateRejected
   literals: *refusals

@@ -34,10 +34,10 @@
 - name: etcd-peer-unreachable
   problem: EtcdMemberDown
   writers: [etcd]
-  literals: [prober detected unhealthy status, failed to reach the peer URL, health check for peer, failed to reach the peerURL, cannot get the version of member]
+  literals: [prober detected unhealthy status, failed to reach the peer URL, health check for peer, failed to reach the peerURL, cannot get the version of member, the connection to peer]
   # A peer that answers with the wrong certificate is not down.
   unless: ['x509: ', 'tls: ', 'could not connect: <nil>']
-  pattern: '(?:check for peer | of member |"remote-(?:peer|member)-id": ?")(?P<peer>[0-9a-f]+)'
+  pattern: '(?:check for peer |connection to peer | of member |"remote-(?:peer|member)-id": ?")(?P<peer>[0-9a-f]+)'
   subject: peer {peer}
   summary: 'etcd cannot reach its peer {peer}[ at {dial.address}][: connections {dial.outcome}]'
   examples:
@@ -45,6 +45,7 @@
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"rafthttp/probing_status.go:68","msg":"prober detected unhealthy status","round-tripper-name":"ROUND_TRIPPER_SNAPSHOT","remote-peer-id":"8e9e05c52164694d","rtt":"0s","error":"dial tcp 10.0.0.12:2380: i/o timeout"}'
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/cluster_util.go:288","msg":"failed to reach the peer URL","address":"https://10.0.0.12:2380/version","remote-member-id":"8e9e05c52164694d","error":"Get \"https://10.0.0.12:2380/version\": dial tcp 10.0.0.12:2380: connect: no route to host"}'
     - '2019-03-04 10:00:01.000000 W | etcdserver: failed to reach the peerURL(https://10.0.0.12:2380) of member 8e9e05c52164694d (Get https://10.0.0.12:2380/version: dial tcp 10.0.0.12:2380: connect: connection refused)'
+    - '2017-03-04 10:00:01.000000 W | rafthttp: the connection to peer 8e9e05c52164694d is unhealthy'
   harmless:
     - '2019-03-04 10:00:01.000000 W | rafthttp: health check for peer 8e9e05c52164694d could not connect: x509: certificate signed by unknown authority'
 
@@ -132,11 +133,15 @@
 - name: apiserver-starts-without-etcd
   problem: EtcdUnreachable
   writers: [kube-apiserver]
-  literals: [Unable to create storage backend, error creating storage factory]
+  literals: [Unable to create storage backend, error creating storage factory, 'Error: context deadline exceeded', '"command failed" err="context deadline']
   require: [context deadline exceeded]
+  pattern: '^Error: context deadline exceeded$|"command failed"|storage (?:backend|factory)'
   summary: The API server exits at its start because no etcd endpoint answers
   examples:
     - 'F0304 10:00:01.000000       1 instance.go:232] Error creating leases: error creating storage factory: context deadline exceeded'
+    - 'Error: context deadline exceeded'
+  harmless:
+    - 'E0304 10:00:01.000000     912 controller.go:116] loading OpenAPI spec for "v1beta1.metrics.k8s.io" failed with: Error: context deadline exceeded'
 
 - name: etcd-has-no-leader
   problem: EtcdNoLeader
@@ -217,11 +222,22 @@
   harmless:
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","logger":"etcd-client","caller":"v3/retry_interceptor.go:62","msg":"retrying of unary invoker failed","attempt":0,"error":"rpc error: code = Canceled desc = context canceled"}'
 
+# Longer than any election timeout in use, so once is an outage.
+- name: etcd-disk-sync-stalls
+  problem: EtcdSlow
+  writers: [etcd]
+  literals: &syncs [slow fdatasync, sync duration of]
+  when: [log.took over 5s]
+  weight: proof
+  summary: &sync etcd's disk took {log.took} to sync its log, which should take milliseconds
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"wal/wal.go:805","msg":"slow fdatasync","took":"8.1042s","expected-duration":"1s"}'
+
 - name: etcd-disk-sync-slow
   problem: EtcdSlow
   writers: [etcd]
-  literals: [slow fdatasync, sync duration of]
-  summary: etcd's disk took {log.took} to sync its log, which should take milliseconds
+  literals: *syncs
+  summary: *sync
   examples:
     - '2019-03-04 10:00:01.000000 W | wal: sync duration of 2.718304s, expected less than 1s'
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"wal/wal.go:805","msg":"slow fdatasync","took":"1.52210412s","expected-duration":"1s"}'
@@ -265,6 +281,16 @@
     - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/util.go:170","msg":"apply request took too long","took":"312.4ms","expected-duration":"100ms","prefix":"","request":"header:<ID:1 >","response":"size:16"}'
   harmless:
     - '2019-03-04 10:00:01.000000 W | etcdserver: request "header:<ID:1 >" with result "size:18" took too long (131.408113ms) to execute'
+
+- name: etcd-read-confirmed-late
+  problem: EtcdSlow
+  writers: [etcd]
+  literals: [ReadIndex response took too long]
+  subject: minor delays
+  severity: info
+  summary: Reads wait over half a second for the etcd leader to confirm them
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/v3_server.go:897","msg":"waiting for ReadIndex response took too long, retrying","sent-request-id":41,"retry-timeout":"500ms"}'
 
 - name: etcd-over-quota
   problem: EtcdNoSpace
@@ -312,6 +338,8 @@
     - 'wal: slice bounds out of range'
     - 'wal: snapshot not found'
     - 'wal: snapshot mismatch'
+    - ' already freed'
+    - 'panic: assertion failed: Page'
   require: [wal, WAL, snap, page, Page, raft, commit, database]
   weight: proof
   summary: 'etcd cannot use its data directory: {field.msg|log.error}'
@@ -320,6 +348,7 @@
     - '{"level":"panic","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/server.go:515","msg":"failed to recover v3 backend from snapshot","error":"failed to find database snapshot file (snap: snapshot file doesn''t exist)"}'
     - 'panic: freepages: failed to get all reachable pages (page 911: multiple references)'
     - 'panic: tocommit(5012) is out of range [lastIndex(0)]. Was the raft log corrupted, truncated, or lost?'
+    - 'panic: page 1203 already freed'
   harmless:
     - '{"level":"info","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/corrupt.go:172","msg":"initial corruption checking passed; no corruption"}'
 

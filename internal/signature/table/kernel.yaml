@@ -2,11 +2,13 @@
   problem: KernelOOMKill
   writers: [kernel]
   literals: ['Memory cgroup out of memory: Kill']
-  pattern: 'process \d+ \((?P<program>kubelet|containerd|crio|dockerd)\)'
+  # Before 5.0 no line says whose API server it is, so it is taken for the node's.
+  pattern: 'process \d+ \((?P<program>kubelet|containerd|crio|dockerd)\)|Kill process \d+ \((?P<program>kube-apiserver)\)'
   weight: proof
   summary: &at-limit The kernel killed {program} at the memory limit of its cgroup
   examples:
     - 'Memory cgroup out of memory: Killed process 912 (kubelet) total-vm:2812344kB, anon-rss:540212kB, file-rss:0kB'
+    - 'Memory cgroup out of memory: Kill process 1377 (kube-apiserver) score 1988 or sacrifice child'
 
 # Only a static pod has a UID without separators, which tells the cluster's etcd
 # from an application's.
@@ -47,6 +49,16 @@
     - 'Out of memory: Killed process 4120 (java) total-vm:4812344kB, anon-rss:3040212kB, file-rss:0kB, shmem-rss:0kB'
     - 'Out of memory: Kill process 4120 (java) score 1830 or sacrifice child'
 
+- name: oom-kill-on-whole-node
+  problem: KernelOOMKill
+  writers: [kernel]
+  literals: [',global_oom,']
+  pattern: ',task=(?P<program>[^,]+),pid='
+  weight: proof
+  summary: The node ran out of memory, and the kernel killed {program}
+  examples:
+    - 'oom-kill:constraint=CONSTRAINT_NONE,nodemask=(null),cpuset=/,mems_allowed=0,global_oom,task_memcg=/system.slice/backup.service,task=tar,pid=4120,uid=0'
+
 # Before 5.0 this follows either of the lines above, and does not say which.
 - name: oom-victim
   problem: KernelOOMKill
@@ -75,7 +87,7 @@
 - name: cpu-locked-up
   problem: KernelTaskHung
   writers: [kernel]
-  literals: ['soft lockup - CPU', detected hard LOCKUP, self-detected stall on CPU, detected stalls on CPUs, 'BUG: workqueue lockup']
+  literals: ['soft lockup - CPU', detected hard LOCKUP, self-detected stall on CPU, detected stalls on CPUs, detected stall on CPU, 'BUG: workqueue lockup']
   pattern: '(?:stuck for (?P<time>\d+s)(?:! \[(?P<task>.+):\d+\])?|LOCKUP|stall)'
   weight: proof
   summary: A CPU was stuck in the kernel[ for {time}][, running {task}]
@@ -119,7 +131,7 @@
 - name: kernel-trap
   problem: KernelOops
   writers: [kernel]
-  literals: ['Oops: 0000 [', 'Oops: 0002 [', 'Oops: 0003 [', 'Oops: 0010 [', 'double fault: 0000', 'stack segment: 0000', 'divide error: 0000', 'invalid opcode: 0000', general protection fault, 'Internal error: Oops']
+  literals: ['Oops: 0000 [', 'Oops: 0002 [', 'Oops: 0003 [', 'Oops: 0009 [', 'Oops: 0010 [', 'Oops: 0011 [', 'double fault: 0000', 'stack segment: 0000', 'divide error: 0000', 'invalid opcode: 0000', general protection fault, 'Internal error: Oops']
   # The kernel numbers its own faults, and not those of programs.
   require: [' [#']
   pattern: '(?P<what>general protection fault|divide error|invalid opcode|double fault|stack segment|Oops)'
@@ -144,16 +156,31 @@
     - ' UE memory '
     - 'Memory failure: 0x'
     - severity=Uncorrect
+    - 'Error]: Uncorrected'
+    - 'Error]: System Fatal error'
   weight: proof
   summary: The processor, memory or a PCI device reports an error that it could not correct
   examples:
     - '{1}[Hardware Error]: event severity: fatal'
     - 'EDAC MC0: 1 UE memory read error on CPU_SrcID#0_Ha#0_Chan#1_DIMM#0'
 
+# The third bit of a bank's status says that the error was not corrected.
+- name: machine-check-uncorrected
+  problem: HardwareError
+  writers: [kernel]
+  literals: [': Machine Check: ']
+  pattern: 'Bank \d+: [abef][0-9a-f]{15}'
+  weight: proof
+  summary: The processor reports an error that it could not correct
+  examples:
+    - 'mce: [Hardware Error]: CPU 2: Machine Check: 0 Bank 5: be00000000800400'
+  harmless:
+    - 'mce: [Hardware Error]: CPU 2: Machine Check: 0 Bank 7: 8c00004000010090'
+
 - name: hardware-error-corrected
   problem: HardwareError
   writers: [kernel]
-  literals: [' CE memory ', 'CE memory read error', 'event severity: corrected', Machine check events logged, ': Machine Check: ']
+  literals: [' CE memory ', 'CE memory read error', 'event severity: corrected', Machine check events logged, ': Machine Check: ', 'Error]: Corrected error']
   summary: The processor or memory keeps reporting errors that it has so far corrected
   examples:
     - 'EDAC MC0: 1 CE memory read error on CPU_SrcID#0_Ha#0_Chan#1_DIMM#0 (channel:1 slot:0 page:0x1f2a3 offset:0x40)'
@@ -172,6 +199,27 @@
   summary: The disk[ {device}] is failing
   examples:
     - 'blk_update_request: critical medium error, dev sdb, sector 91022 op 0x0:(READ) flags 0x0'
+
+- name: device-is-reset
+  problem: HardwareError
+  writers: [kernel]
+  literals: ['timeout, reset controller', 'timeout, disable controller', 'Sense Key : Hardware Error', 'Sense Key : Medium Error', 'error: { UNC }', Detected Hardware Unit Hang, 'NETDEV WATCHDOG: ']
+  unless: *removable
+  summary: 'A disk or a network card keeps failing or hanging: {log.error}'
+  examples:
+    - 'nvme nvme1: I/O 832 QID 1 timeout, reset controller'
+    - 'e1000e 0000:00:1f.6 eno1: Detected Hardware Unit Hang:'
+  harmless:
+    - 'sr 1:0:0:0: [sr0] tag#0 Sense Key : Medium Error [current]'
+
+- name: gpu-lost
+  problem: HardwareError
+  writers: [kernel]
+  literals: [has fallen off the bus]
+  weight: proof
+  summary: A GPU no longer answers on the PCI bus
+  examples:
+    - 'NVRM: Xid (PCI:0000:3b:00): 79, pid=4120, GPU has fallen off the bus.'
 
 - name: filesystem-remounted-read-only
   problem: FilesystemReadOnly

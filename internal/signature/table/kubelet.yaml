@@ -36,12 +36,36 @@
 - name: kubelet-exits-fatally
   event: crashed
   writers: [kubelet]
-  literals: ['"command failed" err=', 'unknown flag: ', 'panic: runtime error', 'fatal error: ']
-  unless: [Observed a panic, panic serving]
-  when: [log.writer is kubelet]
+  literals:
+    - 'unknown flag: '
+    - 'panic: runtime error'
+    - 'panic: close of '
+    - 'panic: send on closed'
+    - 'fatal error: '
+    - address already in use
+    - no such file or directory
+    - permission denied
+    - no space left on device
+    - too many open files
+    - context deadline exceeded
+    - connection refused
+    - invalid configuration
+  # At any other level these are the words of a program that the kubelet ran.
+  when: [log.writer is kubelet, log.level is fatal]
   component: kubelet
   examples:
     - 'F0304 10:00:01.000000     912 server.go:156] unknown flag: --allow-privileged'
+  harmless:
+    - 'E0304 10:00:01.000000     912 kuberuntime_manager.go:815] container start failed: runc did not terminate successfully: fatal error: runtime: out of memory'
+
+- name: kubelet-gives-up
+  event: crashed
+  writers: [kubelet]
+  literals: ['"command failed" err=', '"msg":"command failed"', Failed to listen and serve]
+  when: [log.writer is kubelet]
+  component: kubelet
+  examples:
+    - 'E0304 10:00:01.000000     912 server.go:166] "Failed to listen and serve" err="listen tcp 0.0.0.0:10250: bind: address already in use"'
 
 - name: kubelet-starts
   event: started
@@ -116,19 +140,42 @@
   examples:
     - 'E0304 10:00:01.000000     912 kubelet_node_status.go:92] "Unable to register node with API server" err="Unauthorized" node="n1"'
 
+- name: kubelet-has-no-credentials
+  problem: NodeHeartbeatFailing
+  writers: [kubelet]
+  literals: ['system:anonymous']
+  require: [ailed to list *v1.Node]
+  when: [log.writer is kubelet]
+  summary: The API server takes the kubelet for an anonymous user, as when its certificate request waits for approval
+  examples:
+    - 'E0304 10:00:01.000000     912 reflector.go:136] Failed to list *v1.Node: nodes "n1" is forbidden: User "system:anonymous" cannot list resource "nodes"'
+
 - name: node-registered
   recovery: NodeHeartbeatFailing
   writers: [kubelet]
   literals: *registered
   examples: *registrations
 
+# Another node's planned reboot looks the same from here.
+- name: controller-misses-node
+  problem: NodeHeartbeatFailing
+  writers: [kube-controller-manager]
+  literals: [is unresponsive as of, Node is unresponsive]
+  pattern: 'Node (?:(?P<node>[\w.-]+) )?is unresponsive'
+  subject: node {node|field.node}
+  weight: proof
+  severity: info
+  summary: The controller manager has had no heartbeat from {node|field.node}, and marks it unreachable
+  examples:
+    - 'I0304 10:00:01.000000     912 node_lifecycle_controller.go:914] Node n2 is unresponsive as of 2025-03-04 10:00:01 +0000 UTC. Adding it to the Taint queue.'
+
 # Some kubelets say this of a container at its own limit too. The kernel knows.
 - name: kubelet-sees-oom-kill
   problem: KernelOOMKill
   writers: [kubelet]
-  literals: [System OOM encountered]
+  literals: [System OOM encountered, Got sys oom event]
   quoted: true
-  pattern: 'System OOM encountered(?:, victim process: (?P<process>[^,]+))?'
+  pattern: 'System OOM encountered(?:, victim process: (?P<process>[^,]+))?|Got sys oom event'
   subject: seen by the kubelet
   weight: proof
   severity: info

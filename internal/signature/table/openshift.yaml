@@ -30,6 +30,19 @@
     - 'I0304 10:00:01.000000       1 status.go:126] Degraded Machine: n2 and Degraded Reason: unexpected on-disk state validating against rendered-worker-1a2b'
     - 'I0304 10:00:01.000000       1 node_controller.go:446] Pool worker: node n2: changed annotation machineconfiguration.openshift.io/state = Degraded'
 
+- name: machine-config-pool-names-degraded-node
+  problem: MachineConfigDegraded
+  writers: [platform]
+  literals: [' is reporting: ']
+  unless: [from True to False, message changed from]
+  quoted: true
+  pattern: 'Node (?P<node>[\w.-]+) is reporting: "(?P<why>[^"]*[^" ])'
+  subject: node {node}
+  weight: proof
+  summary: 'The machine-config daemon of {node} has marked it degraded: {why}'
+  examples:
+    - 'E0304 10:00:01.000000     912 sync.go:644] pool master has not progressed: "1 nodes are reporting degraded status on sync": "Node n2 is reporting: \"unexpected on-disk state\""'
+
 - name: machine-config-applied
   recovery: MachineConfigDegraded
   writers: [machine-config]

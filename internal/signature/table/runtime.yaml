@@ -17,7 +17,7 @@
   when: [container.full is known]
   about: container
   evidence: command
-  summary: Its exec probe runs past its time limit and is killed
+  summary: The exec probe[ of {container.full}] runs past its time limit and is killed
   examples:
     - 'I0304 10:00:01.000000     912 prober.go:116] Liveness probe for "cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60):cart" failed (failure): command timed out'
     - 'I0304 10:00:01.000000     912 prober.go:107] "Probe failed" probeType="Readiness" pod="shop/cart-0" podUID=0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60 containerName="cart" probeResult=failure output="command \"/check.sh\" timed out"'
@@ -36,7 +36,7 @@
   pattern: '(?:Kind:"Pod", Namespace:"(?P<namespace>[^"]+)", Name:"(?P<pod>[^"]+)"|"Event occurred" object="(?P<namespace>[^"/]+)/(?P<pod>[^"]+)")(?:.*?ieldPath[:=]"spec.containers\{(?P<container>[^}]+))?'
   about: container
   evidence: command
-  summary: Its exec probe runs past its time limit
+  summary: The exec probe[ of {pod}] runs past its time limit
   examples:
     - 'I0304 10:00:01.000000     912 event.go:209] Event(v1.ObjectReference{Kind:"Pod", Namespace:"shop", Name:"cart-0", UID:"0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60", APIVersion:"v1", ResourceVersion:"5120", FieldPath:"spec.containers{cart}"}): type: ''Warning'' reason: ''Unhealthy'' Liveness probe failed: command timed out'
     - 'I0304 10:00:01.000000     912 event.go:307] "Event occurred" object="shop/cart-0" fieldPath="spec.containers{cart}" kind="Pod" type="Warning" reason="Unhealthy" message="Readiness probe failed: command \"/check.sh\" timed out"'
@@ -50,7 +50,7 @@
   when: [container.full is known]
   about: container
   evidence: command
-  summary: Its exec probe runs past its limit of {limit} and is killed
+  summary: The exec probe[ of {container.full}] runs past its limit of {limit} and is killed
   examples:
     - 'E0304 10:00:01.000000     912 log.go:32] "ExecSync cmd from runtime service failed" err="rpc error: code = DeadlineExceeded desc = failed to exec in container: timeout 5s exceeded: context deadline exceeded" containerID="3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8" cmd=["/check.sh"]'
     - 'time="2025-03-04T10:00:01Z" level=error msg="ExecSync for \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\" failed" error="rpc error: code = DeadlineExceeded desc = failed to exec in container: timeout 1s exceeded: context deadline exceeded"'
@@ -59,14 +59,15 @@
 - name: exec-probe-never-returns
   problem: ExecProbeHang
   writers: [kubelet]
-  literals: &deadlines [code = DeadlineExceeded, 'operation timeout: context deadline exceeded']
+  literals: &deadlines [code = DeadlineExceeded, 'operation timeout: context deadline exceeded', desc = context deadline exceeded, desc = deadline exceeded]
   require: ['" errored: rpc error', '"Probe errored"']
   when: [container.full is known]
   about: container
   weight: proof
-  summary: &never The runtime neither ends its exec probe nor answers, until the kubelet gives up
+  summary: &never The runtime neither ends the exec probe[ of {container.full}] nor answers, until the kubelet gives up
   examples:
     - 'W0304 10:00:01.000000     912 prober.go:111] Liveness probe for "cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60):cart" errored: rpc error: code = DeadlineExceeded desc = context deadline exceeded'
+    - 'E0304 10:00:01.000000     912 prober.go:113] "Probe errored" err="rpc error: code = Unknown desc = deadline exceeded (\"DeadlineExceeded\"): context deadline exceeded" probeType="Readiness" pod="shop/cart-0" containerName="cart"'
 
 - name: exec-never-returns
   problem: ExecProbeHang
@@ -92,7 +93,7 @@
   quoted: true
   about: container
   evidence: command
-  summary: Its exec probe ends but leaves processes behind that hold its output open
+  summary: The exec probe[ of {container.full}] ends but leaves processes behind that hold its output open
   examples:
     - 'time="2025-03-04T10:00:01Z" level=error msg="ExecSync for \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\" failed" error="failed to exec in container: failed to drain exec process \"probe-1\" io in 1s because io is still held by other processes"'
 
@@ -108,6 +109,7 @@
     - 'E0304 10:00:01.000000     912 log.go:32] "ListPodSandbox with filter from runtime service failed" err="rpc error: code = DeadlineExceeded desc = context deadline exceeded" filter="<nil>"'
     - 'E0304 10:00:01.000000     912 remote_runtime.go:128] StopPodSandbox "3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8" from runtime service failed: rpc error: code = Unknown desc = operation timeout: context deadline exceeded'
     - '{"ts":1741082401000.1,"caller":"internal/log.go:32","msg":"RunPodSandbox from runtime service failed","err":"rpc error: code = DeadlineExceeded desc = context deadline exceeded"}'
+    - 'E0304 10:00:01.000000     912 remote_runtime.go:163] ListPodSandbox with filter "nil" from runtime service failed: rpc error: code = 4 desc = context deadline exceeded'
   harmless:
     - 'E0304 10:00:01.000000     912 log.go:32] "PullImage from image service failed" err="rpc error: code = DeadlineExceeded desc = failed to pull and unpack image" image="example.com/cart:1"'
     - 'E0304 10:00:01.000000     912 log.go:32] "ExecSync cmd from runtime service failed" err="rpc error: code = DeadlineExceeded desc = context deadline exceeded" containerID="3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8"'
@@ -116,10 +118,10 @@
 - name: runtime-socket-dead
   problem: RuntimeUnresponsive
   writers: [kubelet]
-  literals: ['containerd.sock: connect: ', 'crio.sock: connect: ', 'dockershim.sock: connect: ', 'cri-dockerd.sock: connect: ']
+  literals: ['containerd.sock: connect: ', 'crio.sock: connect: ', 'dockershim.sock: connect: ', 'cri-dockerd.sock: connect: ', 'docker.sock: connect: ', 'containerd.sock: timeout']
   # At its start the kubelet's cAdvisor tries every runtime there is.
   unless: &discovery [container factory, api service, Unable to connect to Docker]
-  pattern: 'dial unix (?P<socket>\S+): connect: (?P<why>[a-z ]*[a-z])'
+  pattern: 'dial unix (?P<socket>\S+): (?:connect: )?(?P<why>[a-z ]*[a-z])'
   summary: 'The kubelet cannot connect to the container runtime at {socket}: {why}'
   examples:
     - 'E0304 10:00:01.000000     912 generic.go:205] "GenericPLEG: Unable to retrieve pods" err="rpc error: code = Unavailable desc = connection error: desc = \"transport: Error while dialing dial unix /run/containerd/containerd.sock: connect: connection refused\""'
@@ -148,7 +150,7 @@
 - name: runtime-work-fails
   problem: RuntimeUnresponsive
   writers: [kubelet]
-  literals: [code = DeadlineExceeded, code = Unavailable, 'operation timeout: context deadline exceeded']
+  literals: [code = DeadlineExceeded, code = Unavailable, 'operation timeout: context deadline exceeded', desc = context deadline exceeded, code = 14 desc, error during connect]
   require:
     - from runtime service failed
     - Unable to retrieve pods
@@ -160,6 +162,11 @@
     - CreatePodSandbox
     - KillPodSandbox
     - KillContainer
+    - CreateContainerError
+    - RunContainerError
+    - Failed to create sandbox for pod
+    - Failed to stop sandbox
+    - Container garbage collection failed
     - 'PLEG: Ignoring events'
     - failed to get docker version
   unless: *plugins
@@ -176,6 +183,17 @@
   summary: containerd does not finish the kubelet's {call} call before its deadline
   examples:
     - 'time="2025-03-04T10:00:01Z" level=error msg="StopContainer for \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\" failed" error="rpc error: code = DeadlineExceeded desc = an error occurs during waiting for container to be killed: context deadline exceeded"'
+
+- name: runtime-gives-up-on-container
+  problem: RuntimeUnresponsive
+  writers: [runtime]
+  literals: ['failed to stop container: context deadline exceeded', 'the deadline was exceeded: context deadline exceeded']
+  summary: The container runtime runs out of time while it creates or stops containers
+  examples:
+    - 'time="2025-03-04T10:00:01Z" level=error msg="failed to handle container TaskExit event" error="failed to stop container: context deadline exceeded: unknown"'
+    - 'time="2025-03-04 10:00:01.000000000Z" level=info msg="CreateCtr: context was either canceled or the deadline was exceeded: context deadline exceeded"'
+  harmless:
+    - 'time="2025-03-04 10:00:01.000000000Z" level=info msg="CreateCtr: context was either canceled or the deadline was exceeded: context canceled"'
 
 - name: runtime-not-ready
   problem: RuntimeUnresponsive
@@ -200,12 +218,22 @@
   literals: [container runtime is down]
   # Kubelets that print their reasons as a bare list also say this at every start.
   unless: ['- [container runtime is down]', is down PLEG]
-  summary: The kubelet has had no good status from the container runtime for 30 seconds, and has stopped syncing pods
+  summary: &down The kubelet has had no good status from the container runtime for 30 seconds, and has stopped syncing pods
   examples:
     - 'E0304 10:00:01.000000     912 kubelet.go:2055] "Skipping pod synchronization" err="container runtime is down"'
   harmless:
     - 'E0304 10:00:01.000000     912 kubelet.go:2055] "Skipping pod synchronization" err="container runtime status check may not have completed yet"'
     - 'I0304 10:00:01.000000     912 kubelet.go:1846] skipping pod synchronization - [container runtime is down]'
+
+- name: runtime-is-down-and-pleg-stale
+  problem: RuntimeUnresponsive
+  writers: [kubelet]
+  literals: [container runtime is down PLEG]
+  pattern: 'pleg was last seen active (?P<age>\S+) ago'
+  when: [age under 100000h]
+  summary: *down
+  examples:
+    - 'I0304 10:00:01.000000     912 kubelet.go:1846] skipping pod synchronization - [container runtime is down PLEG is not healthy: pleg was last seen active 4m2.2s ago; threshold is 3m0s]'
 
 - name: pleg-stale
   problem: PLEGUnhealthy
@@ -271,17 +299,27 @@
     - failed to setup network for sandbox
     - failed to create pod network sandbox
     - cni failed to set up pod
+    - kubenet failed to set up pod
     - Error adding network
     - Error adding pod to network
     - rror while adding to cni network
     - no IP addresses available in range
   # A pod that is deleted while it starts leaves these behind.
-  unless: [context canceled, pod deleted before, failed to Statfs, cannot find network namespace]
+  unless: &gone [context canceled, pod deleted before, failed to Statfs, cannot find network namespace]
   summary: 'The network plugin cannot connect new pods: {log.cause}'
   examples:
     - 'E0304 10:00:01.000000     912 log.go:32] "RunPodSandbox from runtime service failed" err="rpc error: code = Unknown desc = failed to setup network for sandbox \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\": plugin type=\"bridge\" failed (add): failed to allocate for range 0: no IP addresses available in range set: 10.4.0.1-10.4.0.254"'
     - 'E0304 10:00:01.000000     912 remote_runtime.go:105] RunPodSandbox from runtime service failed: rpc error: code = Unknown desc = NetworkPlugin cni failed to set up pod "cart-0_shop" network: open /run/flannel/subnet.env: no such file or directory'
     - '        rpc error: code = Unknown desc = failed to setup network for sandbox "3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8": plugin type="multus" failed (add): Get "https://[10.96.0.1]:443/api/v1/namespaces/shop/pods/cart-0": dial tcp 10.96.0.1:443: i/o timeout'
+
+- name: pod-network-teardown-fails
+  problem: PodNetworkFailing
+  writers: [kubelet, runtime]
+  literals: [failed to destroy network for, failed to teardown pod]
+  unless: *gone
+  summary: 'The network plugin cannot disconnect pods, so they stay Terminating: {log.cause}'
+  examples:
+    - 'E0304 10:00:01.000000     912 log.go:32] "StopPodSandbox from runtime service failed" err="rpc error: code = Unknown desc = failed to destroy network for sandbox \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\": plugin type=\"calico\" failed (delete): connection is unauthorized: Unauthorized"'
 
 - name: pod-network-not-ready
   problem: PodNetworkFailing

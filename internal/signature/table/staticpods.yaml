@@ -4,13 +4,16 @@
   problem: StaticPodStrayFile
   writers: [kubelet]
   literals: [Reading config file]
-  pattern: 'Reading config file[^/]*(?P<path>/[^"]*/[^"/.][^"/]*(?:\.(?:mcdorig|bak|backup|old|orig|save|rpmsave|rpmnew|dpkg-\w+)|~|\.(?:yaml|yml|json)[._-]\w*\d))"'
+  # A writer's temporary file is gone again in a moment.
+  unless: ['.tmp']
+  pattern: 'Reading config file[^/]*(?P<path>/[^"]*/[^"/.][^"/]*(?:\.(?:mcdorig|bak|backup|old|orig|save|rpmsave|rpmnew|dpkg-\w+)|~|\.(?:yaml|yml|json)[._-][\w.:-]+))"'
   subject: '{path}'
   weight: proof
   summary: The kubelet reads {path} as a manifest, though its name says that it is a backup
   examples:
     - 'I0304 10:00:01.000000     912 file.go:200] Reading config file "/etc/kubernetes/manifests/etcd-member.yaml.mcdorig"'
     - 'I0304 10:00:01.000000     912 file.go:201] "Reading config file" path="/etc/kubernetes/manifests/etcd.yaml.20250301"'
+    - 'I0304 10:00:01.000000     912 file.go:201] "Reading config file" path="/etc/kubernetes/manifests/etcd.yaml.disabled"'
   harmless:
     - 'I0304 10:00:01.000000     912 file.go:200] Reading config file "/etc/kubernetes/manifests/etcd-backup.yaml"'
 
@@ -25,13 +28,28 @@
   examples:
     - 'I0304 10:00:01.000000     912 config.go:383] "Pod failed validation due to duplicate pod name, ignoring" index=1 pod="kube-system/haproxy-n1" source="file"'
 
+# A write in place empties the file first, and the kubelet reads it at once. If
+# it stays empty, the next scan says so in other words.
+- name: kubelet-reads-manifest-mid-write
+  problem: StaticPodInvalid
+  writers: [kubelet]
+  literals: [Unable to process watch event]
+  require: ['is missing in ''null''', 'is missing in ''''']
+  pattern: 't process config file "(?P<path>[^"]+)"'
+  subject: '{path}'
+  weight: hint
+  summary: The kubelet finds {path} empty
+  examples:
+    - 'E0304 10:00:01.000000     912 file.go:108] "Unable to process watch event" err="can''t process config file \"/etc/kubernetes/manifests/lb.yaml\": couldn''t parse as pod(Object ''Kind'' is missing in ''null''), please check config file"'
+
 - name: kubelet-rejects-manifest
   problem: StaticPodInvalid
   writers: [kubelet]
   literals: [t process manifest file, t process config file]
   # The kubelet often sees a file before its writer has filled it, or after an
-  # editor has removed it again.
-  unless: [no such file or directory]
+  # editor has removed it again. Old kubelets also complain of an editor's swap
+  # file, which they never run.
+  unless: [no such file or directory, manifests/., '.swp"', '.swx"']
   pattern: 't process (?:manifest|config) file(?: "(?P<path>[^"]+)")?(?:.*?(?:parse as pod\((?P<why>.*)\), please check|(?P<why>invalid pod: [^(]*[^( "])))?'
   subject: '{path|field.path}'
   summary: 'The kubelet rejects {path|field.path}: {why|log.cause}'
@@ -41,6 +59,21 @@
     - 'E0304 10:00:01.000000     912 file.go:108] "Unable to process watch event" err="can''t process config file \"/etc/kubernetes/manifests/lb.yaml\": invalid pod: [spec.containers[0].image: Required value]"'
   harmless:
     - 'E0304 10:00:01.000000     912 file.go:108] "Unable to process watch event" err="can''t process config file \"/etc/kubernetes/manifests/4913\": open /etc/kubernetes/manifests/4913: no such file or directory"'
+    - 'E0304 10:00:01.000000     912 file_linux.go:107] can''t process config file "/etc/kubernetes/manifests/.lb.yaml.swp": couldn''t parse as pod(yaml: control characters are not allowed), please check config file'
+
+# Any edit does this too. Diagnosis counts it where the saved manifests lack the pod.
+- name: kubelet-deletes-mirror-pod
+  problem: StaticPodMissing
+  writers: [kubelet]
+  literals: [eleting a mirror pod, eleting orphaned mirror pod, error when deleting mirror pod]
+  pattern: 'mirror pod(?:(?: |.* podName=)"(?P<pod>[a-z0-9.-]+)_(?P<namespace>[a-z0-9-]+)")?'
+  about: container
+  weight: hint
+  summary: The kubelet no longer has a manifest for the pod {pod|container.pod}, and deletes its mirror in the API
+  examples:
+    - 'E0304 10:00:01.000000     912 mirror_client.go:88] Failed deleting a mirror pod "kube-apiserver-n1_kube-system": Unauthorized'
+    - 'I0304 10:00:01.000000     912 mirror_client.go:130] "Deleting a mirror pod" pod="kube-system/kube-apiserver-n1" podUID=null'
+    - 'E0304 10:00:01.000000     912 kubelet_pods.go:1130] "Encountered error when deleting mirror pod" err="Unauthorized" podName="kube-apiserver-n1_kube-system"'
 
 - name: container-refuses-flag
   problem: StaticPodBadCommand
@@ -51,7 +84,7 @@
   when: &in-a-pod [log.writer is not all-in-one]
   about: writer
   weight: proof
-  summary: It exits at its start because it does not know the flag --{flag}
+  summary: The program[ {log.writer}] exits at its start because it does not know the flag --{flag}
   examples:
     - 'Error: unknown flag: --insecure-port'
     - 'flag provided but not defined: -listen-metrics-ulrs'
@@ -70,7 +103,7 @@
   about: writer
   weight: proof
   evidence: command
-  summary: It exits at its start because it does not accept the value of the flag --{flag}
+  summary: The program[ {log.writer}] exits at its start because it does not accept the value of the flag --{flag}
   examples:
     - 'Error: invalid argument "Sidecars=true" for "--feature-gates" flag: unrecognized feature gate: Sidecars'
     - 'invalid value "8GB" for flag -quota-backend-bytes: parse error'
@@ -81,12 +114,15 @@
   literals: [admission-plugins plugin, unrecognized feature gate, 'is not a valid mode']
   unless: *not-a-pod
   pattern: '(?P<flag>(?:en|dis)able-admission-plugins|authorization-mode)|feature gate'
-  when: *in-a-pod
+  # OpenShift's components only warn of a feature gate that they do not know.
+  when: [log.writer is not all-in-one, log.level is not warning info]
   about: writer
   weight: proof
-  summary: 'It exits at its start on a setting that it does not know: {log.cause}'
+  summary: 'The program[ {log.writer}] exits at its start on a setting that it does not know: {log.cause}'
   examples:
     - 'Error: enable-admission-plugins plugin "PodSecurityPolicy" is unknown'
+  harmless:
+    - 'W0304 10:00:01.000000     912 feature_gate.go:223] unrecognized feature gate: Sidecars'
 
 - name: container-refuses-word
   problem: StaticPodBadCommand
@@ -97,10 +133,27 @@
   about: writer
   weight: proof
   evidence: command
-  summary: It exits at its start on a word that is no flag, as when a space splits a flag from its value
+  summary: The program[ {log.writer}] exits at its start on a word that is no flag, as when a space splits a flag from its value
   examples:
     - '2019-03-04 10:00:01.000000 E | etcdmain: error verifying flags, ''=https://0.0.0.0:9978'' is not a valid flag. See ''etcd --help''.'
     - 'Error: "kube-apiserver" does not take any arguments, got ["30"]'
+
+- name: container-finds-flags-unsound
+  problem: StaticPodBadCommand
+  writers: *control-plane
+  literals: [must be specified, is a required flag, are required flags, only zero is allowed, error verifying flags, failed to verify flags, are mutually exclusive]
+  unless: *not-a-pod
+  pattern: '^[Ee]rror: |"command failed"|verify(?:ing)? flags'
+  when: *in-a-pod
+  about: writer
+  weight: proof
+  evidence: command
+  summary: The program[ {log.writer}] exits at its start because a flag is missing or does not fit the others
+  examples:
+    - 'Error: [service-account-issuer is a required flag, --service-account-signing-key-file and --service-account-issuer are required flags]'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdmain/etcd.go:75","msg":"failed to verify flags","error":"expected IP in URL for binding (https://n1:2380)"}'
+  harmless:
+    - 'E0304 10:00:01.000000     912 replica_set.go:536] sync "shop/cart" failed with Pod "cart-0" is invalid: spec.containers[0].image must be specified'
 
 - name: script-runs-flag-as-command
   problem: StaticPodBadCommand
@@ -112,7 +165,7 @@
   about: writer
   weight: proof
   evidence: command
-  summary: Its script runs the flag --{flag} as a command, so the line before has lost its backslash
+  summary: The start script[ of {log.writer}] runs the flag --{flag} as a command, so the line before has lost its backslash
   examples:
     - '/bin/sh: line 14: --listen-peer-urls=https://0.0.0.0:2380: No such file or directory'
 
@@ -125,7 +178,7 @@
   when: [container.kind is static]
   about: container
   weight: proof
-  summary: Its command begins with {word}, which is not in the image
+  summary: The command of {container.full} begins with {word}, which is not in the image
   examples:
     - 'E0304 10:00:01.000000     912 pod_workers.go:1301] "Error syncing pod, skipping" err="failed to \"StartContainer\" for \"kube-scheduler\" with RunContainerError: \"unable to start container process: exec: \\\"kube-schedulr\\\": executable file not found in $PATH: unknown\"" pod="kube-system/kube-scheduler-n1" podUID="5d41402abc4b2a76b9719d911017c592"'
 
@@ -202,6 +255,17 @@
   examples:
     - 'I0304 10:00:01.000000       1 leaderelection.go:271] successfully acquired lease kube-system/kube-scheduler'
 
+# These repeat the flag's value, which may be a secret.
+- name: control-plane-exits-on-argument
+  event: crashed
+  writers: *control-plane
+  literals: [error verifying flags, failed to verify flags, does not take any arguments, 'Error: invalid argument']
+  when: [log.writer is not all-in-one]
+  about: writer
+  evidence: command
+  examples:
+    - 'Error: "kube-apiserver" does not take any arguments, got ["30"]'
+
 - name: control-plane-exits-fatally
   event: crashed
   writers: *control-plane
@@ -226,11 +290,33 @@
     - permission denied
     - no space left on device
     - 'unknown flag: '
-    - does not take any arguments
-    - 'Error: invalid argument'
     - 'Error: failed to'
     - 'Error: unable to'
+    - 'Error: error '
+    - 'error: invalid '
     - eaderelection lost
+    - 'panic: failed to'
+    - 'panic: tocommit'
+    - 'panic: invalid '
+    - ' C | raft: '
+    - ' C | mvcc: '
+    - 'PostStartHook "'
+    - Unable to perform initial
+    - Unable to create storage backend
+    - error starting controllers
+    - error building controller context
+    - invalid configuration
+    - 'x509: certificate'
+    - 'tls: private key'
+    - 'tls: failed to'
+    - cannot assign requested address
+    - network is unreachable
+    - no such host
+    - read-only file system
+    - too many open files
+    - is forbidden
+    - must be specified
+    - required flag
   when: [log.level is fatal, log.writer is not all-in-one]
   about: writer
   examples:
@@ -244,7 +330,7 @@
 - name: control-plane-gives-up
   event: crashed
   writers: *control-plane
-  literals: ['"command failed" err=', '"msg":"command failed"', 'eaderelection lost', '] lost master', 'flag provided but not defined: ', error verifying flags, failed to verify flags]
+  literals: ['"command failed" err=', '"msg":"command failed"', 'eaderelection lost', '] lost master', 'flag provided but not defined: ']
   when: [log.writer is not all-in-one]
   about: writer
   examples:

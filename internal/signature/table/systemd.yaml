@@ -31,10 +31,17 @@
     # A user's own systemd says this at each logout.
     - 'Reached target Shutdown.'
 
+- name: kubelet-hears-of-shutdown
+  event: shutdown
+  writers: [kubelet]
+  literals: [Shutdown manager processing shutdown event]
+  examples:
+    - 'I0304 10:00:01.000000     912 nodeshutdown_manager_linux.go:319] "Shutdown manager processing shutdown event"'
+
 - name: reboot-requested
   problem: PlannedReboot
   writers: [systemd]
-  literals: [System is rebooting, The system will reboot now]
+  literals: [System is rebooting, The system will reboot now, Reached target Reboot, Reached target System Reboot, Reached target reboot.target]
   weight: proof
   summary: The node was told to reboot, and shuts down in good order
   examples:
@@ -138,6 +145,16 @@
   examples:
     - 'docker.service: Start request repeated too quickly.'
 
+- name: etcd-unit-given-up
+  problem: EtcdMemberDown
+  writers: [systemd]
+  literals: *given-up
+  when: [unit.component is etcd]
+  weight: proof
+  summary: '{unit.name} failed so often that systemd no longer restarts it'
+  examples:
+    - 'etcd.service: Start request repeated too quickly.'
+
 - name: runtime-unit-fails
   problem: RuntimeUnresponsive
   writers: [systemd]
@@ -166,12 +183,28 @@
   examples:
     - 'time="2025-03-04T10:00:01Z" level=info msg="Starting k3s v1.30.2+k3s1 (aa4794b3)"'
 
+- name: all-in-one-etcd-serves
+  event: ready
+  writers: [all-in-one]
+  literals: [etcd data store connection OK, ETCD server is now running]
+  component: etcd
+  examples:
+    - 'time="2025-03-04T10:00:01Z" level=info msg="ETCD server is now running"'
+
+- name: all-in-one-apiserver-serves
+  event: ready
+  writers: [all-in-one]
+  literals: [Kube API server is now running, k3s is up and running, rke2 is up and running]
+  component: kube-apiserver
+  examples:
+    - 'time="2025-03-04T10:00:01Z" level=info msg="Kube API server is now running"'
+
 - name: all-in-one-exits-fatally
   event: crashed
   writers: [all-in-one]
   literals: [' level=fatal ']
   unless: [context canceled]
-  when: [log.writer is all-in-one]
+  when: [log.writer is all-in-one, log.level is fatal]
   component: all-in-one
   examples:
     - 'time="2025-03-04T10:00:01Z" level=fatal msg="starting kubernetes: preparing server: bootstrap data already found and encrypted with different token"'
@@ -188,10 +221,13 @@
   event: crashed
   writers: [runtime]
   literals: [' level=fatal ', 'failed to start daemon', 'Error starting daemon']
-  when: [log.writer is runtime]
+  # A line at a lower level only repeats what runc or a shim said.
+  when: [log.writer is runtime, log.level is fatal unknown]
   component: runtime
   examples:
     - 'time="2025-03-04 10:00:01.000000000Z" level=fatal msg="Validating runtime config: invalid cgroup manager"'
+  harmless:
+    - 'time="2025-03-04T10:00:01Z" level=error msg="StartContainer failed" error="runc did not terminate successfully: time=\"2025-03-04T10:00:01Z\" level=fatal msg=\"no such process\""'
 
 - name: runtime-serves
   event: ready

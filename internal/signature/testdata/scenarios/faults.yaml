@@ -69,8 +69,8 @@
 - name: a failing disk turns read-only
   want:
     - FilesystemError sda
-    - FilesystemReadOnly sda1 < FilesystemError
     - FilesystemError sda1 < FilesystemError
+    - FilesystemReadOnly sda1 < FilesystemError
   lines:
     - {by: kernel, until: 3s, text: 'blk_update_request: I/O error, dev sda, sector 2048'}
     - {by: kernel, at: 4s, text: 'Aborting journal on device sda1-8.'}
@@ -155,3 +155,47 @@
     - {by: kube-apiserver, text: 'external host was not specified, using 10.0.0.10'}
     - {by: kube-apiserver, at: 1s, every: 3s, until: 19s, text: '}. Err: connection error: desc = "transport: Error while dialing dial tcp 127.0.0.1:2379: connect: connection refused"'}
     - {by: kube-apiserver, at: 20s, text: 'Error: context deadline exceeded'}
+
+- name: the API server has no IPv6 loopback
+  want:
+    - LoopbackBroken lo
+    - StaticPodCrashLoop kube-apiserver < LoopbackBroken
+  lines:
+    - {by: kube-apiserver, every: 40s, until: 80s, text: 'F0304 10:00:01.000000     912 controller.go:148] Unable to perform initial IP allocation check: Get https://localhost:6443/api/v1/services: dial tcp [::1]:6443: connect: cannot assign requested address'}
+
+- name: the image disk fills and pods are evicted
+  want:
+    - DiskFull file system
+    - PodEviction kubelet < DiskFull
+  lines:
+    - {by: kubelet, every: 5m1s, until: 5m1s, text: 'Disk usage on image filesystem is at 96% which is over the high threshold (85%).'}
+    - {by: kubelet, at: 5s, every: 10s, until: 5m, text: 'eviction manager: must evict pod(s) to reclaim ephemeral-storage'}
+
+- name: a full disk holds an image that sounds like inotify
+  want: [DiskFull file system]
+  lines:
+    - {by: kubelet, every: 15s, until: 30s, text: 'Failed to pull image "example.com/watcher:1": write /var/lib/containerd/ingest/data: no space left on device'}
+
+- name: the node runs out of memory and PLEG stalls
+  want:
+    - KernelOOMKill kernel
+    - PLEGUnhealthy kubelet < KernelOOMKill
+  lines:
+    - {by: kernel, every: 100s, until: 100s, text: 'Out of memory: Killed process 4120 (java) total-vm:4812344kB'}
+    - {by: kubelet, at: 190s, text: 'PLEG is not healthy: pleg was last seen active 3m5s ago; threshold is 3m0s'}
+
+- name: one lease is lost to local timeouts
+  want:
+    - APIServerTimeout 127.0.0.1:6443
+    - LeaderElectionLost kube-scheduler < APIServerTimeout
+  lines:
+    - {by: kube-scheduler, every: 5s, until: 10s, text: 'error retrieving resource lock kube-system/kube-scheduler: Get "https://127.0.0.1:6443/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-scheduler?timeout=5s": context deadline exceeded'}
+    - {by: kube-scheduler, at: 11s, text: '"Leaderelection lost"'}
+
+- name: an operator's expired certificate does not stop the kubelet
+  want:
+    - CertificateExpired 203.0.113.9:443
+    - KubeletDown kubelet
+  lines:
+    - {by: platform, every: 30s, until: 2m, text: 'Get "https://203.0.113.9/report": x509: certificate has expired or is not yet valid'}
+    - {by: kubelet, at: 1m, every: 10s, until: 2m, text: 'failed to run Kubelet: running with swap on is not supported'}

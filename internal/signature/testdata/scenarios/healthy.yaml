@@ -108,3 +108,22 @@
   lines:
     - {by: etcd, every: 3s, until: 2m, text: '{"level":"warn","msg":"apply request took too long","took":"720.7ms","expected-duration":"100ms"}'}
     - {by: etcd, at: 1m, until: 1m20s, text: '{"level":"warn","msg":"apply request took too long","took":"1.4s","expected-duration":"100ms"}'}
+
+- name: a manifest is written in place three times
+  lines:
+    - {by: kubelet, every: 20s, until: 40s, text: '"Unable to process watch event" err="can''t process config file \"/etc/kubernetes/manifests/lb.yaml\": couldn''t parse as pod(Object ''Kind'' is missing in ''null''), please check config file"'}
+
+- name: RKE2 takes a minute to start
+  lines:
+    - {by: all-in-one, text: 'level=info msg="Starting rke2 v1.30.2+rke2r1 (1a2b3c4d)"'}
+    - {by: all-in-one, at: 3s, every: 5s, until: 60s, text: 'Get "https://127.0.0.1:6443/readyz": dial tcp 127.0.0.1:6443: connect: connection refused'}
+    - {by: all-in-one, at: 66s, text: 'level=info msg="Kube API server is now running"'}
+
+- name: runc crashes under a healthy kubelet and runtime
+  lines:
+    - {by: kubelet, every: 20s, until: 2m, text: 'E0304 10:00:01.000000     912 kuberuntime_manager.go:815] container start failed: fatal error: runtime: out of memory'}
+    - {by: runtime, every: 20s, until: 2m, text: 'time="2025-03-04T10:00:01Z" level=error msg="StartContainer failed" error="runc: level=fatal msg=\"no such process\""'}
+
+- name: etcd's disk hiccups twice
+  lines:
+    - {by: etcd, every: 50s, until: 50s, text: '{"level":"warn","msg":"slow fdatasync","took":"1.4s","expected-duration":"1s"}'}

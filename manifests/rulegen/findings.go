@@ -7,8 +7,12 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 )
 
-// rootCauses has a series for each root cause at warning or above.
-const rootCauses = "node_problem_subject:nodediag_root_cause:info"
+// A series for each root cause at warning or above: those of the latest scrape,
+// and with them the last known of the agents that have stopped answering.
+const (
+	scrapedCauses = "node_problem_subject:nodediag_root_cause:scraped"
+	rootCauses    = "node_problem_subject:nodediag_root_cause:info"
+)
 
 // A root that a deeper cause explains within this time pages nobody.
 const rootCauseFor = "30s"
@@ -16,7 +20,7 @@ const rootCauseFor = "30s"
 // The labelled findings are capped in number, so the uncapped count fills in for
 // a problem that was crowded out. The labels of the agent's own pod are dropped:
 // they would read as the subject's, and replacing the pod would page again.
-const rootCausesExpr = `max without (role, node_name, pod, container, endpoint) (
+const scrapedCausesExpr = `max without (role, node_name, pod, container, endpoint) (
   label_replace(
     (
       nodediag_finding_info{role="root",severity!="info"}
@@ -28,6 +32,20 @@ const rootCausesExpr = `max without (role, node_name, pod, container, endpoint) 
     "node", "$1", "node_name", "(.+)"
   )
 )
+`
+
+// A node that dies of its fault must not look mended. So a cause that was still
+// there when its agent was last seen is kept while scrapes fail, for long enough
+// that NodediagAgentDown takes over.
+const rootCausesExpr = scrapedCauses + `
+or
+clamp_max(
+  max_over_time((` + scrapedCauses + ` * time())[20m:15s])
+  >= on (cluster, job, instance) group_left ()
+  max by (cluster, job, instance) (max_over_time((nodediag_node_info * time())[20m:15s])),
+  1
+)
+and on (cluster, job, instance) up == 0
 `
 
 const (
@@ -42,7 +60,7 @@ const anyProblem catalog.Name = "{{ $labels.problem }}"
 // findingRules alerts on each root cause under its problem's name, and on the
 // problems that users define under one name.
 func findingRules(problems *catalog.Catalog, links runbooks) []rule {
-	rules := []rule{{Record: rootCauses, Expr: rootCausesExpr}}
+	rules := []rule{{Record: scrapedCauses, Expr: scrapedCausesExpr}, {Record: rootCauses, Expr: rootCausesExpr}}
 	var named []string
 	for _, problem := range problems.Problems() {
 		if problem.Name == catalog.PlannedReboot {

@@ -10,7 +10,7 @@ spec:
   groups:
     - name: nodediag
       rules:
-        - record: node_problem_subject:nodediag_root_cause:info
+        - record: node_problem_subject:nodediag_root_cause:scraped
           expr: |
             max without (role, node_name, pod, container, endpoint) (
               label_replace(
@@ -24,6 +24,17 @@ spec:
                 "node", "$1", "node_name", "(.+)"
               )
             )
+        - record: node_problem_subject:nodediag_root_cause:info
+          expr: |
+            node_problem_subject:nodediag_root_cause:scraped
+            or
+            clamp_max(
+              max_over_time((node_problem_subject:nodediag_root_cause:scraped * time())[20m:15s])
+              >= on (cluster, job, instance) group_left ()
+              max by (cluster, job, instance) (max_over_time((nodediag_node_info * time())[20m:15s])),
+              1
+            )
+            and on (cluster, job, instance) up == 0
         - alert: NodediagStaticPodStrayFile
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodStrayFile"}
           for: 30s

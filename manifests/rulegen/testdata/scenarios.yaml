@@ -42,6 +42,37 @@ tests:
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               runbook_url: http://127.0.0.1:9744/debug/problems/BackupFailing
 
+  - name: a node dies of its fault, and another comes back mended; a cause that had ended stays ended
+    interval: 1m
+    input_series:
+      - {series: 'up{job="nodediag",instance="a"}', values: 1x4 0x30}
+      - {series: 'nodediag_node_info{job="nodediag",instance="a",node_name="node-a"}', values: 1x4 stale}
+      - {series: 'nodediag_finding_info{job="nodediag",instance="a",problem="DiskFull",severity="critical",role="root"}', values: 1x4 stale}
+      - {series: 'nodediag_finding_info{job="nodediag",instance="a",problem="EtcdSlow",severity="warning",role="root"}', values: 1x2 stale}
+      - {series: 'up{job="nodediag",instance="b"}', values: 1x4 0 0 1x30}
+      - {series: 'nodediag_source_up{job="nodediag",instance="b",source="journal"}', values: 1x4 stale _ 1x30}
+      - {series: 'nodediag_node_info{job="nodediag",instance="b",node_name="node-b"}', values: 1x4 stale _ 1x30}
+      - {series: 'nodediag_finding_info{job="nodediag",instance="b",problem="KubeletDown",severity="critical",role="root"}', values: 1x4 stale}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - {value: 1, labels: '{alertname="NodediagDiskFull"}'}
+          - {value: 1, labels: '{alertname="NodediagKubeletDown"}'}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 7m
+        exp_samples:
+          - {value: 1, labels: '{alertname="NodediagDiskFull"}'}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {value: 1, labels: '{alertname="NodediagAgentDown"}'}
+          - {value: 1, labels: '{alertname="NodediagDiskFull"}'}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 26m
+        exp_samples:
+          - {value: 1, labels: '{alertname="NodediagAgentDown"}'}
+
   - name: a planned reboot pages nobody
     interval: 1m
     input_series:

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -103,5 +104,14 @@ func TestLineWithoutATimeTakesTheOneBefore(t *testing.T) {
 	text := render(outage()[:3], bare) + "nf_conntrack: table full, dropping packet\n" + render(outage()[20:23], bare)
 	for name, text := range map[string]string{"oldest first": text, "newest first": reversed(text)} {
 		equal(t, name, find(t, analyzeText(t, text), catalog.ConntrackFull).Since, began.Add(20*time.Second))
+	}
+}
+
+func TestWholeSecondsTakeTheMessagesFraction(t *testing.T) {
+	const fraction = 250 * time.Millisecond
+	entries := later(fraction, outage())
+	rounded := func(e entry) string { return strings.Replace(export(e), "250000\n", "000000\n", 1) }
+	for name, form := range map[string]func(entry) string{"short": short, "export": rounded} {
+		equal(t, name, find(t, analyzeText(t, render(entries, form)), catalog.APIServerTimeout).Since, began.Add(40*time.Second+fraction))
 	}
 }

@@ -255,6 +255,7 @@ func (c *chunk) recordLine(line *logline.Line, from origin) {
 	writer := c.scanner.writerOf(line, place)
 	c.last.origin, c.last.writer = from, writer
 	r := record{number: c.lines, form: line.Form, clock: line.Clock, inner: line.Inner, origin: from, fromKubelet: writer == catalog.Kubelet}
+	r.fraction = fractionOf(line.Clock, line.Inner)
 	isKlog := line.Form == logline.Klog || line.Inner.Kind == logline.Yearless
 	r.ofNode = writer != catalog.Application && (writer != "" || isKlog) || place.Container.Pod != "" && line.Form.IsPrefixed()
 	if place.Writer != catalog.Application {

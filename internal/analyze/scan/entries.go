@@ -57,6 +57,7 @@ func (r *entryReader) add(entry *journalfile.Entry, number int) {
 		r.recordPassed()
 		last := &r.records[len(r.records)-1]
 		last.digest, last.observations = found.digest, found.observations
+		last.fraction = fractionOf(last.clock, logline.OwnClock(line.Text))
 	}
 }
 

@@ -104,7 +104,7 @@ func (f *folder) emit(r pending, at moment) {
 	for part, observation := range r.observations {
 		f.log.Emit(timeline.Hit{
 			Track: &at.track.Track, Reading: at.reading, Line: r.line, Order: r.order, Part: part,
-			Fraction: r.fraction(), Digest: r.digest, Observation: observation,
+			Fraction: r.fraction, Digest: r.digest, Observation: observation,
 		})
 	}
 }

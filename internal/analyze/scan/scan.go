@@ -73,14 +73,15 @@ type record struct {
 	phase logline.Phase
 	entry *bootClue
 
+	fraction     time.Duration
 	digest       uint64
 	observations []observe.Observation
 }
 
-// fraction is how far into the prefix's whole second the message says it was written.
-func (r *record) fraction() time.Duration {
-	outer, inner := time.Duration(r.clock.Nanos)%time.Minute, time.Duration(r.inner.Nanos)%time.Minute
-	if r.clock.Kind < logline.Yearless || r.inner.Kind < logline.Yearless || inner.Truncate(time.Second) != outer {
+// fractionOf is how far into a clock's whole second a message says it was written.
+func fractionOf(clock, message logline.Clock) time.Duration {
+	outer, inner := time.Duration(clock.Nanos)%time.Minute, time.Duration(message.Nanos)%time.Minute
+	if clock.Kind < logline.Yearless || message.Kind < logline.Yearless || inner.Truncate(time.Second) != outer {
 		return 0
 	}
 	return inner - outer

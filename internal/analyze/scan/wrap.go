@@ -29,7 +29,9 @@ func WrappedAt(head []byte) int {
 	}
 	broken, isFull := 0, false
 	for line := range bytes.Lines(head) {
-		if isFull && columns(line) > 0 && formOf(line) == logline.Bare {
+		// A message's own further lines are indented.
+		isIndented := bytes.HasPrefix(line, []byte("  ")) || line[0] == '\t'
+		if isFull && columns(line) > 0 && !isIndented && formOf(line) == logline.Bare {
 			broken++
 		}
 		isFull = columns(line) == width && formOf(line) != logline.Bare

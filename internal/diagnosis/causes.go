@@ -180,7 +180,7 @@ func (l *linker) candidates(effect *item, rule *catalog.Cause, problem catalog.N
 	}
 	var found []*item
 	for _, cause := range all[max(0, len(all)-maxCandidates):] {
-		if among.fits(cause) && allows(rule.Of, cause.Component) &&
+		if among.fits(cause) && (allows(rule.Of, cause.Component) || couldBeAny(cause.Component)) &&
 			(rule.Subject == "" || rule.Subject == cause.Subject) && !cause.followsFrom(effect) && !isBystander(cause, effect) {
 			found = append(found, cause)
 		}
@@ -228,6 +228,11 @@ func (it *item) followsFrom(other *item) bool {
 
 func allows(components []catalog.Component, component catalog.Component) bool {
 	return len(components) == 0 || slices.Contains(components, component)
+}
+
+// couldBeAny reports whether a finding comes from a log that does not say whose it is.
+func couldBeAny(component catalog.Component) bool {
+	return component == "" || component == catalog.AllInOne
 }
 
 func countPods(items []*item) int {

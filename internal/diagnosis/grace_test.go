@@ -213,3 +213,13 @@ func TestValidEditsInARowAreNoCrashLoopOfTheControllers(t *testing.T) {
 		s.expect(edit+70, "")
 	}
 }
+
+func TestAUnitThatRestartsEveryFewMinutesIsReported(t *testing.T) {
+	s := live(t)
+	for _, second := range every(200, 0, 1000) {
+		s.expect(second, "")
+		s.happen(report.Started, catalog.Runtime, second)
+		s.works(catalog.Runtime, second+1, catalog.RuntimeUnresponsive)
+	}
+	s.expect(1001, "RuntimeUnresponsive")
+}

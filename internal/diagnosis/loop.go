@@ -10,18 +10,21 @@ import (
 	"github.com/nodediag/nodediag/internal/report"
 )
 
-const (
-	// Three failures within loopSpan are a loop. The span is a little over the
-	// kubelet's longest back-off, taken twice.
-	loopFailures = 3
-	loopSpan     = 11 * time.Minute
-	// A unit's starts alone must come faster and more often, since people
-	// restart units by hand.
-	unitStarts    = 5
-	unitStartSpan = 3 * time.Minute
-	// Several lines tell of each start or crash within this time.
-	sameAttempt = 5 * time.Second
+// pace is a number of attempts within a time.
+type pace struct {
+	count int
+	span  time.Duration
+}
+
+var (
+	// The span is a little over the kubelet's longest back-off, taken twice.
+	failingPace = pace{3, 11 * time.Minute}
+	// A unit's starts alone must be more, since people restart units by hand.
+	restartingPace, frequentPace = pace{5, 3 * time.Minute}, pace{6, 20 * time.Minute}
 )
+
+// Several lines tell of each start or crash within this time.
+const sameAttempt = 5 * time.Second
 
 // loop remembers the latest attempts of one container or unit.
 type loop struct {
@@ -33,15 +36,17 @@ type loop struct {
 
 type attempts []time.Time
 
-// add notes an attempt, and returns the time of the first if there are now
-// enough within span.
-func (a *attempts) add(at time.Time, enough int, span time.Duration) (time.Time, bool) {
-	*a = append(*a, at)
-	if len(*a) < enough {
+func (a *attempts) add(at time.Time) {
+	*a = append(slices.Delete(*a, 0, max(0, len(*a)+1-frequentPace.count)), at)
+}
+
+// reach reports whether the latest attempts came at this pace, and since when.
+func (a *attempts) reach(p pace) (time.Time, bool) {
+	if len(*a) < p.count {
 		return time.Time{}, false
 	}
-	*a = slices.Delete(*a, 0, len(*a)-enough)
-	return (*a)[0], at.Sub((*a)[0]) <= span
+	first := (*a)[len(*a)-p.count]
+	return first, (*a)[len(*a)-1].Sub(first) <= p.span
 }
 
 func (a *attempts) repeats(at time.Time) bool {
@@ -87,7 +92,8 @@ func (e *Engine) started(n *node, source string, ev observe.Event) {
 	if n.isRolloutsVictim(ev) {
 		return
 	}
-	if since, looping := l.starts.add(ev.Time, loopFailures, loopSpan); looping {
+	l.starts.add(ev.Time)
+	if since, looping := l.starts.reach(failingPace); looping {
 		e.looping(n, source, ev, since, fmt.Sprintf("keeps restarting: %d restarts so far", ev.Restarts))
 	}
 }
@@ -129,9 +135,13 @@ func (e *Engine) unitStarted(n *node, source string, ev observe.Event, l *loop) 
 	}
 	e.disturb(n, ev.Component, ev.Time)
 	e.record(n, ev, actor(ev)+" started")
-	if since, looping := l.starts.add(ev.Time, unitStarts, unitStartSpan); looping {
-		e.fail(n, ev.Component, ev.Time)
-		e.looping(n, source, ev, since, "keeps restarting")
+	l.starts.add(ev.Time)
+	for _, p := range []pace{restartingPace, frequentPace} {
+		if since, looping := l.starts.reach(p); looping {
+			e.fail(n, ev.Component, ev.Time)
+			e.looping(n, source, ev, since, fmt.Sprintf("keeps restarting: %d starts in %s", p.count, ev.Time.Sub(since).Round(time.Second)))
+			return
+		}
 	}
 }
 
@@ -148,7 +158,8 @@ func (e *Engine) crashed(n *node, source string, ev observe.Event) {
 	if n.isRolloutsVictim(ev) {
 		return
 	}
-	if since, looping := l.crashes.add(ev.Time, loopFailures, loopSpan); looping {
+	l.crashes.add(ev.Time)
+	if since, looping := l.crashes.reach(failingPace); looping {
 		e.looping(n, source, ev, since, "keeps crashing")
 	}
 }

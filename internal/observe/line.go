@@ -37,7 +37,7 @@ func WriterOf(unitOrIdentifier string) catalog.Component {
 		return catalog.Kubelet
 	case "containerd", "crio", "cri-o", "conmon", "docker", "dockerd", "dockerd-current", "cri-docker", "cri-dockerd":
 		return catalog.Runtime
-	case "etcd", "etcd-member":
+	case "etcd", "etcd-member", "etcd2", "etcd-wrapper":
 		return catalog.Etcd
 	case "kube-apiserver":
 		return catalog.APIServer
@@ -47,10 +47,10 @@ func WriterOf(unitOrIdentifier string) catalog.Component {
 		return catalog.Scheduler
 	case "machine-config-daemon", "machine-config-daemon-reboot":
 		return catalog.MachineConfig
-	case "k3s", "k3s-agent", "k3s-node", "rke2", "rke2-server", "rke2-agent", "k0s", "k0scontroller", "k0sworker",
+	case "k3s", "k3s-server", "k3s-agent", "k3s-node", "rke2", "rke2-server", "rke2-agent", "k0s", "k0scontroller", "k0sworker",
 		"microshift", "microk8s.daemon-kubelite", "snap.microk8s.daemon-kubelite":
 		return catalog.AllInOne
-	case "kube-proxy", "chronyd", "chrony", "ntpd", "systemd-timesyncd":
+	case "kube-proxy", "bootkube", "bootkube.sh", "chronyd", "chrony", "ntpd", "systemd-timesyncd":
 		return catalog.Platform
 	}
 	return catalog.Application

@@ -34,6 +34,8 @@ type apiServerProbe struct {
 	link           link
 	answeringSince time.Time
 	search         processSearch
+	// disabled is set while the last answer was that of a k3s without an API server.
+	disabled bool
 }
 
 func (p *apiServerProbe) close() { p.link.close() }
@@ -45,13 +47,17 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 		return outcome{absent: true, detail: "no API server belongs on this node", blind: node.unseen}
 	}
 	address := node.apiServer.address
-	p.link.aim(target{address: address, secure: true}, apiConnectionAge, nil)
+	p.link.aim(node.apiServer.target(), apiConnectionAge, nil)
 	t := &trace{config: p.config, probe: "apiserver", target: address}
 	key := func(problem catalog.Name) observe.Key {
 		return observe.Key{Problem: problem, Subject: apiServerSubject(address)}
 	}
 
 	err := p.askLive(ctx, t)
+	if p.disabled {
+		return outcome{absent: true, detail: "the API server is disabled on this node"}
+	}
+	address = p.link.reached()
 	if err != nil {
 		p.answeringSince = time.Time{}
 		if kindOf(err) == ownFault {
@@ -100,12 +106,19 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 // say why, so it is followed by a new one, stage by stage.
 func (p *apiServerProbe) askLive(ctx context.Context, t *trace) error {
 	if p.link.isOpen(p.config) {
-		_, err := p.link.get(ctx, t, "livez", livezPath, keptLimit)
+		err := p.getLive(ctx, t, keptLimit)
 		if err == nil || stageOf(err) != "livez" || kindOf(err) != timedOut {
 			return err
 		}
 	}
-	_, err := p.link.get(ctx, t, "livez", livezPath, livezLimit)
+	return p.getLive(ctx, t, livezLimit)
+}
+
+func (p *apiServerProbe) getLive(ctx context.Context, t *trace, limit time.Duration) error {
+	live, err := p.link.get(ctx, t, "livez", livezPath, limit)
+	if err == nil {
+		p.disabled = live.code == http.StatusServiceUnavailable && strings.Contains(live.body, "apiserver disabled")
+	}
 	return err
 }
 
@@ -157,7 +170,7 @@ func notReady(address, reason, seen string) observe.Symptom {
 // explain says why the API server gave no answer.
 func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, err error) observe.Symptom {
 	const inspect = "See whether it waits for a disk or is starved, with `ps -o pid,stat,wchan:20,pcpu,rss -C kube-apiserver`."
-	address := server.address
+	address := p.link.reached()
 	symptom := observe.Symptom{
 		Problem: catalog.APIServerTimeout, Subject: apiServerSubject(address), Evidence: evidence(address + ": " + err.Error()),
 	}

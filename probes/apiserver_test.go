@@ -208,3 +208,30 @@ func TestBareMachineIsAbsentAndQuiet(t *testing.T) {
 		}
 	}
 }
+
+func TestK3sWithoutAnAPIServerIsAbsent(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.write(k3sData+"/server/tls/serving-kube-apiserver.crt", "")
+	handler, enable := switchable(answering(http.StatusServiceUnavailable, `{"kind":"Status","message":"apiserver disabled"}`))
+	serve(t, n.config.APIServerAddress, valid(nil), handler)
+	w := n.start(NewAPIServer)
+	w.awaitStatus(report.Absent, "disabled")
+	enable()
+	w.awaitWorking(catalog.APIServer)
+}
+
+func TestIPv6LoopbackIsTriedWhenIPv4Refuses(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	api, kubelet := serve(t, "[::1]:0", valid(nil), healthy).Listener.Addr().String(), serve(t, "[::1]:0", nil, healthy).Listener.Addr().String()
+	n.config.APIServerAddress = "127.0.0.1:" + portOf(api)
+	n.write(k3sData+"/server/tls/serving-kube-apiserver.crt", "")
+	n.write("/var/lib/kubelet/config.yaml", "healthzPort: "+portOf(kubelet))
+	n.start(NewAPIServer).awaitStatus(report.OK, api)
+	n.start(NewKubelet).awaitStatus(report.OK, kubelet)
+
+	// An address that was given is the one that clients use.
+	n.config.APIServerExplicit = true
+	n.start(NewAPIServer).awaitSymptom(catalog.APIServerRefused, n.config.APIServerAddress)
+}

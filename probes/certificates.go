@@ -103,7 +103,7 @@ func (p *certificateProbe) inventory(node *layout) (servers []servedCertificate,
 	}
 	if api := node.apiServer; api != nil {
 		server := servedCertificate{
-			component: catalog.APIServer, target: target{address: api.address, secure: true}, path: livezPath, file: api.certificate,
+			component: catalog.APIServer, target: api.target(), path: livezPath, file: api.certificate,
 		}
 		servers = append(servers, server)
 		// OpenShift serves another certificate under this name.

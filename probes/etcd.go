@@ -33,6 +33,10 @@ func (p *etcdProbe) check(ctx context.Context) outcome {
 	if member.absent && endpoints.absent {
 		return outcome{absent: true, detail: "no etcd member or API server's etcd endpoint is set up on this node", blind: p.layout.unseen}
 	}
+	if member.absent {
+		// What could not be read may be what tells of a member.
+		member.blind = p.layout.unseen
+	}
 	return outcome{
 		detail:    strings.Trim(member.detail+"; "+endpoints.detail, "; "),
 		blind:     errors.Join(member.blind, endpoints.blind),

@@ -2,6 +2,7 @@ package probes
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -246,5 +247,25 @@ func TestEtcdWithoutReadableKeys(t *testing.T) {
 	w.awaitStatus(report.Failing, "no client certificate for etcd")
 	if logged := c.members[0].log.String(); strings.Contains(logged, "rejected connection") {
 		t.Errorf("the probe made etcd complain:\n%s", logged)
+	}
+}
+
+func TestEtcdWithUnreadableConfiguration(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	c := startEtcd(t, n, 1)
+	hidden := pod(catalog.Etcd, "config-file=/hidden/config")
+	n.setPods(hidden, c.apiServer)
+	w := n.start(NewEtcd)
+	w.awaitWorking(catalog.Etcd)
+	n.awaitMember(report.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 1})
+
+	// Without an endpoint on loopback nothing says where the member is.
+	p := etcdProbe{survey: survey{config: n.config.withDefaults()}, layout: &layout{unseen: syscall.EACCES}}
+	p.survey.layout, p.survey.at, p.survey.pods = p.layout, time.Now(), n.config.StaticPods()
+	p.endpoints.configure(p.survey.config, n.survey().apiServer)
+	defer p.close()
+	if seen := p.check(t.Context()); !errors.Is(seen.blind, syscall.EACCES) {
+		t.Errorf("an endpoint hides the unseen member: %+v", seen)
 	}
 }

@@ -3,14 +3,16 @@ package probes
 import (
 	"cmp"
 	"net"
+	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 )
 
-const etcdClientPort = "2379"
+const etcdClientPort, etcdMetricsPort = "2379", "2381"
 
 // etcdLayout says how to reach this node's etcd member.
 type etcdLayout struct {
@@ -30,7 +32,7 @@ func (s *survey) findEtcd(last *etcdLayout) *etcdLayout {
 	if pod := s.pod(catalog.Etcd); pod != nil {
 		return s.readEtcd(etcdSettings(pod))
 	}
-	if last != nil && s.stillThere(last.certificate) {
+	if last != nil && s.stillThere(cmp.Or(last.certificate, last.ca)) && s.mayUseLocalEtcd(last.client.port()) {
 		return last
 	}
 	for _, data := range []string{rke2Data, k3sData} {
@@ -38,13 +40,44 @@ func (s *survey) findEtcd(last *etcdLayout) *etcdLayout {
 			return s.readEtcd(settings{flags: map[string]string{"config-file": file}})
 		}
 	}
-	if pki := kubeadmPKI + "/etcd"; s.exists(pki + "/server.crt") {
+	if pki := kubeadmPKI + "/etcd"; s.mayUseLocalEtcd(etcdClientPort) && s.exists(pki+"/server.crt") {
 		return s.readEtcd(settings{flags: map[string]string{
 			"cert-file": pki + "/server.crt", "trusted-ca-file": pki + "/ca.crt",
 			"peer-cert-file": pki + "/peer.crt", "peer-key-file": pki + "/peer.key",
 		}})
 	}
 	return s.findOpenShiftEtcd()
+}
+
+// mayUseLocalEtcd is false if the API server's endpoints are known, and none is
+// that port of this node. A member's certificate is then only a leftover.
+func (s *survey) mayUseLocalEtcd(port string) bool {
+	api := s.layout.apiServer
+	if api == nil || len(api.etcdServers) == 0 {
+		return true
+	}
+	hostname, _ := os.Hostname()
+	own := append(ownAddresses(), api.advertised, hostname)
+	return slices.ContainsFunc(api.etcdServers, func(t target) bool {
+		shortName, _, _ := strings.Cut(t.host(), ".")
+		return t.port() == port && (isLoopback(t.host()) || slices.Contains(own, t.host()) || shortName == hostname)
+	})
+}
+
+// etcdAsAPIServerSeesIt stands in for a configuration file that cannot be read,
+// as under RKE2's CIS profile. It is nil unless the API server uses loopback.
+func (s *survey) etcdAsAPIServerSeesIt() *etcdLayout {
+	api := cmp.Or(s.layout.apiServer, &apiServerLayout{})
+	i := slices.IndexFunc(api.etcdServers, func(t target) bool { return isLoopback(t.host()) })
+	if i < 0 {
+		return nil
+	}
+	client := api.etcdServers[i]
+	client.grpc = true
+	return &etcdLayout{
+		client: client, web: target{address: net.JoinHostPort(client.host(), etcdMetricsPort)},
+		ca: api.etcdCA, identities: []keyPair{api.etcdClient},
+	}
 }
 
 // etcdSettings adds the ETCD_ variables, which etcd reads as flags.
@@ -91,7 +124,7 @@ func (s *survey) readEtcd(set settings) *etcdLayout {
 		var config etcdConfigFile
 		if err := readYAML(s.config.Root, file, &config); err != nil {
 			s.layout.unseen = cmp.Or(s.layout.unseen, err)
-			return nil
+			return s.etcdAsAPIServerSeesIt()
 		}
 		// etcd ignores its flags when it is given a file.
 		set.flags = config.flags()

@@ -101,7 +101,7 @@ func (n *node) process(pid int, name, state string, arguments ...string) {
 // pod makes a static pod from NAME=VALUE flags.
 func pod(component catalog.Component, flags ...string) observe.StaticPod {
 	made := observe.StaticPod{Component: component}
-	for _, flag := range flags {
+	for _, flag := range append([]string{"v=2"}, flags...) {
 		name, value, _ := strings.Cut(flag, "=")
 		made.Flags = append(made.Flags, observe.Flag{Container: string(component), Program: string(component), Name: name, Value: value})
 	}

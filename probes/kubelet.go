@@ -22,6 +22,8 @@ type kubeletProbe struct {
 	survey kubeletSurvey
 	link   link
 	failed bool
+	// answered is the health endpoint that last answered.
+	answered string
 }
 
 func (p *kubeletProbe) close() { p.link.close() }
@@ -33,34 +35,43 @@ func (p *kubeletProbe) check(ctx context.Context) outcome {
 		return outcome{absent: true, detail: "no kubelet is set up on this machine", blind: kubelet.unseen}
 	}
 	if kubelet.healthz == "" {
-		return p.checkProcess(kubelet)
+		return p.checkProcess()
 	}
-	p.link.aim(target{address: kubelet.healthz}, kubeletConnectionAge, nil)
+	p.link.aim(target{address: kubelet.healthz, orIPv6: true}, kubeletConnectionAge, nil)
 	t := &trace{config: p.config, probe: "kubelet", target: kubelet.healthz}
 	health, err := p.link.get(ctx, t, "healthz", "/healthz", kubeletLimit)
+	if err == nil {
+		p.answered = kubelet.healthz
+	}
+	address, daemon := p.link.reached(), process{}
+	if p.failed = err != nil || health.code >= http.StatusInternalServerError; p.failed {
+		daemon = p.survey.process()
+	}
 	var trouble string
 	switch {
 	case err != nil && kindOf(err) == ownFault:
 		return t.blind(err)
+	case kindOf(err) == refused && kubelet.healthzGuessed && p.answered != kubelet.healthz && daemon.exists() && !daemon.stopped():
+		return t.blind(fmt.Errorf("the kubelet runs, but has never answered here, and its configuration may name another port: %w", kubelet.unread))
 	case err != nil:
-		trouble = symptomOf(err) + " at " + kubelet.healthz
+		trouble = symptomOf(err) + " at " + address
 	case health.code >= http.StatusInternalServerError:
 		t.reject()
 		trouble = "fails its own health check"
 		err = fmt.Errorf("healthz: HTTP %d %s", health.code, strings.Join(failingChecks(health.body), ", "))
 	}
-	if p.failed = err != nil; !p.failed {
-		return saw(kubeletWorking(), kubelet.healthz, t.result(nil))
+	if !p.failed {
+		return saw(kubeletWorking(), address, t.result(nil))
 	}
-	snapshot := kubeletDown(trouble, kubelet.healthz+": "+err.Error())
-	readProcess(p.config.Procfs, "kubelet", kubelet.pid).addTo(&snapshot.Symptoms[0])
-	return saw(snapshot, kubelet.healthz, t.result(err))
+	snapshot := kubeletDown(trouble, address+": "+err.Error())
+	daemon.addTo(&snapshot.Symptoms[0])
+	return saw(snapshot, address, t.result(err))
 }
 
 // checkProcess is all that is left when the health endpoint is turned off.
-func (p *kubeletProbe) checkProcess(kubelet kubeletLayout) outcome {
+func (p *kubeletProbe) checkProcess() outcome {
 	const detail = "the health endpoint is turned off, so only the process is watched"
-	found := readProcess(p.config.Procfs, "kubelet", kubelet.pid)
+	found := p.survey.process()
 	p.failed = !found.exists()
 	switch {
 	case found.stopped():

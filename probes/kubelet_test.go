@@ -51,3 +51,55 @@ func TestKubeletWithoutHealthEndpointIsWatchedAsAProcess(t *testing.T) {
 	ok(t, os.RemoveAll(n.path("/proc/77")))
 	w.awaitSymptom(catalog.KubeletDown, "is not running")
 }
+
+func TestWhatShowsThatAKubeletBelongsHere(t *testing.T) {
+	for _, c := range []struct {
+		name, file    string
+		running, want bool
+		pids          string
+	}{
+		{name: "EKS configuration", file: "/etc/kubernetes/kubelet/config.json", want: true},
+		{name: "a process on a machine", file: "/etc/passwd", running: true, pids: "77", want: true},
+		{name: "a process and its own file", file: "/etc/own.yaml", running: true, pids: "77", want: true},
+		{name: "a process in a container", file: "/etc/passwd", running: true, pids: "77\t5"},
+		{name: "a process beside a scratch root", file: "/unrelated", running: true, pids: "77"},
+		{name: "a machine alone", file: "/etc/passwd"},
+	} {
+		n := newNode(t)
+		n.write(c.file, "")
+		if c.running {
+			n.process(77, "kubelet", "T", "--config=/etc/own.yaml")
+			n.write("/proc/77/status", "NSpid:\t"+c.pids+"\n")
+		}
+		s := kubeletSurvey{config: n.config.withDefaults()}
+		now := s.current(false).installed
+		ok(t, os.RemoveAll(n.path("/proc/77")))
+		if later := s.look().installed; now != c.want || later != c.want {
+			t.Errorf("%s: installed is %t, and %t after the process has gone", c.name, now, later)
+		}
+	}
+}
+
+func TestGuessedHealthPortIsBlamedOnlyWithMoreEvidence(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.config.speedup = 10
+	host := target{address: closedAddress(t)}.host()
+	n.write("/etc/passwd", "")
+	setState := func(state string) {
+		n.process(77, "kubelet", state, "--config=/unmounted", "--healthz-bind-address="+host)
+	}
+	setState("T")
+	w := n.start(NewKubelet)
+	w.awaitSymptom(catalog.KubeletDown, "its process is stopped")
+	w.stop()
+
+	setState("S")
+	w = n.start(NewKubelet)
+	w.awaitStatus(report.Failing, "may name another port")
+	w.neverBlamed(0)
+	kubelet := serve(t, host+":10248", nil, healthy)
+	w.awaitWorking(catalog.Kubelet)
+	kubelet.Close()
+	w.awaitSymptom(catalog.KubeletDown, "refuses connections")
+}

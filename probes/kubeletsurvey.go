@@ -7,8 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/nodediag/nodediag/internal/kubeletconf"
 )
 
 const (
@@ -24,8 +27,13 @@ type kubeletLayout struct {
 	healthz         string
 	runtimeEndpoint string
 	// pid is 0 if no kubelet was running.
-	pid    int
+	pid int
+	// unseen says why a sign of the kubelet could not be looked for.
 	unseen error
+	// unread says why a configuration that the kubelet names could not be read.
+	// healthzGuessed says that the port may have been set there.
+	unread         error
+	healthzGuessed bool
 }
 
 // kubeletSurvey reads the kubelet's command line, if it runs, and its files.
@@ -34,7 +42,7 @@ type kubeletSurvey struct {
 	at     time.Time
 	layout kubeletLayout
 	// flags are kept from the last kubelet that was seen running.
-	flags map[string]string
+	flags kubeletconf.Flags
 }
 
 // current returns the layout, looking again sooner if it is in doubt.
@@ -43,56 +51,62 @@ func (s *kubeletSurvey) current(inDoubt bool) kubeletLayout {
 	if inDoubt || !s.layout.installed {
 		interval = searchInterval
 	}
-	if time.Since(s.at) >= s.config.scaled(interval) {
+	exited := inDoubt && s.layout.pid != 0 && !s.process().exists()
+	if exited || time.Since(s.at) >= s.config.scaled(interval) {
 		s.at, s.layout = time.Now(), s.look()
 	}
 	return s.layout
 }
 
+// process is the present state of the kubelet that was last found.
+func (s *kubeletSurvey) process() process {
+	return readProcess(s.config.Procfs, "kubelet", s.layout.pid)
+}
+
 func (s *kubeletSurvey) look() kubeletLayout {
 	var found kubeletLayout
-	root := s.config.Root
-	found.installed = isEnabled(s.config, "kubelet") || slices.ContainsFunc([]string{
-		"/var/lib/kubelet/config.yaml", "/var/lib/kubelet/kubeconfig", "/var/lib/kubelet/pki", "/etc/kubernetes/kubelet.conf",
-		rke2Data + "/agent/kubelet.kubeconfig", k3sData + "/agent/kubelet.kubeconfig",
-	}, func(file string) bool {
-		there, err := exists(root, file)
+	found.installed = s.flags != nil || isEnabled(s.config, "kubelet") || slices.ContainsFunc(kubeletconf.Signs(), func(file string) bool {
+		there, err := exists(s.config.Root, file)
 		found.unseen = cmp.Or(found.unseen, err)
 		return there
 	})
+	if s.process().exists() {
+		found.pid = s.layout.pid
+	} else if entry, ok := findProcess(s.config.Procfs, "kubelet"); ok && (found.installed || s.belongsToHost(entry)) {
+		// One that is exiting has no arguments left.
+		if arguments, _ := entry.CmdLine(); len(arguments) > 0 {
+			found.installed, found.pid, s.flags = true, entry.PID, kubeletconf.ParseFlags(arguments)
+		}
+	}
 	if !found.installed {
 		return found
 	}
-	if entry, ok := findProcess(s.config.Procfs, "kubelet"); ok {
-		arguments, _ := entry.CmdLine()
-		found.pid, s.flags = entry.PID, parseFlags(arguments)
-	}
-	flags := s.flags
-	if flags == nil {
-		content, _ := root.ReadFile("/var/lib/kubelet/kubeadm-flags.env", maxConfigFile)
-		flags = parseFlags(strings.Fields(strings.ReplaceAll(string(content), `"`, " ")))
-	}
-	var file struct {
-		HealthzPort     string `yaml:"healthzPort"`
-		HealthzAddress  string `yaml:"healthzBindAddress"`
-		RuntimeEndpoint string `yaml:"containerRuntimeEndpoint"`
-	}
-	// On OpenShift kubelet.conf is the configuration. On kubeadm it is a
-	// kubeconfig, which has none of these keys.
-	for _, name := range []string{"/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/config.yaml", flags["config"]} {
-		if name != "" {
-			_ = readYAML(root, name, &file) // Most are missing, and then the defaults hold.
-		}
-	}
-	found.runtimeEndpoint = cmp.Or(flags["container-runtime-endpoint"], file.RuntimeEndpoint)
+	settings, err := kubeletconf.Read(s.config.Root, s.flags)
+	found.runtimeEndpoint, found.unread = settings.RuntimeEndpoint, err
+	found.healthzGuessed = err != nil && settings.HealthzPort == ""
 	host := loopbackAddress
-	if bound, err := netip.ParseAddr(cmp.Or(flags["healthz-bind-address"], file.HealthzAddress)); err == nil && !bound.IsUnspecified() {
+	if bound, err := netip.ParseAddr(settings.HealthzAddress); err == nil && !bound.IsUnspecified() {
 		host = bound.String()
 	}
-	if port := cmp.Or(flags["healthz-port"], file.HealthzPort, "10248"); isPort(port) {
+	if port := cmp.Or(settings.HealthzPort, "10248"); isPort(port) {
 		found.healthz = net.JoinHostPort(host, port)
 	}
 	return found
+}
+
+// belongsToHost reports whether a kubelet that has left no usual file is the
+// host's. It is not if it runs in a container's PID namespace, as with kind, or
+// if the agent is given some directory other than a machine's root.
+func (s *kubeletSurvey) belongsToHost(kubelet procfs.Proc) bool {
+	if status, err := kubelet.NewStatus(); err == nil && len(status.NSpids) > 1 {
+		return false
+	}
+	arguments, _ := kubelet.CmdLine()
+	flags := kubeletconf.ParseFlags(arguments)
+	return slices.ContainsFunc([]string{"/etc/passwd", flags["config"], flags["kubeconfig"]}, func(file string) bool {
+		there, _ := exists(s.config.Root, file)
+		return there && file != ""
+	})
 }
 
 // isEnabled reports whether systemd starts a service at boot. The link's target
@@ -103,19 +117,4 @@ func isEnabled(config *Config, service string) bool {
 		_, err = os.Lstat(filepath.Join(directory, service+".service"))
 	}
 	return err == nil
-}
-
-// parseFlags reads both --name=value and --name value.
-func parseFlags(arguments []string) map[string]string {
-	flags := map[string]string{}
-	for i, argument := range arguments {
-		if flag, ok := strings.CutPrefix(argument, "--"); ok {
-			name, value, joined := strings.Cut(flag, "=")
-			if !joined && i+1 < len(arguments) && !strings.HasPrefix(arguments[i+1], "-") {
-				value = arguments[i+1]
-			}
-			flags[name] = value
-		}
-	}
-	return flags
 }

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -28,6 +29,8 @@ type target struct {
 	// serverName is the name asked for, if not the address's host.
 	serverName string
 	grpc       bool
+	// orIPv6 allows ::1 in place of a 127.0.0.1 that has only ever refused.
+	orIPv6 bool
 }
 
 func (t target) scheme() string {
@@ -49,6 +52,11 @@ func (t target) host() string {
 	return host
 }
 
+func (t target) port() string {
+	_, port, _ := net.SplitHostPort(t.address)
+	return port
+}
+
 // link is one connection, made in timed stages and kept between attempts. It is
 // renewed after maxAge, because an open connection hides a full accept queue, a
 // filter on new connections and a new certificate.
@@ -59,6 +67,8 @@ type link struct {
 
 	conn   *http.ClientConn
 	opened time.Time
+	// dialed is the address of the latest connection.
+	dialed string
 	// served is the chain of the latest handshake. Nothing has verified it.
 	served []*x509.Certificate
 }
@@ -67,7 +77,7 @@ type link struct {
 func (l *link) aim(to target, maxAge time.Duration, identity *tls.Certificate) {
 	if l.target != to {
 		l.close()
-		l.served = nil
+		l.served, l.dialed = nil, ""
 	}
 	l.target, l.maxAge, l.identity = to, maxAge, identity
 }
@@ -87,6 +97,27 @@ func (l *link) isOpen(config *Config) bool {
 	return l.conn != nil
 }
 
+// reached is the address at which the target was found, or else is expected.
+func (l *link) reached() string { return cmp.Or(l.dialed, l.target.address) }
+
+func (l *link) dial(ctx context.Context, network string) (net.Conn, error) {
+	dialer := net.Dialer{KeepAlive: -1}
+	conn, err := dialer.DialContext(ctx, network, l.target.address)
+	if err == nil {
+		l.dialed = l.target.address
+	}
+	host, port, _ := net.SplitHostPort(l.target.address)
+	if kindOf(err) == refused && l.target.orIPv6 && host == loopbackAddress && l.dialed != l.target.address {
+		dialer.Timeout = controlLimit
+		other := net.JoinHostPort("::1", port)
+		if conn, err := dialer.DialContext(ctx, network, other); err == nil {
+			l.dialed = other
+			return conn, nil
+		}
+	}
+	return conn, err
+}
+
 func (l *link) open(ctx context.Context, t *trace) error {
 	network, stage := "tcp", stageTCP
 	if l.target.socket {
@@ -94,7 +125,7 @@ func (l *link) open(ctx context.Context, t *trace) error {
 	}
 	var conn net.Conn
 	err := t.stage(ctx, stage, connectLimit, func(ctx context.Context) (err error) {
-		conn, err = (&net.Dialer{KeepAlive: -1}).DialContext(ctx, network, l.target.address)
+		conn, err = l.dial(ctx, network)
 		return err
 	})
 	if err != nil {

@@ -52,20 +52,33 @@ func (p *loopbackProbe) check(ctx context.Context) outcome {
 		p.lookUpLocalhost(ctx, t)
 	}
 	detail := fmt.Sprintf("localhost is %v, by %s", p.localhost, p.answeredBy)
+	wrong, misdirected := misdirection(p.localhost)
 	switch {
 	case len(p.localhost) == 0:
 		detail = "localhost does not resolve for the agent"
-	case slices.ContainsFunc(p.localhost, netip.Addr.IsLoopback):
+	case !misdirected:
 		snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: catalog.LoopbackBroken, Subject: "localhost"})
 	default:
 		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
 			Problem: catalog.LoopbackBroken, Subject: "localhost",
-			Summary:  fmt.Sprintf("The name localhost resolves to %s, which is not a loopback address", p.localhost[0]),
+			Summary:  fmt.Sprintf("The name localhost resolves to %s, which is not a loopback address", wrong),
 			Evidence: evidence(detail),
 			Advice:   []string{"Make `127.0.0.1 localhost` the only IPv4 line for localhost in /etc/hosts."},
 		})
 	}
 	return saw(snapshot, detail, t.result(err))
+}
+
+// misdirection finds where a client of localhost ends up, if not on loopback.
+// Many servers listen on IPv4 alone, so ::1 does not make up for a wrong address.
+func misdirection(localhost []netip.Addr) (netip.Addr, bool) {
+	if i := slices.IndexFunc(localhost, netip.Addr.Is4); i >= 0 {
+		return localhost[i], !localhost[i].IsLoopback()
+	}
+	if len(localhost) == 0 || slices.ContainsFunc(localhost, netip.Addr.IsLoopback) {
+		return netip.Addr{}, false
+	}
+	return localhost[0], true
 }
 
 // connectToSelf is the control for every other probe: it connects to a port of

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
 
@@ -92,7 +93,7 @@ func FuzzText(f *testing.F) {
 		}
 		nearest(text)
 		localhostIn(text)
-		parseFlags(strings.Fields(text))
+		kubeletconf.ParseFlags(strings.Fields(text))
 		new(acceptQueue).add(strings.NewReader(text), 6443)
 	})
 }

@@ -96,6 +96,9 @@ func TestLocalhostMustBeLoopback(t *testing.T) {
 		{"::1\tLOCALHOST # six\n", "192.0.2.9", false},
 		{"192.0.2.7 node localhost\n", "127.0.0.1", true},
 		{"#127.0.0.1 localhost\n127.0.0.1 localhost4\n", "192.0.2.9", true},
+		{"192.0.2.7 localhost\n::1 localhost\n", "127.0.0.1", true},
+		{"::1 localhost\n192.0.2.7 localhost\n127.0.0.1 localhost\n", "127.0.0.1", true},
+		{"127.0.0.1 localhost\n192.0.2.7 node localhost\n", "192.0.2.9", false},
 		{"", "127.0.0.1", false},
 		{"", "", false},
 	} {

@@ -48,21 +48,33 @@ func (p *runtimeProbe) close() { p.client.link.close() }
 func (p *runtimeProbe) check(ctx context.Context) outcome {
 	kubelet := p.kubelet.current(p.failed)
 	var first *outcome
+	var tried []string
 	for _, socket := range p.sockets(kubelet) {
 		seen, err := p.checkSocket(ctx, socket, kubelet)
 		// A socket that nothing listens on may be left from an earlier runtime.
-		if p.failed = err != nil; err == nil || kindOf(err) != refused && !isUnimplemented(err) {
+		if p.failed = err != nil; !isNoRuntime(err) {
 			return seen
 		}
-		first = cmp.Or(first, &seen)
+		first, tried = cmp.Or(first, &seen), append(tried, socket)
+	}
+	guessed := kubelet.unread != nil && cmp.Or(p.config.RuntimeEndpoint, kubelet.runtimeEndpoint, p.answered) == ""
+	if first != nil && guessed && p.kubelet.process().exists() {
+		return outcome{results: first.results, blind: fmt.Errorf(
+			"the kubelet runs, but CRI has never answered at %s, so set --runtime.endpoint (%w)", strings.Join(tried, " or "), kubelet.unread)}
 	}
 	if first != nil {
 		return *first
 	}
 	if kubelet.installed {
-		return outcome{blind: errors.New("a kubelet is set up here, but no CRI socket was found")}
+		return outcome{blind: errors.New("a kubelet is set up here, but no CRI socket was found; set --runtime.endpoint")}
 	}
 	return outcome{absent: true, detail: "no container runtime is set up on this machine"}
+}
+
+// isNoRuntime reports whether a failure shows that no CRI is at a socket, where
+// silence would show one that hangs.
+func isNoRuntime(err error) bool {
+	return kindOf(err) == refused || isUnimplemented(err) || errors.Is(err, fs.ErrNotExist)
 }
 
 // sockets lists the host paths at which the runtime is, or ought to be.

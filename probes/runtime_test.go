@@ -176,3 +176,18 @@ func TestRuntimeThatNeverAnswered(t *testing.T) {
 		}
 	}
 }
+
+func TestGuessedSocketIsBlamedOnlyIfItHangs(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.config.speedup = 15
+	n.write("/etc/kubernetes/kubelet.conf", "")
+	n.process(77, "kubelet", "S", "--config=/unmounted")
+	docker := serveCRI(n, containerdSocket, "none")
+	w := n.start(NewRuntime)
+	w.awaitStatus(report.Failing, "--runtime.endpoint")
+	docker.hanging.Store("Version")
+	w.awaitSymptom(catalog.RuntimeUnresponsive, "does not answer")
+	serveCRI(n, crioSocket, "v1")
+	w.awaitWorking(catalog.Runtime)
+}

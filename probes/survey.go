@@ -42,6 +42,8 @@ type layout struct {
 
 type apiServerLayout struct {
 	address string
+	// assumed says that neither a manifest nor the operator gave the address.
+	assumed bool
 	// advertised is the node's own address, if the manifest says.
 	advertised  string
 	certificate string
@@ -50,6 +52,10 @@ type apiServerLayout struct {
 	etcdServers        []target
 	etcdCA             string
 	etcdClient         keyPair
+}
+
+func (a *apiServerLayout) target() target {
+	return target{address: a.address, secure: true, orIPv6: a.assumed}
 }
 
 // survey works out the layout from manifests and, because a manifest may be the
@@ -92,10 +98,29 @@ func samePod(a, b observe.StaticPod) bool {
 }
 
 func (s *survey) pod(component catalog.Component) *observe.StaticPod {
-	if i := slices.IndexFunc(s.pods, func(p observe.StaticPod) bool { return p.Component == component }); i >= 0 {
+	if i := slices.IndexFunc(s.pods, func(p observe.StaticPod) bool { return p.Component == component && runsItsComponent(&p) }); i >= 0 {
 		return &s.pods[i]
 	}
 	return nil
+}
+
+// runsItsComponent tells a component from a pod that is only named like one, such
+// as a load balancer. Behind an unknown wrapper its settings give it away.
+func runsItsComponent(pod *observe.StaticPod) bool {
+	name, telling := string(pod.Component), []string{"authentication-kubeconfig", "leader-elect"}
+	switch pod.Component {
+	case catalog.APIServer:
+		telling = []string{"etcd-servers", "openshift-config"}
+	case catalog.Etcd:
+		telling = []string{"listen-client-urls"}
+		if slices.ContainsFunc(pod.Env, func(v observe.Variable) bool { return v.Name == "ETCD_LISTEN_CLIENT_URLS" }) {
+			return true
+		}
+	default:
+	}
+	return slices.ContainsFunc(pod.Flags, func(f observe.Flag) bool {
+		return cmp.Or(f.Program, f.Container) == name || slices.Contains(telling, f.Name)
+	})
 }
 
 func (s *survey) exists(hostPath string) bool {
@@ -125,7 +150,7 @@ func (s *survey) findAPIServer(last *apiServerLayout) *apiServerLayout {
 	if last != nil && s.stillThere(last.certificate) {
 		return last
 	}
-	found := &apiServerLayout{address: s.config.APIServerAddress}
+	found := &apiServerLayout{address: s.config.APIServerAddress, assumed: !s.config.APIServerExplicit}
 	const rancherCertificate = "/server/tls/serving-kube-apiserver.crt"
 	certificates := []string{
 		kubeadmPKI + "/apiserver.crt",

@@ -148,3 +148,43 @@ func TestOnlyAnAcceptableIdentityIsShownToEtcd(t *testing.T) {
 		t.Errorf("did not choose the good one: %v", err)
 	}
 }
+
+func TestAPodsNameAloneGivesNoAddress(t *testing.T) {
+	for _, c := range []struct {
+		component     catalog.Component
+		program, flag string
+		want          bool
+	}{
+		{catalog.Etcd, "etcd-manager", "client-urls", false},
+		{catalog.APIServer, "haproxy", "f", false},
+		{catalog.Scheduler, "extender", "port", false},
+		{catalog.APIServer, "wrapper", "etcd-servers", true},
+		{catalog.Etcd, "etcd", "name", true},
+	} {
+		n := newNode(t)
+		n.setPods(observe.StaticPod{Component: c.component, Flags: []observe.Flag{{Program: c.program, Name: c.flag}}})
+		if got := n.survey(); (got.apiServer != nil || got.etcd != nil) != c.want {
+			t.Errorf("%s --%s: got %+v", c.program, c.flag, got)
+		}
+	}
+}
+
+func TestEtcdCertificateIsALeftoverBesideExternalEtcd(t *testing.T) {
+	for servers, want := range map[string]bool{
+		"https://127.0.0.1:2379":                          true,
+		"https://192.0.2.8:2379,https://192.0.2.201:2379": true,
+		"https://192.0.2.201:2379":                        false,
+		"https://127.0.0.1:3379":                          false,
+	} {
+		n := newNode(t)
+		n.write(kubeadmPKI+"/etcd/server.crt", "")
+		api := pod(catalog.APIServer, "advertise-address=192.0.2.8", "etcd-servers="+servers)
+		n.setPods(api, pod(catalog.Etcd))
+		running := survey{config: n.config.withDefaults()}
+		running.current()
+		n.setPods(api)
+		if fresh, moved := n.survey().etcd, running.current().etcd; (fresh != nil) != want || (moved != nil) != want {
+			t.Errorf("%s: got %+v at the start, and %+v once the manifest has gone", servers, fresh, moved)
+		}
+	}
+}

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"syscall"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/hostfs"
 )
 
 // timestampGrain is the coarsest step in which a file system records times.
@@ -29,6 +32,21 @@ func (f *folder) child(name string) folder {
 
 func isGone(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// danglingLink finds the link, at or above a missing directory, that leads nowhere.
+func danglingLink(root hostfs.Root, hostPath string) (link, target string) {
+	for link = hostPath; link != path.Dir(link); link = path.Dir(link) {
+		if _, err := root.Stat(link); err == nil {
+			break
+		}
+		if parent, err := root.Resolve(path.Dir(link)); err == nil {
+			if target, err := os.Readlink(path.Join(parent, path.Base(link))); err == nil {
+				return link, target
+			}
+		}
+	}
+	return "", ""
 }
 
 // relist returns the folder's entries if they may have changed. A folder that has

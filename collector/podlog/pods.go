@@ -214,6 +214,9 @@ func (p *pods) status() (report.SourceState, string) {
 	case failure != nil:
 		return report.Failing, failure.Error()
 	case p.root.listed == nil:
+		if link, target := danglingLink(p.config.Root, p.root.hostPath); link != "" {
+			return report.Failing, link + " is a link to " + target + ", which is not among the host's files that the agent is given"
+		}
 		return report.Absent, "there is no " + p.root.hostPath
 	case p.linked != "" && len(p.streams) == 0:
 		return report.Absent, "the logs in " + p.linked + " are links to a runtime's own files, such as Docker's, which are not read"

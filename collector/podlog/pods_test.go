@@ -339,3 +339,17 @@ func BenchmarkIdleSecond(b *testing.B) {
 		})
 	}
 }
+
+func TestALinkToWhatIsNotMountedIsAFailure(t *testing.T) {
+	for _, link := range []string{"/var/log/pods", "/var/log"} {
+		n := newNode(t)
+		n.append(link+".old", "")
+		n.must(os.Symlink("/mnt/disk", n.path(link)))
+		n.startPods()
+		n.look()
+		n.wantStatus(report.Failing, link+" is a link to /mnt/disk")
+		n.must(os.MkdirAll(n.path("/mnt/disk/pods"), 0o755))
+		n.look()
+		n.wantStatus(report.OK, "")
+	}
+}

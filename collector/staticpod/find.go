@@ -1,15 +1,15 @@
 package staticpod
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
 	"slices"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/manifest"
 )
 
@@ -17,7 +17,6 @@ const (
 	usualDirectory = "/etc/kubernetes/manifests"
 	// configInterval is how often the kubelet's configuration is read again.
 	configInterval = time.Minute
-	maxConfigSize  = 256 << 10
 )
 
 // rancherDirectories come first: those distributions ignore any kubelet
@@ -25,14 +24,6 @@ const (
 var rancherDirectories = []string{
 	"/var/lib/rancher/rke2/agent/pod-manifests",
 	"/var/lib/rancher/k3s/agent/pod-manifests",
-}
-
-var kubeletConfigs = []string{
-	"/var/lib/kubelet/config.yaml",        // kubeadm
-	"/etc/kubernetes/kubelet.conf",        // OpenShift; with kubeadm this is a kubeconfig
-	"/etc/kubernetes/kubelet-config.yaml", // Kubespray
-	"/etc/kubernetes/kubelet/config.json", // EKS
-	"/etc/kubernetes/kubelet/kubelet-config.json",
 }
 
 // finder knows where distributions keep their static pods.
@@ -78,17 +69,6 @@ func (f *finder) choose(candidates []string) string {
 }
 
 func (f *finder) readKubeletConfig() string {
-	for _, configPath := range kubeletConfigs {
-		var config struct {
-			StaticPodPath string `yaml:"staticPodPath"`
-		}
-		content, err := f.root.ReadFile(configPath, maxConfigSize)
-		if err == nil && yaml.Unmarshal(content, &config) == nil && config.StaticPodPath != "" {
-			if path.IsAbs(config.StaticPodPath) {
-				return path.Clean(config.StaticPodPath)
-			}
-			return path.Join(path.Dir(configPath), config.StaticPodPath)
-		}
-	}
-	return usualDirectory
+	settings, _ := kubeletconf.Read(f.root, nil) // What cannot be read leaves the usual directory.
+	return path.Clean(cmp.Or(settings.StaticPodPath, usualDirectory))
 }

@@ -79,9 +79,20 @@ var knownPods = []struct {
 	{"weave-net", catalog.Network},
 }
 
+// companions has kOps' etcd managers in full, since a node may be named manager-1.
+var companions = []string{
+	"-operator", "-guard", "-quorum-guard", "-startup-monitor", "-backup", "-proxy", "-admission",
+	"-manager-main", "-manager-events", "-manager-cilium", "-healthcheck",
+	"-lb", "-haproxy", "-keepalived", "-defrag", "-exporter", "-extender",
+}
+
 // isCompanion recognises pods that are named after a component without being it.
 func isCompanion(suffix string) bool {
-	for _, word := range []string{"-operator", "-guard", "-quorum-guard", "-startup-monitor", "-backup", "-proxy", "-admission"} {
+	// A static pod's name ends in its node's, and lb-1 is a likely one.
+	if rest, ok := strings.CutPrefix(suffix, "-lb-"); ok {
+		return strings.IndexAny(rest, "0123456789") != 0
+	}
+	for _, word := range companions {
 		if rest, ok := strings.CutPrefix(suffix, word); ok && (rest == "" || rest[0] == '-') {
 			return true
 		}

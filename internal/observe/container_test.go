@@ -11,6 +11,13 @@ func TestAPodIsKnownByNamespaceAndName(t *testing.T) {
 	for name, want := range map[string]catalog.Component{
 		"kube-system/etcd":                                       catalog.Etcd,
 		"openshift-etcd/etcd-member-master-0":                    catalog.Etcd,
+		"kube-system/etcd-manager-main":                          catalog.Platform,
+		"kube-system/etcd-manager-events-i-0a1":                  catalog.Platform,
+		"kube-system/etcd-manager-1":                             catalog.Etcd,
+		"kube-system/kube-apiserver-lb":                          catalog.Platform,
+		"kube-system/kube-apiserver-lb-cp-1":                     catalog.Platform,
+		"kube-system/kube-apiserver-lb-1":                        catalog.APIServer,
+		"kube-system/kube-apiserver-haproxy-cp-1":                catalog.Platform,
 		"shop/etcd-0":                                            catalog.Application,
 		"openshift-etcd/etcd-guard-master-0":                     catalog.Platform,
 		"openshift-etcd-operator/etcd-operator-5d-x":             catalog.Platform,

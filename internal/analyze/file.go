@@ -189,7 +189,7 @@ func (r *fileReader) account(file *walk.File, understood bool, result scan.Resul
 	r.out.send(func(g *gathering) {
 		if result.Err != nil {
 			g.warn(name, describe(result.Err))
-			reason = result.Err.Error()
+			reason = describe(result.Err)
 		}
 		if !understood {
 			g.skip(name, reason)

@@ -71,7 +71,7 @@ func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.R
 	if err != nil {
 		// Half a manifest would be judged broken, which the node's may not be.
 		r.Damaged(file.Path, err)
-		r.Skip(file.Path, err.Error())
+		r.Skip(file.Path, describe(err))
 		return
 	}
 	entry := manifestFile{

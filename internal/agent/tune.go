@@ -16,18 +16,23 @@ func TuneRuntime() {
 	const (
 		// On a node with a hundred cores, each would cost caches and GC workers.
 		maxThreads = 2
-		gcPercent  = 50
+		// A backlog is read at the start, when memory buys the most CPU time.
+		startingGCPercent, gcPercent = 150, 50
 		// By the first release every source has started.
 		firstRelease, releaseInterval = 5 * time.Second, 10 * time.Minute
 	)
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxThreads))
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+	setGCPercent := func(percent int) {
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(percent)
+		}
 	}
+	setGCPercent(startingGCPercent)
 	go func() {
-		for time.Sleep(firstRelease); ; time.Sleep(releaseInterval) {
+		time.Sleep(firstRelease)
+		for setGCPercent(gcPercent); ; time.Sleep(releaseInterval) {
 			resident.Release()
 		}
 	}()

@@ -25,7 +25,10 @@ type dataReader struct {
 	// cache is a hash table by offset, emptied when it is half full.
 	cache  *[cacheSize]cachedField
 	cached int
-	names  names
+	// ignored holds, by position in the entry, the last object that was of no
+	// use. One sender's entries list mostly the same ones, which saves the hashing.
+	ignored [32]uint64
+	names   names
 	// candidates are the current entry's objects that may hold its message.
 	candidates []uint64
 	stored     []byte
@@ -63,13 +66,17 @@ func (r *Reader) readFields(entryOffset uint64, items []byte, itemSize uint64) e
 	}
 	d.candidates = d.candidates[:0]
 	var fresh field
-	for ; uint64(len(items)) >= itemSize; items = items[itemSize:] {
+	for position := uint(0); uint64(len(items)) >= itemSize; position, items = position+1, items[itemSize:] {
 		offset := uint64(le.Uint32(items))
 		if !r.header.compact {
 			offset = le.Uint64(items)
 		}
 		if offset < r.header.firstObject || offset >= entryOffset {
 			return errDamaged
+		}
+		ignored := &d.ignored[position%uint(len(d.ignored))]
+		if *ignored == offset {
+			continue
 		}
 		slot := d.slot(offset)
 		f := &slot.field
@@ -83,9 +90,12 @@ func (r *Reader) readFields(entryOffset uint64, items []byte, itemSize uint64) e
 				d.remember(offset, fresh)
 			}
 		}
-		if f.kind == fieldMessage || f.kind == fieldPacked {
+		switch f.kind {
+		case fieldMessage, fieldPacked:
 			d.candidates = append(d.candidates, offset)
-		} else if f.kind != fieldIgnored {
+		case fieldIgnored:
+			*ignored = offset
+		default:
 			r.entry.apply(f)
 		}
 	}

@@ -24,15 +24,15 @@ const counting = `problems: [{name: Counted, severity: warning, title: Lines, en
 signatures: [{name: counted, problem: Counted, literals: [a line to be counted], examples: [a line to be counted]}]
 `
 
-// write sends lines until stop is called, which returns how many there were.
-func write(t *testing.T, journald *journaltest.Journald, pause time.Duration, line func(int64) string) (stop func() int) {
+// write sends lines as fast as journald takes them until stop is called, which returns how many there were.
+func write(t *testing.T, journald *journaltest.Journald, line func(int64) string) (stop func() int) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var (
 		sent    atomic.Int64
 		writing sync.WaitGroup
 	)
 	writing.Go(func() {
-		for ; ctx.Err() == nil; time.Sleep(pause) {
+		for ctx.Err() == nil {
 			if err := journald.Send(line(sent.Add(1))); err != nil {
 				t.Error(err)
 				return
@@ -46,10 +46,10 @@ func write(t *testing.T, journald *journaltest.Journald, pause time.Duration, li
 
 func TestAHundredKillsLoseNoLineAndRepeatNone(t *testing.T) {
 	const kills = 100
-	journald := journaltest.Start(t, journaltest.Options{Settings: []string{"SystemMaxFileSize=2M", "SystemMaxFiles=1000", "SystemMaxUse=4G"}})
+	journald := journaltest.Start(t, journaltest.Options{Settings: []string{"SystemMaxFileSize=16M", "SystemMaxFiles=1000", "SystemMaxUse=4G"}})
 	n := newNode(t, journald.Root)
 	n.configure(counting)
-	stop := write(t, journald, 200*time.Microsecond, func(i int64) string { return fmt.Sprint("a line to be counted: ", i) })
+	stop := write(t, journald, func(i int64) string { return fmt.Sprint("a line to be counted: ", i) })
 
 	a := n.start()
 	since := a.await("Counted").Since
@@ -82,7 +82,7 @@ func TestAHundredKillsLoseNoLineAndRepeatNone(t *testing.T) {
 }
 
 func TestKillsUnderVacuumingAccountForEveryLine(t *testing.T) {
-	const kills = 10
+	const kills = 100
 	journald := journaltest.Start(t, journaltest.Options{Settings: []string{"SystemMaxFileSize=1M", "SystemMaxFiles=2"}})
 	n := newNode(t, journald.Root)
 	n.configure(counting)
@@ -90,13 +90,15 @@ func TestKillsUnderVacuumingAccountForEveryLine(t *testing.T) {
 	must(t, journald.Send("a line to be counted"))
 	a.await("Counted")
 	a.Stop(syscall.SIGTERM)
-	stop := write(t, journald, 0, func(i int64) string { return fmt.Sprint("a line to be counted: ", i) })
-	for range kills {
+	stop := write(t, journald, func(i int64) string { return fmt.Sprint("a line to be counted: ", i) })
+	random := rand.New(rand.NewPCG(2, 2))
+	for kill := range kills {
 		a = n.start()
-		a.await("Counted")
-		a.Stop(syscall.SIGKILL)
-		journald.Rotate()
-		journald.Rotate()
+		time.Sleep(time.Duration(random.Int64N(int64(150 * time.Millisecond))))
+		if a.Stop(syscall.SIGKILL); kill%10 == 0 {
+			journald.Rotate()
+			journald.Rotate()
+		}
 	}
 	sent := 2 + stop()
 	must(t, journald.Send("a line to be counted, the last"))
@@ -108,7 +110,7 @@ func TestKillsUnderVacuumingAccountForEveryLine(t *testing.T) {
 		return seen+gaps >= sent
 	})
 	// journald's notices of its own rotations can be lost with the rest.
-	if extra := seen + gaps - sent; gaps == 0 || seen > sent || extra > sent/50+4*kills {
+	if extra := seen + gaps - sent; gaps == 0 || seen > sent || extra > sent/50+kills {
 		t.Errorf("%d lines were sent, %d seen and %d counted as gaps", sent, seen, gaps)
 	}
 	t.Logf("%d kills: %d lines, %d seen, %d gaps", kills, sent, seen, gaps)
@@ -119,7 +121,7 @@ func TestAFloodOfDifferentLinesCrowdsOutNothing(t *testing.T) {
 	journald := journaltest.Start(t, journaltest.Options{})
 	n := newNode(t, journald.Root)
 	a := n.start()
-	write(t, journald, 0, func(i int64) string {
+	write(t, journald, func(i int64) string {
 		return fmt.Sprintf(`E0301 10:00:00.000000 1 pod_workers.go:1] "Error syncing pod, skipping" err="failed to \"StartContainer\" for \"c%[1]d\" `+
 			`with CrashLoopBackOff: \"back-off 5m0s restarting failed container=c%[1]d pod=web-%[1]d_shop(0b9e7c1a-52d4-4f6e-8a3b-%012[1]d)\"" pod="shop/web-%[1]d"`, i)
 	})

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/render"
 )
 
 const (
@@ -16,6 +18,10 @@ const (
 
 // fault is a finding in the making.
 type fault struct {
+	// recurs marks a fault that goes on between the scans that prove it.
+	recurs bool
+	// provedAt is the time of the scan that found a hang.
+	provedAt time.Duration
 	// what is put off because the container's name may be learnt later.
 	what      phrase
 	since     time.Duration
@@ -65,7 +71,7 @@ func (t *table) overdueRuns(c *container) *fault {
 	switch {
 	case r.conmon != nil && r.conmon.isStopped():
 		reason = fmt.Sprintf("; its conmon (PID %d) is stopped", r.conmon.pid)
-		f.advice = fmt.Sprintf("Find out what stopped conmon, then let it go on with `kill -CONT %d`.", r.conmon.pid)
+		f.advice = fmt.Sprintf("Find out what stopped conmon, then let it go on with `sudo kill -CONT %d`.", r.conmon.pid)
 	case runtime >= 0:
 		reason = fmt.Sprintf("; %s has not started the command", describe(c.runtimes[runtime]))
 		f.processes = slices.Insert(f.processes, 1, c.runtimes[runtime])
@@ -128,7 +134,7 @@ func (t *table) stoppedMonitor(c *container) *fault {
 	}
 	return &fault{
 		since: c.monitorStopped, processes: []*process{monitor},
-		advice: fmt.Sprintf("Find out what stopped it, then let it go on with `kill -CONT %d`.", monitor.pid),
+		advice: fmt.Sprintf("Find out what stopped it, then let it go on with `sudo kill -CONT %d`.", monitor.pid),
 		what: func(name string) string {
 			return fmt.Sprintf("Exec probes cannot start in %s: %s is stopped", name, describe(monitor))
 		},
@@ -163,10 +169,10 @@ func repeatedTimeouts(h *history) *fault {
 	r := h.last
 	who, count := describe(r.command), ""
 	if h.timeouts > 1 {
-		count = fmt.Sprintf(", like %s before it", plural(h.timeouts-1, "run"))
+		count = fmt.Sprintf(", like %s before it", render.Count(h.timeouts-1, "run"))
 	}
 	return &fault{
-		since: h.first, probe: r.probe, timeout: r.timeout, processes: []*process{r.command},
+		recurs: h.timeouts > 1, since: h.first, probe: r.probe, timeout: r.timeout, processes: []*process{r.command},
 		what: func(name string) string {
 			return fmt.Sprintf("%s of %s hangs: %s ran until its timeout of %s%s", probeName(r.probe), name, who, r.timeout, count)
 		},

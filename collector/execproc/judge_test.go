@@ -329,3 +329,18 @@ func TestViewIsBounded(t *testing.T) {
 		}
 	})
 }
+
+func TestAHangThatIsOverIsToldInThePast(t *testing.T) {
+	onNode(t, func(_ *testing.T, n *fakeNode) {
+		c := n.container("app", liveness(timeout, "check"))
+		n.watch()
+		conmon := c.conmon("-T", "5")
+		p := c.enter(conmon, c.init, "check")
+		time.Sleep(time.Minute)
+		n.finding(hang, "hangs: check", " is ")
+		c.exit(p)
+		n.exit(conmon)
+		time.Sleep(2 * period)
+		n.finding(hang, "hung: check")
+	})
+}

@@ -3,6 +3,8 @@ package execproc
 import (
 	"slices"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/shell"
 )
 
 // A leak is this many processes, from so many runs that no single hook or
@@ -80,7 +82,7 @@ func (t *table) originOf(c *container, p *process) origin {
 		}
 		// A subshell has its shell's command line, even in the background.
 		if !p.mayBeOwn() && matchesAny(m.waited, argv) && (p.origin.probe == nil || m.timeout > p.origin.probe.timeout) {
-			isSubshell := len(m.detached) > 0 && isShell(p.comm)
+			isSubshell := len(m.detached) > 0 && shell.IsShell(p.comm)
 			p.origin = origin{probe: m.probeSpec, abandoned: p.session != p.pid && !isSubshell}
 		}
 	}

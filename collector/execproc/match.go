@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/nodediag/nodediag/internal/shell"
 )
 
 const (
@@ -102,7 +104,7 @@ func wordText(parts []syntax.WordPart, quoted bool) string {
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			writeLiteral(&text, part.Value, quoted)
+			text.WriteString(shell.Unescape(part.Value, quoted, wildcard))
 		case *syntax.SglQuoted:
 			if part.Dollar {
 				text.WriteString(wildcard)
@@ -118,41 +120,10 @@ func wordText(parts []syntax.WordPart, quoted bool) string {
 	return text.String()
 }
 
-func writeLiteral(text *strings.Builder, literal string, quoted bool) {
-	for i := 0; i < len(literal); i++ {
-		switch b := literal[i]; {
-		case b == '\\' && i+1 < len(literal) && (!quoted || strings.IndexByte("$`\"\\", literal[i+1]) >= 0):
-			i++
-			text.WriteByte(literal[i])
-		case !quoted && (b == '*' || b == '?' || b == '~' && i == 0):
-			text.WriteString(wildcard)
-		default:
-			text.WriteByte(b)
-		}
-	}
-}
-
-func isShell(program string) bool {
-	return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"}, program)
-}
-
 // shellScript returns the script of `sh -c SCRIPT`, however the options are spelt.
 func shellScript(words []string) (string, bool) {
-	if !isShell(path.Base(words[0])) {
-		return "", false
-	}
-	takesScript := false
-	for i := 1; i < len(words); i++ {
-		switch word := words[i]; {
-		case strings.HasPrefix(word, "--"):
-		case strings.HasPrefix(word, "-"), strings.HasPrefix(word, "+"):
-			takesScript = takesScript || strings.Contains(word, "c")
-			if strings.ContainsAny(word, "oO") {
-				i++
-			}
-		default:
-			return word, takesScript
-		}
+	if i := shell.ScriptIndex(words[1:]); i >= 0 && shell.IsShell(path.Base(words[0])) {
+		return words[1+i], true
 	}
 	return "", false
 }
@@ -163,8 +134,8 @@ var wrapperOperand = regexp.MustCompile(`^(-|\w+=|[0-9.]+[smhd]?$|[A-Z][A-Z0-9_]
 // unwrap returns the command that a wrapper such as timeout runs, or nil.
 func unwrap(words []string) []string {
 	rest := words[1:]
-	switch path.Base(words[0]) {
-	case "exec", "command", "env", "nice", "ionice", "nohup", "setsid", "stdbuf", "busybox":
+	switch name := path.Base(words[0]); name {
+	case "command":
 	case "timeout":
 		// The duration is often a variable.
 		if i := slices.Index(rest, wildcard); i >= 0 && !slices.ContainsFunc(rest[:i], isProgram) {
@@ -173,7 +144,9 @@ func unwrap(words []string) []string {
 	case "gosu", "su-exec", "chroot":
 		rest = rest[min(1, len(rest)):]
 	default:
-		return nil
+		if !shell.IsWrapper(name) {
+			return nil
+		}
 	}
 	if i := slices.IndexFunc(rest, isProgram); i >= 0 {
 		return rest[i:]
@@ -224,7 +197,7 @@ func (p pattern) matches(argv []string) bool {
 
 func isInterpreter(program string) bool {
 	program = strings.TrimRight(program, "0123456789.")
-	return isShell(program) || slices.Contains([]string{"python", "platform-python", "perl", "ruby", "node", "php", "lua", "env", "busybox"}, program)
+	return shell.IsShell(program) || slices.Contains([]string{"python", "platform-python", "perl", "ruby", "node", "php", "lua", "env", "busybox"}, program)
 }
 
 // matchPieces reports whether text consists of pieces with anything between

@@ -13,6 +13,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -239,11 +240,11 @@ func (p *Pods) status() (report.SourceState, string) {
 	case p.failure == nil && p.byPod == nil:
 		return report.OK, "waiting for the first list of pods"
 	case p.failure == nil:
-		return report.OK, fmt.Sprintf("watching %s on %s", plural(len(p.byPod), "pod"), p.config.Node)
+		return report.OK, fmt.Sprintf("watching %s on %s", render.Count(len(p.byPod), "pod"), p.config.Node)
 	case !p.refusedAt.IsZero() && time.Since(p.refusedAt) >= refusalLimit:
 		return report.Failing, fmt.Sprintf("not allowed to list and watch pods: %v", p.failure)
 	case p.byPod != nil:
-		return report.OK, fmt.Sprintf("using %s as cached %s ago: %v", plural(len(p.byPod), "pod"), failedFor, p.failure)
+		return report.OK, fmt.Sprintf("using %s as cached %s ago: %v", render.Count(len(p.byPod), "pod"), failedFor, p.failure)
 	case failedFor >= firstSyncLimit:
 		return report.Failing, fmt.Sprintf("no list of pods after %s: %v", failedFor, p.failure)
 	}

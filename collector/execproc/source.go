@@ -19,6 +19,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -170,7 +171,7 @@ func (s *source) checkSight() error {
 
 func (s *source) detail() string {
 	t := s.table
-	detail := fmt.Sprintf("%d processes, %s", len(t.processes), plural(len(t.containers), "container"))
+	detail := fmt.Sprintf("%d processes, %s", len(t.processes), render.Count(len(t.containers), "container"))
 	if t.overflow > 0 {
 		detail += fmt.Sprintf("; %d more processes are not followed", t.overflow)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
@@ -28,6 +29,9 @@ func (t *table) symptom(problem catalog.Name, names observe.Container, f *fault,
 	s := observe.Symptom{
 		Stamp: observe.Stamp{Time: now.wall}, Problem: problem, Weight: observe.Proof,
 		Container: names, Component: names.Component(), Since: now.at(f.since), Summary: f.what(safetext.Line(names.String())),
+	}
+	if problem == catalog.ExecProbeHang && f.provedAt < t.now && !f.recurs {
+		s.Summary = inThePast(s.Summary)
 	}
 	if s.Component == catalog.Application || s.Component == "" {
 		s.Severity = catalog.Warning
@@ -57,6 +61,14 @@ func (t *table) symptom(problem catalog.Name, names observe.Container, f *fault,
 	return s
 }
 
+// inThePast rewords the summary of a hang that is remembered but no longer seen.
+func inThePast(summary string) string {
+	return strings.NewReplacer(
+		" hangs:", " hung:", " is ", " was ", " has ", " had ", " have ", " had ", " cannot ", " could not ",
+		" still runs ", " still ran ", " collects ", " collected ",
+	).Replace(summary)
+}
+
 // describe names a process by the kernel's name for it, which holds no arguments.
 func describe(p *process) string { return fmt.Sprintf("%s (PID %d)", safetext.Line(p.comm), p.pid) }
 
@@ -75,7 +87,7 @@ func (t *table) census(processes []*process) string {
 		counts = append(counts, fmt.Sprintf("%d processes", alive))
 	}
 	if zombies > 0 {
-		counts = append(counts, plural(zombies, "zombie"))
+		counts = append(counts, render.Count(zombies, "zombie"))
 	}
 	return fmt.Sprintf("%s; the oldest, %s, is %s old", strings.Join(counts, " and "), describe(processes[0]), seconds(t.now-processes[0].started))
 }
@@ -88,7 +100,7 @@ func probeName(probe *probeSpec) string {
 }
 
 func stackAdvice(p *process) string {
-	return fmt.Sprintf("See what %s is waiting for: `cat /proc/%d/stack; ls -l /proc/%[2]d/fd`.", strings.ReplaceAll(describe(p), "`", "'"), p.pid)
+	return fmt.Sprintf("See what %s is waiting for: `sudo cat /proc/%d/stack; sudo ls -l /proc/%[2]d/fd`.", strings.ReplaceAll(describe(p), "`", "'"), p.pid)
 }
 
 func stateName(p *process) string {
@@ -117,10 +129,3 @@ func commandText(argv []string) string {
 }
 
 func seconds(d time.Duration) time.Duration { return max(d, 0).Truncate(time.Second) }
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
-}

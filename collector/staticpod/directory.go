@@ -39,6 +39,8 @@ type directory struct {
 	// unlisted counts the entries past maxFiles, and text the bytes held.
 	unlisted int
 	text     int64
+	// sameDevice compares the file systems of two real paths.
+	sameDevice func(a, b string) bool
 }
 
 type file struct {
@@ -71,8 +73,16 @@ type change struct {
 	blinked       bool
 }
 
+// added reports whether the file with this name is new.
+func (step *changes) added(name string) bool {
+	return slices.ContainsFunc(step.files, func(c change) bool { return c.name == name && c.before == nil })
+}
+
 func newDirectory(root hostfs.Root, configured string) *directory {
-	return &directory{root: root, configured: configured, path: configured, settled: map[string]*file{}, pending: map[string]*pending{}}
+	return &directory{
+		root: root, configured: configured, path: configured,
+		settled: map[string]*file{}, pending: map[string]*pending{}, sameDevice: sameDevice,
+	}
 }
 
 // scan lists the directory, and returns the changes that have settled, if any.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
@@ -35,6 +36,8 @@ type history struct {
 type record struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+	// Component is what the current version runs, which the name may not tell.
+	Component catalog.Component `json:"component,omitempty"`
 	// Versions has at least one element, and ends with the current one.
 	Versions []version `json:"versions"`
 	// Good is the last version that ran well.
@@ -63,6 +66,10 @@ func (r *record) current() *version { return &r.Versions[len(r.Versions)-1] }
 
 func (r *record) pod() observe.Container {
 	return observe.Container{Namespace: r.Namespace, Pod: r.Name}
+}
+
+func (r *record) component() catalog.Component {
+	return cmp.Or(r.Component, manifest.ComponentOf(r.pod()))
 }
 
 // best is the version to go back to.
@@ -107,6 +114,9 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 			event, changed = h.Pods[key].event(report.ManifestChanged, at, path.Join(files.path, name)), true
 			event.Evidence.Text = "a file that defines the pod came, went or was touched, which restarts the pod"
 		}
+		if changed && !isFirst && step.added(path.Base(event.Subject)) {
+			event.Kind = report.ManifestAdded // a new file, though its pod may be an old one
+		}
 		if changed {
 			events = append(events, event)
 		}
@@ -146,13 +156,14 @@ func (h *history) record(document *manifest.Document, hostPath string, at time.T
 	next := version{Time: at, Path: hostPath, Fingerprint: document.Fingerprint, Text: document.Text}
 	r := h.Pods[document.Key()]
 	if r == nil {
-		r = &record{Namespace: document.Namespace, Name: document.Name, Versions: []version{next}}
+		r = &record{Namespace: document.Namespace, Name: document.Name, Component: document.Component(), Versions: []version{next}}
 		h.Pods[document.Key()], h.dirty = r, true
 		if isBaseline {
 			r.Rollout.Running = next.identity()
 		}
 		return r.event(report.ManifestAdded, at, hostPath), !isBaseline
 	}
+	r.Component = document.Component()
 	previous, wasRemoved := *r.current(), !r.RemovedAt.IsZero()
 	if previous.identity() == next.identity() && !wasRemoved {
 		h.dirty = h.dirty || previous.Text != next.Text
@@ -179,7 +190,7 @@ func (h *history) record(document *manifest.Document, hostPath string, at time.T
 
 func (r *record) event(kind report.EventKind, at time.Time, hostPath string) observe.Event {
 	return observe.Event{
-		Stamp: observe.Stamp{Time: at}, Kind: kind, Component: r.pod().Component(), Subject: hostPath, Container: r.pod(),
+		Stamp: observe.Stamp{Time: at}, Kind: kind, Component: r.component(), Subject: hostPath, Container: r.pod(),
 		Evidence: report.Evidence{Time: at, Source: hostPath},
 	}
 }
@@ -223,7 +234,7 @@ func (h *history) annotate(dir string, files []manifest.File) {
 				}
 			}
 		case r != nil && f.Document != nil:
-			f.Former, f.EditedAt = r.pod(), f.Since
+			f.Former, f.FormerComponent, f.EditedAt = r.pod(), r.component(), f.Since
 			f.Edit = diff(r.best(), &version{Path: hostPath, Text: f.Document.Text})
 		}
 	}
@@ -234,14 +245,14 @@ func (h *history) annotate(dir string, files []manifest.File) {
 func (h *history) trim() {
 	keys := h.keys()
 	for _, key := range keys {
-		if r := h.Pods[key]; len(h.Pods) > maxFiles && !r.RemovedAt.IsZero() && !r.pod().Component().IsControlPlane() {
+		if r := h.Pods[key]; len(h.Pods) > maxFiles && !r.RemovedAt.IsZero() && !r.component().IsControlPlane() {
 			delete(h.Pods, key)
 		}
 	}
 	var vital, useful, old []*version
 	for _, key := range h.keys() {
 		r, rank := h.Pods[key], &useful
-		if r.pod().Component().IsControlPlane() {
+		if r.component().IsControlPlane() {
 			rank = &vital
 		}
 		if *rank = append(*rank, r.current()); r.Good != nil {

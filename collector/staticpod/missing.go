@@ -11,8 +11,8 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 const (
@@ -46,7 +46,7 @@ func (s *source) missingPods(now time.Time) (symptoms []observe.Symptom) {
 		if r.RemovedAt.IsZero() {
 			continue
 		}
-		isControlPlane, gone := r.pod().Component().IsControlPlane(), now.Sub(r.RemovedAt).Abs()
+		isControlPlane, gone := r.component().IsControlPlane(), now.Sub(r.RemovedAt).Abs()
 		switch f := s.files.at(r.current().Path); {
 		case f != nil && f.document != nil && !f.document.IsPod():
 			// The file is there but broken, which has a finding of its own.
@@ -94,7 +94,7 @@ func (s *source) isAcknowledged(r *record) bool {
 // isReplaced reports whether another pod has taken over the file or the job, as
 // etcd did from etcd-member.
 func (s *source) isReplaced(r *record) bool {
-	component := r.pod().Component()
+	component := r.component()
 	return slices.ContainsFunc(s.verdict.Pods, func(pod observe.StaticPod) bool {
 		if component.IsControlPlane() {
 			return pod.Component == component
@@ -104,15 +104,15 @@ func (s *source) isReplaced(r *record) bool {
 }
 
 func (s *source) missingSymptom(r *record) observe.Symptom {
-	hostPath, component := r.current().Path, r.pod().Component()
+	hostPath, component := r.current().Path, r.component()
 	symptom := observe.Symptom{
 		Problem: catalog.StaticPodMissing, Subject: hostPath, Weight: observe.Proof, Severity: catalog.Info,
 		Component: component, Container: r.pod(), Since: r.RemovedAt,
-		Summary:  fmt.Sprintf("%s is gone, so the kubelet no longer runs pod %s", safetext.Line(path.Base(hostPath)), r.pod()),
+		Summary:  fmt.Sprintf("%s is gone, so the kubelet no longer runs pod %s", redact.FileName(path.Base(hostPath)), r.pod()),
 		Evidence: []report.Evidence{{Time: r.RemovedAt, Source: hostPath, Text: "no file in the directory defines the pod any more"}},
 	}
 	if f := s.files.at(hostPath); f != nil && f.document.IsPod() {
-		symptom.Summary = fmt.Sprintf("%s now defines pod %s, and no file defines %s", safetext.Line(path.Base(hostPath)), f.document.Key(), r.pod())
+		symptom.Summary = fmt.Sprintf("%s now defines pod %s, and no file defines %s", redact.FileName(path.Base(hostPath)), f.document.Key(), r.pod())
 	}
 	if !component.IsControlPlane() {
 		symptom.Advice = append([]string{"If the removal was meant, there is nothing to do: this note ends by itself."}, s.restoreAdvice(&symptom)...)
@@ -122,11 +122,11 @@ func (s *source) missingSymptom(r *record) observe.Symptom {
 	symptom.Advice = []string{"Put the manifest back, unless it was parked on purpose, as an etcd restore does."}
 	if parked := s.findParked(hostPath); parked != "" {
 		symptom.Advice = append(symptom.Advice, fmt.Sprintf("It may have been moved to %s. Check that file, then: `sudo cp %s %s`.",
-			safetext.Line(parked), safetext.ShellQuote(parked), safetext.ShellQuote(hostPath)))
+			redact.FileName(parked), redact.ShellWord(parked), redact.ShellWord(hostPath)))
 	}
 	symptom.Advice = append(symptom.Advice, s.restoreAdvice(&symptom)...)
 	symptom.Advice = append(symptom.Advice, fmt.Sprintf("If the removal was meant, end this finding with a dotfile, which the kubelet ignores: `sudo touch %s`.",
-		safetext.ShellQuote(markerPath(hostPath))))
+		redact.ShellWord(markerPath(hostPath))))
 	return symptom
 }
 
@@ -155,7 +155,7 @@ func (s *source) restoreAdvice(symptom *observe.Symptom) []string {
 	if r.Good != nil {
 		which = "The last version that ran well"
 	}
-	return []string{fmt.Sprintf("%s is saved. To go back to it: `sudo cp %s %s`.", which, safetext.ShellQuote(saved), safetext.ShellQuote(symptom.Subject))}
+	return []string{fmt.Sprintf("%s is saved. To go back to it: `sudo cp %s %s`.", which, redact.ShellWord(saved), redact.ShellWord(symptom.Subject))}
 }
 
 // kubeadmPods are written together, each beside a file that only it uses. etcd is

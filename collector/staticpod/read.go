@@ -124,25 +124,36 @@ func (d *directory) stat(resolved, name string) (stat, error) {
 	case errors.Is(err, syscall.ELOOP):
 		return stat{info: info, broken: "it is a symbolic link that loops"}, nil
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return stat{info: info, broken: d.explainDangling(filepath.Join(resolved, name))}, nil
+		return stat{info: info, broken: d.explainDangling(resolved, name)}, nil
 	}
 	return stat{}, err
 }
 
-// outOfSight marks a link into a part of the host that is not mounted here.
-const outOfSight = "its target is not mounted for the agent"
+// outOfSight marks a link into a part of the host that may not be mounted here.
+const outOfSight = "its target is missing, or not mounted for the agent"
 
 // explainDangling tells a link that is broken for the kubelet too from one that
-// only the agent cannot follow, by whether the target's directory is in view.
-func (d *directory) explainDangling(link string) string {
-	target, _ := os.Readlink(link) // a link that has just gone is judged again at the next scan
-	if !path.IsAbs(target) {
-		target = path.Join(d.path, target)
+// only the agent cannot follow. In a container the root is a mere frame for the
+// host's directories, on another file system than they are, so a path that ends
+// in the frame says nothing about the host.
+func (d *directory) explainDangling(resolved, name string) string {
+	const dangling = "it is a symbolic link to nothing"
+	reached, err := d.root.Resolve(path.Join(d.path, name))
+	if err != nil || d.root == "" || d.root == "/" {
+		return dangling
 	}
-	if _, err := d.root.Stat(path.Dir(target)); err != nil && d.root != "" && d.root != "/" {
+	for _, err = os.Stat(reached); err != nil && reached != filepath.Dir(reached); _, err = os.Stat(reached) {
+		reached = filepath.Dir(reached)
+	}
+	if d.sameDevice(reached, string(d.root)) && !d.sameDevice(reached, resolved) {
 		return outOfSight
 	}
-	return "it is a symbolic link to nothing"
+	return dangling
+}
+
+func sameDevice(a, b string) bool {
+	var first, second syscall.Stat_t
+	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
 }
 
 // load decodes an entry. It returns nil for what the kubelet passes over.

@@ -10,8 +10,8 @@ import (
 	"github.com/nodediag/nodediag/internal/crilog"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 const (
@@ -155,16 +155,16 @@ func (s *source) isStale(r *record, document *manifest.Document, now time.Time) 
 
 func staleSymptom(r *record, instances []instance) observe.Symptom {
 	current := r.current()
-	name := safetext.Line(path.Base(current.Path))
+	name := redact.FileName(path.Base(current.Path))
 	symptom := observe.Symptom{
 		Problem: catalog.StaticPodStale, Subject: current.Path, Weight: observe.Proof, Severity: catalog.Warning,
-		Component: r.pod().Component(), Container: r.pod(), Since: current.Time,
-		Summary: fmt.Sprintf("the edit of %s is not running: pod %s is still the one from before it", name, r.pod()),
-		Advice:  []string{"See what the kubelet says of the pod with `journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`."},
+		Component: r.component(), Container: r.pod(), Since: current.Time,
+		Summary: fmt.Sprintf("The edit of %s is not running: pod %s is still the one from before it", name, r.pod()),
+		Advice:  []string{"See what the kubelet says of the pod with `sudo journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`."},
 	}
 	if len(instances) == 0 {
 		symptom.Severity = manifest.Severity(symptom.Component)
-		symptom.Summary = fmt.Sprintf("the kubelet has not started pod %s from %s", r.pod(), name)
+		symptom.Summary = fmt.Sprintf("The kubelet has not started pod %s from %s", r.pod(), name)
 		symptom.Evidence = []report.Evidence{{Time: current.Time, Source: current.Path, Text: "the pod has no log directory"}}
 	} else {
 		symptom.Evidence = []report.Evidence{{Time: instances[0].active, Source: instances[0].path, Text: "no newer log directory has appeared for the pod"}}

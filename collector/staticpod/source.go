@@ -6,7 +6,6 @@ package staticpod
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -178,7 +178,7 @@ func (s *source) review(now time.Time) {
 }
 
 func (s *source) status() (report.SourceState, string) {
-	state, details := report.OK, []string{fmt.Sprintf("%d pods in %s", len(s.verdict.Pods), s.files.path)}
+	state, details := report.OK, []string{render.Count(len(s.verdict.Pods), "pod") + " in " + s.files.path}
 	if !s.files.exists {
 		details[0] = "there is no " + s.files.path
 		if s.reported == 0 {

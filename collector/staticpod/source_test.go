@@ -27,7 +27,7 @@ func TestAStrayComesAndGoes(t *testing.T) {
 	if since := n.symptoms()[0].Since; time.Since(since).Abs() > time.Hour {
 		t.Errorf("the stray is said to be there since %v", since)
 	}
-	if diff := n.wantEvents("changed etcd.yaml.mcdorig")[0].Evidence; diff.Kind != report.Diff || !strings.Contains(diff.Text, "+    - --a=0") {
+	if diff := n.wantEvents("added etcd.yaml.mcdorig")[0].Evidence; diff.Kind != report.Diff || !strings.Contains(diff.Text, "+    - --a=0") {
 		t.Errorf("the evidence is %+v", diff)
 	}
 	n.remove("etcd.yaml.mcdorig")
@@ -38,6 +38,7 @@ func TestAStrayComesAndGoes(t *testing.T) {
 
 func TestALosingCopyStillRestartsThePod(t *testing.T) {
 	n := controlPlane(t)
+	kind := "added"
 	for _, act := range []func(){
 		func() { n.write("etcd.bak", podText("etcd", "--a=1")) },
 		func() { n.must(os.Chtimes(n.path("etcd.bak"), n.now, n.now)) },
@@ -45,7 +46,8 @@ func TestALosingCopyStillRestartsThePod(t *testing.T) {
 	} {
 		act()
 		n.pass(2 * time.Second)
-		n.wantEvents("changed etcd.bak")
+		n.wantEvents(kind + " etcd.bak")
+		kind = "changed"
 	}
 }
 
@@ -88,7 +90,7 @@ func TestARenameIsNeverTakenForACopy(t *testing.T) {
 	n := controlPlane(t)
 	n.rename("etcd.yaml", "etcd-pod.yaml")
 	n.pass(10 * time.Second)
-	n.wantEvents("changed etcd-pod.yaml")
+	n.wantEvents("added etcd-pod.yaml")
 	n.wantAlwaysQuiet()
 }
 
@@ -130,7 +132,7 @@ func TestFindsEachDistributionsDirectory(t *testing.T) {
 			n.write(name, text)
 		}
 		n.start()
-		n.wantStatus(report.OK, "1 pods in "+dir)
+		n.wantStatus(report.OK, "1 pod in "+dir)
 		n.wantSymptoms()
 	}
 }
@@ -172,10 +174,44 @@ func TestWhatIsNotExaminedIsNotCalledHealthyOrGone(t *testing.T) {
 	n.wantStatus(report.Failing, "etcd.yaml is not examined: it is too large")
 
 	n.remove("etcd.yaml")
+	n.mountOnlyEtc()
 	n.must(os.Symlink("/not/mounted/etcd.yaml", n.path("etcd.yaml")))
 	n.pass(10 * time.Second)
 	n.wantStatus(report.Failing, outOfSight)
 	n.wantAlwaysQuiet()
+}
+
+// mountOnlyEtc makes /etc seem a file system of its own, as in a container.
+func (n *node) mountOnlyEtc() {
+	n.source.files.sameDevice = func(a, b string) bool {
+		return strings.HasPrefix(a, n.path("/etc")) == strings.HasPrefix(b, n.path("/etc"))
+	}
+}
+
+func TestADanglingLinkInViewIsInvalid(t *testing.T) {
+	for target, inContainer := range map[string]bool{"/nowhere/web.yaml": false, "/etc/nowhere/web.yaml": true, "../nowhere/web.yaml": true} {
+		n := controlPlane(t)
+		if inContainer {
+			n.mountOnlyEtc()
+		}
+		n.remove("kube-apiserver.yaml")
+		n.must(os.Symlink(target, n.path("kube-apiserver.yaml")))
+		n.pass(10 * time.Second)
+		n.wantSymptoms("Invalid critical kube-apiserver.yaml")
+		n.wantStatus(report.OK, "1 pod in")
+	}
+}
+
+func TestAPodNamedAfterTheControlPlaneIsNotPartOfIt(t *testing.T) {
+	n := controlPlane(t)
+	n.write("lb.yaml", podText("kube-apiserver-lb"))
+	n.write("events.yaml", strings.Replace(podText("etcd"), "name: etcd", "name: etcd-events", 1))
+	n.pass(10 * time.Second)
+	n.write("lb.yaml", "[")
+	n.write("events.yaml", "[")
+	n.pass(10 * time.Second)
+	n.start()
+	n.wantSymptoms("Invalid critical events.yaml", "Invalid warning lb.yaml")
 }
 
 func TestAFloodOfFilesHidesNoManifest(t *testing.T) {

@@ -179,6 +179,21 @@ func TestTCPWithholdsWhatIsSensitive(t *testing.T) {
 	full.tcp.expect("/debug/bundle", http.StatusOK, "archive")
 }
 
+func TestTCPSaysOnceThatEvidenceIsWithheld(t *testing.T) {
+	command := report.Evidence{Kind: report.Command, Text: rendertest.Sensitive}
+	finding := report.Finding{
+		ID: "a", Problem: catalog.StaticPodBadCommand, Severity: catalog.Critical,
+		Evidence: []report.Evidence{command, {Text: "plain"}, command, {Kind: report.Diff, Text: rendertest.Sensitive}},
+	}
+	a := start(t, func(c *Config) {
+		c.Report = func() report.Report { return report.Report{Findings: []report.Finding{finding}} }
+	})
+	body := a.tcp.expect("/debug/findings?verbose=1", http.StatusOK, "command and 2 more withheld")
+	if strings.Count(body, "withheld") != 1 || !strings.Contains(body, "plain") || strings.Contains(body, rendertest.Sensitive) {
+		t.Errorf("got\n%s", body)
+	}
+}
+
 func TestViewsThatBypassDiagnosisAreRedacted(t *testing.T) {
 	inventory, processes, probes := rendertest.Inventory(), rendertest.Exec(), rendertest.Probes()
 	const secret = " --password=hunter2"

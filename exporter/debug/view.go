@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -43,26 +44,33 @@ func (v *view) screen(r report.Report, path string) report.Report {
 	if v.full {
 		return r
 	}
-	withhold := func(e *report.Evidence) {
-		if e.Kind != "" {
-			e.Text = v.withheld(string(e.Kind), path)
-		}
-	}
 	for i := range r.Findings {
-		f := &r.Findings[i]
-		f.Evidence = copyOf(f.Evidence)
-		for j := range f.Evidence {
-			withhold(&f.Evidence[j])
-		}
+		r.Findings[i].Evidence = v.screenEvidence(r.Findings[i].Evidence, path)
 	}
 	r.Events = slices.Clone(r.Events)
 	for i, event := range r.Events {
 		if event.Evidence != nil {
-			r.Events[i].Evidence = new(*event.Evidence)
-			withhold(r.Events[i].Evidence)
+			r.Events[i].Evidence = &v.screenEvidence([]report.Evidence{*event.Evidence}, path)[0]
 		}
 	}
 	return r
+}
+
+// screenEvidence puts one note in the place of all that is sensitive.
+func (v *view) screenEvidence(evidence []report.Evidence, path string) []report.Evidence {
+	isSensitive := func(e report.Evidence) bool { return e.Kind != "" }
+	first := slices.IndexFunc(evidence, isSensitive)
+	shown := slices.DeleteFunc(copyOf(evidence), isSensitive)
+	if first < 0 {
+		return shown
+	}
+	note := evidence[first]
+	what := string(note.Kind)
+	if others := len(evidence) - len(shown) - 1; others > 0 {
+		what += fmt.Sprintf(" and %d more", others)
+	}
+	note.Text = v.withheld(what, path)
+	return slices.Insert(shown, first, note)
 }
 
 func (v *view) inventory() report.Inventory {

@@ -99,7 +99,7 @@ func scalarAt(text string, key, from int, inline bool) (start, end int) {
 	value := text[from:end]
 	opening := value[:min(len(value)-len(strings.TrimLeft(value, `\`))+1, len(value))]
 	if strings.HasSuffix(opening, `"`) || opening == "'" {
-		if length := quotedLength(value[len(opening):], opening); length >= 0 {
+		if length := redact.QuotedLength(value[len(opening):], opening); length >= 0 {
 			return from + len(opening), from + len(opening) + length
 		}
 	} else if length := strings.IndexAny(value, ",}"); inline && length >= 0 {
@@ -117,34 +117,9 @@ func indentation(line string) int {
 	return len(line) - len(strings.TrimLeft(rest, " \t"))
 }
 
-// quotedLength finds the quote that closes opening, or returns -1. In JSON inside
-// a string, opening has backslashes, and each further escape is doubled.
-func quotedLength(rest, opening string) int {
-	quote, depth := opening[len(opening)-1], len(opening)-1
-	for i, backslashes := 0, 0; i < len(rest); i++ {
-		switch {
-		case rest[i] == '\\':
-			backslashes++
-			continue
-		case rest[i] != quote:
-		case quote == '"' && backslashes%(2*depth+2) == depth:
-			return i - depth
-		case quote == '\'' && strings.HasPrefix(rest[i:], "''"):
-			i++
-		case quote == '\'':
-			return i
-		}
-		backslashes = 0
-	}
-	return -1
-}
-
 // isPlain reports whether a value may be shown. A secret can have any name, so
 // only the control plane's own settings, switches and paths are.
 func isPlain(name, value string) bool {
-	return patterns().plainName.MatchString(name) && !isNamedSecret(name) || patterns().plainValue.MatchString(value)
-}
-
-func isNamedSecret(name string) bool {
-	return strings.Contains(redact.Text(name+"=x7Kq2mZp9w"), redact.Mark)
+	hasLogin := strings.Contains(value, "@") && !strings.Contains(value, "://") && !strings.Contains(value, "@sha256:")
+	return patterns().plainName.MatchString(name) && !redact.IsSecretName(name) && !hasLogin || patterns().plainValue.MatchString(value)
 }

@@ -29,7 +29,7 @@ func (s *secrets) learn(manifest string) {
 		for line := range strings.Lines(value) {
 			line = strings.TrimSpace(line)
 			looksRandom := len(line) >= shortestUnnamed && strings.ContainsFunc(line, unicode.IsDigit) && strings.ContainsFunc(line, unicode.IsLetter)
-			if (looksRandom || len(line) >= shortestNamed && isNamedSecret(found.name)) && len(s.known) < limit && !slices.Contains(s.known, line) {
+			if (looksRandom || len(line) >= shortestNamed && redact.IsSecretName(found.name)) && len(s.known) < limit && !slices.Contains(s.known, line) {
 				s.known = append(s.known, line)
 			}
 		}
@@ -96,7 +96,7 @@ func (s *secrets) removeFromJSON(value any) (string, error) {
 		start, end := strings.IndexByte(line, '"'), len(strings.TrimSuffix(line, ","))
 		if start >= 0 && line[end-1] == '"' {
 			key := ""
-			if keyEnd := start + 1 + quotedLength(line[start+1:], `"`); keyEnd+1 < end {
+			if keyEnd := start + 1 + redact.QuotedLength(line[start+1:], `"`); keyEnd+1 < end {
 				key, start = line[start+1:keyEnd], keyEnd+len(`": `)
 			}
 			var text string

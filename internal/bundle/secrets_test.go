@@ -22,6 +22,7 @@ var environments = []string{
 	"   - name: A\n-    value: |\n-      «old»\n+    value: «new»\n   - name: B\n",
 	"- name: ETCD_ROOT_PASSWORD\n  value: «x»\n",
 	"- name: ETCDCTL_USER\n  value: «root:x»\n",
+	"- name: HTTPS_PROXY\n  value: «user:x@proxy»\n",
 	"- name: PIN\n  value: \"«4711»\"\n",
 	"- name: ETCD_INITIAL_CLUSTER\n  value: a=https://10.0.0.1:2380,b=https://10.0.0.2:2380\n",
 	"- name: CA\n  value: /etc/ssl/ca.pem\n- name: DEBUG\n  value: \"true\"\n- name: NODE\n  valueFrom: {}\n",

@@ -2,17 +2,20 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 const (
 	joinRemedy         = "Write the flag and its value as one word, with no space on either side of the =."
 	separateRemedy     = "Give each flag a list element of its own, indented like the others."
+	glueRemedy         = "Put a space before the backslash that ends the line."
 	continuationRemedy = "End every line of the command but the last with a backslash, with nothing after it, and no blank line or comment in between."
 )
 
@@ -27,10 +30,10 @@ func isLongFlag(text string) bool { return strings.HasPrefix(text, "--") && isFl
 // flagName returns a flag without its value, fit for a summary.
 func flagName(text string) string {
 	const longest = 80
-	if end := strings.IndexAny(text, "= \t\n"); end >= 0 {
+	if end := strings.IndexAny(text, "=: \t\n"); end >= 0 {
 		text = text[:end]
 	}
-	return safetext.Truncate(safetext.Line(text), longest)
+	return redact.Mention(safetext.Truncate(text, longest))
 }
 
 // readArguments records a program's flags and checks the words around them.
@@ -38,12 +41,18 @@ func (r *reader) readArguments(called program, words []word) {
 	if handlesText(called.name) {
 		return
 	}
+	if takesOnlyFlags(called.name) && !slices.Contains(r.programs, called.name) {
+		r.programs = append(r.programs, called.name)
+	}
 	var flag *word // the latest
 	mayBeValue := false
 	for i := range words {
 		w := &words[i]
 		switch {
 		case w.text == "--":
+			if called.strict && i+1 < len(words) && isFlag(words[i+1].text) {
+				r.blame(w, "a lone -- ends the flags before "+flagName(words[i+1].text), "Remove the lone --.")
+			}
 			return
 		case isFlag(w.text):
 			r.record(called, words[i:])
@@ -51,6 +60,9 @@ func (r *reader) readArguments(called program, words []word) {
 			flag = w
 			mayBeValue = !strings.Contains(w.text, "=") && !isSwitch(strings.TrimLeft(w.text, "-"))
 		case w.expands:
+			if called.strict && r.depth > 0 && i > 0 && flag == &words[i-1] && isSplitVariable(flag, w) {
+				r.blame(flag, flagName(flag.text)+" is split from its value", joinRemedy)
+			}
 			flag, mayBeValue = nil, true
 		case isSplitValue(called, flag, words[:i+1]):
 			r.blame(flag, flagName(flag.text)+" is split from its value", joinRemedy)
@@ -80,6 +92,28 @@ func isSplitValue(called program, flag *word, words []word) bool {
 	return isNext && isLongFlag(flag.text) && strings.HasPrefix(text, "=") && isAddressOrPath(text[1:])
 }
 
+// isSplitVariable recognises --name= ${NAME} in a script. A flag can also be left
+// empty on purpose, before a variable that holds more flags: that is told by
+// quotes, a new line, or the variable's name.
+func isSplitVariable(flag, next *word) bool {
+	_, value, hasEquals := strings.Cut(flag.text, "=")
+	if !hasEquals || value != "" || flag.context != next.context || !strings.Contains(flag.context, flag.text+" ") {
+		return false
+	}
+	variable := strings.ToUpper(next.text)
+	return !slices.ContainsFunc([]string{"ARG", "OPT", "FLAG", "PARAM", "EXTRA", "VERBOS", "@", "*", "--"}, func(hint string) bool {
+		return strings.Contains(variable, hint)
+	})
+}
+
+// hasLeadingSpace reports whether a space before value does harm. Lists of
+// KEY=VALUE, such as feature gates, are trimmed.
+func hasLeadingSpace(value string) bool {
+	trimmed := strings.TrimSpace(value)
+	mayBeList := strings.Contains(trimmed, "=") || strings.HasPrefix(trimmed, "$")
+	return strings.HasPrefix(value, " ") && trimmed != "" && (!mayBeList || isAddressOrPath(trimmed))
+}
+
 func isAddressOrPath(value string) bool {
 	return strings.Contains(value, "://") || beginsWithAny(value, "/0123456789")
 }
@@ -104,27 +138,26 @@ func (r *reader) record(called program, words []word) {
 
 // checkFlag looks inside one word that begins like a flag.
 func (r *reader) checkFlag(called program, w *word) {
-	name, value, _ := strings.Cut(w.text, "=")
+	name, value, _ := strings.Cut(w.outline, "=") // spaces inside an expansion mean nothing
 	if !called.strict {
 		if isLongFlag(name) && strings.HasSuffix(name, " ") && len(strings.Fields(name)) == 1 && isAddressOrPath(value) {
 			r.blame(w, flagName(name)+" is split from its value", joinRemedy)
 		}
 		return
 	}
-	if strings.ContainsAny(w.text, "$`") && strings.ContainsAny(w.text, "({`") {
-		return // spaces inside an expansion mean nothing
-	}
 	shown := flagName(name)
 	switch {
-	case strings.Contains(w.text, " --"):
+	case w.glued:
+		r.blame(w, shown+" and the next flag have run together into one argument", glueRemedy)
+	case strings.Contains(w.outline, " --"):
 		r.blame(w, shown+" and the next flag have run together into one argument", separateRemedy)
-	case strings.ContainsAny(name, " \t"), strings.HasPrefix(value, " ") && isAddressOrPath(strings.TrimSpace(value)):
+	case strings.ContainsAny(name, " \t"), hasLeadingSpace(value):
 		r.blame(w, shown+" is split from its value", joinRemedy)
 	case strings.HasSuffix(w.text, ` \`):
 		r.blame(w, shown+" ends in a backslash that continues nothing", "Remove the backslash: only a shell script needs one.")
 	case hasWordAfterValue(value):
 		r.blame(w, "a stray word follows the value of "+shown, "Remove what follows the value.")
-	case strings.HasPrefix(name, "---"), called.name != "etcd" && !isLongFlag(name) && len(name) > len("-v10"):
+	case strings.HasPrefix(name, "---"), called.name != "etcd" && !isLongFlag(name) && len(name) > len("-v10") && !strings.Contains(name, "$"):
 		// etcd alone takes long flags with one dash.
 		r.blame(w, shown+" does not begin with two dashes", "Begin the flag with exactly two dashes.")
 	}
@@ -135,7 +168,7 @@ func (r *reader) checkFlag(called program, w *word) {
 func hasWordAfterValue(value string) bool {
 	first, rest, _ := strings.Cut(value, " ")
 	isURL := (strings.HasPrefix(first, "http://") || strings.HasPrefix(first, "https://")) && !strings.HasSuffix(first, ",")
-	return (isURL || first == "true" || first == "false") && strings.TrimSpace(rest) != ""
+	return (isURL || first == "true" || first == "false") && strings.Trim(rest, "$ \t\r\n") != ""
 }
 
 // checkPositional judges a word that is no flag, for a program that takes none.

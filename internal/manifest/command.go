@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/shell"
 )
 
 // Bounds on what is kept of one manifest.
@@ -21,6 +22,10 @@ const (
 type commands struct {
 	flags  []observe.Flag
 	faults []fault
+	// programs are those of the control plane that the pod runs.
+	programs []string
+	// uncheckedFrom is the line at which a script could not be followed, or 0.
+	uncheckedFrom int
 }
 
 // fault is one mistake in a command line.
@@ -37,7 +42,9 @@ type fault struct {
 // word is one argument, from a list in the manifest or from a script.
 type word struct {
 	// text has its quotes removed, and expansions left as they were written.
-	text    string
+	text string
+	// outline is text with each of a shell's expansions shortened to "$".
+	outline string
 	line    int
 	context string
 	// expands says that the word begins with an expansion, so it can stand for
@@ -45,6 +52,8 @@ type word struct {
 	expands bool
 	// verbatim says that the lines of text are the file's lines after line.
 	verbatim bool
+	// glued says that a line continuation joins the next flag on to the word.
+	glued bool
 }
 
 // reader collects the flags and faults of a pod, one container at a time.
@@ -103,8 +112,12 @@ func (r *reader) blame(w *word, what, remedy string) {
 func (r *reader) readCall(words []word) {
 	for len(words) > 0 {
 		name, arguments := path.Base(words[0].text), words[1:]
+		unglued, _, _ := strings.Cut(words[0].text, "--")
 		switch {
-		case isShell(name):
+		case words[0].glued && takesOnlyFlags(path.Base(unglued)):
+			r.blame(&words[0], "the program's name and its first flag have run together", glueRemedy)
+			return
+		case shell.IsShell(name) && name != "zsh": // read as bash, its scripts would seem broken
 			r.readShell(arguments)
 			return
 		case isWrapper(name):
@@ -122,24 +135,14 @@ func (r *reader) readCall(words []word) {
 	}
 }
 
-// readShell finds the script after -c, -ec, -euxo pipefail -c and the like.
 func (r *reader) readShell(arguments []word) {
-	hasScript := false
-	for i := 0; i < len(arguments); i++ {
-		text := arguments[i].text
-		switch {
-		case strings.ContainsAny(text, " \n") || !strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "+"):
-			if hasScript {
-				r.readScript(&arguments[i])
-				r.checkAfterScript(&arguments[i], arguments[i+1:])
-			}
-			return
-		case !strings.HasPrefix(text, "--"):
-			hasScript = hasScript || strings.Contains(text, "c")
-			if strings.ContainsAny(text, "oO") {
-				i++ // the option's name
-			}
-		}
+	texts := make([]string, len(arguments))
+	for i := range arguments {
+		texts[i] = arguments[i].text
+	}
+	if i := shell.ScriptIndex(texts); i >= 0 {
+		r.readScript(&arguments[i])
+		r.checkAfterScript(&arguments[i], arguments[i+1:])
 	}
 }
 

@@ -41,27 +41,33 @@ exec nice -n -19 ionice -c2 -n0 etcd \
 
 func TestSoundCommandsPass(t *testing.T) {
 	for name, text := range map[string]string{
-		"value as the next element":  listPod("etcd", "--name", "n1", "-data-dir", "/var/lib/etcd", "--quota-backend-bytes", "-1"),
-		"flag of a future release":   listPod("kube-apiserver", "--not-invented-yet=1", "--nor-this", "value", "-v=2", "-v", "4"),
-		"empty value and element":    listPod("kube-scheduler", "--master=", "--config", "", ""),
-		"spaces inside a value":      listPod("kube-apiserver", "--oidc-required-claim=team=Site Reliability", "--feature-gates= A=true"),
-		"subcommand":                 listPod("etcd", "grpc-proxy", "start", "--endpoints", "https://a:9978"),
-		"variable as an element":     listPod("kube-apiserver", "--a=b", "$(EXTRA)"),
-		"another program":            listPod("/kube-vip", "manager", "--a=b", "word", "--separator", "=", "--match", "=exact", "--opts", "--x y"),
-		"script file":                listPod("/bin/bash", "/run.sh", "--a=b", "word"),
-		"arguments for the script":   listPod("sh", "-c", `exec etcd "$@"`, "--", "--name=a"),
-		"unknown entry point":        podText("kube-system", "etcd", "args: [--a=b, word]"),
-		"wrappers and substitutions": scriptPod(etcdScript),
-		"backslash on the last line": scriptPod("exec etcd \\\n  --name=a \\"),
-		"backslash before nothing":   scriptPod("exec etcd \\\n  --name=a \\\n\necho done"),
-		"expansions":                 scriptPod(`etcd ${FLAGS} word --a=$(cut -d " " --x) "${MORE[@]}" --b=$$(date --utc) $X`),
-		"redirections":               scriptPod("exec /usr/local/bin/kube-apiserver --a=b 1>>/var/log/a.log 2>&1 &\nwait"),
-		"option parser":              scriptPod("case $1 in\n  --help) echo --a =/b ;;\nesac\ncat <<E\n--not-a-command\nE\nA=(\n --x=1\n)"),
-		"etcd as an argument":        scriptPod("timeout 5 pgrep etcd --a=b word\ncommand -v etcd kube-apiserver\nchown etcd /var/lib/etcd"),
-		"open here-document":         scriptPod("cat <<E\ntext"),
-		"commented last flag":        scriptPod("etcd --a=b \\\n  # --c=d \\\necho"),
-		"comment inside backquotes":  scriptPod("etcd --a=b \\\n  `# why` \\\n  --c=d"),
-		"deep nesting":               scriptPod(strings.Repeat("$(", 30_000)),
+		"value as the next element":   listPod("etcd", "--name", "n1", "-data-dir", "/var/lib/etcd", "--quota-backend-bytes", "-1"),
+		"flag of a future release":    listPod("kube-apiserver", "--not-invented-yet=1", "--nor-this", "value", "-v=2", "-v", "4"),
+		"empty value and element":     listPod("kube-scheduler", "--master=", "--config", "", ""),
+		"spaces inside a value":       listPod("kube-apiserver", "--oidc-required-claim=team=Site Reliability", "--feature-gates= A=true"),
+		"subcommand":                  listPod("etcd", "grpc-proxy", "start", "--endpoints", "https://a:9978"),
+		"variable as an element":      listPod("kube-apiserver", "--a=b", "$(EXTRA)"),
+		"another program":             listPod("/kube-vip", "manager", "--a=b", "word", "--separator", "=", "--match", "=exact", "--opts", "--x y"),
+		"script file":                 listPod("/bin/bash", "/run.sh", "--a=b", "word"),
+		"arguments for the script":    listPod("sh", "-c", `exec etcd "$@"`, "--", "--name=a"),
+		"unknown entry point":         podText("kube-system", "etcd", "args: [--a=b, word]"),
+		"wrappers and substitutions":  scriptPod(etcdScript),
+		"backslash on the last line":  scriptPod("exec etcd \\\n  --name=a \\"),
+		"backslash before nothing":    scriptPod("exec etcd \\\n  --name=a \\\n\necho done"),
+		"expansions":                  scriptPod(`etcd ${FLAGS} word --a=$(cut -d " " --x) "${MORE[@]}" --b=$$(date --utc) $X`),
+		"redirections":                scriptPod("exec /usr/local/bin/kube-apiserver --a=b 1>>/var/log/a.log 2>&1 &\nwait"),
+		"option parser":               scriptPod("case $1 in\n  --help) echo --a =/b ;;\nesac\ncat <<E\n--not-a-command\nE\nA=(\n --x=1\n)"),
+		"etcd as an argument":         scriptPod("timeout 5 pgrep etcd --a=b word\ncommand -v etcd kube-apiserver\nchown etcd /var/lib/etcd"),
+		"open here-document":          scriptPod("cat <<E\ntext"),
+		"commented last flag":         scriptPod("etcd --a=b \\\n  # --c=d \\\necho"),
+		"comment inside backquotes":   scriptPod("etcd --a=b \\\n  `# why` \\\n  --c=d"),
+		"variables in values":         listPod("kube-apiserver", "--etcd-servers=https://$(IP):2379", "-v$(LEVEL)", "--feature-gates= $(GATES)", "--master=", "$(MORE)"),
+		"empty before a variable":     scriptPod("kube-apiserver --a= ${EXTRA_ARGS} --b=\"\" ${X} --c= \\\n  ${Y} --d= \"$@\" --e= ${Z:+--z}"),
+		"unindented continuation":     scriptPod("exec etcd \\\n--a=1 \\\n--b=x,\\\ny --c=\"$(f \\\n--d)\""),
+		"end of flags":                scriptPod("etcd --a=1 --\nrm -- --file\netcd version\netcd gateway start"),
+		"etcd by another name":        scriptPod("etcd() { true; }\netcd start\nexec -a etcd mine run"),
+		"stray fi that is never read": scriptPod("exec etcd --a=1 || true\nfi"),
+		"deep nesting":                scriptPod(strings.Repeat("$(", 30_000)),
 	} {
 		if d := Decode([]byte(text)); !d.IsPod() || len(d.commands.faults) > 0 {
 			t.Errorf("%s: rejection %q, faults %+v", name, d.Rejection, d.commands.faults)
@@ -109,12 +115,35 @@ func TestBrokenCommands(t *testing.T) {
 		{scriptPod("etcd --a=$(hostname) \\\n  --b=c\n  --d=e"), script + 1, "continuation is lost before --d"},
 		{scriptPod("my-proxy --a=b\n  --c=d"), script, "continuation is lost before --c"},
 		{scriptPod("true\nflock /lock sh -c 'etcd --a =b'"), script + 1, "--a is split"},
+		{listPod("etcd", "--listen-peer-urls =https://$(POD_IP):2380"), list + 1, "--listen-peer-urls is split"},
+		{listPod("etcd", "oops", "--name=a"), list + 1, "a stray word follows etcd"},
+		{listPod("etcd", "--name= a"), list + 1, "--name is split"},
+		{listPod("kube-apiserver", "--authorization-mode= Node,RBAC"), list + 1, "--authorization-mode is split"},
+		{listPod("kube-apiserver", "--a=1", "--", "--b=2"), list + 2, "a lone -- ends the flags before --b"},
+		{scriptPod("exec etcd \\\n  --name= ${NAME} \\\n  --b=2"), script + 1, "--name is split"},
+		{scriptPod("exec etcd \"--name =$(uname -n)\""), script, "--name is split"},
+		{scriptPod("exec etcd \\\n  --a=1\\\n--b=2"), script + 1, "--a and the next flag have run together"},
+		{scriptPod("exec etcd\\\n--a=/b"), script, "its first flag have run together"},
+		{scriptPod("exec kube-apiserver --a=1\n  -v=2"), script, "lost before -v"},
+		{scriptPod("if true; then x; fi; fi\nexec etcd --a=1"), script, "misplaced `fi`"},
+		{scriptPod("true\n  && exec etcd --a=1"), script + 1, "misplaced `&&`"},
 		{scriptPod("true\nexec etcd --name=\"a"), script + 1, "never closed"},
 	} {
 		d := Decode([]byte(test.text))
 		if faults := d.commands.faults; len(faults) != 1 || faults[0].line != test.line || !strings.Contains(faults[0].what, test.want) {
 			t.Errorf("want one fault, %q on line %d, got %+v %s in\n%s", test.want, test.line, faults, d.Rejection, test.text)
 		}
+	}
+}
+
+func TestASyntaxErrorHidesNoOtherFault(t *testing.T) {
+	if faults := Decode([]byte(scriptPod("true\ndone\nexec etcd --a =b"))).commands.faults; len(faults) != 2 {
+		t.Errorf("the faults are %+v", faults)
+	}
+	// Only a shell's run could tell whether this expansion matters.
+	result := examine(texts{"etcd.yaml": scriptPod("etcd --a =b\necho ${a b}")})
+	if detail := result.Inventory.Files[0].Detail; len(result.Symptoms) != 1 || !strings.Contains(detail, "cannot be parsed at line 15") {
+		t.Errorf("got %q and the detail %q", outline(result), detail)
 	}
 }
 

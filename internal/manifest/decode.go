@@ -161,7 +161,7 @@ func toJSON(content []byte) ([]byte, error) {
 func decodePod(content []byte, pod *corev1.Pod) error {
 	asJSON, err := toJSON(content)
 	if err != nil {
-		return fmt.Errorf("it is not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		return fmt.Errorf("it is not valid YAML: %s", yamlComplaint(content, err))
 	}
 	if string(asJSON) == "null" {
 		return errors.New("its first YAML document is empty")
@@ -188,6 +188,23 @@ func decodePod(content []byte, pod *corev1.Pod) error {
 		return fmt.Errorf("a field has the wrong type: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return validate(pod)
+}
+
+// yamlComplaint words the decoder's error without the values that it may quote,
+// since a rejection is shown where manifests are not.
+func yamlComplaint(content []byte, err error) string {
+	text := strings.TrimPrefix(err.Error(), "yaml: ")
+	if rest, found := strings.CutPrefix(text, "unknown anchor '"); found {
+		name, _, _ := strings.Cut(rest, "'")
+		before, _, _ := bytes.Cut(content, []byte("*"+name))
+		return fmt.Sprintf("line %d: an unquoted value begins with *, but names no anchor", 1+bytes.Count(before, []byte("\n")))
+	}
+	// The parser's own sentences are fixed, and quote only punctuation.
+	isFixed := strings.HasPrefix(text, "line ") || strings.HasPrefix(text, "did not find ")
+	if end := strings.IndexAny(text, "'\"`:"); end >= 0 && !isFixed {
+		return strings.TrimSpace(text[:end])
+	}
+	return text
 }
 
 // validate checks only what every version of the kubelet demands. Its other

@@ -6,6 +6,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
 
@@ -17,7 +18,8 @@ const (
 
 // Diff returns the unified diff between two texts of a manifest, cut to a size
 // that suits evidence. JSON is compared as YAML: an installer writes it as one
-// line, in which nobody could find the change.
+// line, in which nobody could find the change. Both texts are redacted first,
+// since a hunk can show a secret without the name that gives it away.
 func Diff(fromLabel, toLabel, from, to string) string {
 	if isJSON([]byte(from)) || isJSON([]byte(to)) {
 		from, to = asYAML(from), asYAML(to)
@@ -25,8 +27,18 @@ func Diff(fromLabel, toLabel, from, to string) string {
 	if strings.Count(from, "\n")+strings.Count(to, "\n") > 2*maxDiffLines {
 		return "the manifests are too long to compare"
 	}
-	return safetext.Truncate(udiff.Unified(safetext.Line(fromLabel), safetext.Line(toLabel), from, to), maxDiffSize)
+	shownFrom, shownTo := redact.Text(from), redact.Text(to)
+	if shownFrom == shownTo && from != to {
+		return "only redacted values differ"
+	}
+	diff, note := udiff.Unified(safetext.Line(fromLabel), safetext.Line(toLabel), shownFrom, shownTo), ""
+	if (shownFrom != from || shownTo != to) && changedLines(udiff.Unified("", "", from, to)) > changedLines(diff) {
+		note = "redacted values differ too\n"
+	}
+	return safetext.Truncate(diff+note, maxDiffSize)
 }
+
+func changedLines(diff string) int { return strings.Count(diff, "\n+") + strings.Count(diff, "\n-") }
 
 // asYAML puts text in one layout, or leaves it as it is if it does not parse.
 func asYAML(text string) string {

@@ -2,11 +2,13 @@ package manifest
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -26,6 +28,8 @@ type File struct {
 	EditedAt time.Time
 	// Former is the pod that the file defined before it broke, if that is known.
 	Former observe.Container
+	// FormerComponent is what that pod was.
+	FormerComponent catalog.Component
 }
 
 // Result is the judgement of one directory.
@@ -146,7 +150,7 @@ func (e *entry) oddness() (rank int) {
 func (e *entry) staticPod() observe.StaticPod {
 	d := e.Document
 	return observe.StaticPod{
-		Path: e.path, Namespace: d.Namespace, Name: d.Name, Component: e.pod().Component(),
+		Path: e.path, Namespace: d.Namespace, Name: d.Name, Component: d.Component(),
 		Flags: d.commands.flags, Env: d.env, Mounts: d.mounts, Edit: e.Edit, EditedAt: e.EditedAt,
 	}
 }
@@ -168,6 +172,8 @@ func (e *entry) describe() report.ManifestFile {
 		file.Role, file.Pod = report.Running, d.Key()
 		if e.stray {
 			file.Detail = "a stray copy"
+		} else if line := d.commands.uncheckedFrom; line > 0 {
+			file.Detail = fmt.Sprintf("the shell script cannot be parsed at line %d, and is not checked from there on", line)
 		}
 	}
 	return file

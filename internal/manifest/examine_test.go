@@ -96,7 +96,7 @@ func TestDirectories(t *testing.T) {
 func TestAStraySaysWhatRunsAndHowToRemoveIt(t *testing.T) {
 	result := examine(texts{"etcd.yaml": newEtcd, "etcd.yaml.it's $(old)": oldEtcd})
 	stray := symptomOf(t, result, catalog.StaticPodStrayFile)
-	if want := "the kubelet runs pod kube-system/etcd from the stray copy etcd.yaml.it's $(old), not from etcd.yaml"; stray.Summary != want {
+	if want := "The kubelet runs pod kube-system/etcd from the stray copy etcd.yaml.it's $(old), not from etcd.yaml"; stray.Summary != want {
 		t.Errorf("the summary is %q", stray.Summary)
 	}
 	diff := stray.Evidence[len(stray.Evidence)-1]
@@ -139,6 +139,27 @@ func TestSummariesHoldNoValues(t *testing.T) {
 	for _, text := range []string{listPod("etcd", "--token=", "s3cret"), listPod("etcd", "--a=b", "s3cret"), listPod("etcd", "--token s3cret")} {
 		if bad := symptomOf(t, examine(texts{"etcd.yaml": text}), catalog.StaticPodBadCommand); strings.Contains(fmt.Sprint(bad.Summary, bad.Advice), "s3cret") {
 			t.Errorf("%q shows the value", bad.Summary)
+		}
+	}
+}
+
+func TestOnlyTheRealThingIsTheControlPlane(t *testing.T) {
+	for _, test := range []struct {
+		name, command string
+		want          catalog.Component
+	}{
+		{"kube-apiserver", "[/wrapper]", catalog.APIServer},
+		{"openshift-kube-scheduler", "[/wrapper]", catalog.Scheduler},
+		{"bootstrap-kube-controller-manager", "[/wrapper]", catalog.ControllerManager},
+		{"etcd-server", "[sh, -c, exec /usr/local/bin/etcd --name a]", catalog.Etcd},
+		{"kube-apiserver-lb", "[haproxy]", catalog.Platform},
+		{"etcd-manager-main", "[sh, -c, exec /etcd-manager --cluster-name=etcd]", catalog.Platform},
+		{"etcd-gateway", "[etcd, gateway, start]", catalog.Platform},
+	} {
+		text := podText("kube-system", test.name, "command: "+test.command)
+		result := examine(texts{"a.yaml": text, "b.yaml": text})
+		if pod, s := result.Pods[0], result.Symptoms[0]; pod.Component != test.want || s.Component != test.want || s.Severity != Severity(test.want) {
+			t.Errorf("%s is %s, and its finding %s, %s", test.name, pod.Component, s.Component, s.Severity)
 		}
 	}
 }

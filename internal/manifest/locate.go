@@ -54,7 +54,7 @@ func item(sequence *yaml.Node, index int) *yaml.Node {
 func (l *locator) words(values []string, list *yaml.Node) []word {
 	words := make([]word, len(values))
 	for i, value := range values {
-		w := word{text: value, context: value, expands: strings.HasPrefix(value, "$(")}
+		w := word{text: value, outline: value, context: value, expands: strings.HasPrefix(value, "$(")}
 		if node := item(list, i); node != nil {
 			w.line, w.verbatim = node.Line, node.Style&yaml.LiteralStyle != 0
 		} else {

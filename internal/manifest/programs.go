@@ -1,8 +1,9 @@
 package manifest
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/nodediag/nodediag/internal/shell"
 )
 
 // program is what receives a command line.
@@ -28,28 +29,23 @@ func identify(name string, arguments []word) (program, []word) {
 	if !takesOnlyFlags(name) {
 		return program{name: name}, arguments
 	}
-	if len(arguments) > 0 && isPlainWord(arguments[0].text) && arguments[0].text != name {
+	if len(arguments) > 0 && isSubcommand(name, arguments[0].text) {
 		return program{name: name + " " + arguments[0].text}, arguments[1:]
 	}
 	return program{name: name, strict: true}, arguments
 }
 
-func isPlainWord(text string) bool {
-	return text != "" && text[0] != '-' && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz-") == ""
-}
-
-func isShell(name string) bool {
-	return slices.Contains([]string{"sh", "bash", "ash", "dash"}, name)
+func isSubcommand(name, text string) bool {
+	return text == "help" || text == "version" || text == "completion" || name == "etcd" && (text == "gateway" || text == "grpc-proxy")
 }
 
 // isWrapper lists programs that run the rest of their command line.
 func isWrapper(name string) bool {
 	switch name {
-	case "exec", "env", "nice", "ionice", "chrt", "taskset", "nohup", "setsid", "stdbuf", "timeout", "flock", "busybox",
-		"tini", "dumb-init", "catatonit", "go-runner", "kube-log-runner", "watch-termination", "hyperkube":
+	case "flock", "tini", "dumb-init", "catatonit", "go-runner", "kube-log-runner", "watch-termination", "hyperkube":
 		return true
 	}
-	return false
+	return shell.IsWrapper(name)
 }
 
 // wrapperArguments counts the arguments that come before the wrapped program.
@@ -61,7 +57,10 @@ func wrapperArguments(wrapper string, arguments []word) int {
 		switch {
 		case w.text == "--":
 			return i + 1
+		case w.glued && !isFlag(w.text):
+			return i
 		case w.text == "", w.expands, beginsWithAny(w.text, "-0123456789"), strings.Contains(w.text, "="):
+		case i > 0 && (wrapper == "exec" && arguments[i-1].text == "-a" || wrapper == "env" && arguments[i-1].text == "-u"):
 		case takesFile:
 			takesFile = false
 		default:

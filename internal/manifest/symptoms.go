@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
@@ -43,14 +44,22 @@ func (e *entry) pod() observe.Container {
 	return observe.Container{Namespace: d.Namespace, Pod: d.Name}
 }
 
-func (e *entry) shown() string { return safetext.Line(e.Name) }
+func (e *entry) component() catalog.Component {
+	switch pod := e.pod(); {
+	case e.Document.IsPod():
+		return e.Document.Component()
+	case pod.Pod != "":
+		return cmp.Or(e.FormerComponent, ComponentOf(pod))
+	case e.Document.foreign:
+		return ""
+	}
+	return componentNamed(e.Name)
+}
+
+func (e *entry) shown() string { return redact.FileName(e.Name) }
 
 func (e *entry) symptom(problem catalog.Name) observe.Symptom {
-	pod := e.pod()
-	component := pod.Component()
-	if component == "" && !e.Document.foreign {
-		component = componentNamed(e.Name)
-	}
+	pod, component := e.pod(), e.component()
 	return observe.Symptom{
 		Problem: problem, Subject: e.path, Weight: observe.Proof, Severity: Severity(component),
 		Component: component, Container: pod, Since: e.since(),
@@ -79,13 +88,13 @@ func (e *entry) difference(from *entry) report.Evidence {
 // moveOut is a command that takes the file out of the kubelet's sight and
 // overwrites nothing.
 func (e *entry) moveOut() string {
-	return fmt.Sprintf("`sudo mv --backup=numbered %s /root/`", safetext.ShellQuote(e.path))
+	return fmt.Sprintf("`sudo mv --backup=numbered %s /root/`", redact.ShellWord(e.path))
 }
 
 // restartAdvice warns of what taking away any one of a pod's files does.
 func (e *entry) restartAdvice() string {
-	advice := "Taking away either file stops the pod at once, even if that file is not the one in use. It returns at the kubelet's next scan, within 20 s."
-	switch component := e.pod().Component(); {
+	advice := "Before you move it: taking away either file stops the pod at once, even if that file is not the one in use. It returns at the kubelet's next scan, within 20 s."
+	switch component := e.component(); {
 	case component == catalog.Etcd:
 		advice += " This restarts etcd: check that the other members are healthy first, and do one node at a time."
 	case component.IsControlPlane():
@@ -114,7 +123,7 @@ func (e *entry) straySymptom() observe.Symptom {
 		s.Summary = fmt.Sprintf("%s is a stray copy of %s, and the kubelet runs it as a further pod, %s", e.shown(), original.shown(), d.Key())
 		s.Advice = []string{"Moving it out of the directory stops that pod: " + e.moveOut() + "."}
 	default:
-		s.Summary = fmt.Sprintf("the kubelet runs pod %s from the stray copy %s, which hides that it cannot use %s", d.Key(), e.shown(), original.shown())
+		s.Summary = fmt.Sprintf("The kubelet runs pod %s from the stray copy %s, which hides that it cannot use %s", d.Key(), e.shown(), original.shown())
 		s.Advice = []string{"Repair " + original.shown() + " first, or the pod stops for good.", e.restartAdvice(), "Then move the copy out of the directory: " + e.moveOut() + "."}
 	}
 	s.Evidence = []report.Evidence{e.evidence("", 0, "defines pod "+d.Key()+"; the kubelet reads every name that does not begin with a dot")}
@@ -128,7 +137,7 @@ func (e *entry) straySymptom() observe.Symptom {
 func (e *entry) explainRival(s *observe.Symptom) {
 	key, winner, kept := e.Document.Key(), e.winner(), cmp.Or(e.original, e)
 	if winner == e {
-		s.Summary = fmt.Sprintf("the kubelet runs pod %s from the stray copy %s, not from %s", key, e.shown(), cmp.Or(e.original, e.rivals[0]).shown())
+		s.Summary = fmt.Sprintf("The kubelet runs pod %s from the stray copy %s, not from %s", key, e.shown(), cmp.Or(e.original, e.rivals[0]).shown())
 	} else {
 		s.Summary = fmt.Sprintf("%s is a stray copy that also defines pod %s; the kubelet runs %s", e.shown(), key, winner.shown())
 	}
@@ -137,7 +146,7 @@ func (e *entry) explainRival(s *observe.Symptom) {
 	}
 	s.Advice = append(s.Advice, e.restartAdvice(), "Move the copy out of the directory rather than deleting it: "+e.moveOut()+".")
 	if kept != e {
-		s.Advice = append(s.Advice, "Straight afterwards, `sudo touch "+safetext.ShellQuote(kept.path)+"` brings the pod back without waiting for the scan.")
+		s.Advice = append(s.Advice, "Straight afterwards, `sudo touch "+redact.ShellWord(kept.path)+"` brings the pod back without waiting for the scan.")
 	}
 }
 
@@ -177,9 +186,10 @@ func (e *entry) duplicateSymptom() observe.Symptom {
 func (e *entry) invalidSymptom() observe.Symptom {
 	s, d := e.symptom(catalog.StaticPodInvalid), e.Document
 	reason := safetext.Truncate(safetext.Line(d.Rejection), maxReason)
-	s.Summary = fmt.Sprintf("the kubelet cannot use %s: %s", e.shown(), reason)
+	s.Summary = fmt.Sprintf("The kubelet cannot use %s: %s", e.shown(), reason)
 	s.Evidence = []report.Evidence{e.evidence("", d.rejectionLine, reason)}
-	if lines := strings.Split(d.Text, "\n"); d.Text != "" && d.rejectionLine > 0 && d.rejectionLine <= len(lines) {
+	// A line by itself may hold a secret without its name.
+	if lines := strings.Split(redact.Text(d.Text), "\n"); d.Text != "" && d.rejectionLine > 0 && d.rejectionLine <= len(lines) {
 		s.Evidence = append(s.Evidence, e.evidence(report.Command, d.rejectionLine, safetext.Truncate(lines[d.rejectionLine-1], maxEvidence)))
 	}
 	s.Evidence = append(s.Evidence, e.editEvidence()...)
@@ -195,12 +205,16 @@ func (e *entry) commandSymptom() observe.Symptom {
 	s, faults := e.symptom(catalog.StaticPodBadCommand), e.Document.commands.faults
 	first := faults[0]
 	s.Container.Name = first.container
-	s.Summary = fmt.Sprintf("%s line %d, container %s: %s", e.shown(), first.line, first.container, first.what)
+	s.Summary = fmt.Sprintf("%s line %d, container %s: %s", e.shown(), first.line, redact.Mention(first.container), first.what)
 	for _, f := range faults {
-		s.Evidence = append(s.Evidence, e.evidence(report.Command, f.line, safetext.Truncate(strings.TrimLeft(f.context, " \t"), maxEvidence)))
+		s.Evidence = append(s.Evidence, e.evidence(report.Command, f.line, safetext.Truncate(strings.TrimLeft(redact.Text(f.context), " \t"), maxEvidence)))
 		s.Advice = append(s.Advice, fmt.Sprintf("Line %d: %s", f.line, f.remedy))
 	}
-	s.Advice = append(slices.Compact(s.Advice), "Do not repeat the edit on other nodes, and keep any backup outside the directory.")
+	caution := "Keep any backup outside the directory."
+	if e.Edit != "" {
+		caution = "Do not repeat the edit on other nodes, and keep any backup outside the directory."
+	}
+	s.Advice = append(slices.Compact(s.Advice), caution)
 	s.Evidence = append(s.Evidence, e.editEvidence()...)
 	return s
 }

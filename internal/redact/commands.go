@@ -35,8 +35,8 @@ func (s *scanner) option(start, end int) bool {
 		}
 		return false
 	}
-	if s.program == nil {
-		return false
+	if s.program == nil || !s.program.withUser && word == "--user" {
+		return word == "--user" && s.userOption(end)
 	}
 	for _, option := range s.program.options {
 		value := start + len(option)
@@ -56,6 +56,20 @@ func (s *scanner) option(start, end int) bool {
 		return true
 	}
 	return false
+}
+
+// userOption hides the password in --user=NAME:PASSWORD of an unknown program.
+// Kubernetes' system:NAME and a container's UID:GID have none.
+func (s *scanner) userOption(end int) bool {
+	if at(s.text, end) != '=' && at(s.text, end) != ' ' {
+		return false
+	}
+	const longest = 512 // keeps the time linear
+	from, to := valueAt(s.text[:min(end+longest, len(s.text))], end+1, "")
+	if user, password, _ := strings.Cut(s.text[from:to], ":"); user != "system" && user != password && !all(password, isDigit) {
+		s.hideArgument(from, to, true)
+	}
+	return true
 }
 
 func programNamed(word string) *program {

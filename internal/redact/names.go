@@ -13,7 +13,7 @@ const (
 )
 
 var (
-	certainEndings = [...]string{"password", "passwd", "passphrase", "requirepass", "masterauth", "authorization", "cookie"}
+	certainEndings = [...]string{"password", "passwd", "passphrase", "requirepass", "masterauth", "authorization", "cookie", "etcdctl_user"}
 	likelyEndings  = [...]string{"token", "tokens", "secret", "credential", "credentials", "dockerconfigjson", "dockercfg"}
 	// keyKinds tell a secret key from a map's or etcd's.
 	keyKinds = [...]string{
@@ -68,9 +68,9 @@ func secrecyOf(name string) secrecy {
 	return public
 }
 
-// isSecretVariable is wider than secrecyOf, since in an environment the telling
-// word can stand anywhere: PASSWORD_ADMIN.
-func isSecretVariable(name string) bool {
+// IsSecretName reports whether a variable or flag of this name holds a secret. In
+// an environment the telling word can stand anywhere: PASSWORD_ADMIN.
+func IsSecretName(name string) bool {
 	if secrecyOf(name) != public {
 		return true
 	}

@@ -9,7 +9,7 @@ func (s *scanner) pair(key, i int) {
 	i = skip(text, i, isBlank)
 	i += len(quoteAt(text, i))
 	end := skip(text, i, isWord)
-	if !isSecretVariable(text[i:end]) {
+	if !IsSecretName(text[i:end]) {
 		return
 	}
 	end += len(quoteAt(text, end))

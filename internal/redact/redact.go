@@ -70,7 +70,7 @@ func (s *scanner) line(start int) {
 }
 
 func (s *scanner) word(start, end int) {
-	if start < s.done || s.shaped(start, end) || s.option(start, end) {
+	if start < s.done || s.shaped(start, end) || s.webhook(start, end) || s.option(start, end) || s.unassigned(start, end) {
 		return
 	}
 	s.named(start, end)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -83,6 +84,16 @@ var secrets = []string{
 	"      - redis-cli\n      - -a\n      - «hunter2»\n      - ping",
 	`curl -sf -u admin:«hunter2» http://localhost/health`,
 	`etcdctl --user=root:«hunter2» endpoint health`,
+	`HTTPS_PROXY=user:«hunter2»@proxy:3128 http_proxy=user:«hunter2»@proxy`,
+	"    - name: HTTPS_PROXY\n      value: user:«hunter2»@10.0.0.1:3128\n",
+	`curl -H 'Authorization: Token «abc»' -H "Authorization: SSWS «0f9e8d7c6b»" x`,
+	"    - --root-password=\n    - «hunter»\n    - --token=\n    - --v=2",
+	`["app","--root-password=","«hunter»","-v"]`,
+	"app --token= \\\n  «abc» \\\n  -v",
+	`--webhook=https://hooks.slack.com/«services/T0/B0/abc» --v=2`,
+	`backup --user=root:«hunter» ETCDCTL_USER=«root:hunter»`,
+	"authentication {\n  auth_type PASS\n  auth_pass «hunter»\n}",
+	`yaml: unknown anchor '«hunter»' referenced`,
 	`mongosh -u root -p «hunter2» --eval 1`,
 }
 
@@ -115,6 +126,9 @@ var harmless = []string{
 	`curl -u admin http://localhost:8080`,
 	`bypass=on CACHE_BYPASS=1 compass: north`,
 	`client-cert=, client-key=, trusted-ca = /etc/ca.crt`,
+	`kubectl --user=system:admin; podman run --user 1000:1000 --user=root:root busybox:1@sha256:12ab`,
+	`Started sshd@3-10.0.0.1:22-10.0.0.2:5000.service; Truncating auth_pass to 8 characters`,
+	`failed authorization: user is forbidden`,
 	`TOKEN=$(cat /var/run/secrets/token)`,
 }
 
@@ -173,6 +187,15 @@ func TestRandomPasswordsAreRemovedAtEveryDepthOfQuoting(t *testing.T) {
 				}
 				text = fmt.Sprintf("msg=%q", text)
 			}
+		}
+	}
+}
+
+func TestShellWordsOutliveRedaction(t *testing.T) {
+	for _, path := range []string{"/m/web.yaml", "/m/web.yaml.token=x1", "/m/it's password: x", "/m/ghp_" + strings.Repeat("a1", 10)} {
+		command := Text("printf %s " + ShellWord(path))
+		if got, err := exec.CommandContext(t.Context(), "bash", "-c", command).Output(); err != nil || string(got) != path {
+			t.Errorf("%s gives %q, %v; want %s", command, got, err, path)
 		}
 	}
 }

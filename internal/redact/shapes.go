@@ -99,8 +99,8 @@ func (s *scanner) keyMaterial(line int) {
 	}
 }
 
-// userInfo hides the credentials before the @ at i: in a URL, or in a MySQL
-// data source name.
+// userInfo hides the credentials before the @ at i: in a URL, in a MySQL
+// data source name, or before a bare HOST:PORT, as a proxy's address can be.
 func (s *scanner) userInfo(i int) {
 	const longest = 512
 	text := s.text
@@ -114,7 +114,12 @@ func (s *scanner) userInfo(i int) {
 		start += scheme + len("://")
 		info = text[start:i]
 	} else if !strings.HasPrefix(text[i:], "@tcp(") {
-		return
+		host := skip(text, i+1, isWord)
+		hasPort := at(text, host) == ':' && isDigit(at(text, host+1))
+		name, _, _ := strings.Cut(info, "=")
+		if !strings.Contains(info, ":") || !hasPort && !hasSuffixFold(name, "_proxy") {
+			return
+		}
 	}
 	user, password, found := strings.Cut(info, ":")
 	port, _, path := strings.Cut(password, "/")
@@ -126,4 +131,18 @@ func (s *scanner) userInfo(i int) {
 	case !found && len(user) >= 20: // A token in the place of a user's name.
 		s.hide(start, i)
 	}
+}
+
+// webhook hides the path of a chat service's webhook, which is its credential.
+func (s *scanner) webhook(start, end int) bool {
+	if at(s.text, end) != '/' {
+		return false
+	}
+	host := s.text[start:end]
+	if host != "hooks.slack.com" && !strings.HasSuffix(host, ".webhook.office.com") &&
+		(host != "discord.com" || !strings.HasPrefix(s.text[end:], "/api/webhooks/")) {
+		return false
+	}
+	s.hideValue(end+1, wordEnd(s.text, end+1, ",}"))
+	return true
 }

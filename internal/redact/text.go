@@ -112,8 +112,22 @@ func quoteAt(text string, i int) string {
 // closingQuote finds where quote recurs at the same depth of escaping. Text
 // that was cut short ends with its line.
 func closingQuote(text string, i int, quote string) int {
+	end, _ := findQuote(text, i, quote, isBreak)
+	return end
+}
+
+// QuotedLength returns how much of rest stands before the quote that closes
+// opening, or -1. In JSON inside a string, opening begins with backslashes.
+func QuotedLength(rest, opening string) int {
+	if end, found := findQuote(rest, 0, opening, func(byte) bool { return false }); found {
+		return end
+	}
+	return -1
+}
+
+func findQuote(text string, i int, quote string, stop func(byte) bool) (end int, found bool) {
 	escapes := len(quote) - 1
-	for slashes := 0; i < len(text) && !isBreak(text[i]); i++ {
+	for slashes := 0; i < len(text) && !stop(text[i]); i++ {
 		switch {
 		case text[i] == '\\':
 			slashes++
@@ -122,9 +136,9 @@ func closingQuote(text string, i int, quote string) int {
 		case quote == "'" && at(text, i+1) == '\'':
 			i++ // YAML doubles a quote to escape it.
 		case slashes%(2*len(quote)) == escapes:
-			return i - escapes
+			return i - escapes, true
 		}
 		slashes = 0
 	}
-	return i
+	return i, false
 }

@@ -18,7 +18,7 @@ func (s *scanner) named(start, end int) {
 	case !assigned && !flag:
 	case assigned && strings.EqualFold(name, "name"):
 		s.pair(start, separator+1)
-	case !isSecretVariable(name):
+	case !IsSecretName(name):
 	case !assigned:
 		if name[1] == '-' || name == "-password" || name == "-token" {
 			s.arguments(end, false)
@@ -40,6 +40,10 @@ func (s *scanner) assignment(start, end, equals int) {
 			return
 		}
 	}
+	if name[0] == '-' && endsArgument(text, start, i) {
+		s.arguments(equals+1, false) // The value has slipped into the next argument.
+		return
+	}
 	stops := ""
 	if before := at(text, start-1); before == '?' || before == '&' {
 		stops = "&"
@@ -58,6 +62,37 @@ func (s *scanner) assignment(start, end, equals int) {
 	s.done = max(s.done, to)
 }
 
+// endsArgument reports whether the argument that begins at start has ended by i.
+func endsArgument(text string, start, i int) bool {
+	if quote := at(text, start-1); isQuote(quote) && at(text, i) == quote {
+		return true
+	}
+	return isBreak(at(text, i)) || at(text, i) == '\\' && isBreak(at(text, i+1))
+}
+
+// unassigned hides a secret that only a space parts from its name.
+func (s *scanner) unassigned(start, end int) bool {
+	text := s.text
+	switch text[start:end] {
+	case "auth_pass", "requirepass", "masterauth": // keepalived's and Redis's files
+		i := skip(text, end, isBlank)
+		if i == end || at(text, i) == '=' || at(text, i) == ':' {
+			return false
+		}
+		from, to := valueAt(text, i, "")
+		if isSentence := isBlank(at(text, to)) && lineOpenedAt(text, start) < 0; !isSentence || looksRandom(text[from:to]) {
+			s.hideValue(from, to)
+		}
+		return true
+	case "anchor": // YAML's complaint about an unquoted value that begins with *
+		if strings.HasSuffix(text[:start], "unknown ") && strings.HasPrefix(text[end:], " '") {
+			s.hideValue(valueAt(text, end+1, ""))
+			return true
+		}
+	}
+	return false
+}
+
 // field hides the value of NAME: VALUE, in YAML, JSON, a header or a sentence.
 func (s *scanner) field(start, end, i int) {
 	text, name := s.text, s.text[start:end]
@@ -68,7 +103,7 @@ func (s *scanner) field(start, end, i int) {
 	}
 	line := lineOpenedAt(text, start)
 	switch quoted := quoteAt(text, i) != ""; {
-	case s.credentialsAfterScheme(i + len(quoteAt(text, i))):
+	case s.credentialsAfterScheme(name, i+len(quoteAt(text, i))):
 	case quoted:
 		if from, to := valueAt(text, i, ""); name != "secret" || !isObjectName(text[from:to]) {
 			s.hideValue(from, to)
@@ -88,15 +123,23 @@ func (s *scanner) field(start, end, i int) {
 }
 
 // credentialsAfterScheme hides what follows the scheme in an HTTP header.
-func (s *scanner) credentialsAfterScheme(i int) bool {
+func (s *scanner) credentialsAfterScheme(name string, i int) bool {
 	end := skip(s.text, i, isLetter)
-	for _, scheme := range [...]string{"bearer", "basic", "negotiate"} {
-		if strings.EqualFold(s.text[i:end], scheme) && at(s.text, end) == ' ' {
-			s.hideValue(end+1, wordEnd(s.text, end+1, ",]"))
-			return true
-		}
+	if end == i || at(s.text, end) != ' ' {
+		return false
 	}
-	return false
+	is := func(scheme string) bool { return strings.EqualFold(s.text[i:end], scheme) }
+	isKnown := is("bearer") || is("basic") || is("negotiate")
+	if !isKnown && !hasSuffixFold(name, "authorization") {
+		return false
+	}
+	// Any word can be a scheme, but "authorization:" also occurs in sentences.
+	from, to := end+1, wordEnd(s.text, end+1, ",]")
+	if !isKnown && s.text[i:end] != "Token" && s.text[from:to] != Mark && (looksRandom(s.text[i:end]) && !is("apikey") || !looksRandom(s.text[from:to])) {
+		return false
+	}
+	s.hideValue(from, to)
+	return true
 }
 
 // scalar hides an unquoted YAML value and the lines that continue it, which are

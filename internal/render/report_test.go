@@ -81,6 +81,10 @@ func TestVerdict(t *testing.T) {
 	reboot := report.Finding{ID: "c", Problem: catalog.PlannedReboot, Severity: catalog.Info}
 	effect := active
 	effect.CausedBy = &reboot.ID
+	noNode := []report.Source{{Name: "loopback", State: report.OK}}
+	for _, name := range []string{"journal", "podlog", "staticpod", "runtime", "kubelet"} {
+		noNode = append(noNode, report.Source{Name: name, State: report.Absent})
+	}
 	for want, r := range map[string]report.Report{
 		"OK  no problem found on a":                            {Node: "a", Sources: seeing},
 		"OK  no problem found on b":                            {Node: "b", Sources: seeing, Findings: []report.Finding{ended, reboot}},
@@ -90,6 +94,9 @@ func TestVerdict(t *testing.T) {
 		"INCOMPLETE  no problem found, but cannot see journal": {Sources: []report.Source{{Name: "journal", State: report.Failing}}},
 		"WARNING  DiskFull":                                    {Findings: []report.Finding{ended, active}},
 		"WARNING  PlannedReboot\nIt explains 1 other finding.": {Findings: []report.Finding{reboot, effect}},
+
+		"INCOMPLETE  nothing of a Kubernetes node was found on c": {Node: "c", Sources: noNode},
+		"OK  no problem found on d":                               {Node: "d", Sources: noNode[:len(noNode)-1]},
 
 		"INCOMPLETE  no problem found, but see the warnings about the input": {Input: &report.Input{Files: 1, Warnings: []string{"cut short"}}},
 		"CRITICAL  KubeletDown (ended)\nOther root causes: DiskFull.":        {Input: &report.Input{}, Findings: []report.Finding{ended, active, reboot}},

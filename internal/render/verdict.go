@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/catalog"
@@ -46,6 +47,9 @@ func Judge(r *report.Report, roots []*Tree) Verdict {
 		v.Headline += ", but cannot see " + strings.Join(failing, ", ")
 	case r.Input == nil && len(seeing) == 0, r.Input != nil && r.Input.Files == 0:
 		v.Level, v.Headline = Incomplete, "nothing has been looked at"+on(r.Node)
+	case r.Input == nil && len(r.Findings) == 0 && isNoNode(r):
+		v.Level, v.Headline = Incomplete, "nothing of a Kubernetes node was found"+on(r.Node)
+		v.Extent = "There are no logs, manifests, runtime or kubelet in view. Check --path.rootfs and the mounts."
 	case r.Input != nil && len(r.Input.Warnings) > 0:
 		v.Level, v.Headline = Incomplete, "no problem found, but see the warnings about the input"
 	case r.Input != nil:
@@ -55,6 +59,14 @@ func Judge(r *report.Report, roots []*Tree) Verdict {
 		v.Headline += " so far"
 	}
 	return v
+}
+
+// isNoNode reports whether all that every node has is absent, as under a wrong root.
+func isNoNode(r *report.Report) bool {
+	absent := sourceNames(r, report.Absent)
+	return !slices.ContainsFunc([]string{"journal", "podlog", "staticpod", "runtime", "kubelet"}, func(name string) bool {
+		return !slices.Contains(absent, name)
+	})
 }
 
 func extent(roots []*Tree) string {

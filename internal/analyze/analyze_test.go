@@ -265,6 +265,9 @@ func FuzzRun(f *testing.F) {
 	for _, seed := range []string{nodesYAML, podsJSON, etcdManifest, psListing, "-- Reboot --\n[ 1.000] a\n-- Reboot --\n[ 0.500] b\n"} {
 		f.Add([]byte(seed))
 	}
+	f.Add([]byte("[Mar 5 10:00] a\n[  +0.000012] b\n[ 1.000 < 0.1>] c\n"))
+	f.Add([]byte("10:00:00 UTC [s=a;i=1;b=a;m=1;t=612e6f1a2c000;x=1]\n    MESSAGE=a\n"))
+	f.Add([]byte(strings.Repeat(iso(few[0])[:80]+"\nrest\n", 3)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		got, err := try(t, Options{Paths: []string{"-"}, Stdin: strings.NewReader(string(data))})
 		if err == nil {

@@ -115,10 +115,13 @@ func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
 	folder := newFolder(log)
 	chunker := plaintext.Chunker{Text: text, Continues: profile.continues()}
 	var inFlight []chan *chunk
+	// spare is a folded chunk's records, for the next chunk to fill.
+	var spare []record
 	foldOldest := func() {
 		done := <-inFlight[0]
 		inFlight = inFlight[1:]
 		folder.fold(done.records, done.lines)
+		spare = done.records[:0]
 	}
 	for first := true; ; first = false {
 		data, err := chunker.Next()
@@ -126,7 +129,8 @@ func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
 			break
 		}
 		searched := make(chan *chunk, 1)
-		c := &chunk{scanner: s, log: &log, profile: &profile, thorough: first}
+		c := &chunk{scanner: s, log: &log, profile: &profile, thorough: first, records: spare}
+		spare = nil
 		go func() {
 			c.search(plaintext.Clean(data))
 			plaintext.Release(data)

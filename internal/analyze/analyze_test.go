@@ -231,6 +231,8 @@ func TestBundleGivesTheAgentsFindings(t *testing.T) {
 	equal(t, "findings", got.Findings, agent.Findings)
 	equal(t, "nodes", got.Input.Nodes, []string{"master-0"})
 	equal(t, "files", got.Input.Files, 1)
+	ignore := []observe.Key{{Problem: catalog.APIServerTimeout, Subject: "127.0.0.1:*"}}
+	equal(t, "ignored", places(tree{"bundle": archive.String()}.analyze(t, Options{Ignore: ignore})), []string{"NodeHeartbeatFailing on master-0"})
 }
 
 func TestCancellingStopsAnEndlessInput(t *testing.T) {

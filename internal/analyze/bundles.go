@@ -15,6 +15,7 @@ import (
 // the latest word on a finding counts, and widens extent by what they cover.
 func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) report.Report {
 	selection := g.options.timeline()
+	ignored := diagnosis.Ignorer(g.options.Ignore)
 	slices.SortStableFunc(g.bundles, func(a, b report.Report) int { return b.Time.Compare(a.Time) })
 	for i := range g.bundles {
 		agent := &g.bundles[i]
@@ -25,6 +26,9 @@ func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) r
 			}
 		}
 		extent.Cover(&selection, agent.Node, start, agent.Time)
+		agent.Findings = slices.DeleteFunc(agent.Findings, func(f report.Finding) bool {
+			return ignored(observe.Key{Problem: f.Problem, Subject: f.Subject})
+		})
 		for j := range agent.Events {
 			agent.Events[j].Node = cmp.Or(agent.Events[j].Node, agent.Node)
 		}

@@ -75,10 +75,9 @@ type node struct {
 	ports      *recent[string, *portTimeouts]
 	pods       map[string]observe.StaticPod
 	// unnamed is the latest logged episode of a container known only by its ID.
-	unnamed     *episode
-	unnamedLine report.Evidence
-	life        lifecycle
-	runsEtcd    bool
+	unnamed  *episode
+	life     lifecycle
+	runsEtcd bool
 	// units are the control-plane components that systemd runs, not the kubelet.
 	units []catalog.Component
 }
@@ -98,7 +97,7 @@ func New(config Config) *Engine {
 
 // Reconfigure replaces the problems and the ignore list, and keeps what was seen.
 func (e *Engine) Reconfigure(problems *catalog.Catalog, ignore []observe.Key) {
-	e.config.Catalog, e.ignored = problems, ignorer(ignore)
+	e.config.Catalog, e.ignored = problems, Ignorer(ignore)
 }
 
 // Observe takes one observation. They should come roughly in time order.

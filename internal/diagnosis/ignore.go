@@ -7,9 +7,9 @@ import (
 	"github.com/nodediag/nodediag/internal/observe"
 )
 
-// ignorer tells which findings the user does not want. An empty problem or
+// Ignorer tells which findings the user does not want. An empty problem or
 // subject matches all.
-func ignorer(rules []observe.Key) func(observe.Key) bool {
+func Ignorer(rules []observe.Key) func(observe.Key) bool {
 	subjects := make([]*regexp.Regexp, len(rules))
 	for i, rule := range rules {
 		if rule.Subject != "" {

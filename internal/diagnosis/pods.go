@@ -55,9 +55,8 @@ func (e *Engine) nameUnnamed(n *node, s *observe.Symptom) {
 	if ep == nil || ep.Problem != s.Problem || s.Container.Name == "" || s.Container.ID != "" || n.episodes[ep.Problem][ep.Subject] != ep {
 		return
 	}
-	// Where times are in whole seconds, only the next line of a file will do.
-	isNext := len(s.Evidence) > 0 && s.Evidence[0].Source == n.unnamedLine.Source && s.Evidence[0].Line == n.unnamedLine.Line+1
-	if s.Time.Sub(ep.Last).Abs() > instant || s.Time.Nanosecond() == 0 && !isNext || len(ep.Holds) > 0 {
+	// Times in whole seconds cannot tell that from chance.
+	if s.Time.Sub(ep.Last).Abs() > instant || s.Time.Nanosecond() == 0 || len(ep.Holds) > 0 {
 		return
 	}
 	n.unnamed = nil

@@ -70,8 +70,8 @@ func (e *Engine) logged(n *node, source string, s observe.Symptom) *episode {
 	if s.Problem == catalog.StaticPodBadCommand && s.Component.IsControlPlane() && !n.isOldPod(s.Component, s.Time) {
 		e.fail(n, s.Component, s.Time)
 	}
-	if s.Container.Pod == "" && s.Container.ID != "" && len(s.Evidence) > 0 {
-		n.unnamed, n.unnamedLine = ep, s.Evidence[0]
+	if s.Container.Pod == "" && s.Container.ID != "" {
+		n.unnamed = ep
 	}
 	return ep
 }

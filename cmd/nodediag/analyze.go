@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -40,6 +41,7 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 		if o.Until, err = timeflag.Moment(*until, o.Zone, time.Now()); err != nil {
 			return fmt.Errorf("--until: %w", err)
 		}
+		collectGarbageLazily()
 		settings, err := config.Load(*configFile, agent.SourceNames())
 		if err != nil {
 			return err
@@ -60,6 +62,15 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 			return err
 		}
 		return show(&r)
+	}
+}
+
+// collectGarbageLazily trades memory for speed, up to a soft limit that keeps a
+// large analysis within 200 MiB.
+func collectGarbageLazily() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(300)
+		debug.SetMemoryLimit(120 << 20)
 	}
 }
 

@@ -22,7 +22,6 @@ type Matcher struct {
 // scratch is the memory that matching one line needs.
 type scratch struct {
 	message    message
-	seen       []int
 	candidates []int
 	said       []meaning
 }
@@ -68,11 +67,13 @@ func (m *Matcher) Next(buffer []byte) int { return m.prefilter.first(buffer) }
 // Match calls emit with everything that the line means, in the order of the
 // signatures. No observation shares memory with line.Text.
 func (m *Matcher) Match(line *observe.Line, emit func(observe.Observation)) {
-	if !m.MayMatch(line.Text) {
+	var room [16]int
+	literals := m.prefilter.all(line.Text, room[:0])
+	if len(literals) == 0 {
 		return
 	}
 	s, _ := m.scratch.Get().(*scratch)
-	s.findCandidates(m, line)
+	s.findCandidates(m, literals, line.Writer)
 	s.message.reset(line)
 	s.said = s.said[:0]
 	for _, i := range s.candidates {
@@ -89,12 +90,11 @@ func (m *Matcher) Match(line *observe.Line, emit func(observe.Observation)) {
 	}
 }
 
-func (s *scratch) findCandidates(m *Matcher, line *observe.Line) {
-	s.seen = m.prefilter.all(line.Text, s.seen[:0])
+func (s *scratch) findCandidates(m *Matcher, literals []int, writer catalog.Component) {
 	s.candidates = s.candidates[:0]
-	for _, literal := range s.seen {
+	for _, literal := range literals {
 		for _, i := range m.rulesOf[literal] {
-			if m.rules[i].reads(line.Writer) {
+			if m.rules[i].reads(writer) {
 				s.candidates = append(s.candidates, i)
 			}
 		}

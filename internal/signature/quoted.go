@@ -1,7 +1,10 @@
 package signature
 
 import (
+	"slices"
 	"strings"
+	"sync"
+	"unsafe"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 )
@@ -41,6 +44,18 @@ var quotations = []quotation{
 	{sign: "] FLAG: --"},
 }
 
+// longSigns finds, in one pass, the signs that are long enough for that to be
+// fast. They are numbered as in quotations.
+var longSigns = sync.OnceValue(func() *prefilter {
+	index := &gramIndex{width: fastGram, stride: fastStride}
+	for i, q := range quotations {
+		if len(q.sign) >= shortestFastLiteral {
+			index.add(i, q.sign)
+		}
+	}
+	return &prefilter{[]*gramIndex{index}}
+})
+
 // quotedSpan finds the part of m.full that the line only quotes.
 func quotedSpan(m *message) (start, end int) {
 	text := m.full
@@ -49,7 +64,12 @@ func quotedSpan(m *message) (start, end int) {
 	}
 	start = len(text)
 	var outermost *quotation
+	var room [8]int
+	present := longSigns().all(unsafe.Slice(unsafe.StringData(text), len(text)), room[:0])
 	for i := range quotations {
+		if len(quotations[i].sign) >= shortestFastLiteral && !slices.Contains(present, i) {
+			continue
+		}
 		if at := quotations[i].start(text); at >= 0 && at < start {
 			start, outermost = at, &quotations[i]
 		}

@@ -170,7 +170,11 @@ func BenchmarkFlood(b *testing.B) {
 	defer writer.Wait()
 	defer stop()
 	writer.Go(func() {
-		for i, line := 0, crashLoop(); ctx.Err() == nil && n.journald.Send(line(i)) == nil; i++ {
+		for i, line := 0, crashLoop(); ctx.Err() == nil; i++ {
+			if err := n.journald.Send(line(i)); err != nil {
+				b.Error(err)
+				return
+			}
 		}
 	})
 

@@ -74,19 +74,22 @@ func BenchmarkAnalyze(b *testing.B) {
 	}
 	size := writeText(b, path, nodeLog(*entries, time.Now()))
 	ours := typical(func() usage { return analyze(*entries) })
-	theirs := typical(func() usage { return countProblems(b, testenv.Tool(b, "rg"), "--no-config", "-c", "-f", patternsFile, path) })
+	theirs := typical(func() usage {
+		return countProblems(b, testenv.Tool(b, "rg"), "--no-config", "-c", "-f", patternsFile, path)
+	})
 	results.note(fmt.Sprintf("`analyze` on the same lines as text, %d MB", size/1e6), ours.rate(*entries))
 	results.note("ripgrep", theirs.rate(*entries))
 	speed := ratio(theirs.cpu, ours.cpu)
 	results.judge("Speed against ripgrep", fmt.Sprintf("%.2f times", speed), "0.5 times", speed >= 0.5)
 
-	const longer, linearWithin = 4, 1.25
-	size = writeText(b, path, nodeLog(longer**entries, time.Now()))
-	large := typical(func() usage { return analyze(longer * *entries) })
+	const longer, linearWithin = 5, 1.25
+	many := *entries * longer
+	size = writeText(b, path, nodeLog(many, time.Now()))
+	large := typical(func() usage { return analyze(many) })
 	growth := ratio(large.cpu, ours.cpu)
 	results.judge(fmt.Sprintf("`analyze` on %d times the lines, %s MB", longer, grouped(size/1e6)),
 		fmt.Sprintf("%.1f times the CPU, peak RSS %.0f MiB", growth, large.peakMiB),
-		fmt.Sprintf("%.0f times, 200 MiB", longer*linearWithin), growth <= longer*linearWithin && large.peakMiB <= 200)
+		fmt.Sprintf("%g times, 200 MiB", longer*linearWithin), growth <= longer*linearWithin && large.peakMiB <= 200)
 }
 
 func BenchmarkLineThatMatchesNothing(b *testing.B) {

@@ -34,7 +34,7 @@ func (e *Engine) complete(n *node, s *observe.Symptom) (*catalog.Problem, bool) 
 	s.Time, s.Since = wall(s.Time), wall(s.Since)
 	s.Container = n.named(s.Container)
 	s.Component = cmp.Or(s.Component, s.Container.Component(), problem.Component)
-	s.Subject = cleanSubject(cmp.Or(redact.Text(s.Subject), s.Container.String(), string(s.Component), n.name))
+	s.Subject = cleanSubject(cmp.Or(s.Subject, s.Container.String(), string(s.Component), n.name))
 	s.Summary = cmp.Or(s.Summary, problem.Title)
 	if problem.Strict && s.Weight == observe.Proof {
 		s.Weight = observe.Sign
@@ -48,7 +48,8 @@ func (e *Engine) logged(n *node, source string, s observe.Symptom) *episode {
 		e.portTimedOut(n, source, s)
 		return nil
 	}
-	s.Container = n.named(s.Container)
+	// A check's subject is a name, but a signature's may be any part of a line.
+	s.Subject, s.Container = redact.Text(s.Subject), n.named(s.Container)
 	// The live agent watches the directory itself.
 	if isOrphanedMirror(&s) && (!e.config.Offline || !n.manifestGone(&s)) || !n.locate(&s) {
 		return nil

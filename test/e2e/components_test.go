@@ -68,7 +68,6 @@ problems:
 signatures:
   - name: backup-failed
     problem: BackupFailing
-    writers: [application]
     literals: [backup failed for]
     pattern: 'backup failed for (?P<volume>\S+)'
     subject: '{volume}'

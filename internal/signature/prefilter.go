@@ -93,10 +93,14 @@ const everydayText = `Container containerID="containerName= container runtime ku
 	`containerd machine-config-daemon certificate controller /var/lib/ directory Removed update node `
 
 func (x *gramIndex) rarestOffset(literal string, alignment int) int {
-	const piece = 4
-	best, least := alignment, x.width
+	// Two given words in a row are rarer than any one word.
+	const piece, oneWordPenalty = 4, 3
+	best, least := alignment, x.width+oneWordPenalty
 	for offset := alignment; offset+x.width <= len(literal) && least > 0; offset += x.stride {
 		shared := 0
+		if !strings.Contains(literal[offset+2:offset+x.width-2], " ") {
+			shared = oneWordPenalty
+		}
 		for i := offset; i+piece <= offset+x.width; i++ {
 			if strings.Contains(everydayText, literal[i:i+piece]) {
 				shared++

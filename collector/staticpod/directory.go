@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
+	"github.com/nodediag/nodediag/internal/moment"
 )
 
 // How long an entry must stay as it is before it is believed. Editors make files
@@ -152,7 +153,7 @@ func (d *directory) dueAt() (due time.Time) {
 			latest = limit
 		}
 	}
-	return earlier(due, latest)
+	return moment.Earlier(due, latest)
 }
 
 // wait shortens interval to when something is due.
@@ -186,7 +187,7 @@ func (d *directory) settle(now time.Time) (*changes, error) {
 				return nil, err
 			}
 		}
-		step.at, step.files = earlier(step.at, p.first), append(step.files, c)
+		step.at, step.files = moment.Earlier(step.at, p.first), append(step.files, c)
 	}
 	for i := range step.files {
 		c := &step.files[i]
@@ -209,7 +210,7 @@ func (d *directory) apply(c *change, now time.Time) {
 	if !found.exists() {
 		return
 	}
-	after := &file{stat: found, document: c.after, since: earlier(changeTime(found.info), now)}
+	after := &file{stat: found, document: c.after, since: moment.Earlier(changeTime(found.info), now)}
 	if c.before != nil && c.after != nil && c.before.Text == c.after.Text && c.before.Rejection == c.after.Rejection {
 		after.since = before.since // only touched
 	}
@@ -249,11 +250,4 @@ func (d *directory) unseen() string {
 		return ""
 	}
 	return fmt.Sprintf("%s is not examined: %s", path.Join(d.path, first), reason)
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/manifest"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -106,7 +107,7 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 		f := files.at(pods[i].Path)
 		key, at := f.document.Key(), step.at
 		if isFirst {
-			at = earlier(h.editTime(files, f), at)
+			at = moment.Earlier(h.editTime(files, f), at)
 		}
 		running[key] = true
 		event, changed := h.record(f.document, pods[i].Path, at, isFirst && !h.restored)
@@ -129,7 +130,7 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 		}
 		r.RemovedAt, r.wellSince, h.dirty = step.at, time.Time{}, true
 		if isFirst && files.exists {
-			r.RemovedAt = earlier(files.modified, step.at)
+			r.RemovedAt = moment.Earlier(files.modified, step.at)
 		}
 		events = append(events, r.event(report.ManifestRemoved, r.RemovedAt, r.current().Path))
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
@@ -177,7 +178,7 @@ func (s *source) expectKubeadmPods(now time.Time) {
 		return
 	}
 	s.history.Pods[namespace+"/"+absent[0].name] = &record{
-		Namespace: namespace, Name: absent[0].name, RemovedAt: earlier(s.files.modified, now),
+		Namespace: namespace, Name: absent[0].name, RemovedAt: moment.Earlier(s.files.modified, now),
 		Versions: []version{{Path: path.Join(s.files.path, absent[0].name+".yaml")}},
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
 	"github.com/nodediag/nodediag/internal/manifest"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
@@ -129,7 +130,7 @@ func (s *source) hasStarted(r *record, f *file, instances []instance) bool {
 	current := r.current()
 	isKnown := r.Rollout.Running == current.identity()
 	noticed := current.Time.Add(-noticeDelay)
-	written := earlier(noticed, f.since.Add(-noticeDelay)) // much earlier if the agent was held up
+	written := moment.Earlier(noticed, f.since.Add(-noticeDelay)) // much earlier if the agent was held up
 	var newest *instance
 	for i := range instances {
 		candidate := &instances[i]

@@ -195,18 +195,3 @@ func (n *node) selected(key observe.Key) []*episode {
 // wall drops the monotonic reading, so that live times compare as logged and
 // stored ones do.
 func wall(t time.Time) time.Time { return t.UTC() }
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// earlier treats the zero time as unknown.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
@@ -110,11 +111,11 @@ func (ep *episode) key() observe.Key { return observe.Key{Problem: ep.Problem, S
 // absorb records what every symptom tells, logged or held.
 func (ep *episode) absorb(s *observe.Symptom) {
 	ep.Timeless = ep.Timeless || s.Time.IsZero()
-	ep.First = earlier(ep.First, s.Time)
-	ep.Last = later(ep.Last, s.Time)
+	ep.First = moment.Earlier(ep.First, s.Time)
+	ep.Last = moment.Later(ep.Last, s.Time)
 	// Once it is open, since stays put: people and alerts have seen it.
 	if !ep.Open || ep.Since.IsZero() {
-		ep.Since = earlier(earlier(ep.Since, s.Time), s.Since)
+		ep.Since = moment.Earlier(moment.Earlier(ep.Since, s.Time), s.Since)
 	}
 	if ep.Container.Pod == "" && s.Container != (observe.Container{}) {
 		ep.Container = cloneContainer(s.Container)
@@ -125,11 +126,11 @@ func (ep *episode) absorb(s *observe.Symptom) {
 // merge adds the log lines of another episode that turned out to be the same.
 func (ep *episode) merge(other *episode) {
 	ep.Count += other.Count
-	ep.Since, ep.First, ep.Last = earlier(ep.Since, other.Since), earlier(ep.First, other.First), later(ep.Last, other.Last)
-	ep.Open, ep.OpenedAt = ep.Open || other.Open, earlier(ep.OpenedAt, other.OpenedAt)
+	ep.Since, ep.First, ep.Last = moment.Earlier(ep.Since, other.Since), moment.Earlier(ep.First, other.First), moment.Later(ep.Last, other.Last)
+	ep.Open, ep.OpenedAt = ep.Open || other.Open, moment.Earlier(ep.OpenedAt, other.OpenedAt)
 	l, more := &ep.Logs, &other.Logs
 	l.Signs, l.Proven = l.Signs+more.Signs, l.Proven || more.Proven
-	l.FirstSign, l.Last = earlier(l.FirstSign, more.FirstSign), later(l.Last, more.Last)
+	l.FirstSign, l.Last = moment.Earlier(l.FirstSign, more.FirstSign), moment.Later(l.Last, more.Last)
 	l.keep(more.Evidence)
 }
 

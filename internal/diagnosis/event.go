@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -27,7 +28,7 @@ type lifecycle struct {
 }
 
 func (l *lifecycle) sawAt(t time.Time) {
-	l.FirstSeen, l.LastSeen = earlier(l.FirstSeen, wall(t)), later(l.LastSeen, wall(t))
+	l.FirstSeen, l.LastSeen = moment.Earlier(l.FirstSeen, wall(t)), moment.Later(l.LastSeen, wall(t))
 }
 
 func (e *Engine) event(n *node, source string, ev observe.Event) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 )
 
 const (
@@ -235,7 +236,7 @@ func (e *Engine) excuse(n *node, ep *episode, problem *catalog.Problem, now time
 		if end, ended := e.end(ep, now); ended {
 			last = end
 		} else {
-			last = later(last, now)
+			last = moment.Later(last, now)
 		}
 	}
 	for _, w := range n.covering(ep, problem) {

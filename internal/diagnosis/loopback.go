@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -31,7 +32,7 @@ func (e *Engine) portTimedOut(n *node, source string, s observe.Symptom) {
 	at := wall(s.Time)
 	run, known := n.ports.get(s.Subject)
 	if !known || at.Sub(run.last) > together {
-		run = &portTimeouts{port: s.Subject, first: earlier(at, wall(s.Since))}
+		run = &portTimeouts{port: s.Subject, first: moment.Earlier(at, wall(s.Since))}
 	}
 	run.last, run.count, run.evidence = at, run.count+1+s.Repeats, s.Evidence
 	n.ports.put(s.Subject, run)
@@ -47,7 +48,7 @@ func (e *Engine) portTimedOut(n *node, source string, s observe.Symptom) {
 	ports := make([]string, len(failing))
 	for i, r := range failing {
 		ports[i] = strings.TrimPrefix(r.port, "port ")
-		broken.Since = earlier(broken.Since, r.first)
+		broken.Since = moment.Earlier(broken.Since, r.first)
 		broken.Evidence = append(broken.Evidence, r.evidence...)
 	}
 	broken.Summary = fmt.Sprintf("Connections to several loopback ports time out (%s), so loopback itself is broken", strings.Join(ports, ", "))

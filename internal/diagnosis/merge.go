@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"cmp"
 
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -18,7 +19,7 @@ func Merge(reports ...report.Report) report.Report {
 				merged.Findings = append(merged.Findings, f)
 			}
 		}
-		merged.Time = later(merged.Time, r.Time)
+		merged.Time = moment.Later(merged.Time, r.Time)
 		merged.Sources = append(merged.Sources, r.Sources...)
 		merged.Settling = append(merged.Settling, r.Settling...)
 		merged.Events = append(merged.Events, r.Events...)

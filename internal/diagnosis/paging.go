@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 )
 
 // Only roots page. The rules in this file keep a victim from becoming one just
@@ -91,7 +92,7 @@ func (it *item) recoveringFrom() *item {
 	)
 	for cause := it.cause; cause != nil; cause = cause.cause {
 		if root = cause; cause.Ended {
-			gone = later(gone, cause.gone())
+			gone = moment.Later(gone, cause.gone())
 		}
 	}
 	if root == nil || !root.Ended || !it.mayYetClear(gone) {
@@ -113,5 +114,5 @@ func (it *item) mayYetClear(gone time.Time) bool {
 		allowed = backOffTime
 	}
 	// A rollout in the meantime, often the very repair, starts the time afresh.
-	return it.Last.Sub(later(gone, it.graceEnd)) <= allowed
+	return it.Last.Sub(moment.Later(gone, it.graceEnd)) <= allowed
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -36,7 +37,7 @@ func (n *node) item(ep *episode, problem *catalog.Problem, v verdict, now time.T
 	if !v.Ended {
 		for _, w := range n.windowsAt(ep.Last, ep, problem) {
 			if !w.Crashed {
-				it.graceEnd = later(it.graceEnd, w.End)
+				it.graceEnd = moment.Later(it.graceEnd, w.End)
 			}
 		}
 	}
@@ -48,7 +49,7 @@ func (it *item) until() time.Time {
 	if it.Ended {
 		return it.End
 	}
-	return later(it.horizon, it.Last)
+	return moment.Later(it.horizon, it.Last)
 }
 
 // Report lists the findings that are active at now.
@@ -74,7 +75,7 @@ func (e *Engine) History(now, since time.Time) report.Report {
 func (e *Engine) Conclude(ends map[string]time.Time) report.Report {
 	var latest time.Time
 	for _, end := range ends {
-		latest = later(latest, wall(end))
+		latest = moment.Later(latest, wall(end))
 	}
 	items, settling := e.assess(func(n *node) time.Time {
 		if end, known := ends[n.name]; known {

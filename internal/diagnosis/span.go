@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -79,7 +80,7 @@ func (e *Engine) end(ep *episode, now time.Time) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	end, silent := e.silence(ep, now)
-	return later(end, ep.Last), silent
+	return moment.Later(end, ep.Last), silent
 }
 
 // silence says whether the logs have been quiet for long enough, and since when.
@@ -95,6 +96,6 @@ func (e *Engine) silence(ep *episode, now time.Time) (time.Time, bool) {
 	if e.sources[ep.Logs.Source] == report.Failing && !ep.Logs.BlindUntil.IsZero() {
 		return time.Time{}, false
 	}
-	end := later(ep.Logs.Last, ep.Logs.BlindUntil).Add(problem.EndsAfter)
+	end := moment.Later(ep.Logs.Last, ep.Logs.BlindUntil).Add(problem.EndsAfter)
 	return end, now.After(end)
 }

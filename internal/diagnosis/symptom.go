@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
 )
@@ -88,7 +89,7 @@ func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s
 	}
 	ep.absorb(s)
 	l := &ep.Logs
-	l.Source, l.Last = source, later(l.Last, s.Time)
+	l.Source, l.Last = source, moment.Later(l.Last, s.Time)
 	if by == rankHint {
 		return
 	}
@@ -97,9 +98,9 @@ func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s
 	} else {
 		l.Signs += 1 + s.Repeats
 	}
-	l.FirstSign = earlier(l.FirstSign, s.Time)
+	l.FirstSign = moment.Earlier(l.FirstSign, s.Time)
 	if s.Repeats > 0 {
-		l.FirstSign = earlier(l.FirstSign, s.Since)
+		l.FirstSign = moment.Earlier(l.FirstSign, s.Since)
 	}
 	if s.Weight == observe.Proof || s.Lasting || l.Signs >= problem.Count && l.Last.Sub(l.FirstSign) >= problem.For {
 		l.Proven = true
@@ -196,7 +197,7 @@ func (e *Engine) release(ep *episode, scope string, at time.Time) {
 		return
 	}
 	if _, silent := e.silence(ep, at); silent || !ep.Logs.Proven {
-		ep.EndedAt = later(at, ep.Last)
+		ep.EndedAt = moment.Later(at, ep.Last)
 	}
 	e.revision++
 }
@@ -208,7 +209,7 @@ func (e *Engine) dismissLogs(ep *episode, at time.Time) {
 	}
 	ep.Logs.Proven = false
 	if len(ep.Holds) == 0 {
-		ep.EndedAt = later(at, ep.Last)
+		ep.EndedAt = moment.Later(at, ep.Last)
 		e.revision++
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -52,8 +53,8 @@ func charts(v *view) []*chart {
 		return w
 	}
 	if v.Period > 0 {
-		whole.from = latest(whole.from, r.Time.Add(-v.Period))
-		whole.to = latest(whole.to, r.Time)
+		whole.from = moment.Later(whole.from, r.Time.Add(-v.Period))
+		whole.to = moment.Later(whole.to, r.Time)
 	}
 	all := newChart(v, "e", fit(whole))
 	windows, complete := closeUps(v, whole)

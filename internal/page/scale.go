@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/moment"
 )
 
 // percent is a place across a chart. Being relative, it suits any window.
@@ -14,24 +16,10 @@ func (p percent) String() string { return strconv.FormatFloat(float64(p), 'f', 2
 // window is the stretch of time that a chart shows.
 type window struct{ from, to time.Time }
 
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
 // include widens w to hold a stretch, unless that has no time.
 func (w *window) include(from, to time.Time) {
 	if !from.IsZero() {
-		w.from, w.to = earliest(w.from, from), latest(w.to, to)
+		w.from, w.to = moment.Earlier(w.from, from), moment.Later(w.to, to)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -96,5 +97,5 @@ func (f *finding) end(r *report.Report) time.Time {
 	case r.Input != nil:
 		end = f.LastSeen
 	}
-	return latest(f.Since, end)
+	return moment.Later(f.Since, end)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/diagnosis"
+	"github.com/nodediag/nodediag/internal/moment"
 )
 
 // Options are the user's word on times and nodes. All but Now may be empty.
@@ -50,14 +51,14 @@ type Extent struct {
 
 // Cover widens the extent by a stretch of a node's time.
 func (e *Extent) Cover(selection *Options, node string, start, end time.Time) {
-	e.AllFrom, e.AllTo = earlier(e.AllFrom, start), later(e.AllTo, end)
+	e.AllFrom, e.AllTo = moment.Earlier(e.AllFrom, start), moment.Later(e.AllTo, end)
 	if !selection.Overlaps(start, end) {
 		e.addKnownNode(node)
 		return
 	}
-	start, end = later(start, selection.Since), earlier(end, selection.Until)
-	if e.Ends[node] = later(e.Ends[node], end); e.addNode(selection, node) {
-		e.From, e.To = earlier(e.From, start), later(e.To, end)
+	start, end = moment.Later(start, selection.Since), moment.Earlier(end, selection.Until)
+	if e.Ends[node] = moment.Later(e.Ends[node], end); e.addNode(selection, node) {
+		e.From, e.To = moment.Earlier(e.From, start), moment.Later(e.To, end)
 	}
 }
 
@@ -80,19 +81,4 @@ func insertSorted(names []string, name string) []string {
 		return slices.Insert(names, at, name)
 	}
 	return names
-}
-
-// earlier and later pass over a zero time.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

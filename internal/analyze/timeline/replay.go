@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -162,7 +163,7 @@ func (p *playback) take(reached map[string]time.Time) observe.Observation {
 	}
 	p.left -= share
 	node := hit.Track.node
-	reached[node] = later(reached[node], p.when.Add(hit.Fraction))
+	reached[node] = moment.Later(reached[node], p.when.Add(hit.Fraction))
 	observation := restamp(hit, observe.Stamp{Time: reached[node], Node: node})
 	symptom, ok := observation.(observe.Symptom)
 	if !ok {

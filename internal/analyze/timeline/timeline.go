@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -56,7 +57,7 @@ func (t *Timeline) Place() Extent {
 			extent.addNode(&t.options, track.node)
 		case track.Role == Objects:
 			// A state holds from before the last change in it, and until it was saved.
-			end := later(track.end(), t.options.Since)
+			end := moment.Later(track.end(), t.options.Since)
 			if until := t.options.Until; !until.IsZero() && until.Before(end) && !track.start().After(until) {
 				end = until
 			}

@@ -109,12 +109,7 @@ func TestClientsThatNeverReadHoldUpNobody(t *testing.T) {
 	}
 	n.addStray()
 	a.await(catalog.StaticPodStrayFile)
-	scraper := http.Client{Timeout: 10 * time.Second}
-	defer scraper.CloseIdleConnections()
-	testenv.Eventually(t, "a scrape", func() bool {
-		response, err := scraper.Get("http://" + a.MetricsAddress + "/metrics")
-		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-	})
+	testenv.Eventually(t, "a scrape", func() bool { return fetch(a.MetricsAddress+"/metrics") == nil })
 }
 
 // The kernel's clocks cannot be faked for a stopped process, so this test takes

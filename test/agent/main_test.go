@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/report"
@@ -143,6 +145,21 @@ func (a agent) awaitSource(name string, state report.SourceState, text string) {
 			return s.Name == name && s.State == state && strings.Contains(s.Detail, text)
 		})
 	})
+}
+
+// fetch asks for HOST:PORT/PATH over TCP, as a scraper does.
+func fetch(url string) error {
+	client := http.Client{Timeout: 10 * time.Second}
+	defer client.CloseIdleConnections()
+	response, err := client.Get("http://" + url)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s: %s", url, response.Status)
+	}
+	return nil
 }
 
 type result struct {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fsnotify/fsnotify"
 )
@@ -21,6 +22,8 @@ type Watcher struct {
 	notify  *fsnotify.Watcher
 	watched map[string]fs.FileInfo
 	drained sync.WaitGroup
+	// overflowed says that the kernel has dropped events since the last Watch.
+	overflowed atomic.Bool
 }
 
 // New returns a watcher that watches nothing yet.
@@ -49,11 +52,11 @@ func (w *Watcher) Watch(dirs ...string) error {
 			current[dir] = info
 		}
 	}
-	// The kernel reuses inode numbers, so a watch must also still be alive.
-	alive := w.notify.WatchList()
-	slices.Sort(alive)
+	// The kernel reuses inode numbers, so a watch must also still be alive. After
+	// an overflow that is unknown: the word of its end may have been dropped.
+	alive, overflowed := w.notify.WatchList(), w.overflowed.Swap(false)
 	for dir, before := range w.watched {
-		_, isAlive := slices.BinarySearch(alive, dir)
+		isAlive := !overflowed && slices.Contains(alive, dir)
 		if now, wanted := current[dir]; !wanted || !isAlive || !os.SameFile(before, now) {
 			_ = w.notify.Remove(dir) // fails if the watch ended with its directory
 			delete(w.watched, dir)
@@ -76,9 +79,13 @@ func (w *Watcher) Watch(dirs ...string) error {
 // drain treats an error as a change: after an overflow, anything may have happened.
 func (w *Watcher) drain(notify *fsnotify.Watcher) {
 	for open := true; open; {
+		var err error
 		select {
 		case _, open = <-notify.Events:
-		case _, open = <-notify.Errors:
+		case err, open = <-notify.Errors:
+		}
+		if errors.Is(err, fsnotify.ErrEventOverflow) {
+			w.overflowed.Store(true)
 		}
 		select {
 		case w.changed <- struct{}{}:

@@ -79,6 +79,11 @@ func (step *changes) added(name string) bool {
 	return slices.ContainsFunc(step.files, func(c change) bool { return c.name == name && c.before == nil })
 }
 
+// removed reports whether the file with this name has gone.
+func (step *changes) removed(name string) bool {
+	return slices.ContainsFunc(step.files, func(c change) bool { return c.name == name && c.after == nil })
+}
+
 func newDirectory(root hostfs.Root, configured string) *directory {
 	return &directory{
 		root: root, configured: configured, path: configured,

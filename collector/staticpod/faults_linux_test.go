@@ -1,9 +1,12 @@
 package staticpod
 
 import (
+	"encoding/binary"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -60,6 +63,55 @@ func TestPollsWithoutInotify(t *testing.T) {
 	if n.source.unwatched != nil {
 		t.Errorf("inotify was not tried again: %v", n.source.unwatched)
 	}
+}
+
+// floodWhileFrozen stops the process $1, so that nothing reads its inotify queues,
+// fills them, and only then changes the manifests. The kernel merges equal events
+// in a row, hence two files.
+const floodWhileFrozen = `set -e
+trap 'kill -CONT $1' EXIT
+kill -STOP $1
+left=$(cat /proc/sys/fs/inotify/max_queued_events)
+while [ $((left -= 1)) -ge 0 ]; do : >.a; : >.b; done
+cp etcd.yaml etcd.bak
+echo "$2" >kube-apiserver.yaml
+rm web.yaml`
+
+func TestAnInotifyOverflowHidesNoChange(t *testing.T) {
+	n := newNode(t)
+	for _, name := range []string{"etcd", "kube-apiserver", "web"} {
+		n.write(name+".yaml", podText(name))
+	}
+	n.sink = &observetest.Sink{}
+	n.sink.Start(t, New(n.config))
+	n.awaitStray(false)
+	// The witness gets some of the events that the source gets.
+	witness, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	n.must(err)
+	defer unix.Close(witness)
+	_, err = unix.InotifyAddWatch(witness, n.path(usualDirectory), unix.IN_MODIFY)
+	n.must(err)
+
+	flood := exec.CommandContext(t.Context(), "sh", "-c", floodWhileFrozen, "sh", strconv.Itoa(os.Getpid()), podText("kube-apiserver", "--a=2"))
+	flood.Dir = n.path(usualDirectory)
+	n.must(flood.Run())
+	if !endsInOverflow(witness) {
+		t.Fatal("the queue did not overflow")
+	}
+	testenv.Eventually(t, "three events", func() bool { return len(observetest.All[observe.Event](n.sink)) >= 3 })
+	n.wantEvents("added etcd.bak", "changed kube-apiserver.yaml", "removed web.yaml")
+	n.awaitStray(true)
+}
+
+// endsInOverflow empties an inotify queue. An overflow is an event with no name.
+func endsInOverflow(fd int) (overflowed bool) {
+	buffer := make([]byte, 64<<10)
+	for read, err := unix.Read(fd, buffer); err == nil; read, err = unix.Read(fd, buffer) {
+		var last unix.InotifyEvent
+		_, err := binary.Decode(buffer[read-unix.SizeofInotifyEvent:read], binary.NativeEndian, &last)
+		overflowed = err == nil && last.Mask == unix.IN_Q_OVERFLOW
+	}
+	return overflowed
 }
 
 func TestADirectoryDeletedUnderItsMountIsNotTakenForEmpty(t *testing.T) {

@@ -111,15 +111,15 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 		}
 		running[key] = true
 		event, changed := h.record(f.document, pods[i].Path, at, isFirst && !h.restored)
-		if name, isDisturbed := disturbed[key]; !changed && isDisturbed && !isFirst {
-			event, changed = h.Pods[key].event(report.ManifestChanged, at, path.Join(files.path, name)), true
-			event.Evidence.Text = "a file that defines the pod came, went or was touched, which restarts the pod"
-		}
-		if changed && !isFirst && step.added(path.Base(event.Subject)) {
-			event.Kind = report.ManifestAdded // a new file, though its pod may be an old one
-		}
-		if changed {
+		name, isDisturbed := disturbed[key]
+		switch {
+		case changed:
+			if !isFirst && step.added(path.Base(event.Subject)) {
+				event.Kind = report.ManifestAdded // a new file, though its pod may be an old one
+			}
 			events = append(events, event)
+		case isDisturbed && !isFirst:
+			events = append(events, h.Pods[key].restartEvents(path.Join(files.path, name), step, at)...)
 		}
 	}
 	for _, key := range h.keys() {
@@ -194,6 +194,27 @@ func (r *record) event(kind report.EventKind, at time.Time, hostPath string) obs
 		Stamp: observe.Stamp{Time: at}, Kind: kind, Component: r.component(), Subject: hostPath, Container: r.pod(),
 		Evidence: report.Evidence{Time: at, Source: hostPath},
 	}
+}
+
+// restartEvents tells of a file that restarts the pod and leaves its definition as it is.
+func (r *record) restartEvents(hostPath string, step *changes, at time.Time) []observe.Event {
+	event := func(kind report.EventKind, text string) observe.Event {
+		made := r.event(kind, at, hostPath)
+		made.Evidence.Text = text
+		return made
+	}
+	switch name := path.Base(hostPath); {
+	case step.added(name):
+		return []observe.Event{event(report.ManifestAdded, "the new file defines the pod too, which restarts the pod")}
+	case step.removed(name):
+		// A removal alone says that the pod is gone for good, and gets only a short
+		// grace. The change names no file, which keeps it off the timeline.
+		return []observe.Event{
+			event(report.ManifestRemoved, "the kubelet stops the pod, and starts it again from "+r.current().Path),
+			r.event(report.ManifestChanged, at, ""),
+		}
+	}
+	return []observe.Event{event(report.ManifestChanged, "a file that defines the pod was touched or written anew, which restarts the pod")}
 }
 
 // disturbedPods finds the pods that restart though their winning file may be the

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/diagnosis"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/observe/observetest"
@@ -38,16 +39,40 @@ func TestAStrayComesAndGoes(t *testing.T) {
 
 func TestALosingCopyStillRestartsThePod(t *testing.T) {
 	n := controlPlane(t)
-	kind := "added"
-	for _, act := range []func(){
-		func() { n.write("etcd.bak", podText("etcd", "--a=1")) },
-		func() { n.must(os.Chtimes(n.path("etcd.bak"), n.now, n.now)) },
-		func() { n.remove("etcd.bak") },
-	} {
-		act()
-		n.pass(2 * time.Second)
-		n.wantEvents(kind + " etcd.bak")
-		kind = "changed"
+	n.write("etcd.bak", podText("etcd", "--a=1"))
+	n.pass(2 * time.Second)
+	n.wantEvents("added etcd.bak")
+	n.must(os.Chtimes(n.path("etcd.bak"), n.now, n.now))
+	n.pass(2 * time.Second)
+	n.wantEvents("changed etcd.bak")
+}
+
+func TestRemovingALosingCopyReadsAsARemovalAndHasARolloutsGrace(t *testing.T) {
+	n := controlPlane(t)
+	n.write("kube-apiserver.bak", podText("kube-apiserver", "--a=1"))
+	n.pass(2 * time.Second)
+	n.wantEvents("added kube-apiserver.bak")
+	n.remove("kube-apiserver.bak")
+	n.pass(2 * time.Second)
+
+	engine := diagnosis.New(diagnosis.Config{Catalog: catalog.Builtin(), Node: "node"})
+	for _, event := range observetest.All[observe.Event](n.sink)[n.eventsSeen:] {
+		engine.Observe(event)
+	}
+	// The kubelet's next scan can be 20 s away, and the server must then start.
+	for range 40 {
+		n.now = n.now.Add(time.Second)
+		stamp := observe.Stamp{Time: n.now}
+		engine.Observe(observe.Snapshot{Stamp: stamp, Scope: "apiserver", Symptoms: []observe.Symptom{
+			{Stamp: stamp, Problem: catalog.APIServerRefused, Subject: "127.0.0.1:6443"},
+		}})
+	}
+	got := engine.Conclude(map[string]time.Time{"node": n.now})
+	if len(got.Findings) > 0 {
+		t.Errorf("the restart is reported: %+v", got.Findings)
+	}
+	if len(got.Events) != 1 || got.Events[0].Summary != "manifest removed: "+usualDirectory+"/kube-apiserver.bak" {
+		t.Errorf("the timeline is %+v", got.Events)
 	}
 }
 
@@ -245,34 +270,27 @@ func TestAnUnchangedDirectoryIsNotReadAgain(t *testing.T) {
 	}
 }
 
-func TestRunFollowsAReplacedDirectoryAndAnEventStorm(t *testing.T) {
+// awaitStray waits for a source that runs by itself to report a stray, or none.
+func (n *node) awaitStray(want bool) {
+	n.t.Helper()
+	testenv.Eventually(n.t, fmt.Sprint("a stray being there: ", want), func() bool {
+		return n.sink.LastStatus().State != "" && want == slices.ContainsFunc(n.symptoms(), func(s observe.Symptom) bool {
+			return s.Problem == catalog.StaticPodStrayFile
+		})
+	})
+}
+
+func TestRunFollowsAReplacedDirectory(t *testing.T) {
 	n := newNode(t)
 	n.write("etcd.yaml", podText("etcd"))
 	n.sink = &observetest.Sink{}
 	n.sink.Start(t, New(n.config))
-	awaitStray := func(want bool) {
-		t.Helper()
-		testenv.Eventually(t, fmt.Sprint("a stray being there: ", want), func() bool {
-			return n.sink.LastStatus().State != "" && want == slices.ContainsFunc(n.symptoms(), func(s observe.Symptom) bool {
-				return s.Problem == catalog.StaticPodStrayFile
-			})
-		})
-	}
-	awaitStray(false)
+	n.awaitStray(false)
 	n.write("/etc/kubernetes/new/etcd.yaml", podText("etcd"))
 	n.write("/etc/kubernetes/new/etcd.yaml~", podText("etcd"))
 	n.remove(usualDirectory)
 	n.rename("/etc/kubernetes/new", usualDirectory)
-	awaitStray(true)
-
-	// More events than the kernel's default queue of 16384 holds.
-	n.write(".a", "")
-	for range 5000 {
-		n.rename(".a", ".b")
-		n.rename(".b", ".a")
-	}
-	n.remove("etcd.yaml~")
-	awaitStray(false)
+	n.awaitStray(true)
 }
 
 func BenchmarkUnchangedDirectory(b *testing.B) {

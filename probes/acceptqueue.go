@@ -16,19 +16,24 @@ import (
 
 // acceptQueue is what the kernel says of a local listening port.
 type acceptQueue struct {
-	listening bool
-	waiting   uint64
+	// sockets holds the inode numbers of the port's listeners.
+	sockets []string
+	waiting uint64
 }
 
+func (q acceptQueue) listening() bool { return len(q.sockets) > 0 }
+
 func (q acceptQueue) String() string {
-	if !q.listening {
+	if !q.listening() {
 		return ""
 	}
 	return fmt.Sprintf("the port is listening, and %d connections wait to be accepted", q.waiting)
 }
 
-// readAcceptQueue describes address's port, if the address is this node's.
-func readAcceptQueue(procfs, address string) acceptQueue {
+// readAcceptQueue describes address's port, if the address is this node's. It
+// looks at the network namespace of procDir: the agent's for /proc, and a
+// process's for /proc/PID.
+func readAcceptQueue(procDir, address string) acceptQueue {
 	var queue acceptQueue
 	host, port, _ := net.SplitHostPort(address)
 	number, err := strconv.ParseUint(port, 10, 16)
@@ -36,7 +41,7 @@ func readAcceptQueue(procfs, address string) acceptQueue {
 		return queue
 	}
 	for _, table := range []string{"tcp", "tcp6"} {
-		if file, err := os.Open(filepath.Join(procfs, "net", table)); err == nil {
+		if file, err := os.Open(filepath.Join(procDir, "net", table)); err == nil {
 			queue.add(file, number)
 			_ = file.Close()
 		}
@@ -47,19 +52,19 @@ func readAcceptQueue(procfs, address string) acceptQueue {
 // add reads a table in the form of /proc/net/tcp. Listeners come first, so the
 // rest, which is slow to produce on a busy node, is left unread.
 func (q *acceptQueue) add(table io.Reader, port uint64) {
-	const local, state, queues, listen = 1, 3, 4, "0A"
+	const local, state, queues, inode, listen = 1, 3, 4, 9, "0A"
 	suffix := fmt.Sprintf(":%04X", port)
 	lines := bufio.NewScanner(table)
 	lines.Scan() // The heading.
 	for lines.Scan() {
 		fields := strings.Fields(lines.Text())
-		if len(fields) <= queues || fields[state] != listen {
+		if len(fields) <= inode || fields[state] != listen {
 			return
 		}
 		if strings.HasSuffix(fields[local], suffix) {
 			_, received, _ := strings.Cut(fields[queues], ":")
 			waiting, _ := strconv.ParseUint(received, 16, 32)
-			q.listening, q.waiting = true, q.waiting+waiting
+			q.sockets, q.waiting = append(q.sockets, fields[inode]), q.waiting+waiting
 		}
 	}
 }

@@ -6,14 +6,21 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/observe"
 )
 
 const (
+	apiServerPort = "6443"
 	// livezPath leaves out the one check that waits for another server, so that
 	// a late answer is the API server's own doing.
 	livezPath = "/livez?exclude=etcd"
@@ -201,10 +208,24 @@ func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, e
 	default:
 		say("finishes the TLS handshake, but the request hangs")
 	}
-	if queue.listening {
-		p.search.find(p.config, "kube-apiserver").addTo(&symptom)
+	if queue.listening() {
+		serves := func(candidate procfs.Proc) bool { return p.mayServe(candidate, address, queue) }
+		p.search.find(p.config, "kube-apiserver", serves).addTo(&symptom)
 	}
 	return symptom
+}
+
+// mayServe tells the API server at address from others on the node, such as a
+// hosted cluster's. Which process holds a socket is hidden from an agent with no
+// capabilities, so this goes by the port in its flags and by its network
+// namespace, which must have the same listener.
+func (p *apiServerProbe) mayServe(candidate procfs.Proc, address string, queue acceptQueue) bool {
+	arguments, _ := candidate.CmdLine()
+	if port := cmp.Or(kubeletconf.ParseFlags(arguments)["secure-port"], apiServerPort); port != (target{address: address}).port() {
+		return false
+	}
+	its := readAcceptQueue(filepath.Join(p.config.Procfs, strconv.Itoa(candidate.PID)), address)
+	return slices.ContainsFunc(its.sockets, func(socket string) bool { return slices.Contains(queue.sockets, socket) })
 }
 
 // tryNodeAddress is a control: the same server, by the node's own address.

@@ -132,17 +132,46 @@ func TestAPIServerFaultsAreToldApartAndEnd(t *testing.T) {
 	}
 }
 
+// hungAPIServer listens and accepts nothing. The function adds a kube-apiserver
+// process whose network namespace has the listener with the given inode.
+func hungAPIServer(t *testing.T) (n *node, addProcess func(pid int, state, port string, inode int)) {
+	n = controlPlaneNode(t)
+	listen(t, n.config.APIServerAddress)
+	table := func(inode int) string {
+		port := must(strconv.Atoi(portOf(n.config.APIServerAddress)))
+		return fmt.Sprintf("heading\n0: 00:%04X 00:0000 0A 00000000:0000000D 00:00000000 00000000 0 0 %d\n", port, inode)
+	}
+	n.write("/proc/net/tcp6", table(listenerInode))
+	return n, func(pid int, state, port string, inode int) {
+		n.process(pid, "kube-apiserver", state, "--secure-port="+port)
+		n.write(fmt.Sprintf("/proc/%d/net/tcp6", pid), table(inode))
+	}
+}
+
+const listenerInode = 5000
+
 func TestHandshakeThatHangsIsNamed(t *testing.T) {
 	t.Parallel()
-	n := controlPlaneNode(t)
-	port := must(strconv.Atoi(portOf(n.config.APIServerAddress)))
-	listen(t, n.config.APIServerAddress)
-	n.write("/proc/net/tcp6", fmt.Sprintf("heading\n0: 00:%04X 00:0000 0A 00000000:0000000D\n", port))
-	n.process(42, "kube-apiserver", "T")
+	n, addProcess := hungAPIServer(t)
+	addProcess(42, "T", portOf(n.config.APIServerAddress), listenerInode)
 	symptom := n.start(NewAPIServer).awaitSymptom(catalog.APIServerTimeout, "TLS handshake hangs; its process is stopped")
 	if !strings.Contains(textOf(symptom), "13 connections wait") || symptom.OnlyBecause == nil {
 		t.Errorf("got %+v", symptom)
 	}
+}
+
+func TestAnotherAPIServersProcessIsNotNamed(t *testing.T) {
+	t.Parallel()
+	n, addProcess := hungAPIServer(t)
+	port := portOf(n.config.APIServerAddress)
+	addProcess(40, "T", "1", listenerInode)
+	addProcess(41, "T", port, listenerInode+1)
+	w := n.start(NewAPIServer)
+	if text := textOf(w.awaitSymptom(catalog.APIServerTimeout, "TLS handshake hangs")); strings.Contains(text, "PID") {
+		t.Errorf("a process with another port or network namespace is named: %s", text)
+	}
+	addProcess(42, "S", port, listenerInode)
+	w.awaitSymptom(catalog.APIServerTimeout, "kube-apiserver (PID 42) is running")
 }
 
 func TestAnswerWithoutEndFailsOnlyTheSource(t *testing.T) {

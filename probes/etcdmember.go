@@ -88,7 +88,7 @@ func (p *memberProbe) check(ctx context.Context) outcome {
 		seen.blind = fmt.Errorf("etcd at %s: %w", p.client.target.address, errors.Join(reading.clientErr, reading.webErr))
 		return seen
 	default:
-		if reading.clientErr == nil && readAcceptQueue(p.config.Procfs, p.client.target.address).listening && kindOf(reading.webErr) == refused {
+		if reading.clientErr == nil && readAcceptQueue(p.config.Procfs, p.client.target.address).listening() && kindOf(reading.webErr) == refused {
 			seen.blind = fmt.Errorf("etcd listens for clients but not for metrics, and there is %w", p.noIdentity)
 			return seen
 		}

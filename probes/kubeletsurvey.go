@@ -72,7 +72,7 @@ func (s *kubeletSurvey) look() kubeletLayout {
 	})
 	if s.process().exists() {
 		found.pid = s.layout.pid
-	} else if entry, ok := findProcess(s.config.Procfs, "kubelet"); ok && (found.installed || s.belongsToHost(entry)) {
+	} else if entry, ok := findProcess(s.config.Procfs, "kubelet", anyProcess); ok && (found.installed || s.belongsToHost(entry)) {
 		// One that is exiting has no arguments left.
 		if arguments, _ := entry.CmdLine(); len(arguments) > 0 {
 			found.installed, found.pid, s.flags = true, entry.PID, kubeletconf.ParseFlags(arguments)

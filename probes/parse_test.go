@@ -79,7 +79,7 @@ func FuzzGRPCReply(f *testing.F) {
 func FuzzText(f *testing.F) {
 	f.Add("[-]etcd failed\n127.0.0.1 localhost\n")
 	f.Add("https://[::]:2379,http://localhost:1")
-	f.Add("heading\n0: 0100007F:192B 00000000:0000 0A 00000000:00000002\n")
+	f.Add("heading\n0: 0100007F:192B 00000000:0000 0A 00000000:00000002 00:0 0 0 0 7\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, name := range failingChecks(text) {
 			if safetext.Line(name) != name {

@@ -49,7 +49,7 @@ func (c Config) withDefaults() *Config {
 		c.Procfs = "/proc"
 	}
 	if c.APIServerAddress == "" {
-		c.APIServerAddress = "127.0.0.1:6443"
+		c.APIServerAddress = loopbackAddress + ":" + apiServerPort
 	}
 	if c.StaticPods == nil {
 		c.StaticPods = func() []observe.StaticPod { return nil }

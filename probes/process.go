@@ -58,32 +58,39 @@ func (p process) addTo(symptom *observe.Symptom) {
 	symptom.Evidence = append(symptom.Evidence, evidence(fmt.Sprintf("%s (PID %d) %s", p.name, p.pid, doing))...)
 }
 
+// A processFilter picks among the processes that have one name.
+type processFilter func(procfs.Proc) bool
+
+func anyProcess(procfs.Proc) bool { return true }
+
 // processSearch follows one process by name.
 type processSearch struct {
-	pid int
-	at  time.Time
+	entry procfs.Proc
+	at    time.Time
 }
 
-func (s *processSearch) find(config *Config, name string) process {
-	found := readProcess(config.Procfs, name, s.pid)
-	if !found.exists() && time.Since(s.at) >= config.scaled(searchInterval) {
-		entry, _ := findProcess(config.Procfs, name)
-		s.pid, s.at = entry.PID, time.Now()
-		found = readProcess(config.Procfs, name, s.pid)
+func (s *processSearch) find(config *Config, name string, wanted processFilter) process {
+	if found := readProcess(config.Procfs, name, s.entry.PID); found.exists() && wanted(s.entry) {
+		return found
 	}
-	return found
+	if time.Since(s.at) < config.scaled(searchInterval) {
+		return process{}
+	}
+	s.entry, _ = findProcess(config.Procfs, name, wanted)
+	s.at = time.Now()
+	return readProcess(config.Procfs, name, s.entry.PID)
 }
 
 // findProcess looks for a process by name. It prefers one that init started to
 // one of a cluster that runs inside a container.
-func findProcess(mountPoint, name string) (found procfs.Proc, ok bool) {
+func findProcess(mountPoint, name string, wanted processFilter) (found procfs.Proc, ok bool) {
 	fs, err := procfs.NewFS(mountPoint)
 	if err != nil {
 		return found, false
 	}
 	entries, _ := fs.AllProcs()
 	for _, entry := range entries {
-		if comm, err := entry.Comm(); err != nil || comm != name {
+		if comm, err := entry.Comm(); err != nil || comm != name || !wanted(entry) {
 			continue
 		}
 		if stat, err := entry.Stat(); err == nil && stat.PPID == 1 {

@@ -194,7 +194,7 @@ func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot observe.Snap
 func (p *runtimeProbe) process(socket string) process {
 	for _, known := range knownRuntimes() {
 		if strings.HasSuffix(socket, known.socket) {
-			return p.search.find(p.config, known.process)
+			return p.search.find(p.config, known.process, anyProcess)
 		}
 	}
 	return process{}

@@ -118,6 +118,7 @@ func TestNothingUnderstoodIsAnError(t *testing.T) {
 		"no files":     {tree{}, "there are no files"},
 		"empty":        {tree{"kubelet.log": ""}, "kubelet.log: empty"},
 		"cut off":      {tree{"kubelet.log.gz": gzipped(render(outage(), iso))[:20]}, "kubelet.log.gz: truncated"},
+		"cut zstd":     {tree{"kubelet.log.zst": "\x28\xb5\x2f\xfd\x04\x58\x4d\x10\x00"}, "truncated: zstd cannot unpack the block that was cut"},
 		"no entries":   {tree{"kubelet.log": "-- No entries --\n"}, reasonUnknown},
 		"prose":        {tree{"notes.md": "If you see nf_conntrack: table full, dropping packet, raise the limit.\n"}, reasonUnknown},
 		"picture":      {tree{"shot.png": "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x01\x00\x00\x00\x01\x00\x08\x06\x00"}, reasonBinary},

@@ -63,6 +63,9 @@ func (r *fileReader) AwaitMemory() {
 }
 
 func describe(err error) string {
+	if cut, ok := errors.AsType[*walk.BlockCutError](err); ok {
+		return "truncated: " + cut.Error()
+	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return "truncated: read as far as it goes"
 	}

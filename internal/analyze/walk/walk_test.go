@@ -4,8 +4,11 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -103,22 +106,30 @@ func TestLayers(t *testing.T) {
 		deep = gzipped(deep)
 	}
 	withoutDirectory, _, _ := bytes.Cut(zipped(text, "a", "b"), []byte("PK\x01\x02"))
+	// Go has no writer of bzip2.
+	bzipped, _ := hex.DecodeString("425a68393141592653591931653d00000081000244a000219a68334d07338bb9229c28480c98b29e80")
 	greedy := xzed(text)
 	greedy[16] = 39 // The code for a dictionary of 3 GiB.
+	binary.LittleEndian.PutUint32(greedy[20:], crc32.ChecksumIEEE(greedy[12:20]))
 	for name, test := range map[string]struct {
 		input []byte
 		want  []string
 	}{
-		"plain":          {text, []string{"in 0 hello"}},
-		"gzip, twice":    {append(gzipped(text), gzipped(text)...), []string{"in 0 hellohello"}},
-		"zstd":           {zstded(text), []string{"in 0 hello"}},
-		"xz":             {xzed(text), []string{"in 0 hello"}},
-		"nested":         {xzed(tarred("./a/b.zip", zipped(gzipped(text), `c\d`))), []string{"in/a/b.zip/c/d 4 hello"}},
-		"escaping name":  {tarred("../../etc/passwd", text), []string{"in/etc/passwd 2 hello"}},
-		"too deep":       {deep, []string{"in skipped: packed in more than 12 layers"}},
-		"greedy xz":      {greedy, []string{"in damaged: its compression window is larger than 256 MiB"}},
-		"truncated gzip": {gzipped(text)[:len(gzipped(text))-4], []string{"in 0 hello", "in unexpected EOF"}},
-		"truncated tar":  {tarred("a", text)[:515], []string{"in/a 1 hel", "in/a unexpected EOF", "in damaged: unexpected EOF"}},
+		"plain":       {text, []string{"in 0 hello"}},
+		"gzip, twice": {append(gzipped(text), gzipped(text)...), []string{"in 0 hellohello"}},
+		"zstd":        {zstded(text), []string{"in 0 hello"}},
+		"xz":          {xzed(text), []string{"in 0 hello"}},
+		"bzip2":       {bzipped, []string{"in 0 hello"}},
+		"truncated bzip2": {
+			bzipped[:20], []string{"in 0 ", "in bzip2 cannot unpack the block that was cut, so about 900 kB before the cut may be lost too"},
+		},
+		"nested":                  {xzed(tarred("./a/b.zip", zipped(gzipped(text), `c\d`))), []string{"in/a/b.zip/c/d 4 hello"}},
+		"escaping name":           {tarred("../../etc/passwd", text), []string{"in/etc/passwd 2 hello"}},
+		"too deep":                {deep, []string{"in skipped: packed in more than 12 layers"}},
+		"greedy xz":               {greedy, []string{"in damaged: its compression window is larger than 256 MiB"}},
+		"truncated gzip":          {gzipped(text)[:len(gzipped(text))-4], []string{"in 0 hello", "in unexpected EOF"}},
+		"truncated tar":           {tarred("a", text)[:515], []string{"in/a 1 hel", "in/a unexpected EOF", "in damaged: unexpected EOF"}},
+		"tar cut between members": {tarred("a", text)[:1024], []string{"in/a 1 hello", "in damaged: unexpected EOF"}},
 		"truncated zip": {
 			withoutDirectory, []string{"in/a 1 hello", "in/b 1 hello", "in damaged: unexpected EOF"},
 		},
@@ -136,6 +147,60 @@ func TestLayers(t *testing.T) {
 				t.Errorf("from a pipe (-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+// keeper holds what could be read of a stream, and the error that ended it.
+type keeper struct {
+	diary
+	content []byte
+	err     error
+}
+
+func (k *keeper) File(file *File)             { k.content, k.err = io.ReadAll(file.Content) }
+func (k *keeper) Damaged(_ string, err error) { k.err = err }
+
+func unpacked(packed []byte) ([]byte, error) {
+	var k keeper
+	Source{stream: bytes.NewReader(packed)}.Walk(nil, new(atomic.Int64), &k)
+	return k.content, k.err
+}
+
+func numberedLines(count int) (text []byte) {
+	for i := range count {
+		text = fmt.Appendf(text, "line %d has the checksum %x\n", i, crc32.ChecksumIEEE([]byte{byte(i), byte(i >> 8)}))
+	}
+	return text
+}
+
+func TestTruncatedStreamKeepsWhatCanBeDecoded(t *testing.T) {
+	text := numberedLines(10_000)
+	for name, test := range map[string]struct {
+		packed []byte
+		// least is how much must be left of the text after a tenth is cut off.
+		least int
+		err   string
+	}{
+		"gzip": {gzipped(text), len(text) * 85 / 100, "unexpected EOF"},
+		"xz":   {xzed(text), len(text) * 85 / 100, "unexpected EOF"},
+		"zstd": {zstded(text), 2 * 128 << 10, "zstd cannot unpack the block that was cut, so about 128 KiB before the cut may be lost too"},
+	} {
+		got, err := unpacked(test.packed[:len(test.packed)*9/10])
+		if len(got) < test.least || !bytes.HasPrefix(text, got) || !errors.Is(err, io.ErrUnexpectedEOF) || err.Error() != test.err {
+			t.Errorf("%s: got %d bytes and %v, want the text's first %d or more and %s", name, len(got), err, test.least, test.err)
+		}
+	}
+}
+
+func TestNoCutPassesForTheEnd(t *testing.T) {
+	const longestMagic = 6
+	text := numberedLines(20)
+	for name, packed := range map[string][]byte{"gzip": gzipped(text), "xz": xzed(text), "zstd": zstded(text)} {
+		for size := longestMagic; size < len(packed); size++ {
+			if got, err := unpacked(packed[:size]); !errors.Is(err, io.ErrUnexpectedEOF) || !bytes.HasPrefix(text, got) {
+				t.Errorf("%d of %d bytes of %s gave %q and %v", size, len(packed), name, got, err)
+			}
+		}
 	}
 }
 

@@ -3,12 +3,64 @@ package walk
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"encoding/binary"
+	"errors"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/zstd"
 )
+
+func (u *unpacker) unzip(file File, nesting int) error {
+	var zipErr error
+	readErr := file.WithRandomAccess(u.visitor, func(random *io.SectionReader) { zipErr = u.readZip(file, random, nesting) })
+	return cmp.Or(zipErr, readErr)
+}
+
+func (u *unpacker) readZip(file File, random *io.SectionReader, nesting int) error {
+	if file.random != nil {
+		random = io.NewSectionReader(&sourceReaderAt{random, u}, 0, random.Size())
+	}
+	archive, err := zip.NewReader(random, random.Size())
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		if err := u.salvageZip(file, bufio.NewReader(random), nesting); err != nil {
+			return err
+		}
+		return io.ErrUnexpectedEOF
+	}
+	archive.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor(zstd.WithDecoderMaxWindow(MaxWindow)))
+	for _, zipped := range archive.File {
+		if err := u.countMember(); err != nil {
+			return err
+		}
+		u.openZipped(member(file, zipped.Name, zipped.Modified), zipped, nesting)
+	}
+	return nil
+}
+
+func (u *unpacker) openZipped(entry File, zipped *zip.File, nesting int) {
+	const encrypted = 1
+	switch {
+	case zipped.Mode().IsDir() || strings.HasSuffix(zipped.Name, `\`):
+	case zipped.Mode()&fs.ModeSymlink != 0:
+		// Any other mode has content: zip marks what it read from a pipe as a pipe.
+		u.visitor.Skip(entry.Path, linkReason)
+	case zipped.Flags&encrypted != 0:
+		u.visitor.Skip(entry.Path, "encrypted")
+	default:
+		content, err := zipped.Open()
+		if err != nil {
+			u.visitor.Skip(entry.Path, err.Error())
+			return
+		}
+		defer content.Close()
+		entry.Content = &expandingReader{content, u}
+		u.open(entry, nesting)
+	}
+}
 
 // zipHeader is the local header that precedes each member of a zip archive.
 type zipHeader struct {

@@ -3,9 +3,10 @@ package bundle
 import (
 	"cmp"
 	"encoding/json"
-	"iter"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/nodediag/nodediag/internal/redact"
@@ -18,18 +19,34 @@ type secrets struct {
 	known []string
 }
 
+var (
+	plainName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:(?:ALL_)?ETCD_\w+|NODE_\w+_(?:IP|ETCD_NAME|ETCD_URL_HOST)|(?:NODE|POD|HOST)_(?:NAME|NAMESPACE|IP)|` +
+			`(?i:(?:HTTPS?|NO)_PROXY)|GO(?:GC|DEBUG|MAXPROCS|MEMLIMIT)|STATIC_POD_VERSION|PATH)$`)
+	})
+	plainValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:|true|false|\d{1,3}|(?:/[a-z0-9._-]+){2,}/?)$`)
+	})
+)
+
+// isPlain reports whether a value may be shown. A secret can have any name, so
+// only the control plane's own settings, switches and paths are.
+func isPlain(v redact.Variable) bool {
+	hasLogin := strings.Contains(v.Value, "@") && !strings.Contains(v.Value, "://") && !strings.Contains(v.Value, "@sha256:")
+	return plainName().MatchString(v.Name) && !redact.IsSecretName(v.Name) && !hasLogin || plainValue().MatchString(v.Value)
+}
+
 // learn notes a manifest's values that are secret by name or look like passwords.
 func (s *secrets) learn(manifest string) {
 	const shortestNamed, shortestUnnamed, limit = 6, 10, 256
-	for found := range variables(manifest) {
-		value := manifest[found.start:found.end]
-		if isPlain(found.name, value) {
+	for variable := range redact.Variables(manifest) {
+		if isPlain(variable) {
 			continue
 		}
-		for line := range strings.Lines(value) {
+		for line := range strings.Lines(variable.Value) {
 			line = strings.TrimSpace(line)
 			looksRandom := len(line) >= shortestUnnamed && strings.ContainsFunc(line, unicode.IsDigit) && strings.ContainsFunc(line, unicode.IsLetter)
-			if (looksRandom || len(line) >= shortestNamed && redact.IsSecretName(found.name)) && len(s.known) < limit && !slices.Contains(s.known, line) {
+			if (looksRandom || len(line) >= shortestNamed && redact.IsSecretName(variable.Name)) && len(s.known) < limit && !slices.Contains(s.known, line) {
 				s.known = append(s.known, line)
 			}
 		}
@@ -39,44 +56,11 @@ func (s *secrets) learn(manifest string) {
 
 // remove keeps every line break, so that line numbers in findings still hold.
 func (s *secrets) remove(text string) string {
-	text = hide(text, variables(text))
-	text = redact.Text(hide(text, printedVariables(text)))
+	text = redact.Text(redact.Environment(text, isPlain))
 	for _, value := range s.known {
 		text = strings.ReplaceAll(text, value, redact.Mark)
 	}
 	return text
-}
-
-func hide(text string, found iter.Seq[variable]) string {
-	var out strings.Builder
-	done := 0
-	for each := range found {
-		value := text[each.start:each.end]
-		if isPlain(each.name, value) {
-			continue
-		}
-		out.WriteString(text[done:each.start])
-		first, rest, isLong := strings.Cut(value, "\n")
-		if isBlockHeader := isLong && first != "" && strings.Trim(first, "|>+- \r") == ""; isBlockHeader {
-			out.WriteString(first)
-		} else {
-			out.WriteString(redact.Mark)
-		}
-		if isLong {
-			for line := range strings.SplitSeq(rest, "\n") {
-				margin := line[:indentation(line)]
-				out.WriteString("\n" + margin)
-				if margin != line {
-					out.WriteString(redact.Mark)
-				}
-			}
-		}
-		done = each.end
-	}
-	if done == 0 {
-		return text
-	}
-	return out.String() + text[done:]
 }
 
 // identifiers are the JSON fields that hold nodediag's own words, or a node's

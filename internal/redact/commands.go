@@ -12,14 +12,24 @@ type program struct {
 	options []string
 	// attached options take a value only without a space: mysql -p asks for one.
 	attached bool
-	// withUser options take USER:PASSWORD.
-	withUser bool
+	takes    argumentKind
 }
+
+// argumentKind says what an option takes.
+type argumentKind uint8
+
+const (
+	bareSecret argumentKind = iota
+	// login is USER:PASSWORD.
+	login
+	// keyOrName is a key, or more often what names one.
+	keyOrName
+)
 
 var programs = [...]program{
 	{names: []string{"mysql", "mysqladmin", "mysqldump", "mysqlsh", "mariadb", "mariadb-admin"}, options: []string{"-p"}, attached: true},
 	{names: []string{"redis-cli", "valkey-cli", "keydb-cli"}, options: []string{"-a"}},
-	{names: []string{"curl", "etcdctl"}, options: []string{"-u", "-U", "-su", "-fsu", "-sku", "-ku", "--user", "--proxy-user"}, withUser: true},
+	{names: []string{"curl", "etcdctl"}, options: []string{"-u", "-U", "-su", "-fsu", "-sku", "-ku", "--user", "--proxy-user"}, takes: login},
 	{names: []string{"mongo", "mongosh", "mongodump", "sshpass", "cqlsh", "rabbitmqadmin", "login"}, options: []string{"-p"}},
 	{names: []string{"sqlcmd", "ipmitool"}, options: []string{"-P"}},
 	{names: []string{"ldapsearch", "ldapwhoami"}, options: []string{"-w"}},
@@ -35,7 +45,7 @@ func (s *scanner) option(start, end int) bool {
 		}
 		return false
 	}
-	if s.program == nil || !s.program.withUser && word == "--user" {
+	if s.program == nil || s.program.takes != login && word == "--user" {
 		return word == "--user" && s.userOption(end)
 	}
 	for _, option := range s.program.options {
@@ -49,9 +59,9 @@ func (s *scanner) option(start, end int) bool {
 		after := at(text, value+len(quoteAt(text, value)))
 		if after > ' ' && after != ',' && after != ']' {
 			from, to := valueAt(text, value, "")
-			s.hideArgument(from, to, s.program.withUser)
+			s.hideArgument(from, to, s.program.takes)
 		} else if !s.program.attached {
-			s.arguments(value, s.program.withUser)
+			s.arguments(value, s.program.takes)
 		}
 		return true
 	}
@@ -66,8 +76,8 @@ func (s *scanner) userOption(end int) bool {
 	}
 	const longest = 512 // keeps the time linear
 	from, to := valueAt(s.text[:min(end+longest, len(s.text))], end+1, "")
-	if user, password, _ := strings.Cut(s.text[from:to], ":"); user != "system" && user != password && !all(password, isDigit) {
-		s.hideArgument(from, to, true)
+	if user, rest, _ := strings.Cut(s.text[from:to], ":"); user != "system" && user != rest && !all(rest, isDigit) {
+		s.hideArgument(from, to, login)
 	}
 	return true
 }
@@ -87,7 +97,7 @@ func programNamed(word string) *program {
 
 // arguments hides the argument after the option that ends at i: on the same
 // line, in a list of quoted words, or on the next line. A diff can show two.
-func (s *scanner) arguments(i int, withUser bool) {
+func (s *scanner) arguments(i int, kind argumentKind) {
 	text := s.text
 	i += len(quoteAt(text, i))
 	next := skip(text, i, func(b byte) bool { return isBlank(b) || b == ',' })
@@ -97,7 +107,7 @@ func (s *scanner) arguments(i int, withUser bool) {
 	if !isBreak(at(text, next)) {
 		if next > i {
 			from, to := valueAt(text, next, "")
-			s.hideArgument(from, to, withUser)
+			s.hideArgument(from, to, kind)
 		}
 		return
 	}
@@ -108,7 +118,7 @@ func (s *scanner) arguments(i int, withUser bool) {
 		if from == item {
 			to = lineEnd(text, from)
 		}
-		s.hideArgument(from, to, withUser)
+		s.hideArgument(from, to, kind)
 		removed := text[line] == '-' && item > line+2
 		if line = nextLine(text, to); !removed || at(text, line) != '+' {
 			return
@@ -116,12 +126,13 @@ func (s *scanner) arguments(i int, withUser bool) {
 	}
 }
 
-func (s *scanner) hideArgument(from, to int, withUser bool) {
-	argument := s.text[from:to]
-	if withUser {
-		_, password, _ := strings.Cut(argument, ":")
-		s.hideValue(to-len(password), to)
-	} else if !strings.HasPrefix(argument, "-") {
+func (s *scanner) hideArgument(from, to int, kind argumentKind) {
+	switch argument := s.text[from:to]; {
+	case kind == login:
+		_, afterUser, _ := strings.Cut(argument, ":")
+		s.hideValue(to-len(afterUser), to)
+	case strings.HasPrefix(argument, "-"):
+	case kind == bareSecret || looksRandom(argument) && !namesKey(argument):
 		s.hideValue(from, to)
 	}
 }

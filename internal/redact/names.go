@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 // secrecy says how surely a name stands for a secret.
 type secrecy uint8
@@ -113,6 +116,22 @@ func isReference(value string) bool {
 	name := strings.Trim(strings.TrimPrefix(value, "$"), "{}()")
 	return at(value, 0) == '$' && isUpper(at(name, 0)) &&
 		all(name, func(b byte) bool { return isUpper(b) || isDigit(b) || b == '_' })
+}
+
+// namesKey recognises what refers to a key: a file, a URL, a shell's variable,
+// a label, or a key in etcd.
+func namesKey(value string) bool {
+	switch path.Ext(value) {
+	case ".key", ".pem", ".crt", ".pub", ".der", ".p12", ".json", ".yaml":
+		return true
+	}
+	for _, prefix := range [...]string{"$", "./", "../", "~/"} {
+		if strings.HasPrefix(value, prefix) {
+			return true
+		}
+	}
+	isLabel := strings.Contains(value, "/") || strings.Contains(value, ".") && !some(value, isDigit)
+	return isPath(value) || strings.Contains(value, "://") || isLabel && !some(value, isUpper) && !strings.ContainsAny(value, "+=")
 }
 
 // isObjectName recognises NAMESPACE/NAME, which is how logs refer to a Secret.

@@ -20,7 +20,7 @@ func Text(s string) string {
 	// makes the result final; the bound only keeps the time linear.
 	const rounds = 8
 	for range rounds {
-		scan := scanner{text: s}
+		scan := scanner{text: Environment(s, isPublicVariable)}
 		scan.run()
 		next := scan.result()
 		if next == s {
@@ -39,6 +39,10 @@ type scanner struct {
 	done int
 	// program is the client whose options are being read, if any.
 	program *program
+	// readsInput is set while the command is one that reads a secret from its input.
+	readsInput bool
+	// echoed is where the arguments of the last echo or printf begin, or 0.
+	echoed int
 }
 
 type span struct{ start, end int }
@@ -63,14 +67,19 @@ func (s *scanner) run() {
 
 func (s *scanner) line(start int) {
 	s.keyMaterial(start)
-	s.namelessValue(start)
-	if s.program != nil && !continuesCommand(s.text, start) {
-		s.program = nil
+	if !continuesCommand(s.text, start) {
+		s.endCommand()
 	}
 }
 
+func (s *scanner) endCommand() { s.program, s.readsInput = nil, false }
+
 func (s *scanner) word(start, end int) {
-	if start < s.done || s.shaped(start, end) || s.webhook(start, end) || s.option(start, end) || s.unassigned(start, end) {
+	if start < s.done {
+		return
+	}
+	s.piped(start, end)
+	if s.shaped(start, end) || s.webhook(start, end) || s.option(start, end) || s.unassigned(start, end) {
 		return
 	}
 	s.named(start, end)
@@ -80,8 +89,10 @@ func (s *scanner) punctuation(i int) {
 	switch s.text[i] {
 	case '@':
 		s.userInfo(i)
+	case '<':
+		s.hereString(i)
 	case ';', '|', '&':
-		s.program = nil
+		s.endCommand()
 	}
 }
 

@@ -95,6 +95,22 @@ var secrets = []string{
 	"authentication {\n  auth_type PASS\n  auth_pass «hunter»\n}",
 	`yaml: unknown anchor '«hunter»' referenced`,
 	`mongosh -u root -p «hunter2» --eval 1`,
+	`agent --key=«hunter» --unseal-key=«Zm9v/YmFy+0» --gossip-key «9f8e7d6c5b» --key = «9f8e7d6c5b» -v`,
+	`["agent","--key","«9f8e7d6c5b»","--key=«9f8e7d6c5b»"]`,
+	"    - --key\n    - «9f8e7d6c5b»\n    - --v=2",
+	`echo «hunter» | docker login -u app --password-stdin quay.io`,
+	`["sh","-c","echo -n \"«a;b|c»\" | base64 -d | helm registry login --password-stdin quay.io"]`,
+	"printf '%s\\n' '«two words»' \\\n  | podman login \\\n  --password-stdin quay.io",
+	`echo starting; echo «root:hunter»|chpasswd && echo «hunter» | sudo -S true`,
+	`docker login --password-stdin quay.io <<< "«hunter»"; cat <<<kept`,
+	"  token: |\n    «one»\n\n    «two»\n  user: app",
+	"    - name: DB_PASSWORD # from the vault\n      value: |\n        «one»\n\n        «two»\n    image: x",
+	"    # - name: DB_PASSWORD\n    #   value: «commented out»\n",
+	"    - name: SPEC\n      value: '{\"name\":\"DB_PASSWORD\",\"value\":\"«abc»\"}'\n",
+	"+    - name: DB_PASSWORD\n+      value: «abc»\n+    - name: PORT\n+      value: kept\n",
+	`HTTPHeader{Name:Authorization,Value:«Bearer abc»,},},Env:[]EnvVar{EnvVar{Name:PORT,Value:1,ValueFrom:nil,},}`,
+	`name=DB_PASSWORD value=«abc» pod=web`,
+	`yaml="- name: DB_PASSWORD\n  value: «abc»"`,
 }
 
 var harmless = []string{
@@ -130,6 +146,12 @@ var harmless = []string{
 	`Started sshd@3-10.0.0.1:22-10.0.0.2:5000.service; Truncating auth_pass to 8 characters`,
 	`failed authorization: user is forbidden`,
 	`TOKEN=$(cat /var/run/secrets/token)`,
+	`etcdctl --key=/etc/etcd/peer.key --key=server.key --key certs/Peer1.pem --key=./k8s-key --key="${dir}/k" --key=$KEY get`,
+	`--key=/registry/pods/a --key=node-role.kubernetes.io/master --topology-key=hostname --key=awskms:///alias/K1 sort --key=2`,
+	`      --key string   identify secure client using this TLS key file`,
+	`echo "$PASSWORD" | docker login --password-stdin quay.io; cat /run/pw | docker login --password-stdin quay.io`,
+	`echo starting && docker login --password-stdin quay.io; echo ok | tee /x; docker login --password-stdin`,
+	`echo app:x:1000 | tee -a /etc/passwd /x`,
 }
 
 func plain(marked string) string { return strings.NewReplacer("«", "", "»", "").Replace(marked) }
@@ -226,7 +248,7 @@ func BenchmarkText(b *testing.B) {
 	}
 	run("harmless", strings.Join(harmless, "\n"))
 	// Text that repeats the start of a rule must not take quadratic time.
-	for _, unit := range []string{"token:", "name:TOKEN,", "@", "--token=", "curl -u", "token:.", "token://", `\`, " ", "- ", "@@ \n", "token:'/etc/", "-----BEGIN ", "bearer "} {
+	for _, unit := range []string{"token:", "name:TOKEN,", "@", "--token=", "curl -u", "token:.", "token://", `\`, " ", "- ", "@@ \n", "token:'/etc/", "-----BEGIN ", "bearer ", "--key=", "--key ", "echo ", "echo x|chpasswd ", "{value:", `{"value":"`, "{Name:A,Value:", "- value: |\n"} {
 		run(fmt.Sprintf("%q", unit), strings.Repeat(unit, 1<<18/len(unit)))
 	}
 }

@@ -59,9 +59,10 @@ func nextLine(text string, i int) int {
 	return len(text)
 }
 
-// skipMargin steps from the start of a line over a diff's sign and the indent.
+// skipMargin steps from the start of a line over a diff's sign or a comment's
+// mark, and the indent.
 func skipMargin(text string, i int) int {
-	if sign := at(text, i); (sign == '+' || sign == '-') && isBlank(at(text, i+1)) {
+	if sign := at(text, i); (sign == '+' || sign == '-' || sign == '#') && at(text, i+1) <= ' ' {
 		i++
 	}
 	return skip(text, i, isBlank)
@@ -84,15 +85,36 @@ func dashed(text string, i int) int {
 	return -1
 }
 
-// lineOpenedAt returns the start of the line if only a margin, a list's dash
-// and quotes stand before i on it, and otherwise -1.
-func lineOpenedAt(text string, i int) int {
+// margins are an indent, a diff's sign, a list's dash and quotes.
+const margins = " \t+-\"'"
+
+// lineOpenedAt returns the start of the line if only margins stand before i on
+// it, and otherwise -1.
+func lineOpenedAt(text string, i int) int { return lineOpenedBy(text, i, margins) }
+
+func lineOpenedBy(text string, i int, allowed string) int {
 	for ; i > 0 && text[i-1] != '\n'; i-- {
-		if !strings.ContainsRune(" \t+-\"'", rune(text[i-1])) {
+		if strings.IndexByte(allowed, text[i-1]) < 0 {
 			return -1
 		}
 	}
 	return i
+}
+
+// scalarEnd returns the end of the YAML value at i. It goes on, even past empty
+// lines, for as long as lines are indented further than its key.
+func scalarEnd(text string, i, keyColumn int) int {
+	end := lineEnd(text, i)
+	for line := nextLine(text, end); line < len(text); line = nextLine(text, line) {
+		body := skipMargin(text, line)
+		if stop := lineEnd(text, body); stop > body {
+			if body-line <= keyColumn {
+				break
+			}
+			end = stop
+		}
+	}
+	return i + len(strings.TrimRight(text[i:end], " \t"))
 }
 
 // quoteAt returns the quote at i with the backslashes that escape it, if any.

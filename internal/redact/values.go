@@ -16,17 +16,37 @@ func (s *scanner) named(start, end int) {
 	assigned := at(text, separator) == '=' || at(text, separator) == ':'
 	switch {
 	case !assigned && !flag:
-	case assigned && strings.EqualFold(name, "name"):
-		s.pair(start, separator+1)
 	case !IsSecretName(name):
+		if flag && hasSuffixFold(name, "-key") {
+			s.keyFlag(name, end, separator)
+		}
 	case !assigned:
 		if name[1] == '-' || name == "-password" || name == "-token" {
-			s.arguments(end, false)
+			s.arguments(end, bareSecret)
 		}
 	case text[separator] == '=':
 		s.assignment(start, end, separator)
 	default:
-		s.field(start, end, separator+1)
+		s.afterColon(start, end, separator+1)
+	}
+}
+
+// keyFlag hides the value of a flag such as --key or --unseal-key, unless it
+// names the key: most such flags take a file, a label or an etcd key.
+func (s *scanner) keyFlag(name string, end, separator int) {
+	if at(s.text, separator) != '=' {
+		s.arguments(end, keyOrName)
+		return
+	}
+	// Judging a value by its start keeps the time linear.
+	const enough, shortestPassword = 256, 6
+	i := skip(s.text, separator+1, isBlank)
+	from, to := valueAt(s.text[:min(i+enough, len(s.text))], i, "")
+	value := s.text[from:to]
+	// After --topology-key= a plain word is a name. After --key= nothing says so.
+	isPassword := name == "--key" && i == separator+1 && len(value) >= shortestPassword
+	if at(value, 0) != '-' && (isPassword || looksRandom(value)) && !namesKey(value) {
+		s.hideValue(valueAt(s.text, i, ""))
 	}
 }
 
@@ -41,7 +61,7 @@ func (s *scanner) assignment(start, end, equals int) {
 		}
 	}
 	if name[0] == '-' && endsArgument(text, start, i) {
-		s.arguments(equals+1, false) // The value has slipped into the next argument.
+		s.arguments(equals+1, bareSecret) // The value has slipped into the next argument.
 		return
 	}
 	stops := ""
@@ -93,8 +113,8 @@ func (s *scanner) unassigned(start, end int) bool {
 	return false
 }
 
-// field hides the value of NAME: VALUE, in YAML, JSON, a header or a sentence.
-func (s *scanner) field(start, end, i int) {
+// afterColon hides the value of NAME: VALUE, in YAML, JSON, a header or a sentence.
+func (s *scanner) afterColon(start, end, i int) {
 	text, name := s.text, s.text[start:end]
 	spaced := isBlank(at(text, i))
 	i = skip(text, i, isBlank)
@@ -110,7 +130,12 @@ func (s *scanner) field(start, end, i int) {
 		}
 	case at(text, i) == '{' || at(text, i) == '&':
 	case line >= 0 && spaced:
-		s.scalar(i, start-line)
+		// With nothing on this line a mapping follows, whose keys speak for themselves.
+		if lineEnd(text, i) > i {
+			if to := scalarEnd(text, i, start-line); !isHarmless(text[i:to]) && strings.Trim(text[i:to], "|>+- ") != "" {
+				s.hideScalar(i, to)
+			}
+		}
 	default:
 		// Judging a word by its start keeps the time linear.
 		const enough = 128
@@ -142,27 +167,13 @@ func (s *scanner) credentialsAfterScheme(name string, i int) bool {
 	return true
 }
 
-// scalar hides an unquoted YAML value and the lines that continue it, which are
-// indented further than its key. It returns the offset reached.
-func (s *scanner) scalar(i, keyColumn int) int {
-	text := s.text
-	end := lineEnd(text, i)
-	if end == i {
-		return end // A mapping follows, whose keys speak for themselves.
+// hideScalar hides a YAML value, but not the header of a block.
+func (s *scanner) hideScalar(from, to int) {
+	value := s.text[from:to]
+	if header := firstLine(value); header != value && strings.Trim(header, "|>+- ") == "" {
+		from = skipMargin(s.text, nextLine(s.text, from))
 	}
-	if strings.Trim(text[i:end], "|>+- ") != "" {
-		s.hideValue(i, i+len(strings.TrimRight(text[i:end], " \t")))
-	}
-	for line := nextLine(text, end); line < len(text); line = nextLine(text, end) {
-		body := skipMargin(text, line)
-		if body-line <= keyColumn {
-			break
-		}
-		end = lineEnd(text, body)
-		s.hide(body, end)
-	}
-	s.done = max(s.done, end)
-	return end
+	s.hide(from, to)
 }
 
 // hideValue hides a value unless it gives nothing away.

@@ -33,9 +33,15 @@ type linker struct {
 	index map[bucket][]*item
 }
 
-// newLinker sorts the items by their onset, and indexes them as causes.
+// newLinker sorts the items by their onset, and indexes them as causes. Ties go
+// by name, so that the links do not depend on which episodes have been retired.
 func newLinker(items []*item) linker {
-	slices.SortStableFunc(items, func(a, b *item) int { return a.onset().Compare(b.onset()) })
+	slices.SortStableFunc(items, func(a, b *item) int {
+		if order := a.onset().Compare(b.onset()); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Problem, b.Problem), cmp.Compare(a.Subject, b.Subject))
+	})
 	l := linker{index: map[bucket][]*item{}}
 	for _, it := range items {
 		for _, node := range []string{"", it.Node} {

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -240,4 +241,18 @@ func TestAReadOnlyFileSystemDoesNotClearWhenItsErrorsFallSilent(t *testing.T) {
 	s.log(proof(catalog.FilesystemError, observe.Container{}), 0)
 	s.log(proof(catalog.FilesystemReadOnly, observe.Container{}), 1)
 	s.expect(1200, "FilesystemReadOnly")
+}
+
+func TestOfTwoEqualCausesTheSameIsChosenOnceOneIsRetired(t *testing.T) {
+	s := live(t)
+	full := func(path string) observe.Symptom { return observe.Symptom{Problem: catalog.DiskFull, Subject: path} }
+	s.check("disk", 0, 10, full("/a"), full("/b"))
+	s.log(proof(catalog.PodEviction, observe.Container{}), 10)
+	s.check("disk", 12, 1200, full("/a"))
+	s.check("disk", 1202, 1202)
+	want := s.History(at(1202), epoch)
+	s.Forget(at(1202))
+	if got := s.History(at(1202), epoch); len(s.past) == 0 || got.Findings[0].Subject != "/a" || !reflect.DeepEqual(got, want) {
+		t.Errorf("with %d retired, the root is %s, and was %s", len(s.past), got.Findings[0].Subject, want.Findings[0].Subject)
+	}
 }

@@ -40,10 +40,16 @@ func chaos(seed uint64, nodes ...string) []observe.Observation {
 	}
 	var all []observe.Observation
 	for now := epoch; len(all) < 400; now = now.Add(time.Duration(random.ExpFloat64() * float64(3*time.Second))) {
+		// A lull lets findings end and be retired in the middle of a run.
+		if len(all)%100 == 50 {
+			now = now.Add(causeMemory + 5*time.Minute)
+		}
 		stamp := observe.Stamp{Time: now, Node: pick(random, nodes)}
 		switch roll := random.IntN(20); {
 		case roll < 12:
-			all = append(all, symptom(stamp))
+			line := symptom(stamp)
+			line.Lasting = line.Problem == catalog.EtcdMemberDown && line.Subject == "" && random.IntN(2) == 0
+			all = append(all, line)
 		case roll < 17:
 			all = append(all, observe.Snapshot{
 				Stamp: stamp, Scope: pick(random, scopes), Symptoms: []observe.Symptom{symptom(stamp), symptom(stamp)},
@@ -80,8 +86,28 @@ func TestFindingsDoNotDependOnBatching(t *testing.T) {
 			}
 		}
 		end := lastTime(all)
-		if diff := cmp.Diff(whole.Report(end), batched.Report(end)); diff != "" {
+		if diff := cmp.Diff(whole.History(end, epoch), batched.History(end, epoch)); diff != "" {
 			t.Fatalf("seed %d: %s", seed, diff)
+		}
+	}
+}
+
+func TestCausesNeverFormACycle(t *testing.T) {
+	for seed := range uint64(seeds) {
+		all := chaos(seed, "cp-0", "cp-1", "cp-2")
+		for _, s := range []story{live(t), saved(t)} {
+			for _, o := range all {
+				s.Observe(o)
+			}
+			items, _, _ := s.judgeAll(func(*node) time.Time { return lastTime(all) }, time.Time{})
+			s.link(items)
+			for _, it := range items {
+				for cause, steps := it.cause, 0; cause != nil; cause, steps = cause.cause, steps+1 {
+					if steps == len(items) {
+						t.Fatalf("seed %d: the causes of %s %s never end", seed, it.Problem, it.Subject)
+					}
+				}
+			}
 		}
 	}
 }
@@ -99,14 +125,7 @@ func TestEveryReportIsAForestWithCausesFirst(t *testing.T) {
 				reports = append(reports, online.Report(o.Origin().Time))
 			}
 		}
-		end := lastTime(all)
-		// A cycle would belong to no tree, so its findings would go missing.
-		items, _ := offline.assess(func(*node) time.Time { return end }, time.Time{})
-		conclusion := offline.Conclude(map[string]time.Time{"cp-0": end})
-		if len(conclusion.Findings) != len(items) {
-			t.Fatalf("seed %d: %d findings of %d", seed, len(conclusion.Findings), len(items))
-		}
-		for _, r := range append(reports, conclusion) {
+		for _, r := range append(reports, offline.Conclude(map[string]time.Time{"cp-0": lastTime(all)})) {
 			earlier := map[string]bool{}
 			for _, f := range r.Findings {
 				if earlier[f.ID] || f.CausedBy != nil && !earlier[*f.CausedBy] {
@@ -136,6 +155,8 @@ func TestEveryFindingEndsOnceItsEvidenceStops(t *testing.T) {
 		for _, scope := range scopes {
 			s.Observe(observe.Snapshot{Stamp: observe.Stamp{Time: end}, Scope: scope})
 		}
+		// A stopped member logs nothing, so only its return ends its finding.
+		s.Observe(observe.Recovery{Stamp: observe.Stamp{Time: end}, Key: observe.Key{Problem: catalog.EtcdMemberDown}})
 		if left := outline(s.Report(end.Add(61 * time.Minute))); left != "" {
 			t.Fatalf("seed %d: still active: %s", seed, left)
 		}

@@ -131,7 +131,18 @@ func (e *Engine) judge(n *node, ep *episode, now time.Time) (verdict, *window) {
 
 // assess judges every episode that had not ended before since, and links them.
 func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item, []report.Grace) {
-	var items, suspects []*item
+	items, suspects, settling := e.judgeAll(horizon, since)
+	e.link(items)
+	if !e.config.Offline {
+		items = withoutWaiting(items, suspects)
+		keepEscalated(items)
+	}
+	return items, settling
+}
+
+// judgeAll sorts the episodes into findings, faults that a check is about to
+// confirm, and what grace holds back.
+func (e *Engine) judgeAll(horizon func(*node) time.Time, since time.Time) (items, suspects []*item, settling []report.Grace) {
 	holding := map[*window][]catalog.Name{}
 	consider := func(n *node, ep *episode) {
 		now := horizon(n)
@@ -151,7 +162,6 @@ func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item
 	for _, ep := range e.past {
 		consider(e.node(ep.Node), ep)
 	}
-	var settling []report.Grace
 	for _, n := range e.sortedNodes() {
 		for _, ep := range n.current() {
 			consider(n, ep)
@@ -167,12 +177,7 @@ func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item
 	if !e.ignored(observe.Key{Problem: catalog.EtcdQuorumLost, Subject: string(catalog.Etcd)}) {
 		items = append(items, e.quorumLosses(items)...)
 	}
-	e.link(items)
-	if !e.config.Offline {
-		items = withoutWaiting(items, suspects)
-		keepEscalated(items)
-	}
-	return items, settling
+	return items, suspects, settling
 }
 
 // assemble turns the items that are shown into findings, in their order.

@@ -46,14 +46,14 @@ var quotations = []quotation{
 
 // longSigns finds, in one pass, the signs that are long enough for that to be
 // fast. They are numbered as in quotations.
-var longSigns = sync.OnceValue(func() *prefilter {
-	index := &gramIndex{width: fastGram, stride: fastStride}
+var longSigns = sync.OnceValue(func() *gramIndex {
+	var signs []literal
 	for i, q := range quotations {
 		if len(q.sign) >= shortestFastLiteral {
-			index.add(i, q.sign)
+			signs = append(signs, literal{q.sign, i})
 		}
 	}
-	return &prefilter{[]*gramIndex{index}}
+	return newGramIndex(fastGram, fastStride, signs)
 })
 
 // quotedSpan finds the part of m.full that the line only quotes.

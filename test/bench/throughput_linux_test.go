@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,18 +106,32 @@ func BenchmarkLineThatMatchesNothing(b *testing.B) {
 			unmatched = append(unmatched, candidate)
 		}
 	}
-	pass := func(matcher *signature.Matcher) {
-		for i := range unmatched {
-			matcher.Match(&unmatched[i], func(observe.Observation) {})
+	// Each batch is copied first, as a reader's is. Waiting for memory would be most
+	// of the cost otherwise, and hide what more signatures add.
+	const batchLines = 500
+	batch, texts := make([]observe.Line, 0, batchLines), make([]byte, 0, 1<<20)
+	pass := func(matcher *signature.Matcher) (spent time.Duration) {
+		for lines := range slices.Chunk(unmatched, batchLines) {
+			batch, texts = append(batch[:0], lines...), texts[:0]
+			for i := range batch {
+				texts = append(texts, batch[i].Text...)
+				batch[i].Text = texts[len(texts)-len(batch[i].Text):]
+			}
+			before := cpuSoFar(b, 0)
+			for i := range batch {
+				matcher.Match(&batch[i], func(observe.Observation) {})
+			}
+			spent += cpuSoFar(b, 0) - before
 		}
+		return spent
 	}
 	// Taking turns gives both the same share of whatever else the machine does.
 	const rounds = 100
 	var spent [2]time.Duration
-	for round := range 2 * rounds {
-		before := cpuSoFar(b, 0)
-		pass([]*signature.Matcher{usual, larger}[round%2])
-		spent[round%2] += cpuSoFar(b, 0) - before
+	runtime.GC()
+	for range rounds {
+		spent[0] += pass(usual)
+		spent[1] += pass(larger)
 	}
 	allocations := testing.AllocsPerRun(5, func() { pass(usual) }) / float64(len(unmatched))
 	results.judge(fmt.Sprintf("A line that matches none of %d signatures", len(builtin)),

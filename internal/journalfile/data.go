@@ -25,14 +25,20 @@ type dataReader struct {
 	// cache is a hash table by offset, emptied when it is half full.
 	cache  *[cacheSize]cachedField
 	cached int
-	// ignored holds, by position in the entry, the last object that was of no
-	// use. One sender's entries list mostly the same ones, which saves the hashing.
-	ignored [32]uint64
-	names   names
+	lead   lead
+	names  names
 	// candidates are the current entry's objects that may hold its message.
 	candidates []uint64
 	stored     []byte
 	expander   expander
+}
+
+// lead is how the last entry's list of objects began, and what those say. The list
+// is in order of age, so one sender's entries differ only at its end.
+type lead struct {
+	items    []byte
+	sender   Sender
+	hostname string
 }
 
 type cachedField struct {
@@ -59,47 +65,57 @@ func (d *dataReader) remember(offset uint64, f field) {
 }
 
 // readFields fills in the current entry from its list of data objects.
-func (r *Reader) readFields(entryOffset uint64, items []byte, itemSize uint64) error {
-	d := &r.data
+func (r *Reader) readFields(entryOffset uint64, items []byte, itemSize int) error {
+	d, e := &r.data, &r.entry
 	if d.cache == nil {
 		d.cache = new([cacheSize]cachedField)
 	}
 	d.candidates = d.candidates[:0]
-	var fresh field
-	for position := uint(0); uint64(len(items)) >= itemSize; position, items = position+1, items[itemSize:] {
-		offset := uint64(le.Uint32(items))
+	if !bytes.HasPrefix(items, d.lead.items) {
+		d.lead = lead{items: d.lead.items[:0]}
+	}
+	e.Sender, e.Hostname = d.lead.sender, d.lead.hostname
+	for at := len(d.lead.items); at+itemSize <= len(items); at += itemSize {
+		offset := uint64(le.Uint32(items[at:]))
 		if !r.header.compact {
-			offset = le.Uint64(items)
+			offset = le.Uint64(items[at:])
 		}
 		if offset < r.header.firstObject || offset >= entryOffset {
 			return errDamaged
 		}
-		ignored := &d.ignored[position%uint(len(d.ignored))]
-		if *ignored == offset {
+		f, recurs, err := r.field(offset)
+		switch {
+		case err != nil:
+			return err
+		case f.kind == fieldMessage || f.kind == fieldPacked:
+			d.candidates = append(d.candidates, offset)
 			continue
 		}
-		slot := d.slot(offset)
-		f := &slot.field
-		if slot.offset == 0 {
-			var err error
-			if fresh, err = r.readField(offset); err != nil {
-				return err
+		e.apply(&f)
+		if recurs && at == len(d.lead.items) {
+			d.lead.items = append(d.lead.items, items[at:at+itemSize]...)
+			if f.kind != fieldIgnored {
+				d.lead.sender, d.lead.hostname = e.Sender, e.Hostname
 			}
-			// Most new objects, such as messages and timestamps, never recur.
-			if f = &fresh; offset < r.previous {
-				d.remember(offset, fresh)
-			}
-		}
-		switch f.kind {
-		case fieldMessage, fieldPacked:
-			d.candidates = append(d.candidates, offset)
-		case fieldIgnored:
-			*ignored = offset
-		default:
-			r.entry.apply(f)
 		}
 	}
 	return nil
+}
+
+// field reads a data object, and reports whether an earlier entry has it too.
+func (r *Reader) field(offset uint64) (f field, recurs bool, err error) {
+	// Most new objects, such as messages and timestamps, never recur.
+	if offset > r.previous {
+		f, err = r.readField(offset)
+		return f, false, err
+	}
+	if slot := r.data.slot(offset); slot.offset != 0 {
+		return slot.field, true, nil
+	}
+	if f, err = r.readField(offset); err == nil {
+		r.data.remember(offset, f)
+	}
+	return f, true, err
 }
 
 func (r *Reader) readField(offset uint64) (field, error) {

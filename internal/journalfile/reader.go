@@ -158,7 +158,7 @@ func (r *Reader) readEntry(offset, size uint64) error {
 	if e := &r.entry; e.Seqnum <= r.seqnum || e.Seqnum > r.header.Tail.Seqnum || e.Realtime == 0 {
 		return errDamaged
 	}
-	return r.readFields(offset, raw[entryHeaderSize:], itemSize)
+	return r.readFields(offset, raw[entryHeaderSize:], int(itemSize))
 }
 
 func parseStamp(raw []byte) Stamp {

@@ -118,7 +118,7 @@ func (ep *episode) absorb(s *observe.Symptom) {
 		ep.Since = moment.Earlier(moment.Earlier(ep.Since, s.Time), s.Since)
 	}
 	if ep.Container.Pod == "" && s.Container != (observe.Container{}) {
-		ep.Container = cloneContainer(s.Container)
+		ep.Container = s.Container.Clone()
 		ep.Component = s.Component
 	}
 }
@@ -220,11 +220,4 @@ func shorten(text string, limit int) string {
 
 func cleanSubject(subject string) string {
 	return safetext.Truncate(safetext.Line(subject), maxSubjectBytes)
-}
-
-func cloneContainer(c observe.Container) observe.Container {
-	for _, field := range []*string{&c.Namespace, &c.Pod, &c.Name, &c.UID, &c.ID} {
-		*field = strings.Clone(safetext.Truncate(*field, maxSubjectBytes))
-	}
-	return c
 }

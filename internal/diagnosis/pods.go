@@ -28,7 +28,7 @@ func (n *node) identify(id observe.Identity) {
 	if id.Container.ID == "" {
 		return
 	}
-	id.Container, id.Sandbox = cloneContainer(id.Container), strings.Clone(shortID(id.Sandbox))
+	id.Container, id.Sandbox = id.Container.Clone(), strings.Clone(shortID(id.Sandbox))
 	key := shortID(id.Container.ID)
 	if old, known := n.containers.get(key); known {
 		id.Container, id.Sandbox = fill(id.Container, old.Container), cmp.Or(id.Sandbox, old.Sandbox)
@@ -70,7 +70,7 @@ func (e *Engine) nameUnnamed(n *node, s *observe.Symptom) {
 		}
 		e.retire(n, known, s.Time)
 	}
-	ep.Subject, ep.Container, ep.Component = strings.Clone(s.Subject), cloneContainer(named), s.Component
+	ep.Subject, ep.Container, ep.Component = strings.Clone(s.Subject), named.Clone(), s.Component
 	n.episodes[ep.Problem][ep.Subject] = ep
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // Container names a pod or one of its containers, as far as that is known.
@@ -26,6 +27,28 @@ func (c Container) String() string {
 		return "container " + c.ID[:min(len(c.ID), shortID)]
 	}
 	return strings.Trim(c.Namespace+"/"+c.Pod+"/"+c.Name, "/")
+}
+
+// MaxName is the length of the longest name in Kubernetes.
+const MaxName = 253
+
+// Clone cuts each name to MaxName and copies it, so that the result does not
+// share the memory of the line that it was read from.
+func (c Container) Clone() Container {
+	fields := [...]*string{&c.Namespace, &c.Pod, &c.Name, &c.UID, &c.ID}
+	for _, field := range fields {
+		*field = safetext.Truncate(*field, MaxName)
+	}
+	// One allocation serves all five.
+	joined := make([]byte, 0, 512)
+	for _, field := range fields {
+		joined = append(joined, *field...)
+	}
+	rest := string(joined)
+	for _, field := range fields {
+		*field, rest = rest[:len(*field)], rest[len(*field):]
+	}
+	return c
 }
 
 // IsStatic reports whether the pod comes from a manifest. The kubelet gives

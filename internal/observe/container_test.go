@@ -33,3 +33,14 @@ func TestAPodIsKnownByNamespaceAndName(t *testing.T) {
 		}
 	}
 }
+
+func TestACloneHasTheSameNamesWithinTheLimit(t *testing.T) {
+	whole := Container{Namespace: "shop", Pod: "cart-0", UID: "0b9e", ID: "3c7a"}
+	if got := whole.Clone(); got != whole {
+		t.Errorf("%+v became %+v", whole, got)
+	}
+	long := Container{Pod: strings.Repeat("p", 1000), Name: strings.Repeat("n", 1000), ID: "3c7a"}.Clone()
+	if len(long.Pod) > MaxName || !strings.HasPrefix(long.Name, "nnn") || long.ID != "3c7a" {
+		t.Errorf("got %+v", long)
+	}
+}

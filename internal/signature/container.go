@@ -12,12 +12,15 @@ const (
 	regularPod = "regular"
 )
 
-// readContainer finds the pod and container that a kubelet's line names, as
-// NAME_NAMESPACE(UID):CONTAINER or in structured or JSON fields.
+// readContainer finds the pod and container that a line names: in structured or
+// JSON fields, as NAME_NAMESPACE(UID):CONTAINER, or in containerd's RunPodSandbox.
 func readContainer(m *message) observe.Container {
 	c := podOfField(m.field("pod"))
 	if c.Pod == "" {
 		c, _ = nextTextPod(m.full)
+	}
+	if c.Pod == "" {
+		c = podOfSandbox(after(m.full, "RunPodSandbox for "))
 	}
 	if c.UID == "" && c.Pod != "" {
 		c.UID = m.field("podUID")
@@ -49,6 +52,20 @@ func podOfField(text string) observe.Container {
 		return observe.Container{}
 	}
 	return observe.Container{Namespace: namespace, Pod: pod}
+}
+
+// podOfSandbox reads &PodSandboxMetadata{Name:NAME,Uid:UID,Namespace:NAMESPACE,...}
+// or name:"NAME" uid:"UID" namespace:"NAMESPACE".
+func podOfSandbox(text string) observe.Container {
+	for _, form := range [...]struct{ pod, uid, namespace string }{
+		{"&PodSandboxMetadata{Name:", ",Uid:", ",Namespace:"},
+		{`name:"`, ` uid:"`, ` namespace:"`},
+	} {
+		if rest, ok := strings.CutPrefix(text, form.pod); ok {
+			return observe.Container{Pod: word(rest), UID: word(after(rest, form.uid)), Namespace: word(after(rest, form.namespace))}
+		}
+	}
+	return observe.Container{}
 }
 
 // nextTextPod finds the first NAME_NAMESPACE(UID), and returns what follows it.
@@ -101,7 +118,7 @@ func firstID(text string) string {
 	for start := 0; start+length <= len(text); {
 		end := start + length
 		i := end
-		for i > start && isHex(text[i-1]) {
+		for i > start && hexBytes[text[i-1]] {
 			i--
 		}
 		switch {
@@ -115,5 +132,3 @@ func firstID(text string) string {
 	}
 	return ""
 }
-
-func isHex(b byte) bool { return isDigit(b) || 'a' <= b && b <= 'f' }

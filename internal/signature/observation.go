@@ -12,12 +12,9 @@ import (
 	"github.com/nodediag/nodediag/internal/safetext"
 )
 
-// Limits on what is kept of a line, in bytes. Diagnosis cuts evidence much
+// evidenceLimit is how many bytes are kept of a line. Diagnosis cuts evidence much
 // shorter, but only after it has redacted it.
-const (
-	evidenceLimit = 16 << 10
-	nameLimit     = 253
-)
+const evidenceLimit = 16 << 10
 
 // observe emits what a matching line means, and reports whether that was anything.
 func (r *rule) observe(m *message, emit func(observe.Observation)) (emitted bool) {
@@ -32,7 +29,7 @@ func (r *rule) observe(m *message, emit func(observe.Observation)) (emitted bool
 
 func (r *rule) observeAbout(m *message, container observe.Container, emit func(observe.Observation)) bool {
 	component := r.component(m, container)
-	container = detach(container)
+	container = container.Clone()
 	switch {
 	case r.Identity:
 		if container.ID == "" {
@@ -132,8 +129,4 @@ func (r *rule) evidence(m *message) report.Evidence {
 }
 
 // keep copies a name out of the line, whose memory the caller will reuse.
-func keep(name string) string { return strings.Clone(safetext.Truncate(name, nameLimit)) }
-
-func detach(c observe.Container) observe.Container {
-	return observe.Container{Namespace: keep(c.Namespace), Pod: keep(c.Pod), Name: keep(c.Name), UID: keep(c.UID), ID: keep(c.ID)}
-}
+func keep(name string) string { return strings.Clone(safetext.Truncate(name, observe.MaxName)) }

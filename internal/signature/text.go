@@ -25,7 +25,7 @@ func until(text, stops string) string {
 // word returns the name that text begins with.
 func word(text string) string {
 	end := 0
-	for end < len(text) && isNameByte(text[end]) {
+	for end < len(text) && nameBytes[text[end]] {
 		end++
 	}
 	return text[:end]
@@ -34,15 +34,26 @@ func word(text string) string {
 // lastWord returns the name that text ends with.
 func lastWord(text string) string {
 	start := len(text)
-	for start > 0 && isNameByte(text[start-1]) {
+	for start > 0 && nameBytes[text[start-1]] {
 		start--
 	}
 	return text[start:]
 }
 
-func isNameByte(b byte) bool {
-	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || isDigit(b) || b == '-' || b == '.'
+// byteSet tests a byte without a branch, which IDs would send either way at random.
+type byteSet [256]bool
+
+func newByteSet(members string) (set byteSet) {
+	for i := range len(members) {
+		set[members[i]] = true
+	}
+	return set
 }
+
+var (
+	nameBytes = newByteSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-.")
+	hexBytes  = newByteSet("0123456789abcdef")
+)
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 

@@ -341,7 +341,8 @@
   identity: true
   writers: [runtime]
   literals: [returns sandbox id]
-  pattern: 'RunPodSandbox for (?:&PodSandboxMetadata\{Name:(?P<pod>[^,]+),Uid:(?P<uid>[^,]*),Namespace:(?P<namespace>[^,]+),|name:"(?P<pod>[^"]+)" +uid:"(?P<uid>[^"]*)" +namespace:"(?P<namespace>[^"]+)").*? returns sandbox id "(?P<id>\w+)'
+  when: [container.pod is known]
+  about: container
   examples:
     - 'time="2025-03-04T10:00:01Z" level=info msg="RunPodSandbox for &PodSandboxMetadata{Name:cart-0,Uid:0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60,Namespace:shop,Attempt:0,} returns sandbox id \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\""'
     - 'time="2026-03-04T10:00:01Z" level=info msg="RunPodSandbox for name:\"cart-0\"  uid:\"0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60\"  namespace:\"shop\" returns sandbox id \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\""'

@@ -45,9 +45,8 @@ var (
 
 // IsListing reports whether a text that has no log lines is a list of processes.
 func IsListing(head []byte) bool {
-	const firstLines = 1024
-	head = head[:min(len(head), 8*firstLines)]
-	return header().Match(head[:min(len(head), firstLines)]) || row().Match(head)
+	const headerWithin, rowWithin = 1 << 10, 8 << 10
+	return header().Match(head[:min(len(head), headerWithin)]) || row().Match(head[:min(len(head), rowWithin)])
 }
 
 // tally counts processes of one kind, and keeps the first as evidence.
@@ -70,17 +69,31 @@ type execs struct {
 }
 
 type listing struct {
-	// elapsedColumn is where the header has the age, or -1.
-	elapsedColumn int
-	zombies       tally
-	programs      map[string]bool
-	containers    map[string]*execs
+	// columns are the header's names, if there is one.
+	columns    []string
+	zombies    tally
+	programs   map[string]bool
+	containers map[string]*execs
+	// lastConmon is the PID of the latest: ps -L repeats a row for each thread.
+	lastConmon string
+}
+
+func newListing(header []byte) *listing {
+	return &listing{columns: strings.Fields(string(header)), programs: map[string]bool{}, containers: map[string]*execs{}}
+}
+
+// field is what a row has in the named column, or empty.
+func (l *listing) field(row []byte, column string) string {
+	if at, fields := slices.Index(l.columns, column), bytes.Fields(row); at >= 0 && at < len(fields) {
+		return string(fields[at])
+	}
+	return ""
 }
 
 // Read returns the symptoms in a listing. They have no stamp, and their evidence
 // names no source.
 func Read(text io.Reader) (symptoms []observe.Symptom, lines int, err error) {
-	l := listing{elapsedColumn: -1, programs: map[string]bool{}, containers: map[string]*execs{}}
+	l := newListing(nil)
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(nil, maxLine)
 	for scanner.Scan() {
@@ -94,8 +107,7 @@ func Read(text io.Reader) (symptoms []observe.Symptom, lines int, err error) {
 			}
 		case bytes.Contains(line, []byte("PID")) && header().Match(line):
 			// A file may hold several listings, and the last one is the state.
-			l.elapsedColumn = slices.Index(strings.Fields(string(line)), "ELAPSED")
-			l.zombies, l.programs, l.containers = tally{}, map[string]bool{}, map[string]*execs{}
+			l = newListing(line)
 		case bytes.Contains(line, []byte("conmon")) && execConmon().Match(line):
 			l.addExec(line, lines)
 		}
@@ -109,6 +121,11 @@ func (l *listing) addExec(line []byte, number int) {
 	if id == nil || limit == nil {
 		return
 	}
+	pid := l.field(line, "PID")
+	if pid != "" && pid == l.lastConmon {
+		return
+	}
+	l.lastConmon = pid
 	of := l.containers[string(id[1])]
 	if of == nil {
 		if len(l.containers) == maxContainers {
@@ -118,12 +135,10 @@ func (l *listing) addExec(line []byte, number int) {
 		l.containers[string(id[1])] = of
 	}
 	of.all.add(line, number)
-	if fields := strings.Fields(string(line)); l.elapsedColumn >= 0 && l.elapsedColumn < len(fields) {
-		seconds, _ := strconv.Atoi(string(limit[1]))
-		if age := parseElapsed(fields[l.elapsedColumn]); age > time.Duration(seconds)*time.Second+overdue {
-			of.oldest = max(of.oldest, age)
-			of.late.add(line, number)
-		}
+	seconds, _ := strconv.Atoi(string(limit[1]))
+	if age := parseElapsed(l.field(line, "ELAPSED")); age > time.Duration(seconds)*time.Second+overdue {
+		of.oldest = max(of.oldest, age)
+		of.late.add(line, number)
 	}
 }
 

@@ -19,12 +19,13 @@ func TestRead(t *testing.T) {
 		listing string
 		want    []string
 	}{
-		"healthy":              {head + "7 Ss 3" + probe + "8 Ss 2-01:00:00" + hook + "9 Z 1 [runc] <defunct>\n", nil},
-		"other zombies":        {head + strings.Repeat("9 Z 100 [sh] <defunct>\n", 5), nil},
-		"zombies after grep":   {aux + "[conmon] <defunct>\n" + aux + "[runc:[2:INIT]] <defunct>\n", []string{"ExecProcessLeak: 2 defunct conmon and runc processes have not been reaped"}},
-		"past its timeout":     {head + "7 Ts 02:10" + probe, []string{"ExecProbeHang: An exec probe's conmon has run for 2m10s, long past its timeout"}},
-		"piled up":             {strings.Repeat(aux+probe, 4), []string{"ExecProcessLeak: 4 conmons of exec probes have piled up in one container"}},
-		"only the last counts": {strings.Repeat(head+"7 Ss 3"+probe, 5), nil},
+		"healthy":               {head + "7 Ss 3" + probe + "8 Ss 2-01:00:00" + hook + "9 Z 1 [runc] <defunct>\n", nil},
+		"other zombies":         {head + strings.Repeat("9 Z 100 [sh] <defunct>\n", 5), nil},
+		"zombies after grep":    {aux + "[conmon] <defunct>\n" + aux + "[runc:[2:INIT]] <defunct>\n", []string{"ExecProcessLeak: 2 defunct conmon and runc processes have not been reaped"}},
+		"past its timeout":      {head + "7 Ts 02:10" + probe, []string{"ExecProbeHang: An exec probe's conmon has run for 2m10s, long past its timeout"}},
+		"piled up":              {strings.Repeat(aux+probe, 4), []string{"ExecProcessLeak: 4 conmons of exec probes have piled up in one container"}},
+		"a row for each thread": {head + strings.Repeat("7 Ssl 3"+probe, 2) + strings.Repeat("8 Ssl 3"+probe, 2), nil},
+		"only the last counts":  {strings.Repeat(head+"7 Ss 3"+probe, 5), nil},
 	} {
 		symptoms, _, err := Read(strings.NewReader(test.listing))
 		var got []string

@@ -33,6 +33,12 @@ func TestOneNodeIsDiagnosedWithAllTheOthers(t *testing.T) {
 	}
 }
 
+func TestTheClusterCanBeSelectedInNodesLogs(t *testing.T) {
+	got := run(t, Options{Paths: []string{twoMembersDown}, Nodes: []string{"cluster"}})
+	mentions(t, places(got), "EtcdQuorumLost on cluster")
+	equal(t, "start", got.Input.From, run(t, Options{Paths: []string{twoMembersDown}}).Input.From)
+}
+
 // memberBundles has a bundle for each member, which was down for ten minutes from
 // the given minute, or never if that is negative.
 func memberBundles(t *testing.T, minutes ...int) tree {

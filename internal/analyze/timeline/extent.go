@@ -63,8 +63,12 @@ func (e *Extent) Cover(selection *Options, node string, start, end time.Time) {
 }
 
 func (e *Extent) addNode(selection *Options, node string) bool {
-	if e.addKnownNode(node); !selection.Selects(node) {
-		return false
+	e.addKnownNode(node)
+	if !selection.Selects(node) {
+		// The cluster has no log of its own: any node's may show its findings.
+		if node = diagnosis.Cluster; !selection.Selects(node) {
+			return false
+		}
 	}
 	e.Nodes = insertSorted(e.Nodes, node)
 	return true

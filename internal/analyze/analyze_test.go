@@ -171,6 +171,15 @@ func TestInputIsAccountedFor(t *testing.T) {
 	}
 }
 
+func TestSkippedFilesBeyondTheLimitAreCounted(t *testing.T) {
+	files := tree{"kubelet.log": render(outage(), iso)}
+	for i := range maxListed + 7 {
+		files[fmt.Sprint(i)] = ""
+	}
+	skipped := analyzeText(t, files.tarred()).Input.Skipped
+	equal(t, "the last entries", skipped[maxListed:], []report.Skipped{{Path: "7 more files", Reason: reasonEmpty, Unnamed: 7}})
+}
+
 func TestNarrowing(t *testing.T) {
 	files := tree{"journal": render(slices.Concat(outage(), onHost("master-1.example.com", later(time.Hour, outage()))), iso)}
 	for name, test := range map[string]struct {

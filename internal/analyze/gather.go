@@ -30,14 +30,13 @@ type gathering struct {
 	ofNode          bool
 	foreign         []*timeline.Track
 	skipsByReason   map[string]int
-	furtherSkips    map[string]int
 	furtherWarnings int
 }
 
 func newGathering(options Options) *gathering {
 	return &gathering{
 		options: options, timeline: timeline.New(options.timeline()), directories: map[string]*manifestDirectory{},
-		skipsByReason: map[string]int{}, furtherSkips: map[string]int{},
+		skipsByReason: map[string]int{},
 	}
 }
 
@@ -58,11 +57,9 @@ func (g *gathering) skip(path, reason string) {
 	if _, known := g.skipsByReason[reason]; !known && len(g.skipsByReason) >= maxListed {
 		reason = "unreadable"
 	}
-	if g.skipsByReason[reason]++; g.skipsByReason[reason] > maxListed {
-		g.furtherSkips[reason]++
-		return
+	if g.skipsByReason[reason]++; g.skipsByReason[reason] <= maxListed {
+		g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: path, Reason: reason})
 	}
-	g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: path, Reason: reason})
 }
 
 func (g *gathering) warn(path, text string) {
@@ -79,8 +76,10 @@ func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
 	for _, name := range slices.Sorted(maps.Keys(g.directories)) {
 		g.examine(g.directories[name], onlyManifests)
 	}
-	for _, reason := range slices.Sorted(maps.Keys(g.furtherSkips)) {
-		g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: fmt.Sprintf("%d more files", g.furtherSkips[reason]), Reason: reason})
+	for _, reason := range slices.Sorted(maps.Keys(g.skipsByReason)) {
+		if unnamed := g.skipsByReason[reason] - maxListed; unnamed > 0 {
+			g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: fmt.Sprintf("%d more files", unnamed), Reason: reason, Unnamed: unnamed})
+		}
 	}
 	if g.furtherWarnings > 0 {
 		g.input.Warnings = append(g.input.Warnings, fmt.Sprintf("%d more warnings", g.furtherWarnings))

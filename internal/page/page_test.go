@@ -135,6 +135,12 @@ func TestPageWithNothingToChart(t *testing.T) {
 	}
 }
 
+func TestUnnamedSkippedFilesAreCounted(t *testing.T) {
+	if got := html(t, Data{Report: new(rendertest.Analysis())}); !strings.Contains(got, "<summary>2,006 files</summary>") {
+		t.Errorf("want 2,006 skipped files in\n%s", got)
+	}
+}
+
 func TestEachBurstOfTroubleGetsACloseUp(t *testing.T) {
 	r := rendertest.Analysis()
 	titles := func() (all []string) {

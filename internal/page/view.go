@@ -87,6 +87,14 @@ func (*view) Periods() []string { return []string{"15m", "1h", "6h", "1d", "7d"}
 // HasPanel reports whether anything on the page can be chosen.
 func (v *view) HasPanel() bool { return len(v.Findings) > 0 || len(v.Charts) > 0 }
 
+// SkippedFiles counts the files that an analysis did not read.
+func (v *view) SkippedFiles() (files int) {
+	for _, skipped := range v.Report.Input.Skipped {
+		files += skipped.Files()
+	}
+	return files
+}
+
 // end is where the finding's bar stops. Saved logs show a fault only as far as
 // its last evidence.
 func (f *finding) end(r *report.Report) time.Time {

@@ -112,7 +112,7 @@ func (p *reportPrinter) skipped(files []report.Skipped) []string {
 	const named = 3
 	total, seen := map[string]int{}, map[string]int{}
 	for _, file := range files {
-		total[file.Reason]++
+		total[file.Reason] += file.Files()
 	}
 	var items []string
 	for _, file := range files {

@@ -135,4 +135,9 @@ type Input struct {
 type Skipped struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+	// Unnamed is set if the entry stands for that many files, which Path then says.
+	Unnamed int `json:"unnamed,omitempty"`
 }
+
+// Files is how many files the entry stands for.
+func (s Skipped) Files() int { return max(s.Unnamed, 1) }

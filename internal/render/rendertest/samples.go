@@ -82,6 +82,7 @@ func Analysis() report.Report {
 	for i := range 5 {
 		input.Skipped = append(input.Skipped, report.Skipped{Path: fmt.Sprintf("%d.log", i), Reason: "empty"})
 	}
+	input.Skipped = append(input.Skipped, report.Skipped{Path: "2000 more files", Reason: "empty", Unnamed: 2000})
 	return report.Report{
 		Version: report.Version, Time: input.To, Input: input,
 		Findings: []report.Finding{second, quorum, stray, first},

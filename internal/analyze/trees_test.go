@@ -149,6 +149,13 @@ func TestPastedObjects(t *testing.T) {
 	}
 }
 
+func TestObjectsTimesInOtherSpellings(t *testing.T) {
+	for _, spelling := range []string{`2024-03-05 09:00:00+00:00`, `"2024-03-05 09:00:00Z"`, `"2024-03-05T10:00:00+0100"`} {
+		got := analyzeText(t, strings.Replace(nodesYAML, `"2024-03-05T09:00:00Z"`, spelling, 1))
+		equal(t, spelling, find(t, got, catalog.NodeHeartbeatFailing).Since, began.Add(-time.Hour))
+	}
+}
+
 func TestSosreport(t *testing.T) {
 	const root = "sosreport-master-0-2024/"
 	got := tree{

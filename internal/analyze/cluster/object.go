@@ -1,9 +1,11 @@
 package cluster
 
 import (
-	"encoding/json"
+	"bytes"
 	"strings"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/analyze/logline"
 )
 
 // object has the fields that matter of every kind that is read.
@@ -107,10 +109,12 @@ type reporter struct {
 // timestamp is zero where the text is missing, malformed or a placeholder.
 type timestamp struct{ time.Time }
 
+// UnmarshalJSON also takes the times that a YAML tool has written again, with a
+// space for the T or no colon in the offset.
 func (t *timestamp) UnmarshalJSON(text []byte) error {
-	var moment time.Time
-	if json.Unmarshal(text, &moment) == nil && moment.Year() > 2000 && moment.Year() < 2200 {
-		t.Time = moment.UTC()
+	const placeholderUntil = 2000
+	if at := logline.OwnClock(bytes.Trim(text, `"`)).Time(); at.Year() > placeholderUntil {
+		t.Time = at
 	}
 	return nil
 }

@@ -2,9 +2,14 @@ package analyze
 
 import (
 	"cmp"
+	"io"
 	"slices"
+	"strings"
 
+	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
+	"github.com/nodediag/nodediag/internal/analyze/walk"
+	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/diagnosis"
 	"github.com/nodediag/nodediag/internal/observe"
@@ -73,4 +78,18 @@ func (g *gathering) quorumLosses(findings []report.Finding, extent *timeline.Ext
 			return isClusterQuorum(&known) && known.Since.Equal(loss.Since)
 		})
 	})
+}
+
+func (r *fileReader) readBundle(file *walk.File, text io.Reader) {
+	decoded, err := bundle.Decode(text)
+	if err == nil {
+		r.out.send(func(g *gathering) { g.bundles = append(g.bundles, decoded) })
+	}
+	r.account(file, err == nil, scan.Result{OfNode: true, Err: err}, "")
+}
+
+// isForPeople recognises the members of a bundle that its index sums up already.
+func isForPeople(file *walk.File) bool {
+	_, inside, ok := strings.Cut(file.Place, "/"+bundle.Directory)
+	return ok && strings.Count(inside, "/") < file.Depth && bundle.Directory+inside != bundle.Index
 }

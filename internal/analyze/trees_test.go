@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"archive/tar"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -142,10 +143,34 @@ func TestOpenShiftTrees(t *testing.T) {
 }
 
 func TestPastedObjects(t *testing.T) {
-	for _, text := range []string{"$ oc get nodes -o yaml\n" + nodesYAML + "$ \n", "```yaml\n" + nodesYAML + "```\n", mishaps()["UTF-16"](nodesYAML)} {
-		got := analyzeText(t, text)
-		equal(t, "findings", places(got), places(analyzeText(t, nodesYAML)))
-		equal(t, "warnings", got.Input.Warnings, nil)
+	for _, object := range []string{nodesYAML, podsJSON} {
+		want := outline(analyzeText(t, object))
+		for name, text := range map[string]string{
+			"prompts":       "$ oc get all -o yaml\n" + object + "$ \n",
+			"fences":        "```yaml\n" + object + "```\n",
+			"ticket":        "We see this: " + strings.Repeat("a long line ", 500) + "\n\n```\n$ oc get all\n" + object + "```\nAny idea: what next?\n",
+			"prompt, fence": "$ oc get all\n{code}\n" + object + "{code}\n",
+			"colours":       eachLine(object, func(_ int, line string) string { return "\x1b[1;39m" + line + "\x1b[0m" }),
+			"UTF-16":        mishaps()["UTF-16"](object),
+		} {
+			got := analyzeText(t, text)
+			equal(t, name, outline(got), want)
+			equal(t, name+": warnings", got.Input.Warnings, nil)
+		}
+	}
+	ticket := "Our manifest:\n```\n" + etcdManifest + "```\n"
+	equal(t, "a manifest in a ticket", places(analyzeText(t, ticket)), nil)
+	find(t, analyzeText(t, ticket+"And the log:\n```\n"+render(outage(), iso)+"```\n"), catalog.APIServerTimeout)
+}
+
+func TestWhatKubectlPrintsIsNoBrokenManifest(t *testing.T) {
+	for name, text := range map[string]string{
+		"describe":         "Name: cart-0\nMessage: containers with unready status: [cart]\nEvents:\n  Normal Pulled Container image is present\n",
+		"get, with stderr": "Warning: this version is deprecated\n" + etcdManifest + "status:\n  phase: Running\n",
+	} {
+		if got, err := try(t, Options{Paths: []string{"-"}, Stdin: strings.NewReader(text)}); !errors.Is(err, ErrNothingUnderstood) {
+			t.Errorf("%s gave %q and %v, want nothing understood", name, outline(got), err)
+		}
 	}
 }
 
@@ -187,11 +212,13 @@ func TestManifestsBeforeTheyArePutInPlace(t *testing.T) {
 	split := strings.Replace(etcdManifest, "--data-dir=", "--data-dir, =", 1)
 	root := tree{
 		"good.yaml": etcdManifest, "split.yaml": split, "broken.yaml": etcdManifest + "  bad: [", "fenced.yaml": "```\n" + etcdManifest + "```\n",
+		"prompt.yaml": "[root@oak ~]# cat etcd.yaml\n" + etcdManifest,
 		"policy.yaml": "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: []\n",
 		"new/a.yaml":  etcdManifest, "new/b.yaml": etcdManifest, "new/README.md": "Copy these.\n",
 	}.write(t)
 	for name, want := range map[string][]string{
 		"good.yaml": nil, "split.yaml": {"StaticPodBadCommand on unknown"}, "new": {"StaticPodDuplicate on unknown"},
+		"prompt.yaml": {"StaticPodInvalid on unknown"},
 		"broken.yaml": {"StaticPodInvalid on unknown"}, "fenced.yaml": {"StaticPodInvalid on unknown"}, "policy.yaml": {"StaticPodInvalid on unknown"},
 	} {
 		equal(t, name, places(run(t, Options{Paths: []string{filepath.Join(root, name)}})), want)

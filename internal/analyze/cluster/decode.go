@@ -27,7 +27,7 @@ var (
 	objectStart = lazyre.New(`^(?:\s*\[?\s*\{\s*"(?:apiVersion|kind|items|metadata|spec)"\s*:|` +
 		`(?:\s*(?:#.*|---.*|%YAML.*|)\n)*(?:- )?["']?(?:apiVersion|kind|items|metadata|spec)["']?:)`)
 	// A volume has items too, but only a list has them at the top.
-	served = lazyre.New(`(?m)^items:|\A\s*(?:\[|\{(?:\s*"(?:apiVersion|kind)"\s*:\s*"[^"]*"\s*,)*\s*"items")|` +
+	served = lazyre.New(`(?m)^items:|\A\s*(?:\[\s*\{|\{(?:\s*"(?:apiVersion|kind)"\s*:\s*"[^"]*"\s*,)*\s*"items")|` +
 		`(?:^[ -]*|")(?:resourceVersion"?:\s*['"]?\d|phase"?:\s*"?[A-Z]|(?:conditions|involvedObject|regarding)"?:\s*(?:$|[\[{]))`)
 	podKind    = lazyre.New(`(?m)(?:^|")kind["']?:\s*["']?Pod\b`)
 	wantedKind = lazyre.New(`\b(?:Node|Pod|Event|ClusterOperator|MachineConfigPool|involvedObject|nodeName|nodeInfo)\b`)

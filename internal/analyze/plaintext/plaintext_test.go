@@ -91,7 +91,7 @@ func FuzzClean(f *testing.F) {
 	f.Add([]byte("a\x1b[1mb\n\x1b]0;t\a{\"a\":\n1}\u00a0"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text := []byte(readAll(t, Decode(bytes.NewReader(data))))
-		readAll(t, ObjectPerLine(Unpaste(bytes.NewReader(text))))
+		readAll(t, ObjectPerLine(Unpaste(text, bytes.NewReader(text))))
 		lines := bytes.Count(text, []byte("\n"))
 		if cleaned := Clean(text); bytes.Count(cleaned, []byte("\n")) != lines || bytes.IndexByte(cleaned, escape) >= 0 {
 			t.Errorf("%q lost a line or kept an escape", cleaned)

@@ -138,19 +138,3 @@ func nothingUnderstood(input *report.Input) error {
 	}
 	return fmt.Errorf("%w (%s)", ErrNothingUnderstood, cmp.Or(strings.Join(details, "; "), "there are no files"))
 }
-
-// checkSelection refuses to call healthy what the flags have left nothing of.
-func checkSelection(options *Options, extent *timeline.Extent) error {
-	for _, name := range options.Nodes {
-		one := timeline.Options{Nodes: []string{name}}
-		if name != diagnosis.Cluster && !slices.ContainsFunc(extent.AllNodes, one.Selects) {
-			return fmt.Errorf("no file is from the node %q: the nodes are %s", name, cmp.Or(strings.Join(extent.AllNodes, ", "), "not named"))
-		}
-	}
-	if len(extent.Nodes) == 0 {
-		const layout = "2006-01-02T15:04:05Z"
-		return fmt.Errorf("nothing lies between --since and --until: the input runs from %s to %s",
-			extent.AllFrom.Format(layout), extent.AllTo.Format(layout))
-	}
-	return nil
-}

@@ -1,7 +1,10 @@
 package analyze
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
@@ -59,4 +62,20 @@ func isMemberDown(finding *report.Finding) bool {
 
 func isClusterQuorum(finding *report.Finding) bool {
 	return finding.Problem == catalog.EtcdQuorumLost && finding.Node == diagnosis.Cluster
+}
+
+// checkSelection refuses to call healthy what the flags have left nothing of.
+func checkSelection(options *Options, extent *timeline.Extent) error {
+	for _, name := range options.Nodes {
+		one := timeline.Options{Nodes: []string{name}}
+		if name != diagnosis.Cluster && !slices.ContainsFunc(extent.AllNodes, one.Selects) {
+			return fmt.Errorf("no file is from the node %q: the nodes are %s", name, cmp.Or(strings.Join(extent.AllNodes, ", "), "not named"))
+		}
+	}
+	if len(extent.Nodes) == 0 {
+		const layout = "2006-01-02T15:04:05Z"
+		return fmt.Errorf("nothing lies between --since and --until: the input runs from %s to %s",
+			extent.AllFrom.Format(layout), extent.AllTo.Format(layout))
+	}
+	return nil
 }

@@ -189,25 +189,4 @@ func (p *printer) limit(total, usual int) int {
 
 func (p *printer) clock(t time.Time) string { return Clock(t, p.now) }
 
-func (p *printer) diff(indent int, diff string) {
-	const usual = 30
-	lines := DiffLines(diff)
-	shown := p.limit(len(lines), usual)
-	for _, line := range lines[:shown] {
-		s := plain
-		switch line.Role {
-		case Added:
-			s = green
-		case Removed:
-			s = red
-		case Position:
-			s = faint
-		}
-		p.line(indent, cell{s, untab(line.Text)})
-	}
-	if shown < len(lines) {
-		p.omitted(indent, Count(len(lines)-shown, "more line"))
-	}
-}
-
 func untab(text string) string { return strings.ReplaceAll(text, "\t", "    ") }

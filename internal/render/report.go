@@ -88,44 +88,6 @@ func (p *reportPrinter) etcdMembers() {
 	}
 }
 
-func (p *reportPrinter) input(in *report.Input) {
-	const usual = 8
-	p.heading(cell{bold, "Input"})
-	p.paragraph(2, "Read     ", plain, Count(in.Lines, "line")+" in "+Count(in.Files, "file"))
-	p.paragraph(2, "Nodes    ", plain, strings.Join(in.Nodes, ", "))
-	list := func(label string, s style, items []string) {
-		shown := p.limit(len(items), usual)
-		for _, item := range items[:shown] {
-			p.paragraph(2, label, s, item)
-		}
-		if shown < len(items) {
-			p.omitted(2+len(label), Count(len(items)-shown, "other"))
-		}
-	}
-	list("Warning  ", yellow, in.Warnings)
-	list("Assumed  ", plain, in.Assumptions)
-	list("Skipped  ", plain, p.skipped(in.Skipped))
-}
-
-// skipped folds the files that share a reason into one entry.
-func (p *reportPrinter) skipped(files []report.Skipped) []string {
-	const named = 3
-	total, seen := map[string]int{}, map[string]int{}
-	for _, file := range files {
-		total[file.Reason] += file.Files()
-	}
-	var items []string
-	for _, file := range files {
-		seen[file.Reason]++
-		if n := total[file.Reason]; p.Verbose || n <= named {
-			items = append(items, file.Path+": "+file.Reason)
-		} else if seen[file.Reason] == 1 {
-			items = append(items, file.Path+" and "+Count(n-1, "other file")+": "+file.Reason)
-		}
-	}
-	return items
-}
-
 func (p *reportPrinter) sourceSummary() {
 	if len(p.report.Sources) == 0 {
 		return

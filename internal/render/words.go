@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/report"
@@ -123,39 +122,4 @@ func Settling(g report.Grace, r *report.Report) string {
 		separator = ", "
 	}
 	return text
-}
-
-// DiffRole says what a line of a unified diff is.
-type DiffRole string
-
-// Position marks the lines that name files and hunks.
-const (
-	Context  DiffRole = "context"
-	Added    DiffRole = "added"
-	Removed  DiffRole = "removed"
-	Position DiffRole = "position"
-)
-
-// DiffLine is one line of a unified diff.
-type DiffLine struct {
-	Role DiffRole
-	Text string
-}
-
-// DiffLines splits a unified diff.
-func DiffLines(diff string) []DiffLine {
-	var lines []DiffLine
-	for text := range strings.Lines(diff) {
-		line := DiffLine{Context, strings.TrimSuffix(text, "\n")}
-		switch {
-		case strings.HasPrefix(text, "@@"), len(lines) < 2 && (strings.HasPrefix(text, "--- ") || strings.HasPrefix(text, "+++ ")):
-			line.Role = Position
-		case text[0] == '+':
-			line.Role = Added
-		case text[0] == '-':
-			line.Role = Removed
-		}
-		lines = append(lines, line)
-	}
-	return lines
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -75,68 +74,4 @@ func crashLoop(container observe.Container) observe.Symptom {
 		symptom.Problem = catalog.StaticPodCrashLoop
 	}
 	return symptom
-}
-
-// readEvent counts an event as that many log lines, from its first time to its last.
-func (r *reading) readEvent() {
-	about, source := cmp.Or(r.Involved, r.Regarding), cmp.Or(r.Source, r.OldSource)
-	first := cmp.Or(r.First.Time, r.OldFirst.Time, r.Time.Time, r.Metadata.Created.Time)
-	last := cmp.Or(r.Series.Last.Time, r.Last.Time, r.OldLast.Time, first)
-	count := max(r.Count, r.OldCount, r.Series.Count, 1)
-	node := source.Host
-	if about.Kind == "Node" {
-		node = about.Name
-	}
-	stamp := observe.Stamp{Node: cmp.Or(node, diagnosis.Cluster), Time: last}
-	if r.sink.Seen(stamp.Node, last); last.IsZero() {
-		return
-	}
-	text := fmt.Sprintf("Event %s on %s %s (count %d): %s", r.Reason, about.Kind, strings.Trim(about.Namespace+"/"+about.Name, "/"), count, cmp.Or(r.Message, r.Note))
-	for _, symptom := range r.symptomsOfEvent(stamp, about, source) {
-		symptom.Stamp, symptom.Evidence, symptom.Repeats = stamp, []report.Evidence{evidence(text)}, count-1
-		if count > 1 && first.Before(last) && !first.IsZero() {
-			symptom.Since = first
-		}
-		r.sink.Observe(symptom, r.line)
-	}
-}
-
-func (r *reading) symptomsOfEvent(stamp observe.Stamp, about reference, source reporter) []observe.Symptom {
-	message := cmp.Or(r.Message, r.Note)
-	var container observe.Container
-	if about.Kind == "Pod" {
-		_, name, _ := strings.Cut(strings.TrimSuffix(about.FieldPath, "}"), "{")
-		container = observe.Container{Namespace: about.Namespace, Pod: about.Name, Name: name, UID: about.UID}
-	}
-	switch {
-	case r.Type != "Warning":
-		return nil
-	case r.Reason == "BackOff" && strings.Contains(message, "restarting failed container") && container.Pod != "":
-		// Every pod backs off a few times while a cluster installs.
-		if max(r.Count, r.OldCount, r.Series.Count) < manyRestarts {
-			return nil
-		}
-		symptom := crashLoop(container)
-		symptom.Weight, symptom.Summary = observe.Proof, "The container "+container.Name+" keeps exiting, and the kubelet waits between starts"
-		return []observe.Symptom{symptom}
-	case r.Reason == "Evicted" && container.Pod != "":
-		return []observe.Symptom{{Problem: catalog.PodEviction, Container: container, Summary: "The kubelet evicted the pod: " + brief(message)}}
-	case r.Reason == "Unhealthy":
-		// In the kubelet's own words, so that a probe's output counts as it does there.
-		probe, output, _ := strings.Cut(message, ": ")
-		kind, _, _ := strings.Cut(probe, " ")
-		names := fmt.Sprintf(`probeType=%q pod="%s/%s" podUID=%q containerName=%q`, kind, container.Namespace, container.Pod, container.UID, container.Name)
-		if strings.HasSuffix(probe, "errored") {
-			return r.symptomsIn(stamp, catalog.Kubelet, fmt.Sprintf(`"Probe errored" err=%q %s`, output, names))
-		}
-		return r.symptomsIn(stamp, catalog.Kubelet, fmt.Sprintf(`"Probe failed" %s probeResult="failure" output=%q`, names, output))
-	case source.Component == "kubelet":
-		if container.Pod != "" {
-			message = fmt.Sprintf(`%q err=%q pod="%s/%s"`, r.Reason, message, container.Namespace, container.Pod)
-		}
-		return r.symptomsIn(stamp, catalog.Kubelet, message)
-	}
-	return slices.DeleteFunc(r.symptomsIn(stamp, catalog.Platform, "reason: '"+r.Reason+"' "+message), func(symptom observe.Symptom) bool {
-		return symptom.Problem != catalog.StaticPodInstallerFailing
-	})
 }

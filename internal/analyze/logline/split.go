@@ -117,21 +117,3 @@ func hasLevel(text []byte) bool {
 	head := text[:min(len(text), len(`time="2006-01-02T15:04:05.000000000+00:00" level=`))]
 	return bytes.Contains(head, []byte(`" level=`)) || bytes.Contains(head, []byte(" | "))
 }
-
-// Dates returns the first few dates with a time of day that text mentions.
-func Dates(text []byte) []Clock {
-	const most, yearLength = 4, 4
-	var dates []Clock
-	for at := yearLength; at < len(text) && len(dates) < most; at++ {
-		found := bytes.IndexByte(text[at:], '-')
-		if found < 0 {
-			break
-		}
-		at += found
-		c := cursor{text, at - yearLength}
-		if date, _ := c.dated(); date.Kind != NoClock {
-			dates, at = append(dates, date), c.at
-		}
-	}
-	return dates
-}

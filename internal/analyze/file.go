@@ -52,7 +52,7 @@ func (r *fileReader) Damaged(path string, err error) {
 // hold a file: a later one could not deliver, and so would never let go of it.
 func (r *fileReader) AwaitMemory() {
 	select {
-	case <-r.out.gathered:
+	case <-r.out.turn:
 	case <-r.out.done:
 	}
 }

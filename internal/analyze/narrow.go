@@ -73,9 +73,8 @@ func checkSelection(options *Options, extent *timeline.Extent) error {
 		}
 	}
 	if len(extent.Nodes) == 0 {
-		const layout = "2006-01-02T15:04:05Z"
 		return fmt.Errorf("nothing lies between --since and --until: the input runs from %s to %s",
-			extent.AllFrom.Format(layout), extent.AllTo.Format(layout))
+			extent.AllFrom.UTC().Format(time.RFC3339), extent.AllTo.UTC().Format(time.RFC3339))
 	}
 	return nil
 }

@@ -30,10 +30,10 @@ type delivery func(*gathering)
 type outbox struct {
 	path       string
 	deliveries chan delivery
-	// gathered is closed when all earlier sources are done.
-	gathered chan struct{}
-	done     <-chan struct{}
-	hits     []timeline.Hit
+	// turn is closed when all earlier sources have been gathered.
+	turn chan struct{}
+	done <-chan struct{}
+	hits []timeline.Hit
 }
 
 func (o *outbox) addHit(hit timeline.Hit) {
@@ -75,7 +75,7 @@ func readAll(ctx context.Context, sources []walk.Source, options *Options, into 
 		defer close(outboxes)
 		slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxReaders))
 		for _, source := range sources {
-			out := &outbox{path: source.Path, deliveries: make(chan delivery, deliveriesAhead), gathered: make(chan struct{}), done: ctx.Done()}
+			out := &outbox{path: source.Path, deliveries: make(chan delivery, deliveriesAhead), turn: make(chan struct{}), done: ctx.Done()}
 			if !put(ctx, slots, struct{}{}) || !put(ctx, outboxes, out) {
 				return
 			}
@@ -90,7 +90,7 @@ func readAll(ctx context.Context, sources []walk.Source, options *Options, into 
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	for out := range outboxes {
-		close(out.gathered)
+		close(out.turn)
 		for open := true; open; {
 			var next delivery
 			select {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/moment"
@@ -71,10 +70,7 @@ func charts(v *view) []*chart {
 }
 
 func newChart(v *view, name string, w window) *chart {
-	c := &chart{
-		window: w, name: name, Ticks: w.ticks(), lanes: map[laneKey]*lane{},
-		Range: strings.TrimSuffix(render.Moment(w.from), " UTC") + " to " + render.Clock(w.to, w.from) + " UTC",
-	}
+	c := &chart{Range: render.Range(w.from, w.to), Ticks: w.ticks(), window: w, name: name, lanes: map[laneKey]*lane{}}
 	var quorumLost []bar
 	for _, f := range firstOfEachProblemFirst(v.Findings) {
 		end := f.end(v.Report)

@@ -65,7 +65,7 @@ func (p *reportPrinter) title(t *Tree) []cell {
 		subject = strings.TrimSpace(subject + on(t.Node))
 	}
 	color := severityStyle(t.Severity)
-	return []cell{{bold + ";" + color, string(t.Problem)}, {plain, subject}, {color, "[" + t.Severity.String() + "]"}}
+	return []cell{{color.inBold(), string(t.Problem)}, {plain, subject}, {color, "[" + t.Severity.String() + "]"}}
 }
 
 func (p *reportPrinter) when(t *Tree) string {
@@ -167,21 +167,11 @@ func (p *reportPrinter) outline(indent int, t *Tree) {
 
 // tally counts the findings in trees by problem.
 func tally(trees []*Tree) string {
-	var names []catalog.Name
-	counts := map[catalog.Name]int{}
-	var walk func([]*Tree)
-	walk = func(trees []*Tree) {
-		for _, t := range trees {
-			if counts[t.Problem]++; counts[t.Problem] == 1 {
-				names = append(names, t.Problem)
-			}
-			walk(t.Effects)
-		}
-	}
-	walk(trees)
-	parts := make([]string, len(names))
-	for i, name := range names {
-		parts[i] = fmt.Sprintf("%d %s", counts[name], name)
+	var counts problemCounts
+	counts.addAll(trees)
+	parts := make([]string, len(counts))
+	for i, each := range counts {
+		parts[i] = fmt.Sprintf("%d %s", each.count, each.problem)
 	}
 	return "not shown: " + strings.Join(parts, ", ")
 }

@@ -39,6 +39,8 @@ const (
 	cyan   style = "36"
 )
 
+func (s style) inBold() style { return bold + ";" + s }
+
 func severityStyle(severity catalog.Severity) style {
 	switch severity {
 	case catalog.Critical:

@@ -41,7 +41,7 @@ func (p *reportPrinter) verdict(v Verdict) {
 	case Healthy:
 		color = green
 	}
-	p.line(0, cell{bold + ";" + color, strings.ToUpper(string(v.Level))}, cell{bold, v.Headline})
+	p.line(0, cell{color.inBold(), strings.ToUpper(string(v.Level))}, cell{bold, v.Headline})
 	p.paragraph(0, "", plain, v.Extent)
 	p.line(0, cell{faint, v.Scope})
 }

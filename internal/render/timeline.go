@@ -15,7 +15,11 @@ import (
 // each finding, oldest first.
 func Timeline(w io.Writer, r *report.Report, options Options) error {
 	p := newPrinter(w, options, r.Time)
-	p.line(0, cell{bold, "Timeline" + strings.Replace(on(r.Node), " on ", " of ", 1) + " until " + Moment(r.Time)})
+	title := "Timeline"
+	if r.Node != "" {
+		title += " of " + r.Node
+	}
+	p.line(0, cell{bold, title + " until " + Moment(r.Time)})
 	entries := timeline(r)
 	if len(entries) == 0 {
 		p.line(2, cell{plain, "Nothing was recorded in this period."})
@@ -126,7 +130,7 @@ func (p *printer) entries(r *report.Report, entries []entry) {
 	var rows [][]cell
 	// With more than one day, every row has its date and so its column.
 	day := p.now
-	if len(entries) > 0 && p.clock(entries[0].time) == Clock(entries[0].time, time.Time{}) {
+	if len(entries) > 0 && !isSameDay(entries[0].time, p.now) {
 		day = time.Time{}
 	}
 	several := slices.ContainsFunc(entries, func(e entry) bool { return e.node != entries[0].node })

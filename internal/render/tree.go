@@ -52,3 +52,27 @@ func Trees(r *report.Report) []*Tree {
 	slices.SortStableFunc(roots, func(a, b *Tree) int { return int(b.Worst) - int(a.Worst) })
 	return roots
 }
+
+// problemCounts lists problems in the order in which they were first added.
+type problemCounts []problemCount
+
+type problemCount struct {
+	problem catalog.Name
+	count   int
+}
+
+func (c *problemCounts) add(problem catalog.Name) {
+	if i := slices.IndexFunc(*c, func(known problemCount) bool { return known.problem == problem }); i >= 0 {
+		(*c)[i].count++
+	} else {
+		*c = append(*c, problemCount{problem, 1})
+	}
+}
+
+// addAll adds each finding of the trees, at any depth.
+func (c *problemCounts) addAll(trees []*Tree) {
+	for _, t := range trees {
+		c.add(t.Problem)
+		c.addAll(t.Effects)
+	}
+}

@@ -75,18 +75,18 @@ func extent(roots []*Tree) string {
 		parts = append(parts, "It explains "+Count(n, "other finding")+".")
 	}
 	const named = 3
-	var others []string
-	counts := map[catalog.Name]int{}
+	var troubles problemCounts
 	for _, root := range roots[1:] {
 		if root.Worst >= catalog.Warning {
-			if counts[root.Problem]++; counts[root.Problem] == 1 {
-				others = append(others, string(root.Problem))
-			}
+			troubles.add(root.Problem)
 		}
 	}
-	for i, name := range others {
-		if n := counts[catalog.Name(name)]; n > 1 {
-			others[i] = fmt.Sprintf("%s (%d)", name, n)
+	var others []string
+	for _, each := range troubles {
+		if each.count == 1 {
+			others = append(others, string(each.problem))
+		} else {
+			others = append(others, fmt.Sprintf("%s (%d)", each.problem, each.count))
 		}
 	}
 	if len(others) > named+1 {
@@ -108,7 +108,7 @@ func scope(r *report.Report) string {
 		text += " from " + Count(len(in.Nodes), "node")
 	}
 	if !in.From.IsZero() {
-		text += fmt.Sprintf(", %s to %s UTC", strings.TrimSuffix(Moment(in.From), " UTC"), Clock(in.To, in.From))
+		text += ", " + Range(in.From, in.To)
 	}
 	return text
 }

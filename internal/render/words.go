@@ -10,14 +10,24 @@ import (
 
 // Clock gives t in UTC, without the date if it is that of now.
 func Clock(t, now time.Time) string {
-	t, now = t.UTC(), now.UTC()
+	t = t.UTC()
 	switch {
 	case t.IsZero():
 		return "unknown"
-	case t.Year() == now.Year() && t.YearDay() == now.YearDay():
+	case isSameDay(t, now):
 		return t.Format(time.TimeOnly)
 	}
 	return t.Format(time.DateTime)
+}
+
+func isSameDay(a, b time.Time) bool {
+	a, b = a.UTC(), b.UTC()
+	return a.Year() == b.Year() && a.YearDay() == b.YearDay()
+}
+
+// Range gives a stretch of time with its date and zone.
+func Range(from, to time.Time) string {
+	return from.UTC().Format(time.DateTime) + " to " + Clock(to, from) + " UTC"
 }
 
 // Moment gives t with its date and zone.
@@ -31,20 +41,20 @@ func Moment(t time.Time) string {
 // Duration gives d in its two largest units.
 func Duration(d time.Duration) string {
 	const day = 24 * time.Hour
-	pair := func(large, small time.Duration, names string) string {
-		text := fmt.Sprintf("%d%c", int64(d/large), names[0])
+	pair := func(large, small time.Duration, largeName, smallName string) string {
+		text := fmt.Sprintf("%d%s", int64(d/large), largeName)
 		if rest := d % large / small; rest > 0 {
-			text += fmt.Sprintf("%d%c", int64(rest), names[1])
+			text += fmt.Sprintf("%d%s", int64(rest), smallName)
 		}
 		return text
 	}
 	switch {
 	case d >= day:
-		return pair(day, time.Hour, "dh")
+		return pair(day, time.Hour, "d", "h")
 	case d >= time.Hour:
-		return pair(time.Hour, time.Minute, "hm")
+		return pair(time.Hour, time.Minute, "h", "m")
 	case d >= time.Minute:
-		return pair(time.Minute, time.Second, "ms")
+		return pair(time.Minute, time.Second, "m", "s")
 	}
 	return fmt.Sprintf("%ds", int64(max(d, 0)/time.Second))
 }

@@ -12,12 +12,52 @@ import (
 	"github.com/nodediag/nodediag/internal/report"
 )
 
+// event has the fields of core/v1 and, second in each pair, of events.k8s.io.
+type event struct {
+	Involved  reference `json:"involvedObject"`
+	Regarding reference `json:"regarding"`
+	Message   string    `json:"message"`
+	Note      string    `json:"note"`
+	Source    reporter  `json:"source"`
+	OldSource reporter  `json:"deprecatedSource"`
+	Count     int       `json:"count"`
+	OldCount  int       `json:"deprecatedCount"`
+	First     timestamp `json:"firstTimestamp"`
+	OldFirst  timestamp `json:"deprecatedFirstTimestamp"`
+	Last      timestamp `json:"lastTimestamp"`
+	OldLast   timestamp `json:"deprecatedLastTimestamp"`
+
+	Type   string    `json:"type"`
+	Reason string    `json:"reason"`
+	Time   timestamp `json:"eventTime"`
+	Series struct {
+		Count int       `json:"count"`
+		Last  timestamp `json:"lastObservedTime"`
+	} `json:"series"`
+}
+
+type reference struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	UID       string `json:"uid"`
+	FieldPath string `json:"fieldPath"`
+}
+
+type reporter struct {
+	Component string `json:"component"`
+	Host      string `json:"host"`
+}
+
+func (e *event) occurrences() int { return max(e.Count, e.OldCount, e.Series.Count, 1) }
+func (e *event) text() string     { return cmp.Or(e.Message, e.Note) }
+
 // readEvent counts an event as that many log lines, from its first time to its last.
 func (r *reading) readEvent() {
 	about, source := cmp.Or(r.Involved, r.Regarding), cmp.Or(r.Source, r.OldSource)
 	first := cmp.Or(r.First.Time, r.OldFirst.Time, r.Time.Time, r.Metadata.Created.Time)
 	last := cmp.Or(r.Series.Last.Time, r.Last.Time, r.OldLast.Time, first)
-	count := max(r.Count, r.OldCount, r.Series.Count, 1)
+	count := r.occurrences()
 	node := source.Host
 	if about.Kind == "Node" {
 		node = about.Name
@@ -26,7 +66,7 @@ func (r *reading) readEvent() {
 	if r.sink.Seen(stamp.Node, last); last.IsZero() {
 		return
 	}
-	text := fmt.Sprintf("Event %s on %s %s (count %d): %s", r.Reason, about.Kind, strings.Trim(about.Namespace+"/"+about.Name, "/"), count, cmp.Or(r.Message, r.Note))
+	text := fmt.Sprintf("Event %s on %s %s (count %d): %s", r.Reason, about.Kind, strings.Trim(about.Namespace+"/"+about.Name, "/"), count, r.text())
 	for _, symptom := range r.symptomsOfEvent(stamp, about, source) {
 		symptom.Stamp, symptom.Evidence, symptom.Repeats = stamp, []report.Evidence{evidence(text)}, count-1
 		if count > 1 && first.Before(last) && !first.IsZero() {
@@ -37,7 +77,7 @@ func (r *reading) readEvent() {
 }
 
 func (r *reading) symptomsOfEvent(stamp observe.Stamp, about reference, source reporter) []observe.Symptom {
-	message := cmp.Or(r.Message, r.Note)
+	message := r.text()
 	var container observe.Container
 	if about.Kind == "Pod" {
 		_, name, _ := strings.Cut(strings.TrimSuffix(about.FieldPath, "}"), "{")
@@ -48,7 +88,7 @@ func (r *reading) symptomsOfEvent(stamp observe.Stamp, about reference, source r
 		return nil
 	case r.Reason == "BackOff" && strings.Contains(message, "restarting failed container") && container.Pod != "":
 		// Every pod backs off a few times while a cluster installs.
-		if max(r.Count, r.OldCount, r.Series.Count) < manyRestarts {
+		if r.occurrences() < manyRestarts {
 			return nil
 		}
 		symptom := crashLoop(container)

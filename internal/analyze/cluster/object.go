@@ -69,43 +69,6 @@ type containerRun struct {
 	Finished timestamp `json:"finishedAt"`
 }
 
-// event has the fields of core/v1 and, second in each pair, of events.k8s.io.
-type event struct {
-	Involved  reference `json:"involvedObject"`
-	Regarding reference `json:"regarding"`
-	Message   string    `json:"message"`
-	Note      string    `json:"note"`
-	Source    reporter  `json:"source"`
-	OldSource reporter  `json:"deprecatedSource"`
-	Count     int       `json:"count"`
-	OldCount  int       `json:"deprecatedCount"`
-	First     timestamp `json:"firstTimestamp"`
-	OldFirst  timestamp `json:"deprecatedFirstTimestamp"`
-	Last      timestamp `json:"lastTimestamp"`
-	OldLast   timestamp `json:"deprecatedLastTimestamp"`
-
-	Type   string    `json:"type"`
-	Reason string    `json:"reason"`
-	Time   timestamp `json:"eventTime"`
-	Series struct {
-		Count int       `json:"count"`
-		Last  timestamp `json:"lastObservedTime"`
-	} `json:"series"`
-}
-
-type reference struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	UID       string `json:"uid"`
-	FieldPath string `json:"fieldPath"`
-}
-
-type reporter struct {
-	Component string `json:"component"`
-	Host      string `json:"host"`
-}
-
 // timestamp is zero where the text is missing, malformed or a placeholder.
 type timestamp struct{ time.Time }
 

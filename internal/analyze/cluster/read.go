@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/diagnosis"
+	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 	"github.com/nodediag/nodediag/internal/safetext"
@@ -100,11 +101,7 @@ func (r *reading) symptomsIn(stamp observe.Stamp, writer catalog.Component, mess
 func (r *reading) seen(node string) time.Time {
 	latest := r.Metadata.Created.Time
 	for _, c := range r.Status.Conditions {
-		for _, moment := range []time.Time{c.Changed.Time, c.Heartbeat.Time} {
-			if moment.After(latest) {
-				latest = moment
-			}
-		}
+		latest = moment.Later(latest, moment.Later(c.Changed.Time, c.Heartbeat.Time))
 	}
 	r.sink.Seen(node, latest)
 	return latest

@@ -9,6 +9,9 @@ import (
 	"github.com/nodediag/nodediag/internal/journalfile"
 )
 
+// bootDigest makes a boot a copy of the same boot in any other form of the log.
+const bootDigest = 1
+
 // bootClue is what journalfile.Boots needs of an entry.
 type bootClue struct {
 	stamp   journalfile.Stamp
@@ -63,7 +66,7 @@ func (c bootClues) emit(emit func(timeline.Hit)) {
 			entry.Stamp, entry.Sender = clue.stamp, clue.sender
 			if event, ok := hosts[first.host].Observe(entry); ok {
 				event.Evidence.Source = ""
-				emit(timeline.Hit{Track: &first.at.track.Track, Reading: event.Time.UnixNano(), Line: first.line, Digest: 1, Observation: event})
+				emit(timeline.Hit{Track: &first.at.track.Track, Reading: event.Time.UnixNano(), Line: first.line, Digest: bootDigest, Observation: event})
 			}
 		}
 	}

@@ -59,6 +59,8 @@ const (
 	maxHosts = 32
 	// openingLines is how many lines show whether a log begins with its program.
 	openingLines = 3
+	// closingBytes holds those lines where the log is newest first.
+	closingBytes = 4 << 10
 )
 
 func (c *chunk) search(text []byte) {
@@ -262,7 +264,7 @@ func (c *chunk) recordLine(line *logline.Line, from origin) {
 		c.scanner.match(&observe.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSuffix(line.Text, []byte("```"))}, &r)
 	}
 	if c.thorough {
-		if isNearAnEnd := len(c.records) < openingLines || len(c.text)-c.parsedTo < 4<<10; place.Numbered && isNearAnEnd {
+		if isNearAnEnd := len(c.records) < openingLines || len(c.text)-c.parsedTo < closingBytes; place.Numbered && isNearAnEnd {
 			r.phase = logline.PhaseOf(line.Text)
 		}
 		if r.named = logline.NodeOf(writer, line.Text); writer == catalog.Etcd && line.Form == logline.Syslog {

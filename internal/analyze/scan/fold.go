@@ -137,7 +137,7 @@ func (f *folder) foldMarker(r pending) {
 	if r.bootID != "" {
 		text = "-- Boot " + r.bootID + " --"
 	}
-	r.digest, r.observations = 1, []observe.Observation{
+	r.digest, r.observations = bootDigest, []observe.Observation{
 		observe.Event{Kind: report.Boot, Subject: r.bootID, Evidence: report.Evidence{Text: text}},
 	}
 	f.boots[host] = pendingBoot{r, f.last}

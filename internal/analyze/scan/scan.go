@@ -102,6 +102,7 @@ func (s *Scanner) match(line *observe.Line, into *record) {
 	var found []observe.Observation
 	s.matcher.Match(line, func(observation observe.Observation) { found = append(found, observation) })
 	if into.observations = found; len(found) > 0 {
+		// A digest of 0 would say that the line has no copies.
 		into.digest = maphash.Bytes(s.seed, line.Text) | 1
 	}
 }

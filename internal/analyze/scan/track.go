@@ -94,6 +94,7 @@ func (t *track) notePhase(reading int64, phase logline.Phase) {
 
 // countYears notices a year's end as a long step against the log's direction.
 func (t *track) countYears(clock logline.Clock) int64 {
+	// Each year takes timeline.YearStep, and readings must stay between 1970 and 2200.
 	const earliest, latest = -7, 45
 	furthestBack := -120 * day
 	if t.runsBackwards() {
@@ -108,7 +109,7 @@ func (t *track) countYears(clock logline.Clock) int64 {
 	t.inYear = clock.Nanos
 	const leapCycle = (3*365 + 366) * day
 	reading := clock.Nanos + int64(t.years)*int64(leapCycle)
-	const leapDayStart = 951782400 * time.Second
+	const leapDayStart = 951782400 * time.Second // 29 February of logline.LeapYear
 	if since := time.Duration(clock.Nanos) - leapDayStart; since >= 0 && since < day {
 		t.LeapDay = reading
 	}

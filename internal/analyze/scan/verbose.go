@@ -35,12 +35,8 @@ func (s *Scanner) Verbose(log Log, text io.Reader) Result {
 func (r *exportReader) readVerboseEntry() (messageLine int, err error) {
 	r.builder.Reset()
 	r.builder.Set([]byte("__CURSOR"), r.cursor)
-	for key, field := range map[string]string{";t=": "__REALTIME_TIMESTAMP", ";m=": "__MONOTONIC_TIMESTAMP"} {
-		_, digits, _ := bytes.Cut(r.cursor, []byte(key))
-		digits, _, _ = bytes.Cut(digits, []byte(";"))
-		micros, _ := strconv.ParseUint(string(digits), 16, 64) // Before the first heading there is no time.
-		r.builder.Set([]byte(field), strconv.AppendUint(nil, micros, 10))
-	}
+	r.builder.Set([]byte("__REALTIME_TIMESTAMP"), timeInCursor(r.cursor, ";t="))
+	r.builder.Set([]byte("__MONOTONIC_TIMESTAMP"), timeInCursor(r.cursor, ";m="))
 	for err == nil {
 		var line []byte
 		line, err = r.readLine()
@@ -55,4 +51,12 @@ func (r *exportReader) readVerboseEntry() (messageLine int, err error) {
 		}
 	}
 	return messageLine, err
+}
+
+// timeInCursor gives in decimal the microseconds that a cursor has in hex after key.
+func timeInCursor(cursor []byte, key string) []byte {
+	_, digits, _ := bytes.Cut(cursor, []byte(key))
+	digits, _, _ = bytes.Cut(digits, []byte(";"))
+	micros, _ := strconv.ParseUint(string(digits), 16, 64) // Before the first heading there is no time.
+	return strconv.AppendUint(nil, micros, 10)
 }

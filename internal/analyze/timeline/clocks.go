@@ -42,6 +42,8 @@ func placeClocks(tracks []*Track, options Options) []string {
 	return c.notes.sentences()
 }
 
+func isPlaced(track *Track) bool { return track.placed }
+
 // latest is the track that ends last among those that pass, or nil.
 func latest(tracks []*Track, pass func(*Track) bool) *Track {
 	var found *Track
@@ -65,7 +67,6 @@ func (c *clocks) placeUptime(track *Track) {
 	if track.Kind == logline.NoClock {
 		what = "no times: assumed one line a second"
 	}
-	isPlaced := func(t *Track) bool { return t.placed }
 	reference := latest(siblings, isPlaced)
 	if reference == nil {
 		reference = latest(c.tracks, isPlaced)

@@ -16,8 +16,7 @@ import (
 type playback struct {
 	run
 	series *series
-	// rank orders moments that share a time: by file, then as the lines were written.
-	rank [3]int
+	rank   rank
 	// reading and when are the next moment's, and left the hits still to account for.
 	reading int64
 	when    time.Time
@@ -27,18 +26,35 @@ type playback struct {
 	stops int
 }
 
+// rank orders moments that share a time: boots first, then by file, then as the
+// lines were written.
+type rank struct {
+	isBoot     bool
+	file, line int
+}
+
+func (r rank) compare(other rank) int {
+	switch {
+	case r.isBoot == other.isBoot:
+		return cmp.Or(cmp.Compare(r.file, other.file), cmp.Compare(r.line, other.line))
+	case r.isBoot:
+		return -1
+	}
+	return 1
+}
+
 // longestStep is shorter than any silence that ends a finding.
 const longestStep = int64(32 * time.Second)
 
 func (s *store) playbacks(position map[*Track]int) []*playback {
 	var all []*playback
 	add := func(of *series, r run) {
-		p := &playback{run: r, series: of, reading: r.first.Reading, left: r.count, rank: [3]int{1, position[of.track], r.first.Order}}
-		if p.when = of.track.timeOf(p.reading); of.track.NewestFirst {
-			p.rank[2] = -p.rank[2]
+		p := &playback{
+			run: r, series: of, reading: r.first.Reading, when: of.track.timeOf(r.first.Reading), left: r.count,
+			rank: rank{isBoot: of.detail == string(report.Boot), file: position[of.track], line: r.first.Order},
 		}
-		if of.detail == string(report.Boot) {
-			p.rank[0] = 0
+		if of.track.NewestFirst {
+			p.rank.line = -p.rank.line
 		}
 		if p.step = min(s.slot(), longestStep); p.countStops(s.slot()) > r.count-2 {
 			p.step = s.slot()
@@ -60,7 +76,7 @@ func (s *store) playbacks(position map[*Track]int) []*playback {
 }
 
 func comparePlaybacks(a, b *playback) int {
-	return cmp.Or(a.when.Compare(b.when), slices.Compare(a.rank[:], b.rank[:]), cmp.Compare(a.first.Part, b.first.Part))
+	return cmp.Or(a.when.Compare(b.when), a.rank.compare(b.rank), cmp.Compare(a.first.Part, b.first.Part))
 }
 
 // following is the next moment after reading: a step on in a slot that had hits,

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/logline"
@@ -41,9 +42,10 @@ func (t *Timeline) addContainerStarts() {
 	}
 }
 
+// orderBeforeAll is an Order that is replayed before all the lines of the track.
 func (t *Track) orderBeforeAll() int {
 	if t.NewestFirst {
-		return 1<<31 - 1
+		return math.MaxInt32
 	}
 	return -1
 }

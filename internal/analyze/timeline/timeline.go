@@ -76,12 +76,6 @@ func (t *Timeline) Place() Extent {
 // Replay gives the selected observations in order of time, those without one first.
 func (t *Timeline) Replay() iter.Seq[observe.Observation] {
 	return func(yield func(observe.Observation) bool) {
-		position := map[*Track]int{}
-		for i, track := range t.tracks {
-			if position[track] = i; i > 0 && t.tracks[i-1].Path == track.Path {
-				position[track] = position[t.tracks[i-1]]
-			}
-		}
 		undated, stopped := t.stampUndated(), false
 		// flush gives what is undated and due before the time, or all for nil.
 		flush := func(before *time.Time) {
@@ -89,7 +83,7 @@ func (t *Timeline) Replay() iter.Seq[observe.Observation] {
 				stopped, undated = !yield(undated[0]), undated[1:]
 			}
 		}
-		t.store.play(t.store.playbacks(position), func(track *Track, observation observe.Observation) bool {
+		t.store.play(t.store.playbacks(t.filePositions()), func(track *Track, observation observe.Observation) bool {
 			if observation = t.narrow(track, observation); observation != nil {
 				when := observation.Origin().Time
 				flush(&when)
@@ -99,6 +93,17 @@ func (t *Timeline) Replay() iter.Seq[observe.Observation] {
 		})
 		flush(nil)
 	}
+}
+
+// filePositions numbers the files as they were read. One file's tracks share a number.
+func (t *Timeline) filePositions() map[*Track]int {
+	position := map[*Track]int{}
+	for i, track := range t.tracks {
+		if position[track] = i; i > 0 && t.tracks[i-1].Path == track.Path {
+			position[track] = position[t.tracks[i-1]]
+		}
+	}
+	return position
 }
 
 func (t *Timeline) stampUndated() []observe.Observation {

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,7 +17,6 @@ func (c *clocks) placeYears() {
 			track.placed = track.Kind >= logline.Yearless
 		}
 	}
-	isPlaced := func(track *Track) bool { return track.placed }
 	anywhere := latest(c.tracks, isPlaced)
 	if len(open) > 0 && (anywhere == nil || c.Year != 0) {
 		c.assumeYear(open)
@@ -26,9 +26,7 @@ func (c *clocks) placeYears() {
 	for _, track := range open {
 		reference := references[track.node]
 		if reference == nil {
-			if reference = latest(c.byNode[track.node], isPlaced); reference == nil {
-				reference = anywhere
-			}
+			reference = cmp.Or(latest(c.byNode[track.node], isPlaced), anywhere)
 			references[track.node] = reference
 		}
 		track.moveNear(reference.end())
@@ -52,6 +50,7 @@ func (t *Track) placeOwnYear() bool {
 
 // moveNear chooses the year that brings the track closest to moment.
 func (t *Track) moveNear(moment time.Time) {
+	// A track can span years, so the one that it ends in is what has to match.
 	t.year = moment.Year()
 	base := t.year - (t.end().Year() - moment.Year())
 	best, least := base, time.Duration(-1)

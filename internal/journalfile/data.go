@@ -25,20 +25,12 @@ type dataReader struct {
 	// cache is a hash table by offset, emptied when it is half full.
 	cache  *[cacheSize]cachedField
 	cached int
-	lead   lead
+	leads  leads
 	names  names
 	// candidates are the current entry's objects that may hold its message.
 	candidates []uint64
 	stored     []byte
 	expander   expander
-}
-
-// lead is how the last entry's list of objects began, and what those say. The list
-// is in order of age, so one sender's entries differ only at its end.
-type lead struct {
-	items    []byte
-	sender   Sender
-	hostname string
 }
 
 type cachedField struct {
@@ -71,11 +63,9 @@ func (r *Reader) readFields(entryOffset uint64, items []byte, itemSize int) erro
 		d.cache = new([cacheSize]cachedField)
 	}
 	d.candidates = d.candidates[:0]
-	if !bytes.HasPrefix(items, d.lead.items) {
-		d.lead = lead{items: d.lead.items[:0]}
-	}
-	e.Sender, e.Hostname = d.lead.sender, d.lead.hostname
-	for at := len(d.lead.items); at+itemSize <= len(items); at += itemSize {
+	lead := d.leads.of(items)
+	e.Sender, e.Hostname = lead.sender, lead.hostname
+	for at := len(lead.items); at+itemSize <= len(items); at += itemSize {
 		offset := uint64(le.Uint32(items[at:]))
 		if !r.header.compact {
 			offset = le.Uint64(items[at:])
@@ -92,10 +82,10 @@ func (r *Reader) readFields(entryOffset uint64, items []byte, itemSize int) erro
 			continue
 		}
 		e.apply(&f)
-		if recurs && at == len(d.lead.items) {
-			d.lead.items = append(d.lead.items, items[at:at+itemSize]...)
+		if recurs && at == len(lead.items) {
+			lead.items = append(lead.items, items[at:at+itemSize]...)
 			if f.kind != fieldIgnored {
-				d.lead.sender, d.lead.hostname = e.Sender, e.Hostname
+				lead.sender, lead.hostname = e.Sender, e.Hostname
 			}
 		}
 	}

@@ -24,12 +24,13 @@ type Selector struct {
 	// ExtraUnits are further units or identifiers to count as catalog.Platform.
 	ExtraUnits []string
 
-	known      map[Sender]origin
-	lastSender Sender
-	lastOrigin origin
+	known map[Sender]*origin
+	// last and beforeLast spare most entries the hashing of their sender.
+	last, beforeLast *origin
 }
 
 type origin struct {
+	sender Sender
 	writer catalog.Component
 	source string
 }
@@ -55,21 +56,29 @@ func (s *Selector) Line(e *Entry, line *observe.Line) error {
 }
 
 func (s *Selector) originOf(sender *Sender) *origin {
+	if s.last.isOf(sender) {
+		return s.last
+	}
+	if s.last, s.beforeLast = s.beforeLast, s.last; !s.last.isOf(sender) {
+		s.last = s.lookUp(sender)
+	}
+	return s.last
+}
+
+func (o *origin) isOf(sender *Sender) bool { return o != nil && o.sender == *sender }
+
+func (s *Selector) lookUp(sender *Sender) *origin {
 	const limit = 512
-	if s.known != nil && *sender == s.lastSender {
-		return &s.lastOrigin
+	if from := s.known[*sender]; from != nil {
+		return from
 	}
-	from, ok := s.known[*sender]
-	if !ok {
-		if s.known == nil || len(s.known) >= limit {
-			s.known = map[Sender]origin{}
-		}
-		writer, name := s.identify(sender)
-		from = origin{writer, strings.TrimSpace("journal " + name)}
-		s.known[*sender] = from
+	if s.known == nil || len(s.known) >= limit {
+		s.known = map[Sender]*origin{}
 	}
-	s.lastSender, s.lastOrigin = *sender, from
-	return &s.lastOrigin
+	writer, name := s.identify(sender)
+	from := &origin{*sender, writer, strings.TrimSpace("journal " + name)}
+	s.known[*sender] = from
+	return from
 }
 
 // identify returns the writer, and the name by which journalctl finds it.

@@ -117,7 +117,9 @@ func TestEntriesAreThoseThatJournalctlShows(t *testing.T) {
 		for i%1000 == 500 && len(message) < 4*windowSize {
 			message += fmt.Sprintf("%x", bytes.Repeat(fmt.Append(nil, random.Uint64(), random.Uint64(), random.Uint64()), 2))
 		}
-		entries = append(entries, journaltest.Service(epoch.Add(time.Duration(i)*time.Millisecond), fmt.Sprint("unit", random.IntN(400)), message))
+		// Stretches of many senders, of a few in turns, and of one.
+		unit := fmt.Sprint("unit", random.IntN([]int{400, 400, 3, 6, 1}[i/100%5]))
+		entries = append(entries, journaltest.Service(epoch.Add(time.Duration(i)*time.Millisecond), unit, message))
 	}
 	for name, formats := range map[string][]journaltest.Format{
 		"compact": nil, "regular": {journaltest.Regular}, "unkeyed": {journaltest.Regular, journaltest.Unkeyed},

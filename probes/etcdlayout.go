@@ -135,7 +135,7 @@ func (s *survey) readEtcd(set settings) *etcdLayout {
 		ca:              set.file("trusted-ca-file"),
 		certificate:     set.file("cert-file"),
 		peerCertificate: set.file("peer-cert-file"),
-		initialMembers:  countMembers(set.flags["initial-cluster"]),
+		initialMembers:  observe.CountEtcdMembers(set.flags["initial-cluster"]),
 	}
 	if strings.Contains(found.name, "$") {
 		found.name = ""
@@ -155,17 +155,6 @@ func (s *survey) readEtcd(set settings) *etcdLayout {
 	found.identities = append(found.identities,
 		keyPair{found.peerCertificate, set.file("peer-key-file")}, keyPair{found.certificate, set.file("key-file")})
 	return found
-}
-
-// countMembers counts the names in NAME=URL,NAME=URL. One may have several URLs.
-func countMembers(initialCluster string) int {
-	names := map[string]bool{}
-	for entry := range strings.SplitSeq(initialCluster, ",") {
-		if name, _, ok := strings.Cut(entry, "="); ok {
-			names[name] = true
-		}
-	}
-	return len(names)
 }
 
 // etcdConfigFile is the form in which RKE2 and k3s configure etcd.

@@ -94,10 +94,11 @@ func (p *memberProbe) check(ctx context.Context) outcome {
 		}
 		snapshot.Symptoms = []observe.Symptom{p.down(&reading)}
 	}
+	snapshot.EtcdMembers = p.cluster.expected(p.layout.initialMembers)
 	seen.snapshots = []observe.Snapshot{snapshot}
 	seen.member = &report.EtcdMember{
 		Name: cmp.Or(p.cluster.ownName(), p.layout.name), Healthy: p.isVoting(&reading),
-		ExpectedMembers: p.cluster.expected(p.layout.initialMembers),
+		ExpectedMembers: snapshot.EtcdMembers,
 	}
 	return seen
 }

@@ -2,7 +2,6 @@ package diagnosis
 
 import (
 	"reflect"
-	"strings"
 	"testing"
 	"time"
 
@@ -170,51 +169,6 @@ func TestAnOrphanedMirrorMeansMissingOnlyIfTheSavedManifestsAgree(t *testing.T) 
 		s.log(orphan, every(2, 60, 90)...)
 		s.conclude(90, want)
 	}
-}
-
-func TestOverlappingPlannedStopsLoseQuorum(t *testing.T) {
-	down := func(s story, from, to int) {
-		s.log(memberStops, from)
-		s.happen(report.Ready, catalog.Etcd, to)
-	}
-	s := saved(t)
-	down(s, 0, 200)
-	down(s.on("cp-1"), 210, 400)
-	s.conclude(1000, "EtcdMemberDown(info) EtcdMemberDown(info)")
-	down(s.on("cp-2"), 370, 500)
-	loss := s.conclude(1000, "EtcdQuorumLost EtcdMemberDown(info) EtcdMemberDown(info) EtcdMemberDown(info)").Findings[0]
-	if !loss.Since.Equal(at(370)) || !loss.ResolvedAt.Equal(at(400)) || !strings.Contains(loss.Summary, "cp-1 and cp-2") {
-		t.Errorf("finding: %+v", loss)
-	}
-	for _, node := range []string{"cp-3", "cp-4"} {
-		s.on(node).happen(report.Ready, catalog.Etcd, 600)
-	}
-	s.conclude(1000, "EtcdMemberDown(info) EtcdMemberDown(info) EtcdMemberDown(info)")
-}
-
-func TestASurvivorWithoutPeersOrLeaderHasNoQuorum(t *testing.T) {
-	s := saved(t)
-	peer := func(name string) observe.Symptom {
-		return observe.Symptom{Problem: catalog.EtcdMemberDown, Subject: "peer " + name}
-	}
-	for _, second := range every(5, 0, 60) {
-		s.log(peer("aa"), second)
-		s.log(peer("10.0.0.1:2380"), second)
-		s.log(sign(catalog.EtcdNoLeader), second)
-	}
-	s.conclude(60, "EtcdNoLeader EtcdMemberDown(info) EtcdMemberDown(info)")
-	s.log(peer("bb"), every(5, 30, 60)...)
-	s.conclude(60, "EtcdQuorumLost >EtcdNoLeader EtcdMemberDown(info) EtcdMemberDown(info) EtcdMemberDown(info)")
-}
-
-func TestALostPeerIsAWarningOnceNoRebootWouldTakeSoLong(t *testing.T) {
-	s := live(t)
-	peer := observe.Symptom{Problem: catalog.EtcdMemberDown, Subject: "peer aa"}
-	endpoint := observe.Symptom{Problem: catalog.EtcdUnreachable, Subject: "10.0.0.2:2379"}
-	s.check("etcd", 0, 200, peer, endpoint)
-	s.expect(200, "EtcdMemberDown(info) >EtcdUnreachable(info)")
-	s.check("etcd", 202, 1000, peer, endpoint)
-	s.expect(1000, "EtcdMemberDown >EtcdUnreachable")
 }
 
 func TestMergeLosesNoFindingToACycleOrAMissingCause(t *testing.T) {

@@ -75,9 +75,12 @@ type node struct {
 	ports      *recent[string, *portTimeouts]
 	pods       map[string]observe.StaticPod
 	// unnamed is the latest logged episode of a container known only by its ID.
-	unnamed  *episode
-	life     lifecycle
-	runsEtcd bool
+	unnamed *episode
+	life    lifecycle
+	// heardEtcd says that an event has shown an etcd member on the node.
+	heardEtcd bool
+	// etcdMembers is the cluster's size as a check last gave it, or 0.
+	etcdMembers int
 	// units are the control-plane components that systemd runs, not the kubelet.
 	units []catalog.Component
 }

@@ -9,14 +9,16 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
-// smallestCluster is assumed when the logs show fewer members.
+// smallestCluster is assumed when nothing shows more members. In a smaller
+// cluster one member's own finding already says it all.
 const smallestCluster = 3
 
 func isPeer(ep *episode) bool {
-	return ep.Problem == catalog.EtcdMemberDown && strings.HasPrefix(ep.Subject, "peer ")
+	return ep.Problem == catalog.EtcdMemberDown && strings.HasPrefix(ep.Subject, observe.EtcdPeerPrefix)
 }
 
 // looksPlanned reports whether a member's absence is still what a planned
@@ -53,36 +55,25 @@ func absenceOf(member string, it *item) absence {
 // the members' own nodes, or from one survivor that has no leader.
 func (e *Engine) quorumLosses(items []*item) []*item {
 	var own []absence
-	peers := map[[2]string][]absence{}
+	peersOf := map[string][]absence{}
 	for _, it := range items {
 		switch {
 		case it.Timeless:
 		case isPeer(it.episode):
-			// One peer may be known by ID and by address, so each form counts apart.
-			group := [2]string{it.Node, fmt.Sprint(strings.Contains(it.Subject, ":"))}
-			peers[group] = append(peers[group], absenceOf(it.Subject, it))
+			peersOf[it.Node] = append(peersOf[it.Node], absenceOf(it.Subject, it))
 		case it.Problem == catalog.EtcdMemberDown || it.Problem == catalog.StaticPodCrashLoop && it.Component == catalog.Etcd:
 			own = append(own, absenceOf(it.Node, it))
 		}
 	}
-	members := 0
-	for _, n := range e.nodes {
-		if n.runsEtcd {
-			members++
-		}
+	if len(own) == 0 && len(peersOf) == 0 {
+		return nil
 	}
-	members = max(members, smallestCluster)
+	members := e.clusterSize()
 	losses := e.overlaps(Cluster, own, members)
-	for _, group := range slices.SortedFunc(maps.Keys(peers), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		for _, loss := range e.overlaps(group[0], peers[group], members) {
-			during := func(problem catalog.Name) func(*item) bool {
-				return func(it *item) bool {
-					return it.Problem == problem && (it.Node == loss.Node || it.Node == Cluster) &&
-						!it.Since.After(loss.Last) && !it.until().Before(loss.Since)
-				}
-			}
-			if slices.ContainsFunc(items, during(catalog.EtcdNoLeader)) &&
-				!slices.ContainsFunc(items, during(catalog.EtcdQuorumLost)) && !slices.ContainsFunc(losses, during(catalog.EtcdQuorumLost)) {
+	for _, survivor := range slices.Sorted(maps.Keys(peersOf)) {
+		for _, loss := range e.overlaps(survivor, peersOf[survivor], members) {
+			known := loss.coincides(catalog.EtcdQuorumLost, items) || loss.coincides(catalog.EtcdQuorumLost, losses)
+			if !known && loss.coincides(catalog.EtcdNoLeader, items) {
 				losses = append(losses, loss)
 			}
 		}
@@ -90,20 +81,58 @@ func (e *Engine) quorumLosses(items []*item) []*item {
 	return losses
 }
 
+// coincides reports whether one of the others shows the problem at the same
+// time, on the same node or for the whole cluster.
+func (it *item) coincides(problem catalog.Name, others []*item) bool {
+	return slices.ContainsFunc(others, func(other *item) bool {
+		return other.Problem == problem && (other.Node == it.Node || other.Node == Cluster) &&
+			!other.Since.After(it.Last) && !other.until().Before(it.Since)
+	})
+}
+
+// clusterSize is the most members that anything shows: the nodes that run one,
+// or what one of them knows. A check's word overrides the node's manifest, which
+// names the members of the day on which it joined.
+func (e *Engine) clusterSize() int {
+	running, told := 0, 0
+	for _, n := range e.nodes {
+		manifest, hasManifest := n.pods[string(catalog.Etcd)]
+		if hasManifest || n.heardEtcd {
+			running++
+		}
+		told = max(told, cmp.Or(n.etcdMembers, initialMembers(manifest)))
+	}
+	return max(running, told, smallestCluster)
+}
+
+func initialMembers(etcd observe.StaticPod) int {
+	for _, flag := range etcd.Flags {
+		if flag.Name == "initial-cluster" {
+			return observe.CountEtcdMembers(flag.Value)
+		}
+	}
+	for _, variable := range etcd.Env {
+		if variable.Name == "ETCD_INITIAL_CLUSTER" {
+			return observe.CountEtcdMembers(variable.Value)
+		}
+	}
+	return 0
+}
+
 // overlaps sweeps over the absences and returns each stretch without a majority.
 func (e *Engine) overlaps(node string, absences []absence, members int) []*item {
 	type edge struct {
-		at   time.Time
-		step int
-		of   absence
+		at     time.Time
+		begins bool
+		absence
 	}
 	var edges []edge
 	for _, a := range absences {
 		if a.to.After(a.from) {
-			edges = append(edges, edge{a.from, 1, a}, edge{a.to, -1, a})
+			edges = append(edges, edge{a.from, true, a}, edge{a.to, false, a})
 		}
 	}
-	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Or(a.at.Compare(b.at), a.step-b.step) })
+	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Or(a.at.Compare(b.at), compareBool(a.begins, b.begins)) })
 	var (
 		losses   []*item
 		down     []absence
@@ -111,19 +140,19 @@ func (e *Engine) overlaps(node string, absences []absence, members int) []*item 
 		from     time.Time
 	)
 	for _, ed := range edges {
-		if ed.step > 0 {
-			down = append(down, ed.of)
+		if ed.begins {
+			down = append(down, ed.absence)
 		} else {
-			down = slices.DeleteFunc(down, func(a absence) bool { return a.of == ed.of.of })
+			down = slices.DeleteFunc(down, func(a absence) bool { return a.of == ed.of })
 		}
 		lost := members-len(memberNames(down)) <= members/2
 		switch {
 		case lost && involved == nil:
 			from, involved = ed.at, slices.Clone(down)
-		case lost && ed.step > 0:
-			involved = append(involved, ed.of)
+		case lost && ed.begins:
+			involved = append(involved, ed.absence)
 		case !lost && involved != nil:
-			if loss := e.quorumLoss(node, involved, from, ed.at, ed.of.of.Ended); loss != nil {
+			if loss := e.quorumLoss(node, involved, from, ed.at, ed.of.Ended); loss != nil {
 				losses = append(losses, loss)
 			}
 			involved = nil

@@ -35,7 +35,7 @@ func (e *Engine) event(n *node, source string, ev observe.Event) {
 	ev.Time = wall(ev.Time)
 	ev.Container = n.named(ev.Container)
 	ev.Component = cmp.Or(ev.Component, ev.Container.Component())
-	n.runsEtcd = n.runsEtcd || ev.Component == catalog.Etcd
+	n.heardEtcd = n.heardEtcd || ev.Component == catalog.Etcd
 	if strings.HasSuffix(ev.Subject, ".service") && ev.Component.IsControlPlane() && !slices.Contains(n.units, ev.Component) {
 		n.units = append(n.units, ev.Component)
 	}

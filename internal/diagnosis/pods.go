@@ -107,7 +107,6 @@ func (n *node) setPods(pods []observe.StaticPod) {
 	n.pods = make(map[string]observe.StaticPod, len(pods))
 	for _, pod := range pods {
 		n.pods[n.keyOfManifest(pod)] = pod
-		n.runsEtcd = n.runsEtcd || pod.Component == catalog.Etcd
 	}
 }
 

@@ -110,6 +110,7 @@ func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s
 
 func (e *Engine) snapshot(n *node, source string, snap observe.Snapshot) {
 	at := wall(snap.Time)
+	n.etcdMembers = cmp.Or(snap.EtcdMembers, n.etcdMembers)
 	var holding []*episode
 	for _, s := range snap.Symptoms {
 		s.Time = at

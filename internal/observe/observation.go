@@ -88,6 +88,8 @@ type Snapshot struct {
 	Disproves []Key
 	// Working lists the components that were just seen fully working.
 	Working []catalog.Component
+	// EtcdMembers is the number of etcd's voting members, if the check knows it.
+	EtcdMembers int
 }
 
 // Key selects findings: those of Problem with Subject, or with any subject if

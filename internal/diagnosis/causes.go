@@ -147,7 +147,7 @@ func (l *linker) causeOf(effect *item, among timing) *item {
 			continue
 		}
 		for _, problem := range rule.Problems {
-			if only := effect.Account.OnlyBecause; only != nil && !slices.Contains(only, problem) {
+			if !effect.Account.admits(problem) {
 				continue
 			}
 			candidates := l.candidates(effect, rule, problem, among)

@@ -167,6 +167,14 @@ func (e *Engine) sortedNodes() []*node {
 	return nodes
 }
 
+// put makes the episode the latest of its problem and subject.
+func (n *node) put(ep *episode) {
+	if n.episodes[ep.Problem] == nil {
+		n.episodes[ep.Problem] = map[string]*episode{}
+	}
+	n.episodes[ep.Problem][ep.Subject] = ep
+}
+
 // current lists the latest episode of each problem and subject.
 func (n *node) current() []*episode {
 	var all []*episode

@@ -202,8 +202,8 @@ func (e *Engine) looping(n *node, source string, ev observe.Event, since time.Ti
 	if s.Container == (observe.Container{}) {
 		s.Container = e.loopingContainer(n, &s)
 	}
-	problem, known := e.complete(n, &s)
-	if !known {
+	problem, counts := e.complete(n, &s)
+	if !counts {
 		return
 	}
 	// A check that succeeds between two crashes does not disprove the loop.

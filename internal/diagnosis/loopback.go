@@ -14,6 +14,9 @@ import (
 	"github.com/nodediag/nodediag/internal/report"
 )
 
+// portPrefix and a number make the subject of a hint at LoopbackBroken.
+const portPrefix = "port "
+
 // portTimeouts is a run of timed-out connects to one loopback port. One port can
 // be firewalled or swamped; two at once point to loopback itself.
 type portTimeouts struct {
@@ -24,11 +27,11 @@ type portTimeouts struct {
 }
 
 func isPortTimeout(s *observe.Symptom) bool {
-	return s.Problem == catalog.LoopbackBroken && s.Weight == observe.Hint && strings.HasPrefix(s.Subject, "port ")
+	return s.Problem == catalog.LoopbackBroken && s.Weight == observe.Hint && strings.HasPrefix(s.Subject, portPrefix)
 }
 
 func (e *Engine) portTimedOut(n *node, source string, s observe.Symptom) {
-	const together, enough = 90 * time.Second, 2
+	const together, enoughTimeouts, enoughPorts = 90 * time.Second, 2, 2
 	at := wall(s.Time)
 	run, known := n.ports.get(s.Subject)
 	if !known || at.Sub(run.last) > together {
@@ -38,16 +41,16 @@ func (e *Engine) portTimedOut(n *node, source string, s observe.Symptom) {
 	n.ports.put(s.Subject, run)
 
 	failing := slices.DeleteFunc(n.ports.values(), func(r *portTimeouts) bool {
-		return r.count < enough || at.Sub(r.last) > together
+		return r.count < enoughTimeouts || at.Sub(r.last) > together
 	})
-	if len(failing) < enough {
+	if len(failing) < enoughPorts {
 		return
 	}
 	slices.SortFunc(failing, func(a, b *portTimeouts) int { return cmp.Compare(a.port, b.port) })
 	broken := observe.Symptom{Stamp: s.Stamp, Problem: catalog.LoopbackBroken, Subject: "lo", Weight: observe.Proof}
 	ports := make([]string, len(failing))
 	for i, r := range failing {
-		ports[i] = strings.TrimPrefix(r.port, "port ")
+		ports[i] = strings.TrimPrefix(r.port, portPrefix)
 		broken.Since = moment.Earlier(broken.Since, r.first)
 		broken.Evidence = append(broken.Evidence, r.evidence...)
 	}

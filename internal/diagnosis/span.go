@@ -56,10 +56,8 @@ func (n *node) mayOverflow(s *observe.Symptom) bool {
 	return true
 }
 
+// begin starts an episode in place of the subject's previous one.
 func (e *Engine) begin(n *node, s *observe.Symptom) *episode {
-	if n.episodes[s.Problem] == nil {
-		n.episodes[s.Problem] = map[string]*episode{}
-	}
 	if previous := n.episodes[s.Problem][s.Subject]; previous != nil {
 		e.retire(n, previous, s.Time)
 		if s.Since.Before(previous.Last) {
@@ -67,7 +65,7 @@ func (e *Engine) begin(n *node, s *observe.Symptom) *episode {
 		}
 	}
 	ep := &episode{Node: n.name, Problem: s.Problem, Subject: strings.Clone(s.Subject), Component: s.Component}
-	n.episodes[s.Problem][ep.Subject] = ep
+	n.put(ep)
 	return ep
 }
 

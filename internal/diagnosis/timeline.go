@@ -1,0 +1,55 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// actor names what an event is about.
+func actor(ev observe.Event) string {
+	return cmp.Or(ev.Container.String(), ev.Subject, string(ev.Component))
+}
+
+// record puts an event on the timeline, once however many sources tell of it.
+func (e *Engine) record(n *node, ev observe.Event, summary string) {
+	const sameEvent, lookBack = 8 * time.Second, 32
+	mark := report.Event{
+		Time: ev.Time, Node: n.name, Kind: ev.Kind, Component: ev.Component,
+		Subject: cleanSubject(cmp.Or(ev.Subject, ev.Container.String())), Summary: clean(summary, maxSummaryBytes),
+	}
+	if ev.Evidence.Text != "" {
+		mark.Evidence = &cleanEvidence([]report.Evidence{ev.Evidence})[0]
+	}
+	for _, old := range e.events[max(0, len(e.events)-lookBack):] {
+		if old.Node != mark.Node || old.Kind != mark.Kind || old.Component != mark.Component {
+			continue
+		}
+		// A unit's start is told by systemd and by the program, under two names.
+		isUnit := ev.Container == (observe.Container{}) && (ev.Kind == report.Started || ev.Kind == report.Stopped || ev.Kind == report.Crashed)
+		apart := old.Time.Sub(mark.Time).Abs()
+		if isUnit && apart < sameEvent || old.Summary == mark.Summary && (apart == 0 || ev.Kind != report.ManifestChanged && apart < sameEvent) {
+			return
+		}
+	}
+	e.events = append(e.events, mark)
+	e.revision++
+	if len(e.events) > e.limits.events {
+		e.events = shed(e.events, e.limits.events, func(old report.Event) bool {
+			return old.Kind == report.Started || old.Kind == report.Crashed
+		})
+	}
+}
+
+func (e *Engine) timeline(since time.Time) []report.Event {
+	events := slices.DeleteFunc(slices.Clone(e.events), func(ev report.Event) bool { return ev.Time.Before(since) })
+	sortEvents(events)
+	return events
+}
+
+func sortEvents(events []report.Event) {
+	slices.SortStableFunc(events, func(a, b report.Event) int { return a.Time.Compare(b.Time) })
+}

@@ -76,7 +76,7 @@ func (c *clusterView) judge(hasLeader bool, snapshot *observe.Snapshot) {
 	}
 	var down []string
 	for _, peer := range voters {
-		subject := observe.EtcdPeerPrefix + peer.id
+		subject := catalog.EtcdPeerPrefix + peer.id
 		if peer.id == c.self {
 			continue
 		}

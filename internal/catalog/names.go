@@ -64,3 +64,7 @@ const (
 
 	SourceFailing Name = "SourceFailing"
 )
+
+// EtcdPeerPrefix and a member's ID make the subject of an EtcdMemberDown that is
+// about another node's member.
+const EtcdPeerPrefix = "peer "

@@ -18,7 +18,7 @@ import (
 const smallestCluster = 3
 
 func isPeer(ep *episode) bool {
-	return ep.Problem == catalog.EtcdMemberDown && strings.HasPrefix(ep.Subject, observe.EtcdPeerPrefix)
+	return ep.Problem == catalog.EtcdMemberDown && strings.HasPrefix(ep.Subject, catalog.EtcdPeerPrefix)
 }
 
 // looksPlanned reports whether a member's absence is still what a planned

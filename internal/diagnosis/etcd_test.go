@@ -11,7 +11,7 @@ import (
 )
 
 func peer(id string) observe.Symptom {
-	return observe.Symptom{Problem: catalog.EtcdMemberDown, Subject: observe.EtcdPeerPrefix + id}
+	return observe.Symptom{Problem: catalog.EtcdMemberDown, Subject: catalog.EtcdPeerPrefix + id}
 }
 
 func TestOverlappingPlannedStopsLoseQuorum(t *testing.T) {

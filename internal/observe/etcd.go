@@ -2,10 +2,6 @@ package observe
 
 import "strings"
 
-// EtcdPeerPrefix and a member's ID make the subject of an EtcdMemberDown that is
-// about another node's member.
-const EtcdPeerPrefix = "peer "
-
 // CountEtcdMembers counts the names in etcd's --initial-cluster, which has the
 // form NAME=URL,NAME=URL. One name may have several URLs.
 func CountEtcdMembers(initialCluster string) int {

@@ -73,7 +73,7 @@ func (p *reportPrinter) etcdMembers() {
 	var rows [][]cell
 	for _, f := range outages[:shown] {
 		member := f.Node
-		if strings.HasPrefix(f.Subject, "peer ") || member == "" {
+		if strings.HasPrefix(f.Subject, catalog.EtcdPeerPrefix) || member == "" {
 			member = f.Subject
 			if f.Node != "" {
 				member += ", seen from " + f.Node

@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodediag/nodediag/internal/agent"
 	"github.com/nodediag/nodediag/internal/analyze"
-	"github.com/nodediag/nodediag/internal/config"
 	"github.com/nodediag/nodediag/internal/safetext"
 	"github.com/nodediag/nodediag/internal/timeflag"
 )
@@ -42,7 +41,7 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 			return fmt.Errorf("--until: %w", err)
 		}
 		collectGarbageLazily()
-		settings, err := config.Load(*configFile, agent.SourceNames())
+		settings, err := agent.LoadSettings(*configFile)
 		if err != nil {
 			return err
 		}

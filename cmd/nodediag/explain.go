@@ -8,7 +8,6 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/nodediag/nodediag/internal/agent"
-	"github.com/nodediag/nodediag/internal/config"
 	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
@@ -18,7 +17,7 @@ func declareExplain(cmd *kingpin.CmdClause) func(context.Context) error {
 	format := choiceFlag(cmd.Flag("output", "text, or markdown for a page of all runbooks.").Short('o'), "text", "markdown")
 	configFile := configFlag(cmd)
 	return func(context.Context) error {
-		settings, err := config.Load(*configFile, agent.SourceNames())
+		settings, err := agent.LoadSettings(*configFile)
 		if err != nil {
 			return err
 		}

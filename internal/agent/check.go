@@ -2,10 +2,8 @@ package agent
 
 import (
 	"context"
-	"io"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/config"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -19,18 +17,13 @@ func Check(ctx context.Context, options NodeOptions) (r report.Report, err error
 	return r, err
 }
 
-// Bundle is Check, with the result written as a bundle.
-func Bundle(ctx context.Context, options NodeOptions, w io.Writer) error {
-	return look(ctx, options, func(n *node) error { return n.writeBundle(w) })
-}
-
 func look(ctx context.Context, options NodeOptions, use func(*node) error) error {
 	const limit, poll = 25 * time.Second, 50 * time.Millisecond
 	n, err := newNode(options)
 	if err != nil {
 		return err
 	}
-	settings, err := config.Load(options.ConfigFile, SourceNames())
+	settings, err := LoadSettings(options.ConfigFile)
 	if err != nil {
 		return err
 	}

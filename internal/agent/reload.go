@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"runtime/debug"
@@ -22,30 +21,17 @@ type reloader struct {
 	path   string
 	logger logrus.FieldLogger
 	failed atomic.Bool
-
-	// content and readError are what the last look found.
-	content   []byte
-	readError string
+	// last is the file as it was when last loaded, or refused.
+	last config.Snapshot
 }
 
-// load reads and checks the file. changed is false if it is as it was last time.
-func (r *reloader) load(force bool) (settings *config.Settings, changed bool, err error) {
-	content, err := config.Read(r.path)
-	readError := ""
-	if err != nil {
-		readError = err.Error()
-	}
-	if !force && bytes.Equal(content, r.content) && readError == r.readError {
-		return nil, false, nil
-	}
-	r.content, r.readError = content, readError
-	if err == nil {
-		settings, err = config.Parse(r.path, content, SourceNames())
-	}
+func (r *reloader) load(file config.Snapshot) (*config.Settings, error) {
+	settings, err := file.Settings(sourceNames())
+	r.last = file
 	r.failed.Store(err != nil)
 	// Decoding the signatures leaves megabytes that would otherwise stay resident.
 	debug.FreeOSMemory()
-	return settings, true, err
+	return settings, err
 }
 
 // run reloads when the file changes or a signal asks for it.
@@ -65,9 +51,13 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func
 			force = true
 		case <-poll:
 		}
-		if settings, changed, err := r.load(force); err != nil {
+		file := config.Read(r.path)
+		if file == r.last && !force {
+			continue
+		}
+		if settings, err := r.load(file); err != nil {
 			r.logger.WithError(err).Error("The configuration was not reloaded; the old settings stay in force")
-		} else if changed {
+		} else {
 			apply(settings)
 			r.logger.WithField("file", r.path).Info("Configuration reloaded")
 		}

@@ -62,7 +62,7 @@ func New(options Options) (*Agent, error) {
 		}
 	}
 	a := &Agent{options: options, node: n, reloader: &reloader{path: options.ConfigFile, logger: options.Logger}}
-	if a.settings, _, err = a.reloader.load(true); err != nil {
+	if a.settings, err = a.reloader.load(config.Read(options.ConfigFile)); err != nil {
 		return nil, err
 	}
 	if a.pushers, err = newPushers(options, n); err != nil {

@@ -1,0 +1,82 @@
+package agent
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/collector/execproc"
+	"github.com/nodediag/nodediag/collector/journal"
+	"github.com/nodediag/nodediag/collector/podlog"
+	"github.com/nodediag/nodediag/collector/staticpod"
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/config"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/pipeline"
+	"github.com/nodediag/nodediag/probes"
+)
+
+// LoadSettings reads and checks the settings file, which may name the agent's sources.
+func LoadSettings(file string) (*config.Settings, error) { return config.Load(file, sourceNames()) }
+
+// sourceNames lists the sources, as reports, metrics and the configuration name them.
+func sourceNames() []string {
+	var names []string
+	for _, spec := range new(node).sources(&config.Settings{}) {
+		names = append(names, spec.Name)
+	}
+	return append(names, pipeline.HistorySource)
+}
+
+func (n *node) journal(settings *config.Settings) journal.Config {
+	return journal.Config{Root: n.root(), Reader: journal.Reader(n.JournalReader), ExtraUnits: settings.Units}
+}
+
+func (n *node) sources(settings *config.Settings) []pipeline.Spec {
+	probe := func(name string, watches catalog.Component, construct func(probes.Config) observe.Source) pipeline.Spec {
+		return pipeline.Spec{Name: name, Watches: watches, New: func() observe.Source {
+			return construct(probes.Config{
+				Root: n.root(), Procfs: n.Procfs, RuntimeEndpoint: n.RuntimeEndpoint,
+				APIServerAddress: n.APIServerAddress, APIServerExplicit: n.APIServerExplicit,
+				StaticPods: n.views.staticPods, Record: n.views.recordProbe, PublishEtcd: n.views.etcd.Store,
+			})
+		}}
+	}
+	return []pipeline.Spec{
+		{Name: "journal", Options: fmt.Sprint(settings.Units), New: func() observe.Source { return journal.New(n.journal(settings)) }},
+		{Name: "podlog", Options: fmt.Sprint(settings.PodLogs), New: func() observe.Source {
+			return podlog.New(podlog.Config{Root: n.root(), Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs)})
+		}},
+		{Name: "logfile", Options: fmt.Sprint(settings.LogFiles), New: func() observe.Source {
+			files := make([]podlog.File, len(settings.LogFiles))
+			for i, file := range settings.LogFiles {
+				files[i] = podlog.File{Path: file, Writer: observe.WriterOf(strings.TrimSuffix(path.Base(file), ".log"))}
+				if files[i].Writer == catalog.Application {
+					files[i].Writer = catalog.Platform // the user has said that it matters
+				}
+			}
+			return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
+		}},
+		{Name: staticpod.Name, New: func() observe.Source {
+			return forgetting(n.views.inventory.forget, n.views.tapManifests(staticpod.New(staticpod.Config{
+				Root: n.root(), Directory: n.ManifestsDir, StateDir: n.stateDir,
+				RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
+			})))
+		}},
+		{Name: "exec", New: func() observe.Source {
+			return forgetting(n.views.processes.forget, execproc.New(execproc.Config{
+				Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.set,
+			}))
+		}},
+		{Name: "pods", Watches: catalog.APIServer, New: func() observe.Source { return n.pods }},
+		probe("loopback", "", probes.NewLoopback),
+		probe("apiserver", catalog.APIServer, probes.NewAPIServer),
+		probe("etcd", catalog.Etcd, func(c probes.Config) observe.Source {
+			return forgetting(func() { c.PublishEtcd(nil) }, probes.NewEtcd(c))
+		}),
+		probe("runtime", catalog.Runtime, probes.NewRuntime),
+		probe("kubelet", catalog.Kubelet, probes.NewKubelet),
+		probe("certificates", catalog.APIServer, probes.NewCertificates),
+	}
+}

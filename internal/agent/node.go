@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -51,15 +52,10 @@ type node struct {
 
 // newNode checks the options. It starts nothing.
 func newNode(options NodeOptions) (*node, error) {
-	for flag, dir := range map[string]string{"--path.rootfs": options.Rootfs, "--path.procfs": options.Procfs} {
-		if info, err := os.Stat(dir); err != nil {
-			return nil, fmt.Errorf("%s: %w", flag, err)
-		} else if !info.IsDir() {
-			return nil, fmt.Errorf("%s: %s is not a directory", flag, dir)
-		}
+	if err := cmp.Or(checkDirectory("--path.rootfs", options.Rootfs), checkDirectory("--path.procfs", options.Procfs)); err != nil {
+		return nil, err
 	}
-	host, port, err := net.SplitHostPort(options.APIServerAddress)
-	if number, _ := strconv.ParseUint(port, 10, 64); err != nil || host == "" || number == 0 || number > 65535 {
+	if !isHostPort(options.APIServerAddress) {
 		return nil, fmt.Errorf("--apiserver.address: %q is not HOST:PORT", options.APIServerAddress)
 	}
 	n := &node{NodeOptions: options, views: newViews()}
@@ -72,6 +68,26 @@ func newNode(options NodeOptions) (*node, error) {
 	}
 	n.pods = execproc.NewPods(execproc.PodsConfig{Client: n.client, Unavailable: n.noClient, Node: n.Name})
 	return n, nil
+}
+
+func checkDirectory(flag, dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	if !info.IsDir() {
+		return fmt.Errorf("%s: %s is not a directory", flag, dir)
+	}
+	return nil
+}
+
+func isHostPort(address string) bool {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil || host == "" {
+		return false
+	}
+	number, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && number > 0
 }
 
 // connect makes the pipeline. With no state directory nothing is saved.

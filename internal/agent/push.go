@@ -31,7 +31,7 @@ type pushers []namedPusher
 
 func newPushers(options Options, n *node) (pushers, error) {
 	var all pushers
-	if len(options.AlertmanagerURLs) > 0 {
+	if len(options.AlertmanagerURLs) > 0 || options.AlertmanagerHTTPConfig != "" {
 		exporter, err := alertmanager.New(alertmanager.Config{
 			URLs: options.AlertmanagerURLs, HTTPConfigFile: options.AlertmanagerHTTPConfig,
 			DebugSocket: options.DebugSocket, Logger: options.Logger,

@@ -1,10 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"os"
 	"sync/atomic"
 	"time"
@@ -56,10 +55,8 @@ func New(options Options) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	for flag, address := range map[string]string{"--web.listen-address": options.WebAddress, "--debug.listen-address": options.DebugAddress} {
-		if _, _, err := net.SplitHostPort(address); err != nil && address != "" {
-			return nil, fmt.Errorf("%s: %w", flag, err)
-		}
+	if err := cmp.Or(checkAddress("--web.listen-address", options.WebAddress), checkAddress("--debug.listen-address", options.DebugAddress)); err != nil {
+		return nil, err
 	}
 	a := &Agent{options: options, node: n, reloader: &reloader{path: options.ConfigFile, logger: options.Logger}}
 	if a.settings, err = a.reloader.load(config.Read(options.ConfigFile)); err != nil {
@@ -137,39 +134,6 @@ func (a *Agent) Run(ctx context.Context) error {
 	a.notify(daemon.SdNotifyStopping)
 	defer a.options.Logger.Info("Stopped")
 	return group.Wait()
-}
-
-type server struct {
-	name     string
-	listener net.Listener
-	serve    func(context.Context, net.Listener) error
-}
-
-func (a *Agent) listen() ([]server, error) {
-	tcp := func(address string) (net.Listener, error) { return net.Listen("tcp", address) }
-	var servers []server
-	for _, wanted := range []struct {
-		name, flag, address string
-		listen              func(string) (net.Listener, error)
-		serve               func(context.Context, net.Listener) error
-	}{
-		{"metrics", "--web.listen-address", a.options.WebAddress, tcp, a.metrics.Serve},
-		{"debug", "--debug.listen-address", a.options.DebugAddress, listenWithoutLoopback, a.debug.Serve},
-		{"socket", "--debug.socket", a.options.DebugSocket, debug.ListenSocket, a.debug.Serve},
-	} {
-		if wanted.address == "" {
-			continue
-		}
-		listener, err := wanted.listen(wanted.address)
-		if err != nil {
-			for _, s := range servers {
-				err = errors.Join(err, s.listener.Close())
-			}
-			return nil, fmt.Errorf("%s: %w", wanted.flag, err)
-		}
-		servers = append(servers, server{wanted.name, listener, wanted.serve})
-	}
-	return servers, nil
 }
 
 func (a *Agent) announce(servers []server) {

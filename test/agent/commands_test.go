@@ -68,6 +68,8 @@ func TestWhatCannotBeDoneGivesOneLineAndExit2(t *testing.T) {
 		"sdjournal":                 run("--journal.reader=libsystemd"),
 		"--kubeconfig":              run("--kubeconfig", n.Path("none")),
 		"--web.config.file":         run("--web.config.file", n.Path("none")),
+		"invalid port":              run("--config.check", "--web.listen-address=127.0.0.1:99999"),
+		"HTTP configuration":        run("--config.check", "--alertmanager.http-config.file", n.Path("none")),
 		"needs access to the API":   run("--node-conditions"),
 		`yaml:2: unknown key`:       run("--config.check", "--config.file", n.configFile()),
 		"--path.rootfs":             {"check", "--path.rootfs", n.Path("none")},

@@ -50,6 +50,7 @@ var (
 	reloaded         = gauge("nodediag_config_last_reload_successful", "1 when the last attempt to load the configuration file succeeded.")
 	deliveries       = counter("nodediag_deliveries_total", "Attempts to send findings elsewhere.", "exporter")
 	deliveryFailures = counter("nodediag_delivery_failures_total", "Attempts to send findings elsewhere that failed.", "exporter")
+	deliveryDropped  = counter("nodediag_delivery_dropped_total", "Alerts and Events that were given up on; no series until it happens.", "exporter")
 
 	// The client library's Go collector would add thirty series, and stop the world.
 	goroutines = gauge("go_goroutines", "Number of goroutines that currently exist.")
@@ -183,14 +184,20 @@ func (s *scrape) sourceCounters(all []report.Counters) {
 
 // deliveries adds up each exporter's targets.
 func (s *scrape) deliveries(targets []report.Delivery) {
-	attempts, failures := map[string]uint64{}, map[string]uint64{}
+	totals := map[string]report.Delivery{}
 	for _, target := range targets {
-		attempts[target.Exporter] += target.Attempts
-		failures[target.Exporter] += target.Failures
+		total := totals[target.Exporter]
+		total.Attempts += target.Attempts
+		total.Failures += target.Failures
+		total.Dropped += target.Dropped
+		totals[target.Exporter] = total
 	}
-	for exporter, n := range attempts {
-		s.add(deliveries, float64(n), exporter)
-		s.add(deliveryFailures, float64(failures[exporter]), exporter)
+	for exporter, total := range totals {
+		s.add(deliveries, float64(total.Attempts), exporter)
+		s.add(deliveryFailures, float64(total.Failures), exporter)
+		if total.Dropped > 0 {
+			s.add(deliveryDropped, float64(total.Dropped), exporter)
+		}
 	}
 }
 

@@ -39,7 +39,7 @@ func fullConfig(r *report.Report) Config {
 		Reloaded: func() bool { return true },
 		Deliveries: func() []report.Delivery {
 			return []report.Delivery{
-				{Exporter: "alertmanager", Target: "a", Attempts: 3}, {Exporter: "alertmanager", Target: "b", Attempts: 2, Failures: 2},
+				{Exporter: "alertmanager", Attempts: 3, Dropped: 4}, {Exporter: "alertmanager", Attempts: 2, Failures: 2},
 				{Exporter: "nodestatus"},
 			}
 		},
@@ -111,11 +111,13 @@ func TestScrape(t *testing.T) {
 		`nodediag_config_last_reload_successful 1`,
 		`nodediag_deliveries_total{exporter="alertmanager"} 5`,
 		`nodediag_delivery_failures_total{exporter="alertmanager"} 2`,
+		`nodediag_delivery_dropped_total{exporter="alertmanager"} 4`,
 		`process_resident_memory_bytes`, `process_cpu_seconds_total`, `process_open_fds`, `process_start_time_seconds`,
 		`go_goroutines`, `go_memstats_heap_alloc_bytes`,
 	)
 	expect(t, got, false,
 		`nodediag_source_up{source="podlog"}`,
+		`nodediag_delivery_dropped_total{exporter="nodestatus"}`,
 		`nodediag_finding_info{problem="KubeletDown"`,
 		`nodediag_root_causes_active{problem="StaticPodCrashLoop"`,
 	)

@@ -64,18 +64,22 @@ func (p *pager) await(t *testing.T, page string) {
 
 var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
-// startAlertmanager runs the documented routing, with its waits shortened.
+// startAlertmanager runs the shipped routing, with its waits shortened.
 func startAlertmanager(t *testing.T, address string) *pager {
 	program := testenv.Tool(t, "prometheus-alertmanager", "alertmanager")
 	p := &pager{}
 	webhook := httptest.NewServer(p)
 	t.Cleanup(webhook.Close)
-	routing, err := os.ReadFile("testdata/alertmanager.yaml")
+	routing, err := os.ReadFile("../../manifests/prometheus/alertmanager.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	config := strings.NewReplacer("WEBHOOK", webhook.URL, "30s", "100ms", "5m", "500ms", "2m", "3s").Replace(string(routing))
+	config := strings.NewReplacer(
+		"- name: on-call", "- {name: on-call, webhook_configs: [{url: '"+webhook.URL+"'}]}",
+		"  receiver: on-call", "  receiver: on-call\n  group_wait: 100ms\n  group_interval: 500ms",
+		"group_wait: 2m", "group_wait: 3s",
+	).Replace(string(routing))
 	daemontest.Start(t, program, "--config.file="+write(t, filepath.Join(dir, "config.yaml"), config), "--storage.path="+dir,
 		"--web.listen-address="+address, "--cluster.listen-address=").Await(func() bool {
 		response, err := direct.Get("http://" + address + "/-/ready")

@@ -47,7 +47,7 @@ func (t *target) run(ctx context.Context, alerts *alertSet) {
 			t.tracker.Pause(ctx)
 			continue
 		}
-		delivery.Signal(nil).Wait(ctx, minInterval)
+		delivery.Sleep(ctx, minInterval)
 		t.changed.Wait(ctx, resendInterval-minInterval)
 	}
 }

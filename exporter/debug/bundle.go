@@ -10,13 +10,11 @@ const bundleTimeout = 5 * time.Minute
 
 // bundle writes one at a time, since it is the costliest thing the agent does.
 func (v *view) bundle(w http.ResponseWriter, r *http.Request) {
-	select {
-	case v.bundling <- struct{}{}:
-		defer func() { <-v.bundling }()
-	default:
+	if !v.bundling.TryLock() {
 		http.Error(w, "another bundle is being written; try again when it is done", http.StatusServiceUnavailable)
 		return
 	}
+	defer v.bundling.Unlock()
 	w.Header().Set("Content-Type", "application/gzip")
 	w.Header().Set("Content-Disposition", `attachment; filename="nodediag-bundle.tar.gz"`)
 	if r.Method == http.MethodHead {

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -48,13 +49,13 @@ type Config struct {
 type Server struct {
 	config Config
 	probes probeHistory
-	// bundling holds a token while a bundle is being written.
-	bundling chan struct{}
+	// bundling is held while a bundle is being written.
+	bundling sync.Mutex
 }
 
 // New returns an endpoint that is not yet listening.
 func New(config Config) *Server {
-	return &Server{config: config, bundling: make(chan struct{}, 1)}
+	return &Server{config: config}
 }
 
 // Serve answers on listener until ctx ends, and closes it. A listener from

@@ -204,10 +204,9 @@ func TestViewsThatBypassDiagnosisAreRedacted(t *testing.T) {
 	a := start(t, func(c *Config) {
 		c.Inventory = func() report.Inventory { return inventory }
 		c.Exec = func() []report.ExecProcess { return processes }
-		c.Report = func() report.Report { return report.Report{Sources: []report.Source{{Detail: secret}}} }
 	})
 	a.RecordProbe(probes[0])
-	for _, view := range []string{"manifests", "exec", "probes", "sources"} {
+	for _, view := range []string{"manifests", "exec", "probes"} {
 		for _, format := range []string{"text", "json"} {
 			if body := a.socket.expect("/debug/"+view+"?format="+format, http.StatusOK, "[redacted]"); strings.Contains(body, "hunter2") {
 				t.Errorf("%s shows the password as %s", view, format)

@@ -1,19 +1,14 @@
 package debug
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/pprof"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
-	"github.com/prometheus/common/model"
-
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/page"
 	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
@@ -51,44 +46,6 @@ func (v *view) routes() []route {
 		restricted(handle("/debug/pprof/", "/debug/pprof/", "the agent's own profiles", profiles)),
 		handle("/metrics", "/metrics", "the Prometheus metrics", v.metrics),
 	}
-}
-
-// answer writes value as JSON if the request asks for that, and otherwise calls
-// text. An error in writing means that the client has gone.
-func answer[T any](w http.ResponseWriter, r *http.Request, value T, text func(render.Options) error) {
-	query := r.URL.Query()
-	switch format := query.Get("format"); format {
-	case "json":
-		w.Header().Set("Content-Type", "application/json")
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		_ = encoder.Encode(value)
-	case "", "text":
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		verbose := query.Has("verbose") && query.Get("verbose") != "0" && query.Get("verbose") != "false"
-		_ = text(render.Options{Verbose: verbose, VerboseHint: "?verbose=1"})
-	default:
-		http.Error(w, fmt.Sprintf("unknown format %q: use text or json", format), http.StatusBadRequest)
-	}
-}
-
-// period reads ?since, or answers that it cannot.
-func period(w http.ResponseWriter, r *http.Request) (time.Duration, bool) {
-	text := r.URL.Query().Get("since")
-	if text == "" {
-		return time.Hour, true
-	}
-	since, err := time.ParseDuration(text)
-	if err != nil { // Prometheus' form has days and weeks, but no fractions.
-		var long model.Duration
-		long, err = model.ParseDuration(text)
-		since = time.Duration(long)
-	}
-	if err != nil || since <= 0 {
-		http.Error(w, fmt.Sprintf("since=%q is not a length of time such as 15m, 1h or 2d", text), http.StatusBadRequest)
-		return 0, false
-	}
-	return since, true
 }
 
 func (v *view) home(w http.ResponseWriter, r *http.Request) {
@@ -178,46 +135,6 @@ func (v *view) warnIfBlind(w io.Writer) {
 			fmt.Fprintf(w, "Note: the source %s is failing; see /debug/sources\n", source.Name)
 		}
 	}
-}
-
-// problem is the JSON form of a catalogue entry.
-type problem struct {
-	Name     catalog.Name     `json:"name"`
-	Area     string           `json:"area"`
-	Severity catalog.Severity `json:"severity"`
-	Title    string           `json:"title"`
-	Meaning  string           `json:"meaning"`
-	Advice   []string         `json:"advice"`
-	Fix      []string         `json:"fix"`
-}
-
-func describe(p *catalog.Problem) problem {
-	return problem{p.Name, p.Area, p.Severity, p.Title, p.Meaning, copyOf(p.Advice), copyOf(p.Fix)}
-}
-
-func (v *view) problems(w http.ResponseWriter, r *http.Request) {
-	problems := v.config.Problems()
-	described := make([]problem, len(problems))
-	for i, p := range problems {
-		described[i] = describe(p)
-	}
-	answer(w, r, described, func(o render.Options) error { return render.Problems(w, problems, o) })
-}
-
-func (v *view) runbook(w http.ResponseWriter, r *http.Request) {
-	problems, name := v.config.Problems(), r.PathValue("name")
-	// People paste the name of the alert, too.
-	i := slices.IndexFunc(problems, func(p *catalog.Problem) bool {
-		return strings.EqualFold(name, string(p.Name)) || strings.EqualFold(name, "Nodediag"+string(p.Name))
-	})
-	if i < 0 {
-		http.Error(w, fmt.Sprintf("unknown problem %q; /debug/problems lists them", name), http.StatusNotFound)
-		return
-	}
-	answer(w, r, describe(problems[i]), func(render.Options) error {
-		_, err := io.WriteString(w, problems[i].Runbook())
-		return err
-	})
 }
 
 func (v *view) metrics(w http.ResponseWriter, r *http.Request) { v.config.Metrics.ServeHTTP(w, r) }

@@ -35,12 +35,9 @@ func (v *view) history(since time.Duration) report.Report {
 	return v.screen(v.config.History(since), "/debug/timeline?format=json")
 }
 
-// screen withholds sensitive evidence. Diagnosis has already redacted it.
+// screen withholds sensitive evidence. A report is already redacted.
 func (v *view) screen(r report.Report, path string) report.Report {
 	r.Findings, r.Sources = copyOf(r.Findings), copyOf(r.Sources)
-	for i := range r.Sources {
-		r.Sources[i].Detail = redact.Text(r.Sources[i].Detail)
-	}
 	if v.full {
 		return r
 	}

@@ -17,8 +17,11 @@ type probeMetrics struct {
 	attempts, failures *prometheus.CounterVec
 
 	mu    sync.Mutex
-	known map[[2]string]bool
+	known map[probeStage]bool
 }
+
+// probeStage has no stage for the probe as a whole.
+type probeStage struct{ probe, stage string }
 
 func newProbeMetrics() *probeMetrics {
 	return &probeMetrics{
@@ -34,7 +37,7 @@ func newProbeMetrics() *probeMetrics {
 		failures: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "nodediag_probe_failures_total", Help: "Probes that failed.",
 		}, []string{"probe"}),
-		known: map[[2]string]bool{},
+		known: map[probeStage]bool{},
 	}
 }
 
@@ -63,7 +66,7 @@ func isCharted(probe, stage string) bool {
 func (m *probeMetrics) admit(probe, stage string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	key := [2]string{probe, stage}
+	key := probeStage{probe, stage}
 	if len(m.known) < maxProbeLabels {
 		m.known[key] = true
 	}

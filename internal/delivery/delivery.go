@@ -82,9 +82,14 @@ func (t *Tracker) Pause(ctx context.Context) {
 	t.mu.Lock()
 	pause := max(t.pause, minPause)
 	t.mu.Unlock()
+	Sleep(ctx, pause/2+rand.N(pause/2))
+}
+
+// Sleep returns when d has passed or ctx ends.
+func Sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
-	case <-time.After(pause/2 + rand.N(pause/2)):
+	case <-time.After(d):
 	}
 }
 

@@ -42,11 +42,10 @@ type Contents struct {
 	Processes []report.ExecProcess
 	Probes    []report.ProbeResult
 
-	// Root is where to read the manifests that Inventory lists, and the logs below
-	// PodLogs, which is /var/log/pods by default. If it is empty, no file is read.
+	// Root is where to read the manifests that Inventory lists, and pods' logs. If
+	// it is empty, no file is read.
 	Root      hostfs.Root
 	Inventory report.Inventory
-	PodLogs   string
 	// Journal passes the recent lines of the node's components, oldest first.
 	Journal func(emit func(*observe.Line)) error
 }
@@ -75,7 +74,7 @@ func Write(w io.Writer, contents Contents) error {
 		a.add("manifests/"+file.name, a.secrets.remove(file.text))
 	}
 	a.addJournal(contents.Journal)
-	a.addPodLogs(cmp.Or(contents.PodLogs, "/var/log/pods"))
+	a.addPodLogs("/var/log/pods")
 	a.add("omitted.txt", a.secrets.remove(a.omitted.String()))
 
 	if err := cmp.Or(a.failure, a.tar.Close(), compressed.Close()); err != nil {

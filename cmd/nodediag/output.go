@@ -2,10 +2,8 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -13,40 +11,10 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"golang.org/x/term"
 
-	"github.com/nodediag/nodediag/exporter/debug"
-	"github.com/nodediag/nodediag/internal/agent"
 	"github.com/nodediag/nodediag/internal/page"
 	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
-
-func declareStatus(cmd *kingpin.CmdClause) func(context.Context) error {
-	socket, show := socketFlag(cmd), outputFlags(cmd, "text", "json")
-	return func(ctx context.Context) error {
-		r, err := debug.Client{Socket: *socket}.Report(ctx)
-		if errors.Is(err, debug.ErrNoAgent) {
-			return fmt.Errorf("%w; `nodediag check` looks at the node without one", err)
-		} else if err != nil {
-			return err
-		}
-		return show(&r)
-	}
-}
-
-func declareCheck(cmd *kingpin.CmdClause) func(context.Context) error {
-	node, show := nodeFlags(cmd, "error"), outputFlags(cmd, "text", "json")
-	return func(ctx context.Context) error {
-		options, err := node()
-		if err != nil {
-			return err
-		}
-		r, err := agent.Check(ctx, options)
-		if err != nil {
-			return err
-		}
-		return show(&r)
-	}
-}
 
 // outputFlags declares how a report is shown. The function that it returns
 // prints one, and returns errFindings if that holds trouble.

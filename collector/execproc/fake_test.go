@@ -44,9 +44,11 @@ type fakeNode struct {
 
 	mu        sync.Mutex
 	processes map[int]*fakeProcess
-	lastPID   int
-	inodes    uint64
-	reads     int
+	// counter is the last PID that was given out.
+	counter       int
+	hidesCounter  bool
+	inodes        uint64
+	reads, listed int
 	// onRead, if set, can fail or block the reading of a file.
 	onRead func(name string) error
 	view   []report.ExecProcess
@@ -77,11 +79,22 @@ func (n *fakeNode) change(do func()) {
 	do()
 }
 
-func (n *fakeNode) list(visit func(int, uint64)) error {
+func (n *fakeNode) lastPID() (pid int) {
+	n.change(func() { pid = n.counter })
+	if n.hidesCounter {
+		return 0
+	}
+	return pid
+}
+
+func (n *fakeNode) list(pids pidRange, visit func(int, uint64)) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for pid, p := range n.processes {
-		visit(pid, p.inode)
+		if pids.has(pid) {
+			n.listed++
+			visit(pid, p.inode)
+		}
 	}
 	return nil
 }
@@ -122,11 +135,13 @@ func (n *fakeNode) read(name string, buffer []byte) ([]byte, error) {
 func (n *fakeNode) spawn(parent *fakeProcess, argv ...string) *fakeProcess {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.lastPID++
+	for n.counter++; n.processes[n.counter] != nil; {
+		n.counter++
+	}
 	n.inodes++
 	comm := argv[0][strings.LastIndexByte(argv[0], '/')+1:]
 	p := &fakeProcess{
-		stat:  stat{pid: n.lastPID, ppid: parent.pid, session: parent.session, state: 'S', comm: comm[:min(len(comm), 15)], started: time.Since(n.boot)},
+		stat:  stat{pid: n.counter, ppid: parent.pid, session: parent.session, state: 'S', comm: comm[:min(len(comm), 15)], started: time.Since(n.boot)},
 		inode: n.inodes, argv: argv, cgroup: parent.cgroup, reaper: parent.reaper,
 	}
 	n.processes[p.pid] = p
@@ -163,7 +178,7 @@ type fakeContainer struct {
 }
 
 func (n *fakeNode) container(name string, probes ...probeSpec) *fakeContainer {
-	id := fmt.Sprintf("%064x", n.lastPID)
+	id := fmt.Sprintf("%064x", n.counter)
 	c := &fakeContainer{fakeNode: n, names: observe.Container{Namespace: "shop", Pod: "web", Name: name, UID: testPodUID, ID: id}}
 	cgroup := "0::/kubepods.slice/kubepods-pod" + strings.ReplaceAll(testPodUID, "-", "_") + ".slice/cri-containerd-" + id + ".scope\n"
 	c.init = n.enter(n.shim, &fakeProcess{cgroup: cgroup}, "/app/server")

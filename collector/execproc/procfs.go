@@ -18,8 +18,11 @@ const (
 
 // procfs is a mounted /proc.
 type procfs interface {
-	// list visits every process. A reused PID comes with another inode number.
-	list(visit func(pid int, inode uint64)) error
+	// list visits every process in pids, and perhaps others. A reused PID comes
+	// with another inode number.
+	list(pids pidRange, visit func(pid int, inode uint64)) error
+	// lastPID is the one that the kernel gave out last, or 0 if that is unknown.
+	lastPID() int
 	// read fills buffer from the file with that relative name. It is safe for
 	// concurrent use.
 	read(name string, buffer []byte) ([]byte, error)

@@ -2,9 +2,12 @@ package execproc
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"io"
 	"io/fs"
+	"os"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -15,20 +18,76 @@ import (
 type mountedProcfs struct {
 	path    string
 	entries []byte
+	// isOwn means that it shows the agent's own PID namespace.
+	isOwn bool
+	// In Linux's listing, a process's position is its PID plus a constant. That is
+	// learnt from each whole listing, and is 0 if it did not hold there.
+	positionBias int64
 }
 
 func newProcfs(path string) procfs {
-	return &mountedProcfs{path: path, entries: make([]byte, 16<<10)}
+	self, _ := os.Readlink(path + "/self") // It leads nowhere in another namespace's.
+	return &mountedProcfs{path: path, entries: make([]byte, 16<<10), isOwn: self == strconv.Itoa(os.Getpid())}
 }
 
-func (m *mountedProcfs) list(visit func(pid int, inode uint64)) error {
+func (m *mountedProcfs) lastPID() int {
+	// The counter in loadavg is that of the reader's namespace, whichever is mounted.
+	if !m.isOwn {
+		return 0
+	}
+	content, _ := m.read("loadavg", m.entries) // Without it, every scan lists all.
+	content = bytes.TrimSpace(content)
+	pid, err := strconv.Atoi(string(content[bytes.LastIndexByte(content, ' ')+1:]))
+	if err != nil {
+		return 0
+	}
+	return pid
+}
+
+func (m *mountedProcfs) list(pids pidRange, visit func(pid int, inode uint64)) error {
+	if pids.last <= pids.after {
+		return nil
+	}
+	if pids != allPIDs && m.positionBias > 0 {
+		// The kernel fills whatever room there is, past the range too.
+		const fewEntries = 512
+		return m.walk(int64(pids.after)+m.positionBias, m.entries[:fewEntries], func(e processEntry) bool {
+			visit(e.pid, e.inode)
+			return e.pid < pids.last
+		})
+	}
+	var bias int64
+	isConstant := true
+	err := m.walk(0, m.entries, func(e processEntry) bool {
+		visit(e.pid, e.inode)
+		bias = cmp.Or(bias, e.position-int64(e.pid))
+		isConstant = isConstant && bias == e.position-int64(e.pid)
+		return true
+	})
+	if m.positionBias = 0; isConstant {
+		m.positionBias = bias
+	}
+	return err
+}
+
+type processEntry struct {
+	pid      int
+	inode    uint64
+	position int64
+}
+
+// walk lists processes from a position on, until visit returns false.
+func (m *mountedProcfs) walk(position int64, buffer []byte, visit func(processEntry) bool) error {
 	fd, err := retry(func() (int, error) { return unix.Open(m.path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0) })
 	if err != nil {
 		return &fs.PathError{Op: "open", Path: m.path, Err: err}
 	}
 	defer unix.Close(fd)
+	if _, err := unix.Seek(fd, position, io.SeekStart); err != nil {
+		return &fs.PathError{Op: "list", Path: m.path, Err: err}
+	}
 	for {
-		n, err := retry(func() (int, error) { return unix.Getdents(fd, m.entries) })
+		n, err := retry(func() (int, error) { return unix.Getdents(fd, buffer) })
 		if err != nil {
 			return &fs.PathError{Op: "list", Path: m.path, Err: err}
 		}
@@ -36,15 +95,15 @@ func (m *mountedProcfs) list(visit func(pid int, inode uint64)) error {
 			return nil
 		}
 		// The offsets in struct linux_dirent64.
-		const lengthAt, nameAt = 16, 19
-		for rest := m.entries[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[lengthAt:]):] {
-			name := rest[nameAt:]
-			if name[0] < '1' || name[0] > '9' {
-				continue
+		const nextPositionAt, lengthAt, nameAt = 8, 16, 19
+		for rest := buffer[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[lengthAt:]):] {
+			if name := rest[nameAt:]; '1' <= name[0] && name[0] <= '9' {
+				pid, err := strconv.Atoi(string(name[:bytes.IndexByte(name, 0)]))
+				if err == nil && !visit(processEntry{pid, binary.NativeEndian.Uint64(rest), position}) {
+					return nil
+				}
 			}
-			if pid, err := strconv.Atoi(string(name[:bytes.IndexByte(name, 0)])); err == nil {
-				visit(pid, binary.NativeEndian.Uint64(rest))
-			}
+			position = int64(binary.NativeEndian.Uint64(rest[nextPositionAt:]))
 		}
 	}
 }

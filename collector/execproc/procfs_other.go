@@ -10,5 +10,6 @@ type noProcfs struct{}
 
 func newProcfs(string) procfs { return noProcfs{} }
 
-func (noProcfs) list(func(int, uint64)) error        { return errNoProcfs }
-func (noProcfs) read(string, []byte) ([]byte, error) { return nil, errNoProcfs }
+func (noProcfs) list(pidRange, func(int, uint64)) error { return errNoProcfs }
+func (noProcfs) lastPID() int                           { return 0 }
+func (noProcfs) read(string, []byte) ([]byte, error)    { return nil, errNoProcfs }

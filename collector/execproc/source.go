@@ -55,6 +55,8 @@ type source struct {
 	table     *table
 	links     logLinks
 	histories map[observe.Container]*history
+	// calm means that the last scan succeeded and found nothing amiss.
+	calm bool
 	// overflow is the most processes that were ever reported as dropped.
 	overflow int
 }
@@ -120,7 +122,8 @@ func pause(ctx context.Context, d time.Duration) {
 
 func (s *source) scan(sink observe.Sink) error {
 	t, wall := s.table, time.Now()
-	err := t.scan()
+	err := t.scan(!s.calm)
+	s.calm = false
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("processes are hidden, by hidepid or a security policy: %w", err)
 	}
@@ -137,6 +140,7 @@ func (s *source) scan(sink observe.Sink) error {
 		// A hang comes before the leak that it causes.
 		return cmp.Or(cmp.Compare(a.Problem, b.Problem), cmp.Compare(a.Container.String(), b.Container.String()), cmp.Compare(a.Subject, b.Subject))
 	})
+	s.calm = len(symptoms)+len(s.histories) == 0
 	sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: wall}, Scope: scope, Symptoms: symptoms, Disproves: over})
 	if s.Publish != nil {
 		s.Publish(v.sorted())

@@ -99,19 +99,45 @@ func TestFirstScanIsNotHeldUpByTheAPI(t *testing.T) {
 }
 
 func TestReusedPID(t *testing.T) {
-	onNode(t, func(t *testing.T, n *fakeNode) {
-		c := n.container("app")
-		old := n.spawn(n.system, "sshd")
-		time.Sleep(time.Minute)
-		n.watch()
-		n.exit(old)
-		n.lastPID = old.pid - 1
-		c.conmon("-T", "1")
-		time.Sleep(20 * time.Second)
-		if since := n.finding(hang, "conmon (PID 4)").last.Since; time.Since(since) > 20*time.Second {
-			t.Errorf("it has the age of the PID's last owner: since %s", since)
+	for _, hidesCounter := range []bool{false, true} {
+		// The counter comes round at each place in the cycle of complete scans.
+		for wait := range time.Duration(2 * completeRounds) {
+			onNode(t, func(t *testing.T, n *fakeNode) {
+				c := n.container("app")
+				old := n.spawn(n.system, "sshd")
+				n.counter, n.hidesCounter = 32_000, hidesCounter
+				time.Sleep(time.Minute)
+				n.watch()
+				time.Sleep(wait * scanInterval)
+				n.exit(old)
+				n.change(func() { n.counter = old.pid - 1 })
+				c.conmon("-T", "1")
+				time.Sleep(20 * time.Second)
+				if since := n.finding(hang, "conmon (PID 4)").last.Since; time.Since(since) > 20*time.Second {
+					t.Errorf("it has the age of the PID's last owner: since %s", since)
+				}
+			})
 		}
-	})
+	}
+}
+
+func TestZombiesThatWereCollectedAreNoLeak(t *testing.T) {
+	// They go just before they would count, at each place in the cycle of complete scans.
+	for wait := range time.Duration(2 * completeRounds) {
+		onNode(t, func(t *testing.T, n *fakeNode) {
+			n.watch()
+			time.Sleep(wait * scanInterval)
+			var zombies []*fakeProcess
+			every(0, leakProcesses, func() {
+				zombies = append(zombies, n.spawn(n.system, "conmon"))
+				n.setState(zombies[len(zombies)-1], 'Z')
+			})
+			time.Sleep(minMemory - tick)
+			n.exit(zombies...)
+			time.Sleep(time.Minute)
+			n.wantNo(leak)
+		})
+	}
 }
 
 func TestCommandLineThatCannotBeRead(t *testing.T) {
@@ -157,12 +183,16 @@ func TestIdleScanReadsFewProcesses(t *testing.T) {
 				t.Fatal(err)
 			}
 			if i == 0 {
-				n.reads = 0
+				n.reads, n.listed = 0, 0
+			}
+			// A node that is short of memory evicts the inodes of /proc.
+			for _, p := range n.processes {
+				p.inode += uint64(min(i, 1))
 			}
 		}
 		wantStatus(t, &n.sink, report.OK, "2502 processes, 250 containers")
-		if n.reads > 30*scans {
-			t.Errorf("%d files were read in %d scans", n.reads, scans)
+		if n.reads > 30*scans || n.listed > 800*scans {
+			t.Errorf("%d files were read and %d processes listed in %d scans", n.reads, n.listed, scans)
 		}
 	})
 }

@@ -39,7 +39,7 @@ func (s *source) containerSymptoms(v *view) (symptoms []observe.Symptom, over []
 		if h.until > t.now {
 			s.histories[historyKey(c.names)] = h
 		}
-		if leak != nil {
+		if leak != nil && t.complete {
 			if h.hang != nil {
 				leak.since = max(leak.since, h.since)
 			}
@@ -95,7 +95,7 @@ func (s *source) runtimeSymptoms(v *view) []observe.Symptom {
 		for _, p := range zombies[:min(len(zombies), maxViewedOfAKind)] {
 			v.add(p, "", kindZombie, 0, false)
 		}
-		if len(zombies) < leakProcesses {
+		if len(zombies) < leakProcesses || !s.table.complete {
 			continue
 		}
 		summary := fmt.Sprintf("%s has not collected %s", safetext.Line(parent), s.table.census(zombies))

@@ -17,6 +17,8 @@ const (
 	settleTime = 5 * time.Second
 	// Settled processes are read again in turn, once in so many scans.
 	monitorRounds, otherRounds = 16, 256
+	// completeRounds is how often a scan lists all processes while all is well.
+	completeRounds = 4
 
 	// Reading a command line takes a lock that a blocked process may hold for good.
 	blockedReadTime = 200 * time.Millisecond
@@ -47,17 +49,21 @@ type process struct {
 	originFor *containerSpec
 }
 
-// table mirrors the node's processes. A scan lists /proc but reads only what is
-// new, has lost its parent or takes part in an exec, so that an idle node costs
-// little more than the listing.
+// table mirrors the node's processes. A scan reads only what is new, has lost its
+// parent or takes part in an exec. Most scans also list only the new PIDs, and so
+// do not notice that an older process has ended.
 type table struct {
 	procfs     procfs
 	processes  map[int]*process
 	containers map[string]*container
 	// now is taken before anything is read, so that a pause of the agent never
 	// makes a process look older than it was.
-	now   time.Duration
-	scans uint32
+	now    time.Duration
+	scans  uint32
+	births births
+	// complete means that the last scan listed every process. No other can show a
+	// leak: its processes may have ended.
+	complete bool
 	// overflow counts the processes that the last scan had no room for.
 	overflow int
 
@@ -81,20 +87,18 @@ func (t *table) readClock() error {
 	return err
 }
 
-func (t *table) scan() error {
+// scan brings the table up to date. It lists every process if it is to be thorough.
+func (t *table) scan(thorough bool) error {
 	if err := t.readClock(); err != nil {
 		return err
 	}
 	t.scans++
-	t.overflow = 0
-	if err := t.procfs.list(t.markListed); err != nil {
+	if err := t.list(thorough); err != nil {
 		return err
 	}
 	defer func() { clear(t.due); t.due = t.due[:0] }()
 	for _, p := range t.processes {
-		if p.listed != t.scans {
-			t.remove(p)
-		} else if t.isDue(p) {
+		if t.isDue(p) {
 			t.due = append(t.due, p)
 		}
 	}
@@ -119,20 +123,55 @@ func oldestFirst(a, b *process) int {
 	return cmp.Or(cmp.Compare(a.started, b.started), cmp.Compare(a.pid, b.pid))
 }
 
-func (t *table) markListed(pid int, inode uint64) {
-	p := t.processes[pid]
-	if p == nil {
-		if len(t.processes) >= maxProcesses {
-			t.overflow++
-			return
-		}
-		p = &process{stat: stat{pid: pid}}
-		t.processes[pid] = p
+// list adds the new processes and, if it lists them all, removes those that have ended.
+func (t *table) list(thorough bool) error {
+	count := t.procfs.lastPID()
+	born := t.births.upTo(count, t.now)
+	wanted := born
+	if thorough || t.scans%completeRounds == 0 || t.overflow > 0 || t.hasLongExec() {
+		wanted = allPIDs
 	}
-	// The kernel also renumbers an inode that it had evicted, so only the start
-	// time can tell whether this is another process.
-	p.settled = p.settled && p.inode == inode
-	p.inode, p.listed = inode, t.scans
+	t.complete, t.overflow = wanted == allPIDs, 0
+	if err := t.procfs.list(wanted, func(pid int, inode uint64) { t.markListed(pid, inode, born) }); err != nil {
+		return err
+	}
+	t.births.record(count, t.now)
+	if t.complete {
+		for _, p := range t.processes {
+			if p.listed != t.scans {
+				t.remove(p)
+			}
+		}
+	}
+	return nil
+}
+
+// hasLongExec reports whether an exec may have processes that are no longer read
+// in every scan.
+func (t *table) hasLongExec() bool {
+	for _, c := range t.containers {
+		if slices.ContainsFunc(c.runs, func(r *run) bool { return r.process().settled }) || len(c.runtimes) > 0 && c.runtimes[0].settled {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *table) markListed(pid int, inode uint64, born pidRange) {
+	p := t.processes[pid]
+	switch {
+	case p == nil && len(t.processes) >= maxProcesses:
+		t.overflow++
+		return
+	case p == nil:
+		p = &process{stat: stat{pid: pid}, inode: inode}
+		t.processes[pid] = p
+	case p.inode != inode && born.has(pid):
+		// The kernel also renumbers an inode that it had evicted, so only the start
+		// time can tell whether this is another process.
+		p.inode, p.settled = inode, false
+	}
+	p.listed = t.scans
 }
 
 func (t *table) remove(p *process) {
@@ -141,7 +180,7 @@ func (t *table) remove(p *process) {
 }
 
 func (t *table) isDue(p *process) bool {
-	if !p.settled || p.parent != nil && p.parent.listed != t.scans {
+	if !p.settled || p.parent != nil && p.parent.gone {
 		return true
 	}
 	rounds := uint32(otherRounds)
@@ -182,7 +221,6 @@ func (t *table) reread(p *process) error {
 	case p.state != 0 && fresh.started != p.started:
 		// The PID was reused. The next scan finds its new owner.
 		t.remove(p)
-		p.listed = 0
 		return nil
 	}
 	if !fresh.isZombie() && (fresh.comm != p.comm || !p.settled && !fresh.isBlocked()) {

@@ -21,9 +21,11 @@ type criMethod struct {
 	limit       time.Duration
 }
 
-func criVersion() criMethod { return criMethod{"Version", "version", criLimit} }
-func criStatus() criMethod  { return criMethod{"Status", "status", criLimit} }
-func criList() criMethod    { return criMethod{"ListContainers", "list", criListLimit} }
+var (
+	criVersion = criMethod{"Version", "version", criLimit}
+	criStatus  = criMethod{"Status", "status", criLimit}
+	criList    = criMethod{"ListContainers", "list", criListLimit}
+)
 
 // criClient speaks CRI v1, or v1alpha2, which has the same messages.
 type criClient struct {
@@ -58,7 +60,7 @@ func isUnimplemented(err error) bool {
 // version returns the runtime's name and version.
 func (c *criClient) version(ctx context.Context, t *trace) (string, error) {
 	const name, version = 2, 3
-	reply, err := c.call(ctx, t, criVersion(), nil)
+	reply, err := c.call(ctx, t, criVersion, nil)
 	if err != nil {
 		return "", err
 	}
@@ -69,7 +71,7 @@ func (c *criClient) version(ctx context.Context, t *trace) (string, error) {
 func (c *criClient) unmetConditions(ctx context.Context, t *trace) (map[string]string, error) {
 	const status, conditions = 1, 1
 	const kind, met, reason, text = 1, 2, 3, 4
-	reply, err := c.call(ctx, t, criStatus(), nil)
+	reply, err := c.call(ctx, t, criStatus, nil)
 	unmet := map[string]string{}
 	for _, condition := range reply.one(status).all(conditions) {
 		if condition.uint(met) == 0 {
@@ -84,6 +86,6 @@ func (c *criClient) unmetConditions(ctx context.Context, t *trace) (map[string]s
 func (c *criClient) listNothing(ctx context.Context, t *trace) error {
 	const filter, labelSelector, key, value = 1, 4, 1, 2
 	label := append(encodeField(key, []byte("nodediag-probe")), encodeField(value, []byte("matches-nothing"))...)
-	_, err := c.call(ctx, t, criList(), encodeField(filter, encodeField(labelSelector, label)))
+	_, err := c.call(ctx, t, criList, encodeField(filter, encodeField(labelSelector, label)))
 	return err
 }

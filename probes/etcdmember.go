@@ -106,8 +106,7 @@ func (p *memberProbe) check(ctx context.Context) outcome {
 // isVoting reports whether the member counts towards quorum, as one with an
 // alarm still does.
 func (p *memberProbe) isVoting(r *memberReading) bool {
-	hasLeader, _ := r.leader()
-	return hasLeader && !p.cluster.isLearner()
+	return r.hasLeader() && !p.cluster.isLearner()
 }
 
 func (p *memberProbe) read(ctx context.Context) (r memberReading) {
@@ -156,18 +155,17 @@ func (p *memberProbe) read(ctx context.Context) (r memberReading) {
 	return r
 }
 
-func (r *memberReading) leader() (hasLeader, known bool) {
+func (r *memberReading) hasLeader() bool {
 	switch {
 	case r.status != nil:
-		return r.status.hasLeader, true
+		return r.status.hasLeader
 	case r.metrics != nil:
-		return r.metrics.hasLeader, true
+		return r.metrics.hasLeader
 	case r.health == nil:
-		return false, false
+		return false
 	}
 	// Alarms are checked first, and hide a missing leader until the next scrape.
-	noLeader := strings.Contains(r.health.reason, "NO LEADER")
-	return !noLeader, true
+	return !strings.Contains(r.health.reason, "NO LEADER")
 }
 
 // alarms is the text that names the raised alarms, or empty.
@@ -204,7 +202,7 @@ func (p *memberProbe) judge(r *memberReading, snapshot *observe.Snapshot) {
 		}
 	}
 	snapshot.Disproves = []observe.Key{{Problem: catalog.EtcdMemberDown, Subject: string(catalog.Etcd)}}
-	hasLeader, _ := r.leader()
+	hasLeader := r.hasLeader()
 	if r.metrics != nil {
 		p.cluster.update(r.metrics)
 		p.disk.update(r.metrics)

@@ -205,7 +205,7 @@ func closedAddress(t testing.TB) string {
 	return listener.Addr().String()
 }
 
-func portOf(address string) string { return address[strings.LastIndex(address, ":")+1:] }
+func portOf(address string) string { return target{address: address}.port() }
 
 type lockedBuffer struct {
 	mu     sync.Mutex

@@ -20,43 +20,6 @@ const (
 	userAgent      = "nodediag"
 )
 
-// target says where and how to connect.
-type target struct {
-	// address is HOST:PORT, or a socket's path.
-	address string
-	socket  bool
-	secure  bool
-	// serverName is the name asked for, if not the address's host.
-	serverName string
-	grpc       bool
-	// orIPv6 allows ::1 in place of a 127.0.0.1 that has only ever refused.
-	orIPv6 bool
-}
-
-func (t target) scheme() string {
-	if t.secure {
-		return "https"
-	}
-	return "http"
-}
-
-func (t target) authority() string {
-	if t.socket {
-		return "localhost:80"
-	}
-	return t.address
-}
-
-func (t target) host() string {
-	host, _, _ := net.SplitHostPort(t.address)
-	return host
-}
-
-func (t target) port() string {
-	_, port, _ := net.SplitHostPort(t.address)
-	return port
-}
-
 // link is one connection, made in timed stages and kept between attempts. It is
 // renewed after maxAge, because an open connection hides a full accept queue, a
 // filter on new connections and a new certificate.
@@ -106,10 +69,9 @@ func (l *link) dial(ctx context.Context, network string) (net.Conn, error) {
 	if err == nil {
 		l.dialed = l.target.address
 	}
-	host, port, _ := net.SplitHostPort(l.target.address)
-	if kindOf(err) == refused && l.target.orIPv6 && host == loopbackAddress && l.dialed != l.target.address {
+	if kindOf(err) == refused && l.target.orIPv6 && l.target.host() == loopbackAddress && l.dialed != l.target.address {
 		dialer.Timeout = controlLimit
-		other := net.JoinHostPort("::1", port)
+		other := net.JoinHostPort("::1", l.target.port())
 		if conn, err := dialer.DialContext(ctx, network, other); err == nil {
 			l.dialed = other
 			return conn, nil

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // A probe looks at one component. One goroutine uses it at a time.
@@ -18,42 +17,6 @@ type probe interface {
 	check(ctx context.Context) outcome
 	// close drops any connections kept between checks.
 	close()
-}
-
-// outcome is what one attempt saw.
-type outcome struct {
-	// absent says that there is nothing to probe here, and detail why.
-	absent bool
-	detail string
-	// blind says why something could not be looked at. That part has no snapshot.
-	blind error
-	// snapshots have no times yet, and a Scope only if the probe has several.
-	snapshots []observe.Snapshot
-	results   []report.ProbeResult
-	member    *report.EtcdMember
-}
-
-func saw(snapshot observe.Snapshot, detail string, results ...report.ProbeResult) outcome {
-	return outcome{snapshots: []observe.Snapshot{snapshot}, detail: detail, results: results}
-}
-
-// troubled reports whether the attempt blames anything or had a request fail.
-func (o *outcome) troubled() bool {
-	for _, snapshot := range o.snapshots {
-		if len(snapshot.Symptoms) > 0 {
-			return true
-		}
-	}
-	return o.failed()
-}
-
-func (o *outcome) failed() bool {
-	for _, result := range o.results {
-		if !result.OK {
-			return true
-		}
-	}
-	return false
 }
 
 // tolerableStalls is how many attempts in a row may be dropped in silence.
@@ -212,21 +175,4 @@ func together(count int, work func(i int)) {
 	if count > 0 {
 		work(0)
 	}
-}
-
-// evidence makes one piece of each text that is not empty.
-func evidence(texts ...string) []report.Evidence {
-	var all []report.Evidence
-	for _, text := range texts {
-		if text != "" {
-			all = append(all, report.Evidence{Text: brief(text)})
-		}
-	}
-	return all
-}
-
-// brief makes text from a server or a file fit in one inert line.
-func brief(text string) string {
-	const limit = 400
-	return safetext.Line(safetext.Truncate(text, limit))
 }

@@ -21,14 +21,12 @@ type knownRuntime struct{ socket, service, process string }
 
 // knownRuntimes ends with containerd's socket, since that also runs beside the
 // others, for Docker.
-func knownRuntimes() []knownRuntime {
-	return []knownRuntime{
-		{"/run/k3s/containerd/containerd.sock", "", "containerd"},
-		{"/run/crio/crio.sock", "crio", "crio"},
-		{"/run/cri-dockerd.sock", "cri-docker", "cri-dockerd"},
-		{"/run/dockershim.sock", "", "dockerd"},
-		{"/run/containerd/containerd.sock", "containerd", "containerd"},
-	}
+var knownRuntimes = []knownRuntime{
+	{"/run/k3s/containerd/containerd.sock", "", "containerd"},
+	{"/run/crio/crio.sock", "crio", "crio"},
+	{"/run/cri-dockerd.sock", "cri-docker", "cri-dockerd"},
+	{"/run/dockershim.sock", "", "dockerd"},
+	{"/run/containerd/containerd.sock", "containerd", "containerd"},
 }
 
 type runtimeProbe struct {
@@ -94,7 +92,7 @@ func (p *runtimeProbe) sockets(kubelet kubeletLayout) []string {
 		return []string{socket}
 	}
 	var present, expected []string
-	for _, known := range knownRuntimes() {
+	for _, known := range knownRuntimes {
 		if there, err := exists(p.config.Root, known.socket); there || err != nil {
 			present = append(present, known.socket)
 		} else if known.service != "" && isEnabled(p.config, known.service) {
@@ -141,7 +139,7 @@ func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet k
 		trouble = "does not serve CRI"
 	case isCallError(err):
 		trouble = "answers with an error"
-	case stageOf(err) == criList().stage:
+	case stageOf(err) == criList.stage:
 		trouble = "reports its status, but does not list its containers"
 	}
 	snapshot = observe.Snapshot{Symptoms: []observe.Symptom{{
@@ -192,7 +190,7 @@ func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot observe.Snap
 
 // process is the one behind a socket, if the socket is a known one.
 func (p *runtimeProbe) process(socket string) process {
-	for _, known := range knownRuntimes() {
+	for _, known := range knownRuntimes {
 		if strings.HasSuffix(socket, known.socket) {
 			return p.search.find(p.config, known.process, anyProcess)
 		}

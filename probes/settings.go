@@ -1,10 +1,8 @@
 package probes
 
 import (
-	"cmp"
 	"net"
 	"net/netip"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -89,48 +87,4 @@ func (s settings) listenAddress(defaultHost, defaultPort string) string {
 		port = s.flags["secure-port"]
 	}
 	return net.JoinHostPort(host, port)
-}
-
-func isPort(text string) bool {
-	address, err := netip.ParseAddrPort("0.0.0.0:" + text)
-	return err == nil && address.Port() != 0
-}
-
-// targetsOf parses a comma-separated list of URLs, leaving out those that are
-// not plain HTTP or HTTPS addresses. A wildcard address is reached by loopback.
-func targetsOf(urls string) []target {
-	var targets []target
-	for text := range strings.SplitSeq(urls, ",") {
-		parsed, err := url.Parse(strings.TrimSpace(text))
-		if err != nil || strings.Contains(text, "$") || parsed.Scheme != "http" && parsed.Scheme != "https" || !isPort(parsed.Port()) {
-			continue
-		}
-		host := cmp.Or(parsed.Hostname(), loopbackAddress)
-		if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
-			host = loopbackAddress
-		}
-		found := target{address: net.JoinHostPort(host, parsed.Port()), secure: parsed.Scheme == "https"}
-		if !slices.Contains(targets, found) {
-			targets = append(targets, found)
-		}
-	}
-	return targets
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
-}
-
-// nearest picks the listener to probe: one on loopback, or else the first.
-func nearest(urls string) target {
-	targets := targetsOf(urls)
-	if len(targets) == 0 {
-		return target{}
-	}
-	chosen := targets[max(slices.IndexFunc(targets, func(t target) bool { return isLoopback(t.host()) }), 0)]
-	if chosen.host() == "localhost" {
-		chosen.address = loopbackAddress + strings.TrimPrefix(chosen.address, "localhost")
-	}
-	return chosen
 }

@@ -32,7 +32,7 @@ func TestDeniedPermissionFailsAndLosesNothing(t *testing.T) {
 		n.must(os.Chmod(n.path(denied), 0o700))
 		n.wantLines("second")
 		n.wantStarts("etcd 0")
-		n.wantStatus(report.OK, "reading 1 logs")
+		n.wantStatus(report.OK, "reading 1 log,")
 	}
 }
 

@@ -142,9 +142,9 @@ func (f *files) open(log *plainLog, now time.Time) error {
 	}
 	var opened segment
 	if err == nil {
-		opened, err = f.openSegment(log.line.Source)
+		opened, err = openSegment(f.root, log.line.Source)
 	}
-	if isGone(err) {
+	if hostfs.IsMissing(err) {
 		log.wasAbsent = true
 		return nil
 	} else if err != nil {
@@ -155,7 +155,7 @@ func (f *files) open(log *plainLog, now time.Time) error {
 	}
 	switch at, isSaved := f.saved.Logs[log.key]; {
 	case isSaved:
-		f.recover(log, at.mark)
+		f.resume(log, at.mark)
 	case log.wasAbsent:
 		log.moveTo(mark{})
 	default:
@@ -165,17 +165,9 @@ func (f *files) open(log *plainLog, now time.Time) error {
 	return nil
 }
 
-func (f *files) openSegment(hostPath string) (segment, error) {
-	file, err := f.root.Open(hostPath)
-	if err != nil {
-		return segment{}, err
-	}
-	return newSegment(file)
-}
-
-// recover goes on from a mark. If the file was rotated meanwhile, by a rename or
+// resume goes on from a mark. If the file was rotated meanwhile, by a rename or
 // by copying and truncating, the rest is in a neighbour such as kubelet.log.1.
-func (f *files) recover(log *plainLog, at mark) {
+func (f *files) resume(log *plainLog, at mark) {
 	if !log.segments[0].holds(at) {
 		dir, name := path.Split(log.line.Source)
 		entries, _ := f.root.ReadDir(dir) // without them the gap is counted
@@ -183,7 +175,7 @@ func (f *files) recover(log *plainLog, at mark) {
 			if entry.Name() == name || !strings.HasPrefix(entry.Name(), strings.TrimSuffix(name, path.Ext(name))) {
 				continue
 			}
-			rotated, err := f.openSegment(dir + entry.Name())
+			rotated, err := openSegment(f.root, dir+entry.Name())
 			if err != nil {
 				continue
 			}
@@ -202,7 +194,7 @@ func (f *files) recover(log *plainLog, at mark) {
 // read delivers one batch, and reports whether more is waiting.
 func (f *files) read(log *plainLog) (hasMore bool) {
 	if _, truncated := log.poll(); truncated {
-		f.recover(log, log.mark)
+		f.resume(log, log.mark)
 		f.moved = true
 	}
 	for range batchSize {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"syscall"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/hostfs"
@@ -28,10 +27,6 @@ type folder struct {
 
 func (f *folder) child(name string) folder {
 	return folder{hostPath: f.hostPath + "/" + name, path: f.path + "/" + name}
-}
-
-func isGone(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // danglingLink finds the link, at or above a missing directory, that leads nowhere.
@@ -71,7 +66,7 @@ func (p *pods) relist(f *folder, watch bool, now time.Time) (entries []fs.DirEnt
 	f.listed, f.listedAt = info, now
 	if err != nil {
 		f.listed = nil
-		if !isGone(err) {
+		if !hostfs.IsMissing(err) {
 			p.failure = fmt.Errorf("list %s: %w", f.hostPath, errors.Unwrap(err))
 			return nil, false
 		}

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/nodediag/nodediag/internal/hostfs"
 )
 
 // notifier says when entries come or go in some directories. It uses inotify
@@ -32,7 +33,7 @@ func (n *notifier) watch(dir string) error {
 		n.drained.Go(n.drain)
 	}
 	const entries = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix.IN_MOVED_TO | unix.IN_ONLYDIR
-	if _, err := unix.InotifyAddWatch(n.fd, dir, entries); err != nil && !isGone(err) {
+	if _, err := unix.InotifyAddWatch(n.fd, dir, entries); err != nil && !hostfs.IsMissing(err) {
 		return fmt.Errorf("no inotify watch: %w", err)
 	}
 	return nil
@@ -57,14 +58,4 @@ func (n *notifier) close() {
 		_ = n.events.Close() // it was only read
 		n.drained.Wait()
 	}
-}
-
-// birthTime returns when a file was created, if the file system records that.
-func birthTime(path string) (time.Time, bool) {
-	var stat unix.Statx_t
-	if unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat) != nil ||
-		stat.Mask&unix.STATX_BTIME == 0 || stat.Btime.Sec == 0 {
-		return time.Time{}, false
-	}
-	return time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)), true
 }

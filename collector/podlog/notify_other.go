@@ -2,10 +2,7 @@
 
 package podlog
 
-import (
-	"errors"
-	"time"
-)
+import "errors"
 
 // notifier stays silent where there is no inotify, which leaves polling.
 type notifier struct{ changed chan struct{} }
@@ -15,5 +12,3 @@ func newNotifier() *notifier { return &notifier{} }
 func (*notifier) watch(string) error { return errors.New("inotify needs Linux") }
 
 func (*notifier) close() {}
-
-func birthTime(string) (time.Time, bool) { return time.Time{}, false }

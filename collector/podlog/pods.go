@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -221,7 +222,7 @@ func (p *pods) status() (report.SourceState, string) {
 	case p.linked != "" && len(p.streams) == 0:
 		return report.Absent, "the logs in " + p.linked + " are links to a runtime's own files, such as Docker's, which are not read"
 	}
-	detail := fmt.Sprintf("reading %d logs, and noting the starts of %d containers", len(p.streams), p.containers)
+	detail := "reading " + render.Count(len(p.streams), "log") + ", and noting the starts of " + render.Count(p.containers, "container")
 	if p.unwatched != nil {
 		detail += "; polling: " + p.unwatched.Error()
 	}

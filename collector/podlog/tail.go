@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/hostfs"
 )
 
 const (
@@ -35,7 +37,11 @@ type segment struct {
 	info fs.FileInfo
 }
 
-func newSegment(file *os.File) (segment, error) {
+func openSegment(root hostfs.Root, hostPath string) (segment, error) {
+	file, err := root.Open(hostPath)
+	if err != nil {
+		return segment{}, err
+	}
 	info, err := file.Stat()
 	if err != nil {
 		return segment{}, errors.Join(err, file.Close())

@@ -144,7 +144,7 @@ func (s *source) findParked(hostPath string) string {
 
 // restoreAdvice points to the saved copy of the pod, where going back would help.
 func (s *source) restoreAdvice(symptom *observe.Symptom) []string {
-	r := s.history.Pods[symptom.Container.Namespace+"/"+symptom.Container.Pod]
+	r := s.history.Pods[podKey(symptom.Container)]
 	if r == nil || symptom.Subject != r.current().Path || symptom.Problem == catalog.StaticPodStrayFile {
 		return nil
 	}
@@ -159,9 +159,11 @@ func (s *source) restoreAdvice(symptom *observe.Symptom) []string {
 	return []string{fmt.Sprintf("%s is saved. To go back to it: `sudo cp %s %s`.", which, redact.ShellWord(saved), redact.ShellWord(symptom.Subject))}
 }
 
+type kubeadmPod struct{ name, witness string }
+
 // kubeadmPods are written together, each beside a file that only it uses. etcd is
 // left out, since it may run outside the cluster with the same certificates.
-var kubeadmPods = []struct{ name, witness string }{
+var kubeadmPods = []kubeadmPod{
 	{"kube-apiserver", "/etc/kubernetes/pki/apiserver.crt"},
 	{"kube-controller-manager", "/etc/kubernetes/controller-manager.conf"},
 	{"kube-scheduler", "/etc/kubernetes/scheduler.conf"},
@@ -171,7 +173,7 @@ var kubeadmPods = []struct{ name, witness string }{
 // the one that is absent while its two companions and its witness are there.
 func (s *source) expectKubeadmPods(now time.Time) {
 	const namespace = "kube-system"
-	absent := slices.DeleteFunc(slices.Clone(kubeadmPods), func(pod struct{ name, witness string }) bool {
+	absent := slices.DeleteFunc(slices.Clone(kubeadmPods), func(pod kubeadmPod) bool {
 		return s.files.settled[pod.name+".yaml"] != nil || s.history.Pods[namespace+"/"+pod.name] != nil
 	})
 	if s.history.restored || len(absent) != 1 || !s.exists(absent[0].witness) {

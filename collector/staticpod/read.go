@@ -11,6 +11,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
 )
 
@@ -123,7 +124,7 @@ func (d *directory) stat(resolved, name string) (stat, error) {
 		return stat{info: target}, nil
 	case errors.Is(err, syscall.ELOOP):
 		return stat{info: info, broken: "it is a symbolic link that loops"}, nil
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+	case hostfs.IsMissing(err):
 		return stat{info: info, broken: d.explainDangling(resolved, name)}, nil
 	}
 	return stat{}, err

@@ -47,7 +47,7 @@ type instance struct {
 func (s *source) followRollouts(now time.Time) (symptoms []observe.Symptom) {
 	faulty := map[string]bool{}
 	for i := range s.verdict.Symptoms {
-		faulty[s.verdict.Symptoms[i].Container.Namespace+"/"+s.verdict.Symptoms[i].Container.Pod] = true
+		faulty[podKey(s.verdict.Symptoms[i].Container)] = true
 	}
 	var logs map[string][]instance
 	isListed := false

@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/atomicfile"
@@ -47,8 +45,8 @@ func openStore(stateDir string) (*store, *history) {
 		return s, empty
 	}
 	path := filepath.Join(s.dir, historyFile)
-	content, err := hostfs.Root("/").ReadFile(path, maxHistorySize)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	content, err := hostfs.ReadLocal(path, maxHistorySize)
+	if hostfs.IsMissing(err) {
 		return s, empty
 	}
 	var restored *history
@@ -81,7 +79,7 @@ func decodeHistory(content []byte) (*history, error) {
 		return nil, errors.New("it is corrupt: it has no version or no pods")
 	}
 	for key, r := range h.Pods {
-		if r == nil || len(r.Versions) == 0 || key != r.Namespace+"/"+r.Name || strings.Count(key, "/") != 1 {
+		if r == nil || len(r.Versions) == 0 || key != podKey(r.pod()) || strings.Count(key, "/") != 1 {
 			return nil, fmt.Errorf("it is corrupt: the record %q is incomplete", key)
 		}
 	}

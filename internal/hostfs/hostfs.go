@@ -20,6 +20,12 @@ var (
 	ErrTooLarge   = errors.New("file is too large")
 )
 
+// IsMissing reports whether err says that a path leads to nothing, which is also
+// so when a file stands in the place of one of its directories.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
 // Root is the directory at which the host's / is mounted.
 type Root string
 

@@ -61,17 +61,21 @@ func (r *reader) readArguments(called program, words []word) {
 			mayBeValue = !strings.Contains(w.text, "=") && !isSwitch(strings.TrimLeft(w.text, "-"))
 		case w.expands:
 			if called.strict && r.depth > 0 && i > 0 && flag == &words[i-1] && isSplitVariable(flag, w) {
-				r.blame(flag, flagName(flag.text)+" is split from its value", joinRemedy)
+				r.blameSplit(flag)
 			}
 			flag, mayBeValue = nil, true
 		case isSplitValue(called, flag, words[:i+1]):
-			r.blame(flag, flagName(flag.text)+" is split from its value", joinRemedy)
+			r.blameSplit(flag)
 			flag, mayBeValue = nil, true
 		case called.strict:
 			r.checkPositional(called, flag, w, mayBeValue)
 			mayBeValue = false
 		}
 	}
+}
+
+func (r *reader) blameSplit(flag *word) {
+	r.blame(flag, flagName(flag.text)+" is split from its value", joinRemedy)
 }
 
 // isSplitValue reports whether the last of words is a value that has come away
@@ -141,7 +145,7 @@ func (r *reader) checkFlag(called program, w *word) {
 	name, value, _ := strings.Cut(w.outline, "=") // spaces inside an expansion mean nothing
 	if !called.strict {
 		if isLongFlag(name) && strings.HasSuffix(name, " ") && len(strings.Fields(name)) == 1 && isAddressOrPath(value) {
-			r.blame(w, flagName(name)+" is split from its value", joinRemedy)
+			r.blameSplit(w)
 		}
 		return
 	}
@@ -152,7 +156,7 @@ func (r *reader) checkFlag(called program, w *word) {
 	case strings.Contains(w.outline, " --"):
 		r.blame(w, shown+" and the next flag have run together into one argument", separateRemedy)
 	case strings.ContainsAny(name, " \t"), hasLeadingSpace(value):
-		r.blame(w, shown+" is split from its value", joinRemedy)
+		r.blameSplit(w)
 	case strings.HasSuffix(w.text, ` \`):
 		r.blame(w, shown+" ends in a backslash that continues nothing", "Remove the backslash: only a shell script needs one.")
 	case hasWordAfterValue(value):

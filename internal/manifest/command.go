@@ -87,8 +87,7 @@ func (r *reader) readContainers(containers []corev1.Container, key string) {
 			r.blame(&words[0], "the command begins with the flag "+flagName(words[0].text)+" and not with a program",
 				"Put the program's name back as the first element of command.")
 		case len(container.Command) > 0 && strings.Contains(words[0].text, " --"):
-			r.blame(&words[0], "the program's name and its flags are one list element",
-				"Give each flag a list element of its own, indented like the others.")
+			r.blame(&words[0], "the program's name and its flags are one list element", separateRemedy)
 		default:
 			r.readCall(words)
 		}

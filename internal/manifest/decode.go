@@ -15,24 +15,12 @@ import (
 	"strings"
 	"time"
 
-	yamlnode "go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodediag/nodediag/internal/observe"
-)
-
-const (
-	// ReadLimit is the size from which the kubelet rejects a file.
-	ReadLimit = 10 << 20
-	// MaxSize is the largest file that is decoded. The largest real manifests
-	// have some 50 KiB.
-	MaxSize = 1 << 20
-	// maxValues bounds the decoder's memory, which grows with the number of
-	// values and not with their size.
-	maxValues = 40_000
 )
 
 // Document is the decoded content of one file. It does not depend on the file's
@@ -69,19 +57,8 @@ func (d *Document) IsPod() bool { return d != nil && d.Rejection == "" && !d.Une
 func (d *Document) Key() string { return d.Namespace + "/" + d.Name }
 
 // Unreadable stands for an entry that the kubelet cannot read either, such as a
-// dangling link, a FIFO or a file of ReadLimit bytes.
+// dangling link or a FIFO.
 func Unreadable(reason string) *Document { return &Document{Rejection: reason} }
-
-// Oversize stands for a file of more than MaxSize bytes, given its beginning.
-func Oversize(beginning []byte, size int64) *Document {
-	switch {
-	case size >= ReadLimit:
-		return &Document{Rejection: "it reaches the kubelet's size limit of 10 MiB", foreign: !ResemblesPod(beginning)}
-	case !ResemblesPod(beginning):
-		return &Document{Rejection: "it is not a pod manifest", foreign: true}
-	}
-	return &Document{Unexamined: true}
-}
 
 // ResemblesPod reports whether text may have been meant as a pod's manifest,
 // however broken it is.
@@ -116,35 +93,6 @@ func Decode(content []byte) *Document {
 	const day = 24 * 60 * 60
 	document.GracePeriod = time.Duration(min(max(*pod.Spec.TerminationGracePeriodSeconds, 0), day)) * time.Second
 	return document
-}
-
-func countValues(content []byte) (count int) {
-	for _, mark := range []string{",", ":", "- ", "-\n", "? ", "[", "{"} {
-		count += bytes.Count(content, []byte(mark))
-	}
-	return count
-}
-
-// expandsTooFar reports whether YAML aliases multiply the text beyond MaxSize. The
-// decoder limits how many values they yield, but not how large those are.
-func expandsTooFar(content []byte) bool {
-	var root yamlnode.Node
-	if !bytes.Contains(content, []byte("*")) || !bytes.Contains(content, []byte("&")) || yamlnode.Unmarshal(content, &root) != nil {
-		return false
-	}
-	sizes := map[*yamlnode.Node]int{}
-	var measure func(*yamlnode.Node) int
-	measure = func(node *yamlnode.Node) int {
-		size := len(node.Value) + sizes[node.Alias] // an anchor always comes before its aliases
-		for _, child := range node.Content {
-			size = min(size+measure(child), MaxSize+1)
-		}
-		if node.Anchor != "" {
-			sizes[node] = size
-		}
-		return size
-	}
-	return measure(&root) > MaxSize
 }
 
 func isJSON(content []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")) }

@@ -1,0 +1,63 @@
+package probes
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+)
+
+// misdirection finds where a client of localhost ends up, if not on loopback.
+// Many servers listen on IPv4 alone, so ::1 does not make up for a wrong address.
+func misdirection(localhost []netip.Addr) (netip.Addr, bool) {
+	if i := slices.IndexFunc(localhost, netip.Addr.Is4); i >= 0 {
+		return localhost[i], !localhost[i].IsLoopback()
+	}
+	if len(localhost) == 0 || slices.ContainsFunc(localhost, netip.Addr.IsLoopback) {
+		return netip.Addr{}, false
+	}
+	return localhost[0], true
+}
+
+// lookUpLocalhost prefers the host's own file: a pod's is a copy from its start.
+func (p *loopbackProbe) lookUpLocalhost(ctx context.Context, t *trace) {
+	p.resolvedAt = time.Now()
+	hosts, _ := p.config.Root.ReadFile("/etc/hosts", maxConfigFile)
+	if p.localhost, p.answeredBy = localhostIn(string(hosts)), "/etc/hosts"; len(p.localhost) > 0 {
+		return
+	}
+	p.answeredBy = "the resolver"
+	// No answer is no finding: the host may resolve the name through a C library
+	// module that the agent does not use.
+	_ = t.stage(ctx, "resolve", connectLimit, func(ctx context.Context) (err error) {
+		p.localhost, err = p.resolve(ctx)
+		return err
+	})
+}
+
+func resolveLocalhost(ctx context.Context) ([]netip.Addr, error) {
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", "localhost")
+	for i := range addresses {
+		addresses[i] = addresses[i].Unmap()
+	}
+	return addresses, err
+}
+
+func localhostIn(hosts string) []netip.Addr {
+	const most = 8
+	isLocalhost := func(name string) bool { return strings.EqualFold(strings.TrimSuffix(name, "."), "localhost") }
+	var addresses []netip.Addr
+	for line := range strings.Lines(hosts) {
+		line, _, _ = strings.Cut(line, "#")
+		fields := strings.Fields(line)
+		if len(fields) < 2 || !slices.ContainsFunc(fields[1:], isLocalhost) {
+			continue
+		}
+		if address, err := netip.ParseAddr(fields[0]); err == nil && len(addresses) < most {
+			addresses = append(addresses, address.WithZone(""))
+		}
+	}
+	return addresses
+}

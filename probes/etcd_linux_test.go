@@ -78,7 +78,8 @@ func startEtcd(t *testing.T, n *node, size int, extraFlags ...string) *etcdClust
 		"etcd-certfile="+kubeadmPKI+"/apiserver-etcd-client.crt", "etcd-keyfile="+kubeadmPKI+"/apiserver-etcd-client.key")
 	n.setPods(c.etcd, c.apiServer)
 	for _, m := range c.members {
-		testenv.Eventually(t, m.name+" serving", func() bool { return strings.Contains(m.log.String(), "ready to serve client requests") })
+		// It says that it is ready before it loads its key pair, which a test may replace.
+		testenv.Eventually(t, m.name+" serving", func() bool { return strings.Contains(m.log.String(), "serving client ") })
 	}
 	return c
 }

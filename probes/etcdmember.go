@@ -110,7 +110,7 @@ func (p *memberProbe) isVoting(r *memberReading) bool {
 }
 
 func (p *memberProbe) read(ctx context.Context) (r memberReading) {
-	scrape := p.cluster.inDoubt || time.Since(p.scrapedAt) >= p.config.scaled(scrapeInterval)
+	scrape := p.cluster.inDoubt || p.config.isDue(p.scrapedAt, scrapeInterval)
 	if p.mayAsk(&p.client) {
 		t := &trace{config: p.config, probe: "etcd", target: p.client.target.address}
 		status, err := askStatus(ctx, &p.client, t)
@@ -149,8 +149,9 @@ func (p *memberProbe) read(ctx context.Context) (r memberReading) {
 	}
 	if scrape || !health.healthy && r.alarms() == "" {
 		t := &trace{config: p.config, probe: "etcd-metrics", target: p.web.target.address}
+		p.scrapedAt = time.Now()
 		r.metrics, err = askMetrics(ctx, &p.web, t)
-		r.results, p.scrapedAt = append(r.results, t.result(err)), time.Now()
+		r.results = append(r.results, t.result(err))
 	}
 	return r
 }

@@ -52,7 +52,7 @@ func (s *kubeletSurvey) current(inDoubt bool) kubeletLayout {
 		interval = searchInterval
 	}
 	exited := inDoubt && s.layout.pid != 0 && !s.process().exists()
-	if exited || time.Since(s.at) >= s.config.scaled(interval) {
+	if exited || s.config.isDue(s.at, interval) {
 		s.at, s.layout = time.Now(), s.look()
 	}
 	return s.layout

@@ -54,7 +54,7 @@ func (l *link) close() {
 
 // isOpen drops a dead or aged connection, and reports whether one is left.
 func (l *link) isOpen(config *Config) bool {
-	if l.conn != nil && (l.conn.Err() != nil || time.Since(l.opened) >= config.scaled(l.maxAge)) {
+	if l.conn != nil && (l.conn.Err() != nil || config.isDue(l.opened, l.maxAge)) {
 		l.close()
 	}
 	return l.conn != nil

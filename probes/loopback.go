@@ -47,7 +47,7 @@ func (p *loopbackProbe) check(ctx context.Context) outcome {
 		snapshot.Symptoms = []observe.Symptom{p.explain(ctx, err)}
 	}
 
-	if time.Since(p.resolvedAt) >= p.config.scaled(resolveInterval) {
+	if p.config.isDue(p.resolvedAt, resolveInterval) {
 		p.lookUpLocalhost(ctx, t)
 	}
 	detail := fmt.Sprintf("localhost is %v, by %s", p.localhost, p.answeredBy)

@@ -10,6 +10,7 @@ package probes
 import (
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
@@ -64,6 +65,11 @@ func (c Config) withDefaults() *Config {
 }
 
 func (c *Config) scaled(d time.Duration) time.Duration { return d / max(c.speedup, 1) }
+
+// isDue reports whether what was last done at the given time is to be done again.
+func (c *Config) isDue(last time.Time, interval time.Duration) bool {
+	return beat.IsDue(time.Since(last), c.scaled(interval))
+}
 
 // NewAPIServer probes the local API server in stages: TCP, TLS, /livez, /readyz.
 func NewAPIServer(config Config) observe.Source {

@@ -73,7 +73,7 @@ func (s *processSearch) find(config *Config, name string, wanted processFilter) 
 	if found := readProcess(config.Procfs, name, s.entry.PID); found.exists() && wanted(s.entry) {
 		return found
 	}
-	if time.Since(s.at) < config.scaled(searchInterval) {
+	if !config.isDue(s.at, searchInterval) {
 		return process{}
 	}
 	s.entry, _ = findProcess(config.Procfs, name, wanted)

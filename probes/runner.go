@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -32,7 +33,7 @@ type runner struct {
 	config *Config
 	name   string
 	probe  probe
-	// interval is the pause after a good attempt, and retry after a failed one.
+	// interval paces good attempts, and retry is the pause after a failed one.
 	interval, retry time.Duration
 	needsLoopback   bool
 	publish         func(*report.EtcdMember)
@@ -48,7 +49,7 @@ func (r *runner) Run(ctx context.Context, sink observe.Sink) error {
 	defer r.probe.close()
 	r.since = map[string]map[observe.Key]time.Time{}
 	for ctx.Err() == nil {
-		pause := r.config.scaled(r.attempt(ctx, sink))
+		pause := r.attempt(ctx, sink)
 		for ; pause > 0 && ctx.Err() == nil; pause -= observe.StatusInterval {
 			if r.status.State != "" {
 				sink.Status(r.status.State, r.status.Detail)
@@ -82,7 +83,7 @@ func (r *runner) attempt(ctx context.Context, sink observe.Sink) time.Duration {
 	}
 	if stalled && seen.troubled() {
 		if r.stalls++; r.stalls <= tolerableStalls {
-			return min(r.retry, time.Second)
+			return r.config.scaled(min(r.retry, time.Second))
 		}
 		seen = outcome{blind: errStalled}
 	} else {
@@ -90,9 +91,9 @@ func (r *runner) attempt(ctx context.Context, sink observe.Sink) time.Duration {
 	}
 	r.deliver(&seen, began, sink)
 	if seen.failed() {
-		return r.retry
+		return r.config.scaled(r.retry)
 	}
-	return r.interval
+	return beat.Next(r.config.scaled(r.interval))
 }
 
 func (r *runner) deliver(seen *outcome, began time.Time, sink observe.Sink) {

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/observe/observetest"
@@ -30,6 +31,7 @@ func (s *statusClock) Status(report.SourceState, string) { s.times = append(s.ti
 
 func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(beat.Next(time.Minute))
 		began := time.Now()
 		r := &runner{config: Config{}.withDefaults(), name: "slow", interval: time.Minute, probe: probeFunc(func() outcome {
 			time.Sleep(3 * time.Second)
@@ -41,7 +43,7 @@ func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 		ok(t, r.Run(ctx, &sink))
 
 		snapshots := observetest.All[observe.Snapshot](&sink.Sink)
-		if len(snapshots) != 2 || snapshots[1].Time.Sub(began) != 66*time.Second || !snapshots[1].Symptoms[0].Since.Equal(began) {
+		if len(snapshots) != 2 || snapshots[1].Time.Sub(began) != 63*time.Second || !snapshots[1].Symptoms[0].Since.Equal(began) {
 			t.Errorf("got %+v", snapshots)
 		}
 		for i := 1; i < len(sink.times); i++ {

@@ -161,7 +161,7 @@ func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot observe.Snap
 	if err != nil {
 		return snapshot, err
 	}
-	listing := p.failed || time.Since(p.listedAt) >= p.config.scaled(listInterval)
+	listing := p.failed || p.config.isDue(p.listedAt, listInterval)
 	if listing {
 		if err := p.client.listNothing(ctx, t); err != nil {
 			return snapshot, err

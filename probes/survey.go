@@ -47,7 +47,7 @@ type survey struct {
 // current returns the same layout until a manifest changes or a minute passes.
 func (s *survey) current() *layout {
 	pods := s.config.StaticPods()
-	if s.layout != nil && time.Since(s.at) < s.config.scaled(surveyInterval) && slices.EqualFunc(pods, s.pods, samePod) {
+	if s.layout != nil && !s.config.isDue(s.at, surveyInterval) && slices.EqualFunc(pods, s.pods, samePod) {
 		return s.layout
 	}
 	last := cmp.Or(s.layout, &layout{})

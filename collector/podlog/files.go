@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
@@ -88,7 +89,7 @@ func (f *files) Run(ctx context.Context, sink observe.Sink) error {
 		case <-ctx.Done():
 			return nil
 		case <-timer.C:
-			timer.Reset(f.step(time.Now()))
+			timer.Reset(beat.Next(f.step(time.Now())))
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/observe"
 )
 
@@ -34,7 +35,7 @@ func (p *pods) read(now time.Time) (hasMore bool) {
 
 // pollStreams returns the streams that have an entry loaded.
 func (p *pods) pollStreams(now time.Time) (ready []*stream) {
-	includeQuiet := now.Sub(p.quietAt) >= quietInterval
+	includeQuiet := beat.IsDue(now.Sub(p.quietAt), quietInterval)
 	if includeQuiet {
 		p.quietAt = now
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/render"
@@ -122,7 +123,7 @@ func (p *pods) Run(ctx context.Context, sink observe.Sink) error {
 			timer.Reset(0)
 			continue
 		}
-		timer.Reset(readInterval)
+		timer.Reset(beat.Next(readInterval))
 		if notified {
 			time.Sleep(shortestPause)
 		}
@@ -148,7 +149,7 @@ func (p *pods) stop() {
 func (p *pods) step(now time.Time, notified bool) (hasMore bool) {
 	p.sweepWanted = p.sweepWanted || notified || p.unwatched != nil || p.failure != nil || p.root.listed == nil
 	sinceSweep := now.Sub(p.sweptAt)
-	sweep := sinceSweep >= sweepInterval || p.sweepWanted && sinceSweep >= soonInterval
+	sweep := beat.IsDue(sinceSweep, sweepInterval) || p.sweepWanted && beat.IsDue(sinceSweep, soonInterval)
 	if sweep || notified || p.unwatched != nil {
 		p.discover(now, sweep)
 		if sweep && p.failure == nil && !p.hasLooked {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/manifest"
@@ -41,7 +42,7 @@ func (f *finder) find(now time.Time, isEmpty bool) string {
 	if f.fixed != "" {
 		return path.Clean(f.fixed)
 	}
-	if f.found == "" || now.Sub(f.configuredAt) >= configInterval {
+	if f.found == "" || beat.IsDue(now.Sub(f.configuredAt), configInterval) {
 		f.configured, f.configuredAt = f.readKubeletConfig(), now
 	} else if !isEmpty {
 		return f.found

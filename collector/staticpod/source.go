@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/dirwatch"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
@@ -92,7 +93,11 @@ func (s *source) Run(ctx context.Context, sink observe.Sink) error {
 			case <-time.After(shortestPause):
 			}
 		}
-		timer.Reset(max(s.step(time.Now()), shortestPause))
+		wait := s.step(time.Now())
+		if wait == watchedInterval {
+			wait = beat.Next(wait) // nothing is about to settle
+		}
+		timer.Reset(max(wait, shortestPause))
 	}
 }
 
@@ -116,7 +121,7 @@ func (s *source) step(now time.Time) time.Duration {
 		s.judge(now, changes)
 	}
 	if s.verdict != nil {
-		if changes != nil || now.Sub(s.reviewedAt) >= reviewInterval || s.history.hasFreshRemoval(s.reviewedAt) {
+		if changes != nil || beat.IsDue(now.Sub(s.reviewedAt), reviewInterval) || s.history.hasFreshRemoval(s.reviewedAt) {
 			s.review(now)
 			s.store.save(s.history, now)
 		}

@@ -126,7 +126,7 @@ func (f *files) step(now time.Time) time.Duration {
 				at.Logs[log.key] = place{mark: log.mark}
 			}
 		}
-		f.committed, f.moved = at.encode(), false
+		f.committed, f.moved = new(positionEncoder).encode(at), false
 	}
 	f.sink.Commit(f.committed)
 	if f.caughtUp = f.caughtUp || wait > 0; f.caughtUp {

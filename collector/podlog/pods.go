@@ -78,6 +78,7 @@ type pods struct {
 	// committed is the last position, and moved says that it is out of date.
 	committed string
 	moved     bool
+	encoder   positionEncoder
 	// hasLooked is set by the first complete sweep. What appears later is all new.
 	hasLooked, caughtUp bool
 
@@ -160,7 +161,7 @@ func (p *pods) step(now time.Time, notified bool) (hasMore bool) {
 	p.caughtUp = p.caughtUp || !hasMore
 	isDue := sweep || now.Sub(p.reportedAt) >= observe.StatusInterval/2
 	if p.moved {
-		p.committed = p.position(now).encode()
+		p.committed = p.encoder.encode(p.position(now))
 	}
 	if p.moved || isDue {
 		p.sink.Commit(p.committed)

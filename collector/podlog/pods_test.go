@@ -331,6 +331,7 @@ func BenchmarkIdleSecond(b *testing.B) {
 			n.startPods()
 			n.look()
 			for b.Loop() {
+				n.pods.moved = true // as by a line
 				for range time.Second / readInterval {
 					n.now = n.now.Add(readInterval)
 					n.pods.step(n.now, false)

@@ -3,6 +3,7 @@ package podlog
 import (
 	"encoding/json"
 	"hash/fnv"
+	"maps"
 	"strconv"
 	"time"
 )
@@ -48,9 +49,24 @@ func decodePosition(text string, now time.Time) (saved position, lost bool) {
 	return saved, false
 }
 
-func (p position) encode() string {
+// positionEncoder keeps the text of Started from one position to the next. That
+// covers every container and seldom changes, while the rest moves with each line.
+type positionEncoder struct {
+	started     map[string]int
+	startedText json.RawMessage
+}
+
+// encode cannot fail: numbers, strings and a time from the clock always encode.
+func (e *positionEncoder) encode(p position) string {
+	if !maps.Equal(e.started, p.Started) {
+		e.started = maps.Clone(p.Started)
+		e.startedText, _ = json.Marshal(p.Started)
+	}
 	p.Version = positionVersion
-	text, _ := json.Marshal(p) // numbers, strings and a time from the clock always encode
+	text, _ := json.Marshal(struct {
+		position
+		Started json.RawMessage `json:"started,omitempty"`
+	}{p, e.startedText})
 	return string(text)
 }
 

@@ -7,6 +7,7 @@
 package history
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,6 +56,8 @@ type envelope struct {
 type Store struct {
 	path    string
 	writing sync.Mutex
+	// unread means that the file has to be set aside before it is replaced.
+	unread bool
 }
 
 // NewStore returns the store in dir, which the first Save creates.
@@ -63,10 +66,13 @@ func NewStore(dir string) *Store { return &Store{path: filepath.Join(dir, fileNa
 // Path is the file's path.
 func (s *Store) Path() string { return s.path }
 
+func (s *Store) asidePath() string { return s.path + ".unreadable" }
+
 // Load passes the saved state, if there is any, to restore. A file that it or
-// restore cannot read is set aside rather than overwritten, and the error says where.
-func (s *Store) Load(restore func(State) error) error {
-	content, err := hostfs.ReadLocal(s.path, maxBytes)
+// restore cannot read, or that has not come when ctx ends, is set aside rather than
+// overwritten, and the error says where. It must precede any Save.
+func (s *Store) Load(ctx context.Context, restore func(State) error) error {
+	content, err := s.read(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -79,11 +85,40 @@ func (s *Store) Load(restore func(State) error) error {
 	if err == nil {
 		return nil
 	}
-	aside := s.path + ".unreadable"
-	if os.Rename(s.path, aside) != nil {
-		return fmt.Errorf("the history was not read: %w", err)
+	s.unread = true
+	// A disk that does not answer a read would not answer this either.
+	if ctx.Err() != nil || s.setAside() != nil {
+		return fmt.Errorf("the history was not read, and will be kept as %s before any is saved: %w", s.asidePath(), err)
 	}
-	return fmt.Errorf("the history was not read, and is kept as %s: %w", aside, err)
+	return fmt.Errorf("the history was not read, and is kept as %s: %w", s.asidePath(), err)
+}
+
+// read leaves its goroutine behind if ctx ends first: a read cannot be interrupted.
+func (s *Store) read(ctx context.Context) ([]byte, error) {
+	var content []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		content, err = hostfs.ReadLocal(s.path, maxBytes)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return content, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (s *Store) setAside() error {
+	if !s.unread {
+		return nil
+	}
+	if err := os.Rename(s.path, s.asidePath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	s.unread = false
+	return nil
 }
 
 func decode(content []byte) (State, error) {
@@ -116,6 +151,9 @@ func (s *Store) Save(state State) error {
 	content := fmt.Appendf(nil, `{"version":%d,"crc32":%d,"state":%s}`+"\n", version, crc32.ChecksumIEEE(body), body)
 	if len(content) > maxBytes {
 		return fmt.Errorf("the history would take %d bytes, and the limit is %d", len(content), maxBytes)
+	}
+	if err := s.setAside(); err != nil {
+		return err
 	}
 	return atomicfile.Write(s.path, content)
 }

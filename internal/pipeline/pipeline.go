@@ -5,7 +5,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -73,7 +72,6 @@ type Pipeline struct {
 	engine      *diagnosis.Engine
 	clock       clock
 	backlog     []sourced
-	settling    bool
 	positions   map[string]string
 	drops       map[string]history.Drops
 	moved       uint64
@@ -84,7 +82,7 @@ type Pipeline struct {
 // New returns a pipeline that has restored its history and has yet to run.
 func New(c Config) *Pipeline {
 	p := &Pipeline{
-		config: c, wake: make(chan struct{}, 1), settled: make(chan struct{}), settling: true,
+		config: c, wake: make(chan struct{}, 1), settled: make(chan struct{}),
 		engine:    diagnosis.New(diagnosis.Config{Catalog: c.Settings.Catalog, Node: c.Node, Ignore: c.Settings.Ignore}),
 		clock:     newClock(c.wallClock),
 		positions: map[string]string{},
@@ -123,7 +121,7 @@ func (p *Pipeline) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-settle.C:
-			p.locked(p.settle)
+			p.locked(func(time.Time) { p.settle() })
 		case <-ticker.C:
 			p.locked(p.housekeep)
 		case <-p.wake:
@@ -132,7 +130,7 @@ func (p *Pipeline) Run(ctx context.Context) {
 		p.publish()
 	}
 	within(stopLimit, running.Wait)
-	p.locked(p.settle)
+	p.locked(func(time.Time) { p.settle() })
 	within(stopLimit, p.saveAtExit)
 }
 
@@ -140,15 +138,13 @@ func (p *Pipeline) housekeep(now time.Time) {
 	for _, s := range p.supervisors {
 		s.tick(now)
 	}
-	if p.beats.Add(1)%forgetPeriod == 0 && !p.settling {
+	if p.beats.Add(1)%forgetPeriod == 0 && !p.isSettling() {
 		p.engine.Forget(now)
 	}
 }
 
 func (p *Pipeline) publish() {
-	select {
-	case <-p.settled:
-	default:
+	if p.isSettling() {
 		return
 	}
 	r := p.Report()
@@ -206,7 +202,7 @@ func (p *Pipeline) view(build func(now time.Time) report.Report) (r report.Repor
 // Decided reports whether every source has looked, and nothing that one saw
 // still awaits confirmation.
 func (p *Pipeline) Decided() (decided bool) {
-	p.locked(func(time.Time) { decided = !p.settling && p.allReported() && !p.engine.Undecided() })
+	p.locked(func(time.Time) { decided = !p.isSettling() && p.allReported() && !p.engine.Undecided() })
 	return decided
 }
 
@@ -221,7 +217,7 @@ func (p *Pipeline) allReported() bool {
 
 // RunsWell reports whether a static pod has settled, with nothing against it.
 func (p *Pipeline) RunsWell(pod observe.StaticPod) (well bool) {
-	p.locked(func(now time.Time) { well = !p.settling && p.engine.RunsWell(pod, now) })
+	p.locked(func(now time.Time) { well = !p.isSettling() && p.engine.RunsWell(pod, now) })
 	return well
 }
 
@@ -242,26 +238,6 @@ func (p *Pipeline) Counters() (counters []report.Counters) {
 
 // Opened counts the findings that have opened since the start.
 func (p *Pipeline) Opened() uint64 { return p.news.opened.Load() }
-
-// ErrStuck is what Watchdog returns when the pipeline has stopped turning.
-var ErrStuck = errors.New("the agent's diagnosis has stopped turning")
-
-// Watchdog tells report every few seconds whether the pipeline is turning, and
-// returns ErrStuck once it has not for a minute. It counts its own rounds, not
-// time, so a process that was frozen as a whole is not stuck.
-func (p *Pipeline) Watchdog(ctx context.Context, turning func(bool)) error {
-	const round, patience = 5 * time.Second, 12
-	last, missed := p.beats.Load(), 0
-	for sleep(ctx, round) {
-		if beats := p.beats.Load(); beats != last {
-			last, missed = beats, 0
-		} else if missed++; missed == patience {
-			return ErrStuck
-		}
-		turning(missed < 2)
-	}
-	return nil
-}
 
 // sleep waits for d and reports whether ctx is still alive.
 func sleep(ctx context.Context, d time.Duration) bool {

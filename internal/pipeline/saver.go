@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -19,13 +20,17 @@ const (
 	// logs can wait, since a crash only makes the agent read those lines again.
 	savePeriod     = 2 * time.Second
 	progressPeriod = 30 * time.Second
+	// loadLimit is how long the start waits for the history. Nothing is served until then.
+	loadLimit = 10 * time.Second
 )
 
 func (p *Pipeline) restore() {
 	if p.config.Store == nil {
 		return
 	}
-	p.loadError = p.config.Store.Load(func(state history.State) error {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), loadLimit, fmt.Errorf("the disk did not answer within %s", loadLimit))
+	defer cancel()
+	p.loadError = p.config.Store.Load(ctx, func(state history.State) error {
 		if err := p.engine.Restore(state.Diagnosis); err != nil {
 			return err
 		}
@@ -102,7 +107,7 @@ func (s saver) Run(ctx context.Context, sink observe.Sink) error {
 			saved, savedAt, err = now, time.Now(), s.save()
 		}
 		if err != nil {
-			sink.Status(report.Failing, "findings will not survive a restart, but nothing else is affected: "+err.Error())
+			sink.Status(report.Failing, "findings will not survive a restart: "+err.Error())
 		} else {
 			sink.Status(report.OK, detail)
 		}

@@ -20,29 +20,38 @@ type sourced struct {
 	observation observe.Observation
 }
 
+func (p *Pipeline) isSettling() bool {
+	select {
+	case <-p.settled:
+		return false
+	default:
+		return true
+	}
+}
+
 func (p *Pipeline) observe(now time.Time, source string, o observe.Observation) {
 	o = notAfter(now, o)
-	if !p.settling {
+	if !p.isSettling() {
 		p.engine.ObserveFrom(source, o)
 		return
 	}
 	if p.backlog = append(p.backlog, sourced{source, o}); len(p.backlog) >= maxBacklog {
-		p.settle(now)
+		p.settle()
 	}
 }
 
-func (p *Pipeline) settleIfReady(now time.Time) {
-	if p.settling && p.allReported() {
-		p.settle(now)
+func (p *Pipeline) settleIfReady() {
+	if p.isSettling() && p.allReported() {
+		p.settle()
 	}
 }
 
-func (p *Pipeline) settle(time.Time) {
-	if !p.settling {
+func (p *Pipeline) settle() {
+	if !p.isSettling() {
 		return
 	}
 	backlog := p.backlog
-	p.backlog, p.settling = nil, false
+	p.backlog = nil
 	close(p.settled)
 	p.poke()
 	slices.SortStableFunc(backlog, func(a, b sourced) int { return replayTime(a.observation).Compare(replayTime(b.observation)) })

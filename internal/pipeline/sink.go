@@ -49,7 +49,7 @@ func (k *sink) Status(state report.SourceState, detail string) {
 		k.supervisor.silentTicks = 0
 		k.countDrops()
 		k.supervisor.setStatus(now, state, detail)
-		k.pipeline.settleIfReady(now)
+		k.pipeline.settleIfReady()
 	})
 }
 

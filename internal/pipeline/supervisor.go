@@ -92,7 +92,7 @@ func (s *supervisor) supervise(ctx context.Context) {
 			s.abandon = nil
 			s.counters.Restarts++
 			s.setStatus(now, report.Failing, err.Error())
-			s.pipeline.settleIfReady(now)
+			s.pipeline.settleIfReady()
 		})
 		if !sleep(ctx, pause) {
 			return

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
@@ -67,13 +68,14 @@ func (s source) Run(ctx context.Context, sink observe.Sink) error {
 		return err
 	}
 	defer feed.journal.close()
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
+	timer := time.NewTimer(pollInterval)
+	defer timer.Stop()
 	for ctx.Err() == nil {
 		if caughtUp := feed.step(time.Now()); caughtUp {
+			timer.Reset(beat.Next(pollInterval))
 			select {
 			case <-ctx.Done():
-			case <-ticker.C:
+			case <-timer.C:
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/config"
 )
 
@@ -36,13 +37,11 @@ func (r *reloader) load(file config.Snapshot) (*config.Settings, error) {
 
 // run reloads when the file changes or a signal asks for it.
 func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func(*config.Settings)) {
-	var poll <-chan time.Time
-	if r.path != "" {
-		ticker := time.NewTicker(reloadPeriod)
-		defer ticker.Stop()
-		poll = ticker.C
-	}
 	for {
+		var poll <-chan time.Time
+		if r.path != "" {
+			poll = time.After(beat.Next(reloadPeriod))
+		}
 		force := false
 		select {
 		case <-ctx.Done():

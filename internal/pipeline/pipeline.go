@@ -13,6 +13,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/config"
 	"github.com/nodediag/nodediag/internal/diagnosis"
@@ -109,7 +110,7 @@ func (p *Pipeline) Apply(settings *config.Settings) {
 // Run runs the sources until ctx ends, and then saves the history.
 func (p *Pipeline) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	ticker, settle := time.NewTicker(tick), time.NewTimer(settleLimit)
+	ticker, settle := time.NewTimer(beat.Next(tick)), time.NewTimer(settleLimit)
 	defer ticker.Stop()
 	defer settle.Stop()
 	var applied *config.Settings
@@ -123,6 +124,7 @@ func (p *Pipeline) Run(ctx context.Context) {
 		case <-settle.C:
 			p.locked(func(time.Time) { p.settle() })
 		case <-ticker.C:
+			ticker.Reset(beat.Next(tick))
 			p.locked(p.housekeep)
 		case <-p.wake:
 			sleep(ctx, publishGap)

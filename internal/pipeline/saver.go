@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/history"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
@@ -111,7 +112,7 @@ func (s saver) Run(ctx context.Context, sink observe.Sink) error {
 		} else {
 			sink.Status(report.OK, detail)
 		}
-		if !sleep(ctx, savePeriod) {
+		if !sleep(ctx, beat.Next(savePeriod)) {
 			return nil
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 	"github.com/pierrec/lz4/v4"
-	"github.com/ulikunitz/xz"
 )
 
 // The flags of a compressed data object.
@@ -50,10 +50,11 @@ func (x *expander) expand(compression byte, packed []byte) ([]byte, error) {
 func (x *expander) expandXZ(packed []byte) error {
 	// The largest dictionary that any version of journald has used.
 	const maxDictionary = 8 << 20
-	reader, err := xz.ReaderConfig{DictCap: maxDictionary, SingleStream: true}.NewReader(bytes.NewReader(packed))
+	reader, err := xz.NewReader(bytes.NewReader(packed), maxDictionary)
 	if err != nil {
 		return err
 	}
+	reader.Multistream(false)
 	out := bytes.NewBuffer(x.buffer[:0])
 	_, err = out.ReadFrom(io.LimitReader(reader, int64(maxPayload)+1))
 	if x.buffer = out.Bytes(); len(x.buffer) > maxPayload {

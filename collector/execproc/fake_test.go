@@ -60,7 +60,7 @@ func onNode(t *testing.T, test func(*testing.T, *fakeNode)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		n := &fakeNode{t: t, boot: time.Now().Add(-time.Hour), processes: map[int]*fakeProcess{}, root: hostfs.Root(t.TempDir())}
-		n.pods = &Pods{byPod: map[podKey][]*containerSpec{}, byID: map[string]*containerSpec{}}
+		n.pods = &Pods{cache: newPodCache()}
 		n.system = n.spawn(&fakeProcess{cgroup: "0::/init.scope\n"}, "/sbin/init")
 		n.shim = n.spawn(n.system, "/usr/bin/containerd-shim-runc-v2", "-namespace", "k8s.io")
 		test(t, n)
@@ -185,7 +185,7 @@ func (n *fakeNode) container(name string, probes ...probeSpec) *fakeContainer {
 	n.change(func() { c.init.reaper = c.init })
 	if n.pods != nil {
 		key := podKey{"shop", "web"}
-		others := slices.DeleteFunc(slices.Clone(n.pods.byPod[key]), func(s *containerSpec) bool { return s.names.Name == name })
+		others := slices.DeleteFunc(slices.Clone(n.pods.cache.byPod[key]), func(s *containerSpec) bool { return s.names.Name == name })
 		n.pods.store(key, append(others, &containerSpec{names: c.names, probes: probes}))
 	}
 	return c

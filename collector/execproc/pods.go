@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	maxPods = 4096
-
 	minRetry, maxRetry = time.Second, 16 * time.Second
 	// An API server that has just started refuses everyone until it has read
 	// the roles, and a new role binding takes a moment too.
@@ -42,9 +40,8 @@ type Pods struct {
 	config PodsConfig
 
 	mu sync.Mutex
-	// byPod is nil until the first list.
-	byPod map[podKey][]*containerSpec
-	byID  map[string]*containerSpec
+	// cache is nil until the first list.
+	cache *podCache
 	// failure is why the cache has been out of date since failedAt.
 	failure             error
 	failedAt, refusedAt time.Time
@@ -103,24 +100,26 @@ func (p *Pods) Run(ctx context.Context, sink observe.Sink) error {
 // follow lists the pods unless there is a version to go on from, and watches them.
 func (p *Pods) follow(ctx context.Context, version string, sink observe.Sink, announce func()) (string, error) {
 	selection := kube.Selection{Path: "/api/v1/pods", Fields: "spec.nodeName=" + p.config.Node}
-	store := func(cache *Pods, pod *apiPod) {
-		if !cache.store(pod.key(), pod.containers()) {
-			sink.Dropped(observe.DropOverflow, 1)
+	storeWith := func(store func(podKey, []*containerSpec) bool) func(*apiPod) {
+		return func(pod *apiPod) {
+			if !store(pod.key(), pod.containers()) {
+				sink.Dropped(observe.DropOverflow, 1)
+			}
 		}
 	}
 	if version == "" {
-		fresh := &Pods{byPod: map[podKey][]*containerSpec{}, byID: map[string]*containerSpec{}}
+		fresh := newPodCache()
 		var err error
-		if version, err = kube.List(ctx, p.config.Client, selection, func(pod *apiPod) { store(fresh, pod) }); err != nil {
+		if version, err = kube.List(ctx, p.config.Client, selection, storeWith(fresh.store)); err != nil {
 			return "", err
 		}
 		p.mu.Lock()
-		p.byPod, p.byID = fresh.byPod, fresh.byID
+		p.cache = fresh
 		p.mu.Unlock()
 	}
 	return kube.Watch(ctx, p.config.Client, selection, version, kube.Watcher[apiPod]{
 		Opened:  func() { p.setFailure(nil); announce() },
-		Changed: func(pod *apiPod) { store(p, pod) },
+		Changed: storeWith(p.store),
 		Deleted: func(pod *apiPod) { p.store(pod.key(), nil); endFindings(pod, sink) },
 	})
 }
@@ -148,44 +147,20 @@ func endFindings(pod *apiPod, sink observe.Sink) {
 func (p *Pods) store(key podKey, containers []*containerSpec) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, old := range p.byPod[key] {
-		delete(p.byID, old.names.ID)
-	}
-	delete(p.byPod, key)
-	if len(containers) == 0 {
-		return true
-	}
-	if len(p.byPod) >= maxPods {
-		return false
-	}
-	p.byPod[key] = containers
-	for _, c := range containers {
-		if c.names.ID != "" {
-			p.byID[c.names.ID] = c
-		}
-	}
-	return true
+	return p.cache.store(key, containers)
 }
 
-// lookup finds a container by its ID or, since it may have restarted while the
-// API was away, by its names. p may be nil.
+// lookup returns nil for a container that is not known. p may be nil.
 func (p *Pods) lookup(names observe.Container) *containerSpec {
 	if p == nil {
 		return nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if spec := p.byID[names.ID]; spec != nil {
-		return spec
-	}
-	containers := p.byPod[podKey{names.Namespace, names.Pod}]
-	i := slices.IndexFunc(containers, func(c *containerSpec) bool {
-		return c.names.Name == names.Name && (names.UID == "" || names.UID == c.names.UID)
-	})
-	if i < 0 {
+	if p.cache == nil {
 		return nil
 	}
-	return containers[i]
+	return p.cache.lookup(names)
 }
 
 // isStarting reports whether the first list has neither come nor failed. p may be nil.
@@ -195,7 +170,7 @@ func (p *Pods) isStarting() bool {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.config.Client != nil && p.byPod == nil && p.failure == nil
+	return p.config.Client != nil && p.cache == nil && p.failure == nil
 }
 
 // whyUnknown says why no pods are known, or nothing if they are. p may be nil.
@@ -206,7 +181,7 @@ func (p *Pods) whyUnknown() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
-	case p.byPod != nil:
+	case p.cache != nil:
 		return ""
 	case p.config.Client == nil:
 		return p.config.Unavailable.Error()
@@ -237,14 +212,14 @@ func (p *Pods) status() (report.SourceState, string) {
 	switch {
 	case p.config.Client == nil:
 		return report.Absent, p.config.Unavailable.Error()
-	case p.failure == nil && p.byPod == nil:
+	case p.failure == nil && p.cache == nil:
 		return report.OK, "waiting for the first list of pods"
 	case p.failure == nil:
-		return report.OK, fmt.Sprintf("watching %s on %s", render.Count(len(p.byPod), "pod"), p.config.Node)
+		return report.OK, fmt.Sprintf("watching %s on %s", render.Count(len(p.cache.byPod), "pod"), p.config.Node)
 	case !p.refusedAt.IsZero() && time.Since(p.refusedAt) >= refusalLimit:
 		return report.Failing, fmt.Sprintf("not allowed to list and watch pods: %v", p.failure)
-	case p.byPod != nil:
-		return report.OK, fmt.Sprintf("using %s as cached %s ago: %v", render.Count(len(p.byPod), "pod"), failedFor, p.failure)
+	case p.cache != nil:
+		return report.OK, fmt.Sprintf("using %s as cached %s ago: %v", render.Count(len(p.cache.byPod), "pod"), failedFor, p.failure)
 	case failedFor >= firstSyncLimit:
 		return report.Failing, fmt.Sprintf("no list of pods after %s: %v", failedFor, p.failure)
 	}

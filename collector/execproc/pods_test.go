@@ -97,7 +97,7 @@ func TestPodsThroughAnOutage(t *testing.T) {
 		server.changes <- ""
 		time.Sleep(time.Minute)
 		if knows("1") || knows("2") || !knows("3") || server.lists.Load() != 1 {
-			t.Errorf("after %d lists the cache holds %v", server.lists.Load(), pods.byID)
+			t.Errorf("after %d lists the cache holds %v", server.lists.Load(), pods.cache.byID)
 		}
 
 		snapshots := observetest.All[observe.Snapshot](sink)
@@ -118,7 +118,7 @@ func TestPodsThroughAnOutage(t *testing.T) {
 		time.Sleep(maxRetry)
 		wantStatus(t, sink, report.OK, "watching 1 pod")
 		if !knows("1") || knows("3") {
-			t.Errorf("the cache holds %v", pods.byID)
+			t.Errorf("the cache holds %v", pods.cache.byID)
 		}
 
 		server.changes <- `{"type": "ERROR", "object": {"code": 410}}`

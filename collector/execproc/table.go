@@ -17,12 +17,6 @@ const (
 	settleTime = 5 * time.Second
 	// Settled processes are read again in turn, once in so many scans.
 	monitorRounds, otherRounds = 16, 256
-	// completeRounds is how often a scan lists all processes while all is well.
-	completeRounds = 4
-
-	// Reading a command line takes a lock that a blocked process may hold for good.
-	blockedReadTime = 200 * time.Millisecond
-	maxBlockedReads = 4
 )
 
 // process is one entry of the table.
@@ -123,57 +117,6 @@ func oldestFirst(a, b *process) int {
 	return cmp.Or(cmp.Compare(a.started, b.started), cmp.Compare(a.pid, b.pid))
 }
 
-// list adds the new processes and, if it lists them all, removes those that have ended.
-func (t *table) list(thorough bool) error {
-	count := t.procfs.lastPID()
-	born := t.births.upTo(count, t.now)
-	wanted := born
-	if thorough || t.scans%completeRounds == 0 || t.overflow > 0 || t.hasLongExec() {
-		wanted = allPIDs
-	}
-	t.complete, t.overflow = wanted == allPIDs, 0
-	if err := t.procfs.list(wanted, func(pid int, inode uint64) { t.markListed(pid, inode, born) }); err != nil {
-		return err
-	}
-	t.births.record(count, t.now)
-	if t.complete {
-		for _, p := range t.processes {
-			if p.listed != t.scans {
-				t.remove(p)
-			}
-		}
-	}
-	return nil
-}
-
-// hasLongExec reports whether an exec may have processes that are no longer read
-// in every scan.
-func (t *table) hasLongExec() bool {
-	for _, c := range t.containers {
-		if slices.ContainsFunc(c.runs, func(r *run) bool { return r.process().settled }) || len(c.runtimes) > 0 && c.runtimes[0].settled {
-			return true
-		}
-	}
-	return false
-}
-
-func (t *table) markListed(pid int, inode uint64, born pidRange) {
-	p := t.processes[pid]
-	switch {
-	case p == nil && len(t.processes) >= maxProcesses:
-		t.overflow++
-		return
-	case p == nil:
-		p = &process{stat: stat{pid: pid}, inode: inode}
-		t.processes[pid] = p
-	case p.inode != inode && born.has(pid):
-		// The kernel also renumbers an inode that it had evicted, so only the start
-		// time can tell whether this is another process.
-		p.inode, p.settled = inode, false
-	}
-	p.listed = t.scans
-}
-
 func (t *table) remove(p *process) {
 	p.gone, p.parent = true, nil
 	delete(t.processes, p.pid)
@@ -228,43 +171,4 @@ func (t *table) reread(p *process) error {
 	}
 	p.stat = fresh
 	return nil
-}
-
-// argv returns p's command line, or nil if it has none or cannot be read.
-func (t *table) argv(p *process) []string {
-	if p.argvTried || p.isZombie() {
-		return p.argv
-	}
-	p.argvTried = true
-	name := strconv.Itoa(p.pid) + "/cmdline"
-	var content []byte
-	if p.isBlocked() {
-		content = t.readOrGiveUp(name)
-	} else {
-		content, _ = t.procfs.read(name, t.buffer) // It has ended, which the next scan shows.
-	}
-	if argv := parseCommandLine(content); argv != nil {
-		p.argv = argv
-	}
-	return p.argv
-}
-
-func (t *table) readOrGiveUp(name string) []byte {
-	select {
-	case t.blockedReads <- struct{}{}:
-	default:
-		return nil
-	}
-	result := make(chan []byte, 1)
-	go func() {
-		content, _ := t.procfs.read(name, make([]byte, maxCommandBytes)) // As in argv.
-		<-t.blockedReads
-		result <- content
-	}()
-	select {
-	case content := <-result:
-		return content
-	case <-time.After(blockedReadTime):
-		return nil
-	}
 }

@@ -8,14 +8,12 @@ package journal
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
 )
 
 // DefaultLookBack is how far back reading starts without a saved position.
@@ -81,40 +79,3 @@ func (s source) Run(ctx context.Context, sink observe.Sink) error {
 	}
 	return nil
 }
-
-// Recent passes emit the lines within config's look-back, oldest first, and
-// returns. With no journal, or a part of it unreadable, it then says so in an error.
-func Recent(ctx context.Context, config Config, emit func(*observe.Line)) error {
-	sink := &linesOnly{emit: emit}
-	feed, err := newFeed(config, sink, time.Now())
-	if err != nil {
-		return err
-	}
-	defer feed.journal.close()
-	for !feed.step(time.Now()) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-	}
-	return sink.failure
-}
-
-// linesOnly is the sink of a single reading, which diagnoses and saves nothing.
-type linesOnly struct {
-	emit    func(*observe.Line)
-	failure error
-}
-
-func (s *linesOnly) Line(line *observe.Line) { s.emit(line) }
-
-func (s *linesOnly) Status(state report.SourceState, detail string) {
-	if state != report.OK {
-		s.failure = errors.New(detail)
-	}
-}
-
-func (*linesOnly) Emit(observe.Observation)        {}
-func (*linesOnly) Stage(observe.Observation)       {}
-func (*linesOnly) Dropped(observe.DropReason, int) {}
-func (*linesOnly) Commit(string)                   {}
-func (*linesOnly) Position() string                { return "" }

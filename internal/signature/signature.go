@@ -3,16 +3,7 @@
 package signature
 
 import (
-	"bytes"
-	"embed"
-	"errors"
-	"fmt"
-	"io/fs"
-
-	"go.yaml.in/yaml/v3"
-
 	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -95,89 +86,3 @@ const (
 	// AboutUnit is the systemd unit that the line names.
 	AboutUnit About = "unit"
 )
-
-//go:embed table/*.yaml
-var table embed.FS
-
-// Builtin returns the built-in signatures. It decodes them at each call, so
-// that their examples do not stay in memory.
-func Builtin() []Signature {
-	signatures, err := decodeTable(table)
-	if err != nil {
-		panic(err) // The table is part of the binary, and a test decodes it.
-	}
-	return signatures
-}
-
-func decodeTable(files fs.FS) ([]Signature, error) {
-	paths, err := fs.Glob(files, "table/*.yaml")
-	if err != nil {
-		return nil, err
-	}
-	var all []Signature
-	for _, path := range paths {
-		data, err := fs.ReadFile(files, path)
-		if err != nil {
-			return nil, err
-		}
-		decoder := yaml.NewDecoder(bytes.NewReader(data))
-		decoder.KnownFields(true)
-		var signatures []Signature
-		if err := decoder.Decode(&signatures); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		all = append(all, signatures...)
-	}
-	return all, nil
-}
-
-// Verify checks that the signature is well formed, that each of its examples
-// matches and fills its templates, and that no harmless line matches.
-func (s Signature) Verify(problems *catalog.Catalog) error {
-	matcher, err := Compile([]Signature{s}, problems)
-	if err != nil {
-		return err
-	}
-	var faults []error
-	for _, example := range s.Examples {
-		if err := matcher.verifyExample(s.lineOf(example)); err != nil {
-			faults = append(faults, fmt.Errorf("signature %q: example %q: %w", s.Name, example, err))
-		}
-	}
-	for _, harmless := range s.Harmless {
-		matcher.Match(s.lineOf(harmless), func(observe.Observation) {
-			faults = append(faults, fmt.Errorf("signature %q: harmless line %q matches", s.Name, harmless))
-		})
-	}
-	return errors.Join(faults...)
-}
-
-func (s Signature) lineOf(text string) *observe.Line {
-	line := &observe.Line{Text: []byte(text)}
-	if len(s.Writers) > 0 {
-		line.Writer = s.Writers[0]
-	}
-	return line
-}
-
-// verifyExample says why the matcher's only rule does not fit a line.
-func (m *Matcher) verifyExample(line *observe.Line) error {
-	if !m.MayMatch(line.Text) {
-		return errors.New("it holds none of the literals")
-	}
-	var msg message
-	msg.reset(line)
-	only := m.rules[0]
-	if reason := only.refusal(&msg); reason != "" {
-		return errors.New(reason)
-	}
-	for _, t := range []template{only.subject, only.summary, only.lasted} {
-		if name := t.missing(&msg); name != "" {
-			return fmt.Errorf("it gives no value for {%s}", name)
-		}
-	}
-	if !only.observe(&msg, func(observe.Observation) {}) {
-		return errors.New("it does not say which component or container it is about")
-	}
-	return nil
-}

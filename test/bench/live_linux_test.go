@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ const (
 
 type idleUsage struct{ millicores, highestMiB, anonymousMiB float64 }
 
-// watchIdle keeps a node's logs ticking over, and scrapes it as Prometheus would.
+// watchIdle keeps a node's logs and PIDs ticking over, and scrapes it as Prometheus would.
 func watchIdle(b *testing.B, containers int, period time.Duration) (idle idleUsage) {
 	n := newLiveNode(b, containers)
 	a := n.start()
@@ -42,6 +43,8 @@ func watchIdle(b *testing.B, containers int, period time.Duration) (idle idleUsa
 		must(b, err)
 		_, _ = log.WriteString(criLine(line))
 		must(b, log.Close())
+		// A real node never stops giving out PIDs, and the agent looks at each new one.
+		must(b, exec.Command("sh", "-c", "for i in 1 2 3 4 5 6 7 8 9; do (:); done").Run())
 		if second%scrapeInterval == 0 {
 			a.scrape()
 		}

@@ -33,6 +33,10 @@ type history struct {
 	dirty    bool
 }
 
+func newHistory() *history {
+	return &history{Version: historyVersion, Pods: map[string]*record{}, dirty: true}
+}
+
 // record is the history of one pod.
 type record struct {
 	Namespace string `json:"namespace"`
@@ -241,6 +245,16 @@ func (h *history) trim() {
 			v.Text = ""
 		}
 		room -= len(v.Text)
+	}
+}
+
+// keepRemovals takes over the removed pods that only other has seen run, of which
+// a look at the directory would show nothing.
+func (h *history) keepRemovals(other *history) {
+	for key, r := range other.Pods {
+		if h.Pods[key] == nil && !r.RemovedAt.IsZero() && r.current().Fingerprint != "" {
+			h.Pods[key] = r
+		}
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -165,6 +167,52 @@ func TestAnEditThatDoesNotRunIsStale(t *testing.T) {
 	n.startPod("etcd", "1")
 	n.pass(reviewInterval + watchedInterval)
 	n.wantSymptoms()
+}
+
+// jam leaves a call in the gate, as a disk that does not answer would.
+func (n *node) jam(gate *blocking.Gate) (mend func()) {
+	answer := make(chan struct{})
+	_ = blocking.Do(gate, 0, func() error { <-answer; return nil })
+	return func() {
+		close(answer)
+		for blocking.Do(gate, time.Hour, func() error { return nil }) != nil {
+			runtime.Gosched()
+		}
+	}
+}
+
+func TestUnseenLogsNeitherOpenStaleNorEndIt(t *testing.T) {
+	n := controlPlane(t)
+	n.pass(2 * goodAfter)
+	mend := n.jam(&n.source.logDisk)
+	n.write("etcd.yaml", podText("etcd", "--a=2"))
+	n.pass(2 * staleAfter)
+	n.wantAlwaysQuiet()
+	n.wantStatus(report.OK, "cannot see in /var/log/pods")
+	mend()
+	n.pass(reviewInterval + watchedInterval)
+	n.wantSymptoms("Stale warning etcd.yaml")
+	n.wantSavedCopy("ran well", podText("etcd", "--a=1"))
+	defer n.jam(&n.source.logDisk)()
+	n.pass(time.Minute)
+	n.wantSymptoms("Stale warning etcd.yaml")
+}
+
+func TestAHistoryThatComesLateIsJoinedWithWhatWasSeenMeanwhile(t *testing.T) {
+	n := controlPlane(t)
+	n.remove("kube-apiserver.yaml")
+	n.write("kube-scheduler.yaml", podText("kube-scheduler"))
+	n.stop()
+	n.source = newSource(n.config)
+	n.source.start(n.sink, n.now)
+	mend := n.jam(&n.source.store.disk)
+	n.pass(time.Minute)
+	n.remove("kube-scheduler.yaml")
+	n.pass(time.Minute)
+	n.wantSymptoms("Missing critical kube-scheduler.yaml")
+	mend()
+	n.pass(time.Minute)
+	n.wantSymptoms(missingAPIServer, "Missing critical kube-scheduler.yaml")
 }
 
 func TestHealthyRolloutsAreNeverStale(t *testing.T) {

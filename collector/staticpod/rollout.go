@@ -2,12 +2,15 @@ package staticpod
 
 import (
 	"fmt"
+	"io/fs"
 	"path"
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
@@ -50,7 +53,8 @@ func (s *source) followRollouts(now time.Time) (symptoms []observe.Symptom) {
 		faulty[podKey(s.verdict.Symptoms[i].Container)] = true
 	}
 	var logs map[string][]instance
-	isListed := false
+	isListed, wasStale := false, s.stale
+	s.stale, s.unseenLogs = map[string]observe.Symptom{}, nil
 	for i := range s.verdict.Pods {
 		pod := &s.verdict.Pods[i]
 		key := pod.Namespace + "/" + pod.Name
@@ -60,11 +64,20 @@ func (s *source) followRollouts(now time.Time) (symptoms []observe.Symptom) {
 		}
 		if r.Rollout.Running != r.current().identity() || r.Rollout.UID == "" {
 			if !isListed {
-				logs, isListed = s.listInstances(), true
+				logs, s.unseenLogs = s.listInstances()
+				isListed = true
+			}
+			if s.unseenLogs != nil && r.Rollout.Running != r.current().identity() {
+				// Unseen logs neither open a finding nor end one, and prove no version good.
+				if symptom, ok := wasStale[key]; ok && r.Rollout.Stale {
+					s.stale[key], symptoms = symptom, append(symptoms, symptom)
+				}
+				continue
 			}
 			if logs != nil && !s.hasStarted(r, f, logs[key]) {
 				if s.isStale(r, f.document, now) {
-					symptoms = append(symptoms, staleSymptom(r, logs[key]))
+					s.stale[key] = staleSymptom(r, logs[key])
+					symptoms = append(symptoms, s.stale[key])
 				}
 				continue
 			}
@@ -76,8 +89,12 @@ func (s *source) followRollouts(now time.Time) (symptoms []observe.Symptom) {
 
 // listInstances returns the static pods' log directories by NAMESPACE/NAME. It
 // returns nil where there are no pod logs to judge by.
-func (s *source) listInstances() (logs map[string][]instance) {
-	entries, _ := s.config.Root.ReadDir(s.config.PodLogs) // the pod-log source reports a failure
+func (s *source) listInstances() (logs map[string][]instance, err error) {
+	root, podLogs := s.config.Root, s.config.PodLogs
+	entries, err := blocking.Call(&s.logDisk, diskLimit, func() ([]fs.DirEntry, error) { return root.ReadDir(podLogs) })
+	if err != nil && !hostfs.IsMissing(err) {
+		return nil, err
+	}
 	for _, entry := range entries {
 		pod, ok := crilog.ParsePodDirectory(entry.Name())
 		if !ok {
@@ -87,10 +104,16 @@ func (s *source) listInstances() (logs map[string][]instance) {
 			logs = map[string][]instance{}
 		}
 		if key := s.manifestOf(pod); key != "" {
-			logs[key] = append(logs[key], s.readInstance(pod.UID, path.Join(s.config.PodLogs, entry.Name())))
+			found, err := blocking.Call(&s.logDisk, diskLimit, func() (instance, error) {
+				return readInstance(root, pod.UID, path.Join(podLogs, entry.Name()))
+			})
+			if err != nil && !hostfs.IsMissing(err) { // the kubelet may have just deleted it
+				return nil, err
+			}
+			logs[key] = append(logs[key], found)
 		}
 	}
-	return logs
+	return logs, nil
 }
 
 // manifestOf takes the node's name off a pod's. Both may hold dashes, so the
@@ -111,18 +134,20 @@ func (s *source) manifestOf(pod observe.Container) string {
 	return ""
 }
 
-func (s *source) readInstance(uid, dir string) instance {
+func readInstance(root hostfs.Root, uid, dir string) (instance, error) {
 	found := instance{uid: uid, path: dir}
-	if info, err := s.config.Root.Stat(dir); err == nil {
-		found.made, found.active = info.ModTime(), info.ModTime()
+	info, err := root.Stat(dir)
+	if err != nil {
+		return found, err
 	}
-	containers, _ := s.config.Root.ReadDir(dir) // the kubelet may have just deleted it
+	found.made, found.active = info.ModTime(), info.ModTime()
+	containers, err := root.ReadDir(dir)
 	for _, container := range containers {
 		if info, err := container.Info(); err == nil && info.ModTime().After(found.active) {
 			found.active = info.ModTime()
 		}
 	}
-	return found
+	return found, err
 }
 
 // hasStarted reports whether the current version has replaced the one before.

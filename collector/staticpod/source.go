@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/beat"
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/dirwatch"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
@@ -32,6 +33,8 @@ const (
 	shortestPause = 50 * time.Millisecond
 	// reviewInterval paces the checks that look beyond the directory.
 	reviewInterval = 8 * time.Second
+	// diskLimit is how long the state directory or the pod logs may hold up a look.
+	diskLimit = 2 * time.Second
 )
 
 // Config says where to look. Its zero value suits an agent on the host.
@@ -60,10 +63,15 @@ type source struct {
 	files   *directory
 	history *history
 	store   *store
+	logDisk blocking.Gate
 
 	startedAt, reviewedAt time.Time
 	// unwatched is why inotify does not cover the directory.
 	unwatched error
+	// unseenLogs is why the last review could not list the pod logs that it needed.
+	unseenLogs error
+	// stale holds the last review's StaticPodStale symptoms by NAMESPACE/NAME.
+	stale map[string]observe.Symptom
 	// verdict is the judgement of the files as they last settled.
 	verdict *manifest.Result
 	// reported is the number of symptoms in the last snapshot.
@@ -103,11 +111,16 @@ func (s *source) Run(ctx context.Context, sink observe.Sink) error {
 
 func (s *source) start(sink observe.Sink, now time.Time) {
 	s.sink, s.watcher, s.startedAt = sink, dirwatch.New(), now
-	s.store, s.history = openStore(s.config.StateDir)
+	s.store, s.history = newStore(s.config.StateDir), newHistory()
 }
 
 // step looks once, and returns how long the next look can wait.
 func (s *source) step(now time.Time) time.Duration {
+	if restored := s.store.load(now); restored != nil {
+		// If it comes late, the directory is compared with it as after a restart.
+		restored.keepRemovals(s.history)
+		s.history, s.files, s.verdict = restored, nil, nil
+	}
 	if path := s.finder.find(now, s.files == nil || len(s.files.settled) == 0); s.files == nil || s.files.configured != path {
 		s.files = newDirectory(s.config.Root, path)
 	}
@@ -195,6 +208,9 @@ func (s *source) status() (report.SourceState, string) {
 	}
 	if s.unwatched != nil {
 		details = append(details, "polling: "+s.unwatched.Error())
+	}
+	if s.unseenLogs != nil {
+		details = append(details, "cannot see in "+s.config.PodLogs+" which versions have started: "+s.unseenLogs.Error())
 	}
 	if trouble := s.store.trouble(); trouble != "" {
 		details = append(details, trouble)

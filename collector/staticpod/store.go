@@ -4,12 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/atomicfile"
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/hostfs"
 )
 
@@ -27,42 +30,52 @@ const (
 // secrets, so only the owner can read any of it.
 type store struct {
 	// dir is empty if nothing is to be written.
-	dir string
-	// copies maps the name of each plain copy that is on disk to its text.
-	copies map[string]string
+	dir  string
+	disk blocking.Gate
+	// copies maps the name of each plain copy that is on disk to its text. A write
+	// that was given up on may still replace the map.
+	copies atomic.Pointer[map[string]string]
+	// isUnread means that there may be a history on disk, which no save may replace.
+	isUnread bool
 
 	loadErr, saveErr error
 	failedAt         time.Time
 }
 
-// openStore always returns a usable history, if need be an empty one.
-func openStore(stateDir string) (*store, *history) {
-	s, empty := &store{copies: map[string]string{}}, &history{Version: historyVersion, Pods: map[string]*record{}, dirty: true}
-	if stateDir == "" {
-		return s, empty
+func newStore(stateDir string) *store {
+	s := &store{}
+	s.copies.Store(&map[string]string{})
+	if stateDir != "" {
+		s.dir, s.loadErr = filepath.Abs(filepath.Join(stateDir, "manifests"))
 	}
-	if s.dir, s.loadErr = filepath.Abs(filepath.Join(stateDir, "manifests")); s.loadErr != nil {
-		return s, empty
+	s.isUnread = s.dir != ""
+	return s
+}
+
+// load returns the history of an earlier run, once, and otherwise nil. It goes on
+// trying until that is read, set aside or known not to exist.
+func (s *store) load(now time.Time) *history {
+	// A disk that does not answer needs no pause: the gate keeps attempts from it.
+	isPausing := s.loadErr != nil && !errors.Is(s.loadErr, blocking.ErrNoAnswer) && now.Sub(s.failedAt) < retryInterval
+	if !s.isUnread || isPausing {
+		return nil
 	}
 	path := filepath.Join(s.dir, historyFile)
-	content, err := hostfs.ReadLocal(path, maxHistorySize)
-	if hostfs.IsMissing(err) {
-		return s, empty
-	}
+	content, err := blocking.Call(&s.disk, diskLimit, func() ([]byte, error) { return hostfs.ReadLocal(path, maxHistorySize) })
 	var restored *history
 	if err == nil {
 		restored, err = decodeHistory(content)
 	}
 	switch {
-	case err == nil:
-		return s, restored
+	case err == nil, hostfs.IsMissing(err):
+		s.isUnread, err = false, nil
 	case errors.Is(err, errNewerHistory):
-		s.dir = "" // a later release may come back for it
-	default:
-		_ = os.Rename(path, path+".corrupt") // if it cannot be set aside, saving fails too and says so
+		s.isUnread, s.dir = false, "" // a later release may come back for it
+	case !errors.Is(err, blocking.ErrNoAnswer):
+		s.isUnread = blocking.Do(&s.disk, diskLimit, func() error { return os.Rename(path, path+".corrupt") }) != nil
 	}
-	s.loadErr = err
-	return s, empty
+	s.loadErr, s.failedAt = err, now
+	return restored
 }
 
 var errNewerHistory = errors.New("it was written by a newer release, and is left as it is")
@@ -89,15 +102,13 @@ func decodeHistory(content []byte) (*history, error) {
 // save writes the history if it has changed. After a failure it waits before
 // trying again.
 func (s *store) save(h *history, now time.Time) {
-	if s.dir == "" || !h.dirty || s.saveErr != nil && now.Sub(s.failedAt) < retryInterval {
+	if s.dir == "" || s.isUnread || !h.dirty || s.saveErr != nil && now.Sub(s.failedAt) < retryInterval {
 		return
 	}
 	content, err := json.Marshal(h)
 	if err == nil {
-		err = atomicfile.Write(filepath.Join(s.dir, historyFile), content)
-	}
-	if err == nil {
-		err = s.saveCopies(h)
+		copies := wantedCopies(h)
+		err = blocking.Do(&s.disk, diskLimit, func() error { return s.write(content, copies) })
 	}
 	s.saveErr, s.failedAt, h.dirty = err, now, err != nil
 }
@@ -109,7 +120,7 @@ func copyName(r *record) string {
 	return name[:min(len(name), longest)] + copySuffix
 }
 
-func (s *store) saveCopies(h *history) error {
+func wantedCopies(h *history) map[string]string {
 	wanted := map[string]string{}
 	for _, r := range h.Pods {
 		// Until a version has proved itself, a copy is of use only once the pod is gone.
@@ -117,24 +128,33 @@ func (s *store) saveCopies(h *history) error {
 			wanted[copyName(r)] = text
 		}
 	}
+	return wanted
+}
+
+func (s *store) write(history []byte, wanted map[string]string) error {
+	if err := atomicfile.Write(filepath.Join(s.dir, historyFile), history); err != nil {
+		return err
+	}
+	copies := maps.Clone(*s.copies.Load())
+	defer s.copies.Store(&copies)
 	entries, err := os.ReadDir(s.dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		if name := entry.Name(); strings.HasSuffix(name, copySuffix) && wanted[name] == "" {
-			delete(s.copies, name)
+			delete(copies, name)
 			if err := os.Remove(filepath.Join(s.dir, name)); err != nil {
 				return err
 			}
 		}
 	}
 	for name, text := range wanted {
-		if s.copies[name] != text {
+		if copies[name] != text {
 			if err := atomicfile.Write(filepath.Join(s.dir, name), []byte(text)); err != nil {
 				return err
 			}
-			s.copies[name] = text
+			copies[name] = text
 		}
 	}
 	return nil
@@ -142,12 +162,14 @@ func (s *store) saveCopies(h *history) error {
 
 // copyPath returns where the pod's best version is on disk, if it is.
 func (s *store) copyPath(r *record) (string, bool) {
-	text := s.copies[copyName(r)]
+	text := (*s.copies.Load())[copyName(r)]
 	return filepath.Join(s.dir, copyName(r)), text != "" && text == r.best().Text
 }
 
 func (s *store) trouble() string {
 	switch {
+	case s.isUnread:
+		return "the manifests' earlier history could not be read, and the new one is kept in memory only: " + s.loadErr.Error()
 	case s.saveErr != nil:
 		return "the manifests' history is kept in memory only: " + s.saveErr.Error()
 	case s.loadErr != nil:

@@ -31,7 +31,7 @@ type pushers []namedPusher
 
 func newPushers(options Options, n *node) (pushers, error) {
 	var all pushers
-	if len(options.AlertmanagerURLs) > 0 || options.AlertmanagerHTTPConfig != "" {
+	if len(options.AlertmanagerURLs) > 0 {
 		exporter, err := alertmanager.New(alertmanager.Config{
 			URLs: options.AlertmanagerURLs, HTTPConfigFile: options.AlertmanagerHTTPConfig,
 			DebugSocket: options.DebugSocket, Logger: options.Logger,
@@ -40,6 +40,8 @@ func newPushers(options Options, n *node) (pushers, error) {
 			return nil, err
 		}
 		all = append(all, namedPusher{pusher: exporter, name: "alertmanager"})
+	} else if options.AlertmanagerHTTPConfig != "" {
+		options.Logger.Warn("--alertmanager.http-config.file is not read, since there is no --alertmanager.url")
 	}
 	if options.NodeConditions {
 		if n.client == nil {

@@ -28,9 +28,6 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 	configFile, show := configFlag(cmd), outputFlags(cmd, "text", "json", "html")
 
 	return func(ctx context.Context) (err error) {
-		if o.Year != 0 && (o.Year < 1970 || o.Year > 9999) {
-			return fmt.Errorf("--year: %d is not a year of four digits", o.Year)
-		}
 		if o.Zone, err = timeflag.Zone(*zone); err != nil {
 			return fmt.Errorf("--timezone: %w", err)
 		}

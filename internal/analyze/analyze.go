@@ -86,7 +86,7 @@ func (o *Options) complete() error {
 	case len(o.Paths) == 0:
 		return errors.New("no path to analyse")
 	case o.Year != 0 && (o.Year < firstYear || o.Year > lastYear):
-		return fmt.Errorf("%d is not a year between %d and %d", o.Year, firstYear, lastYear)
+		return fmt.Errorf("--year: %d is not a year between %d and %d", o.Year, firstYear, lastYear)
 	case !o.Since.IsZero() && !o.Until.IsZero() && o.Until.Before(o.Since):
 		return errors.New("--until is before --since")
 	}

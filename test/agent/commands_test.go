@@ -69,18 +69,27 @@ func TestWhatCannotBeDoneGivesOneLineAndExit2(t *testing.T) {
 		"--kubeconfig":              run("--kubeconfig", n.Path("none")),
 		"--web.config.file":         run("--web.config.file", n.Path("none")),
 		"invalid port":              run("--config.check", "--web.listen-address=127.0.0.1:99999"),
-		"HTTP configuration":        run("--config.check", "--alertmanager.http-config.file", n.Path("none")),
+		"HTTP configuration":        run("--config.check", "--alertmanager.url=http://127.0.0.1:1", "--alertmanager.http-config.file", n.Path("none")),
 		"needs access to the API":   run("--node-conditions"),
 		`yaml:2: unknown key`:       run("--config.check", "--config.file", n.configFile()),
 		"--path.rootfs":             {"check", "--path.rootfs", n.Path("none")},
 		"did you mean EtcdNoLeader": {"explain", "noleader"},
 		"found no logs":             {"analyze", "-"},
+		"--year: 1970":              {"analyze", "--year=1970", "-"},
 		"--since":                   {"analyze", "--since=soon", "-"},
 		`--output: "yaml"`:          {"status", "--output=yaml"},
 	} {
 		if r := nodediag(t, "", args...).expect(t, 2, want); strings.Count(r.stderr, "\n") != 1 || r.stdout != "" {
 			t.Errorf("%v is not one line:\n%s%s", args, r.stdout, r.stderr)
 		}
+	}
+}
+
+func TestAlertmanagersHTTPConfigurationIsNotNeededWithoutAURL(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, "")
+	if log := n.start("--alertmanager.http-config.file", n.Path("none")).Log(); !strings.Contains(log, "there is no --alertmanager.url") {
+		t.Errorf("there is no warning:\n%s", log)
 	}
 }
 

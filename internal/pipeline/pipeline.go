@@ -208,9 +208,19 @@ func (p *Pipeline) Decided() (decided bool) {
 	return decided
 }
 
-// Decide confirms the faults that have been seen throughout the last held.
+// Decide confirms the faults that have been seen throughout the last held. One
+// of them is a source that has yet to finish its first look.
 func (p *Pipeline) Decide(held time.Duration) {
-	p.locked(func(time.Time) { p.engine.Decide(held) })
+	p.locked(func(now time.Time) {
+		for _, s := range p.supervisors {
+			if s.status.State == "" {
+				const detail = "its first look has not ended, probably because of a read that does not return"
+				s.setStatus(now.Add(-held), report.Failing, detail)
+				s.setStatus(now, report.Failing, detail)
+			}
+		}
+		p.engine.Decide(held)
+	})
 }
 
 func (p *Pipeline) allReported() bool {

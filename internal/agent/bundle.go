@@ -6,15 +6,16 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/collector/journal"
+	"github.com/nodediag/nodediag/collector/staticpod"
 	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
 )
 
-// How far back a bundle goes, and how long it may spend on the journal.
+// How far back a bundle goes.
 const (
-	bundleHistory   = 7 * 24 * time.Hour
-	bundleLogs      = time.Hour
-	bundleReadLimit = 30 * time.Second
+	bundleHistory = 7 * 24 * time.Hour
+	bundleLogs    = time.Hour
 )
 
 // Bundle is Check, with the result written as a bundle.
@@ -23,16 +24,23 @@ func Bundle(ctx context.Context, options NodeOptions, w io.Writer) error {
 }
 
 func (n *node) writeBundle(w io.Writer) error {
-	return bundle.Write(w, bundle.Contents{
+	member, _ := n.views.etcdMember()
+	contents := bundle.Contents{
 		Build: n.Version, Report: n.pipeline.Report(), History: n.pipeline.History(bundleHistory),
-		Processes: n.views.processes.get(), Probes: n.views.latestProbes(),
-		Root: n.root(), Inventory: n.views.inventory.get(),
+		Processes: n.views.processes.get(), Probes: n.views.latestProbes(), EtcdMembers: member.ExpectedMembers,
+		Root: n.root(), Inventory: n.views.inventory.get(), Gates: &n.bundleGates,
 		Journal: func(emit func(*observe.Line)) error {
-			ctx, cancel := context.WithTimeout(context.Background(), bundleReadLimit)
+			ctx, cancel := context.WithTimeout(context.Background(), bundle.JournalLimit)
 			defer cancel()
 			recent := n.journal(n.pipeline.Settings())
 			recent.LookBack = bundleLogs
 			return journal.Recent(ctx, recent, emit)
 		},
-	})
+	}
+	for _, source := range contents.Report.Sources {
+		if source.Name == staticpod.Name && source.State == report.Failing && len(contents.Inventory.Files) == 0 {
+			contents.NoInventory = source.Detail
+		}
+	}
+	return bundle.Write(w, contents)
 }

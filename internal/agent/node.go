@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/nodediag/nodediag/collector/execproc"
+	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/config"
 	"github.com/nodediag/nodediag/internal/history"
 	"github.com/nodediag/nodediag/internal/hostfs"
@@ -48,6 +49,8 @@ type node struct {
 	pods     *execproc.Pods
 	views    *views
 	pipeline *pipeline.Pipeline
+
+	bundleGates bundle.Gates
 }
 
 // newNode checks the options. It starts nothing.

@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"bufio"
 	"cmp"
 	"io"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/diagnosis"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -21,9 +23,10 @@ import (
 func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) report.Report {
 	selection := g.options.timeline()
 	ignored := diagnosis.Ignorer(g.options.Ignore)
-	slices.SortStableFunc(g.bundles, func(a, b report.Report) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(g.bundles, func(a, b bundle.Account) int { return b.Time.Compare(a.Time) })
+	var reports []report.Report
 	for i := range g.bundles {
-		agent := &g.bundles[i]
+		agent := &g.bundles[i].Report
 		start := agent.Time
 		for _, finding := range agent.Findings {
 			if !finding.Since.IsZero() && finding.Since.Before(start) {
@@ -40,8 +43,9 @@ func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) r
 		if *agent = narrowToTime(*agent, selection); !selection.Overlaps(start, agent.Time) {
 			agent.Findings = nil
 		}
+		reports = append(reports, *agent)
 	}
-	joined := diagnosis.Merge(append(g.bundles, ofLogs)...)
+	joined := diagnosis.Merge(append(reports, ofLogs)...)
 	return diagnosis.Merge(joined, report.Report{Findings: g.quorumLosses(joined.Findings, extent)})
 }
 
@@ -49,7 +53,10 @@ func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) r
 // at once. An engine is told of each member's absence as if a log had shown it.
 func (g *gathering) quorumLosses(findings []report.Finding, extent *timeline.Extent) []report.Finding {
 	var story []observe.Observation
-	for _, agent := range g.bundles {
+	for _, agent := range slices.Backward(g.bundles) { // a node's newest bundle has the last word
+		if agent.EtcdMembers > 0 {
+			story = append(story, observe.Snapshot{Stamp: observe.Stamp{Node: agent.Node}, EtcdMembers: agent.EtcdMembers})
+		}
 		if slices.ContainsFunc(agent.Sources, func(s report.Source) bool { return s.Name == string(catalog.Etcd) && s.State != report.Absent }) {
 			story = append(story, observe.Event{Stamp: observe.Stamp{Node: agent.Node}, Kind: report.Ready, Component: catalog.Etcd})
 		}
@@ -88,8 +95,17 @@ func (r *fileReader) readBundle(file *walk.File, text io.Reader) {
 	r.account(file, err == nil, scan.Result{OfNode: true, Err: err}, "")
 }
 
-// isForPeople recognises the members of a bundle that its index sums up already.
-func isForPeople(file *walk.File) bool {
+// readMissing warns of each part that a bundle says it lacks.
+func (r *fileReader) readMissing(file *walk.File) {
+	name, lines := file.Path, bufio.NewScanner(file.Content)
+	for lines.Scan() {
+		warning := "the bundle lacks " + redact.Text(lines.Text())
+		r.out.send(func(g *gathering) { g.warn(name, warning) })
+	}
+}
+
+// bundleMember returns the name that a file has in a bundle, if it lies in one.
+func bundleMember(file *walk.File) (name string, isMember bool) {
 	_, inside, ok := strings.Cut(file.Place, "/"+bundle.Directory)
-	return ok && strings.Count(inside, "/") < file.Depth && bundle.Directory+inside != bundle.Index
+	return bundle.Directory + inside, ok && strings.Count(inside, "/") < file.Depth
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
+	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/journalfile"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/signature"
@@ -69,7 +70,11 @@ func describe(err error) string {
 
 // File implements walk.Visitor.
 func (r *fileReader) File(file *walk.File) {
-	if isForPeople(file) {
+	// The index sums up the other members of a bundle, which are for people.
+	if name, isMember := bundleMember(file); isMember && name != bundle.Index {
+		if name == bundle.Missing {
+			r.readMissing(file)
+		}
 		return
 	}
 	place := layout.Of(file.Place)

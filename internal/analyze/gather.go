@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
+	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/diagnosis"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -23,7 +24,7 @@ type gathering struct {
 	timeline      *timeline.Timeline
 	directories   map[string]*manifestDirectory
 	manifestBytes int
-	bundles       []report.Report
+	bundles       []bundle.Account
 
 	input report.Input
 	// ofNode is set once anything has come from a part of a node.

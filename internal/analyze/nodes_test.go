@@ -40,13 +40,13 @@ func TestTheClusterCanBeSelectedInNodesLogs(t *testing.T) {
 }
 
 // memberBundles has a bundle for each member, which was down for ten minutes from
-// the given minute, or never if that is negative.
-func memberBundles(t *testing.T, minutes ...int) tree {
+// the given minute, or never if that is negative. A size of 0 is left unsaid.
+func memberBundles(t *testing.T, size int, minutes ...int) tree {
 	t.Helper()
 	files := tree{}
 	for i, minute := range minutes {
 		node, since := fmt.Sprint("master-", i), began.Add(time.Duration(minute)*time.Minute)
-		contents := bundle.Contents{Report: report.Report{
+		contents := bundle.Contents{EtcdMembers: size, Report: report.Report{
 			Version: report.Version, Node: node, Time: began.Add(time.Hour), Sources: []report.Source{{Name: "etcd", State: report.OK}},
 		}}
 		if minute >= 0 {
@@ -64,10 +64,16 @@ func memberBundles(t *testing.T, minutes ...int) tree {
 	return files
 }
 
+func TestQuorumIsOfTheClusterAndNotOfTheBundlesAtHand(t *testing.T) {
+	equal(t, "two of five", places(memberBundles(t, 5, 0, 6).analyze(t, Options{})), []string{"EtcdMemberDown on master-0", "EtcdMemberDown on master-1"})
+	mentions(t, places(memberBundles(t, 5, 0, 6, 7).analyze(t, Options{})), "EtcdQuorumLost on cluster")
+	mentions(t, places(memberBundles(t, 3, 0, 6).analyze(t, Options{})), "EtcdQuorumLost on cluster")
+}
+
 func TestBundlesShowLostQuorum(t *testing.T) {
-	loss := find(t, memberBundles(t, 0, 6, -1).analyze(t, Options{}), catalog.EtcdQuorumLost)
+	loss := find(t, memberBundles(t, 0, 0, 6, -1).analyze(t, Options{}), catalog.EtcdQuorumLost)
 	mentions(t, []string{loss.Summary}, "from 2024-03-05 10:06:00 to 2024-03-05 10:10:00 UTC (4m0s): master-0 and master-1")
 	for name, minutes := range map[string][]int{"in turn": {0, 11, -1}, "two of five": {0, 6, -1, -1, -1}} {
-		equal(t, name, places(memberBundles(t, minutes...).analyze(t, Options{})), []string{"EtcdMemberDown on master-0", "EtcdMemberDown on master-1"})
+		equal(t, name, places(memberBundles(t, 0, minutes...).analyze(t, Options{})), []string{"EtcdMemberDown on master-0", "EtcdMemberDown on master-1"})
 	}
 }

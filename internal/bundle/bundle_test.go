@@ -132,7 +132,7 @@ func TestDecodeGivesWhatTheAgentHad(t *testing.T) {
 		"without its end": packed[:len(packed)-20], "version 1": fixture,
 	} {
 		got, err := Decode(bytes.NewReader(input))
-		if diff := cmp.Diff(sample().History, got); err != nil || diff != "" {
+		if diff := cmp.Diff(Account{Report: sample().History}, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", form, err, diff)
 		}
 	}

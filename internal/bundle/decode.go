@@ -19,17 +19,24 @@ const maxIndex = 64 << 20
 // ErrNotBundle means that the input is something else.
 var ErrNotBundle = errors.New("not a nodediag bundle")
 
-// Decode returns the findings that the agent had, active and ended, and its
-// events. It takes a bundle, the same unzipped, or just its Index, and reads no
+// Account is what the agent knew when it wrote a bundle.
+type Account struct {
+	// Report has the findings, active and ended, and the events.
+	report.Report
+	// EtcdMembers is 0 if the bundle does not say.
+	EtcdMembers int
+}
+
+// Decode takes a bundle, the same unzipped, or just its Index, and reads no
 // further than the end of that member.
-func Decode(r io.Reader) (report.Report, error) {
+func Decode(r io.Reader) (Account, error) {
 	member, err := findIndex(bufio.NewReader(r))
 	if err != nil {
-		return report.Report{}, err
+		return Account{}, err
 	}
 	first, err := decodeIndex(member)
 	if err != nil {
-		return report.Report{}, err
+		return Account{}, err
 	}
 	joined := first.Report
 	for _, past := range first.History.Findings {
@@ -41,7 +48,7 @@ func Decode(r io.Reader) (report.Report, error) {
 	if len(first.History.Events) > 0 {
 		joined.Events = first.History.Events
 	}
-	return joined, nil
+	return Account{joined, first.EtcdMembers}, nil
 }
 
 func findIndex(input *bufio.Reader) (io.Reader, error) {

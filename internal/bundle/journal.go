@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
@@ -16,28 +17,39 @@ func (a *archive) addJournal(read func(emit func(*observe.Line)) error) {
 	if read == nil || a.failure != nil {
 		return
 	}
-	var lines []logLine
-	size, dropped := 0, 0
-	err := read(func(line *observe.Line) {
-		writer := strings.TrimSuffix(strings.TrimPrefix(line.Source, "journal "), ".service")
-		kept := logLine{
-			prefix:  safetext.Line(line.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00 ") + cmp.Or(line.Node, a.node) + " " + writer + ": "),
-			message: string(line.Text[:min(len(line.Text), maxMessageBytes)]),
-		}
-		lines, size = append(lines, kept), size+kept.size()
-		for ; size > maxJournalBytes; dropped++ {
-			size -= lines[0].size()
-			lines[0], lines = logLine{}, lines[1:]
-		}
+	tail, err := blocking.Call(&a.gates.journal, JournalLimit+readLimit, func() (journalTail, error) {
+		tail := journalTail{node: a.node}
+		err := read(tail.add)
+		return tail, err
 	})
 	if err != nil {
-		a.omit("journal", err.Error())
+		a.omitUnread("journal", err)
 	}
-	if dropped > 0 {
-		a.omit("journal", fmt.Sprintf("the oldest %d lines are over the limit of %d MiB", dropped, maxJournalBytes>>20))
+	if tail.dropped > 0 {
+		a.omit("journal", fmt.Sprintf("the oldest %d lines are over the limit of %d MiB", tail.dropped, maxJournalBytes>>20))
 	}
-	if len(lines) > 0 {
-		a.add("journal.log", a.format(lines))
+	if len(tail.lines) > 0 {
+		a.add("journal.log", a.format(tail.lines))
+	}
+}
+
+// journalTail keeps the newest lines that fit.
+type journalTail struct {
+	node          string
+	lines         []logLine
+	size, dropped int
+}
+
+func (t *journalTail) add(line *observe.Line) {
+	writer := strings.TrimSuffix(strings.TrimPrefix(line.Source, "journal "), ".service")
+	kept := logLine{
+		prefix:  safetext.Line(line.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00 ") + cmp.Or(line.Node, t.node) + " " + writer + ": "),
+		message: string(line.Text[:min(len(line.Text), maxMessageBytes)]),
+	}
+	t.lines, t.size = append(t.lines, kept), t.size+kept.size()
+	for ; t.size > maxJournalBytes; t.dropped++ {
+		t.size -= t.lines[0].size()
+		t.lines[0], t.lines = logLine{}, t.lines[1:]
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -29,10 +30,12 @@ func (a *archive) readManifests(inventory report.Inventory) (files []manifestFil
 	}
 	room := maxManifestBytes
 	for _, listed := range inventory.Files {
-		content, err := a.root.ReadFile(listed.Path, manifest.MaxSize)
+		content, err := blocking.Call(&a.gates.manifests, readLimit, func() ([]byte, error) {
+			return a.root.ReadFile(listed.Path, manifest.MaxSize)
+		})
 		switch {
 		case err != nil:
-			a.omit(listed.Path, err.Error())
+			a.omitUnread(listed.Path, err)
 		case !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0:
 			a.omit(listed.Path, "it is not UTF-8 text")
 		case secretObject().Match(content):

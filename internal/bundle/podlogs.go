@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
 )
@@ -37,8 +38,9 @@ func (a *archive) addPodLogs(dir string) {
 		if a.failure != nil {
 			return
 		}
-		if tail, err := a.readTail(path.Join(dir, name)); err != nil {
-			a.omit(path.Join(dir, name), err.Error())
+		tail, err := blocking.Call(&a.gates.podLogs, readLimit, func() ([]byte, error) { return a.readTail(path.Join(dir, name)) })
+		if err != nil {
+			a.omitUnread(path.Join(dir, name), err)
 		} else {
 			a.add("pods/"+name, a.format(parseTail(tail)))
 		}
@@ -74,9 +76,9 @@ func (a *archive) podLogNames(dir string) []string {
 }
 
 func (a *archive) list(dir string) (names []string) {
-	entries, err := a.root.ReadDir(dir)
+	entries, err := blocking.Call(&a.gates.podLogs, readLimit, func() ([]fs.DirEntry, error) { return a.root.ReadDir(dir) })
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		a.omit(dir, err.Error())
+		a.omitUnread(dir, err)
 	}
 	for _, entry := range entries {
 		names = append(names, entry.Name())

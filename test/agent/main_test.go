@@ -169,8 +169,12 @@ type result struct {
 
 func nodediag(t *testing.T, stdin string, args ...string) result {
 	t.Helper()
+	return execute(t, stdin, exec.Command(binary, args...))
+}
+
+func execute(t *testing.T, stdin string, cmd *exec.Cmd) result {
+	t.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(binary, args...)
 	cmd.Env = append(os.Environ(), "KUBERNETES_SERVICE_HOST=")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {

@@ -98,7 +98,7 @@ func (f field) value(text string, printed bool) (start, end int, nests bool) {
 	quote := quoteAt(text, start)
 	switch {
 	case printed:
-		return start, start + len(printedValue(text[start:])), false
+		return start, start + len(printedValue(text[start:])), true
 	case f.line >= 0:
 		end = scalarEnd(text, start, f.key-f.line)
 		if quote != "" {
@@ -109,8 +109,14 @@ func (f field) value(text string, printed bool) (start, end int, nests bool) {
 		}
 		return start, end, true
 	case quote == "" && f.standsAsKey(text):
-		end = skip(text, start, func(b byte) bool { return b != ',' && b != '}' && !isBreak(b) })
-		return start, start + len(strings.TrimRight(text[start:end], " \t")), false
+		// What opens an object ends at the next one, or deep nesting would be read over and over.
+		opens := at(text, start) == '{' || at(text, start) == '['
+		end = start
+		if opens {
+			end++
+		}
+		end = skip(text, end, func(b byte) bool { return b != ',' && b != '}' && !isBreak(b) && (b != '{' || !opens) })
+		return start, start + len(strings.TrimRight(text[start:end], " \t")), opens
 	}
 	start, end = valueAt(text, start, ",}")
 	return start, end, quote != ""

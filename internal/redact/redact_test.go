@@ -110,6 +110,11 @@ var secrets = []string{
 	"+    - name: DB_PASSWORD\n+      value: «abc»\n+    - name: PORT\n+      value: kept\n",
 	`HTTPHeader{Name:Authorization,Value:«Bearer abc»,},},Env:[]EnvVar{EnvVar{Name:PORT,Value:1,ValueFrom:nil,},}`,
 	`name=DB_PASSWORD value=«abc» pod=web`,
+	`EnvVar{Name:APP_CONFIG,Value:{"env":[{"name":"DB_PASSWORD","value":"«abc»"}]},ValueFrom:nil,}`,
+	`-p '[{"op":"add","path":"/env/-","value":{"name":"DB_PASSWORD","value":"«abc»"}}]'`,
+	`-p '[{"op":"add","path":"/env","value":[{"name":"DB_PASSWORD","value":"«abc»"}]}]'`,
+	`{"Value":"«abc»","Name":"DB_PASSWORD"}`,
+	`{"value":"«abc»","valueFrom":null,"name":"DB_PASSWORD"}`,
 	`yaml="- name: DB_PASSWORD\n  value: «abc»"`,
 }
 

@@ -72,7 +72,7 @@ func (e *listEntry) readValue(f field) bool {
 	}
 	printed := e.printed
 	e.printed, e.end, e.resume = false, f.content, f.content
-	if isKey := f.standsAsKey(e.text) && (e.Name != "" || f.isLowerCase); !isKey && !printed && !e.secret {
+	if isKey := f.standsAsKey(e.text) && (e.Name != "" || f.isLowerCase); !isKey && !printed && !e.secret && !f.precedesSecretName(e.text) {
 		e.Name = ""
 		return false
 	}
@@ -89,9 +89,17 @@ func (e *listEntry) readValue(f field) bool {
 	return true
 }
 
-// nameAfter returns the name that follows the value that ends at end, if any.
+func (f field) precedesSecretName(text string) bool {
+	if !f.opensItem(text) {
+		return false
+	}
+	_, end, _ := f.value(text, false)
+	return IsSecretName(nameAfter(text, end))
+}
+
+// nameAfter returns the name in the rest of the item whose value ends at end, if any.
 func nameAfter(text string, end int) (name string) {
-	if f, found := nextField(text, end); found && f.isName && f.follows(text, end) {
+	if f, found := nextField(text, end); found && f.isName && (f.follows(text, end) || !strings.ContainsAny(text[end:f.key], "{}\n")) {
 		name, _ = f.name(text)
 	}
 	return name

@@ -344,3 +344,22 @@ func TestAHangThatIsOverIsToldInThePast(t *testing.T) {
 		n.finding(hang, "hung: check")
 	})
 }
+
+func TestAChildThatEndedIsNotSaidToRunOn(t *testing.T) {
+	// It ends just before it would count, at each place in the cycle of complete scans.
+	for wait := range time.Duration(4 * completeRounds) {
+		onNode(t, func(t *testing.T, n *fakeNode) {
+			c := n.container("app", probeSpec{kind: startupProbe, command: []string{"/health.sh"}, timeout: 10 * time.Second, period: time.Minute})
+			time.Sleep(time.Minute)
+			n.watch()
+			time.Sleep(wait * scanInterval / 4)
+			shell := c.exec("/bin/sh", "/health.sh")
+			child := c.enter(shell, c.init, "worker")
+			c.killAfter(10*time.Second, shell)
+			time.Sleep(killSlack - time.Second/2)
+			c.exit(child)
+			time.Sleep(time.Minute)
+			n.wantNo(hang)
+		})
+	}
+}

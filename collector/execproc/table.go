@@ -133,7 +133,7 @@ func (t *table) isDue(p *process) bool {
 			return true
 		}
 	case roleLeftover:
-		if !p.isZombie() && p.session != p.pid && t.now-p.started < 2*kubeletPatience {
+		if !p.isZombie() && !p.mayBeOwn() && t.now-p.started < 2*kubeletPatience {
 			return true
 		}
 	case roleMonitor:

@@ -90,20 +90,26 @@ func (it *item) coincides(problem catalog.Name, others []*item) bool {
 	})
 }
 
-// clusterSize is the most members that anything shows: the nodes that run one,
-// or what one of them knows. A check's word overrides the node's manifest, which
-// names the members of the day on which it joined.
-func (e *Engine) clusterSize() int {
-	running, told := 0, 0
+// clusterSize is how many members there are, as far as that is known.
+type clusterSize struct{ least, most int }
+
+// clusterSize goes by the nodes that run a member and by what a check has counted.
+// Without a check a manifest may name more, but those are the members of the day
+// on which it joined, and some may have left.
+func (e *Engine) clusterSize() clusterSize {
+	running, counted, named := 0, 0, 0
 	for _, n := range e.nodes {
 		manifest, hasManifest := n.pods[string(catalog.Etcd)]
 		if hasManifest || n.heardEtcd {
 			running++
 		}
-		told = max(told, cmp.Or(n.etcdMembers, initialMembers(manifest)))
+		counted, named = max(counted, n.etcdMembers), max(named, initialMembers(manifest))
 	}
-	return max(running, told, smallestCluster)
+	least := max(running, counted, smallestCluster)
+	return clusterSize{least, max(least, cmp.Or(counted, named))}
 }
+
+func hasQuorum(members, down int) bool { return members-down > members/2 }
 
 func initialMembers(etcd observe.StaticPod) int {
 	for _, flag := range etcd.Flags {
@@ -120,7 +126,7 @@ func initialMembers(etcd observe.StaticPod) int {
 }
 
 // overlaps sweeps over the absences and returns each stretch without a majority.
-func (e *Engine) overlaps(node string, absences []absence, members int) []*item {
+func (e *Engine) overlaps(node string, absences []absence, members clusterSize) []*item {
 	type edge struct {
 		at     time.Time
 		begins bool
@@ -138,6 +144,7 @@ func (e *Engine) overlaps(node string, absences []absence, members int) []*item 
 		down     []absence
 		involved []absence
 		from     time.Time
+		certain  bool
 	)
 	for _, ed := range edges {
 		if ed.begins {
@@ -145,7 +152,9 @@ func (e *Engine) overlaps(node string, absences []absence, members int) []*item 
 		} else {
 			down = slices.DeleteFunc(down, func(a absence) bool { return a.of == ed.of })
 		}
-		lost := members-len(memberNames(down)) <= members/2
+		count := len(memberNames(down))
+		lost := !hasQuorum(members.least, count)
+		certain = certain || !hasQuorum(members.most, count)
 		switch {
 		case lost && involved == nil:
 			from, involved = ed.at, slices.Clone(down)
@@ -153,12 +162,21 @@ func (e *Engine) overlaps(node string, absences []absence, members int) []*item 
 			involved = append(involved, ed.absence)
 		case !lost && involved != nil:
 			if loss := e.quorumLoss(node, involved, from, ed.at, ed.of.Ended); loss != nil {
+				if !certain {
+					loss.doubt(members)
+				}
 				losses = append(losses, loss)
 			}
-			involved = nil
+			involved, certain = nil, false
 		}
 	}
 	return losses
+}
+
+// doubt marks a loss of quorum that the larger cluster would have survived.
+func (it *item) doubt(members clusterSize) {
+	it.verdict.Severity = min(it.verdict.Severity, catalog.Warning)
+	it.Account.Summary = fmt.Sprintf("If the cluster has %d members, and not the %d that a manifest once named, then %s", members.least, members.most, it.Account.Summary)
 }
 
 func memberNames(absences []absence) []string {

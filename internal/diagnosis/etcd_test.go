@@ -81,7 +81,9 @@ func TestQuorumIsReckonedFromTheClustersRealSize(t *testing.T) {
 			seen = append(seen, peer(id))
 			s.check("etcd", 20*i+2, 20*i+20, seen...)
 			r := s.Report(at(20*i + 20))
-			lost := slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Problem == catalog.EtcdQuorumLost })
+			lost := slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
+				return f.Problem == catalog.EtcdQuorumLost && f.Severity == catalog.Critical
+			})
 			if lost != (i+1 == c.fatal) {
 				t.Errorf("%s, with %d peers lost: %s", name, i+1, outline(r))
 			}
@@ -97,5 +99,11 @@ func TestTwoSavedNodesOfFiveAreNoMajority(t *testing.T) {
 	s.Observe(observe.Manifests{Pods: []observe.StaticPod{{
 		Component: catalog.Etcd, Flags: []observe.Flag{{Name: "initial-cluster", Value: "a=,b=,c=,d=,e="}},
 	}}})
+	// The manifest may be out of date.
+	if doubted := s.Report(at(60)).Findings[0]; doubted.Problem != catalog.EtcdQuorumLost || doubted.Severity != catalog.Warning ||
+		!strings.HasPrefix(doubted.Summary, "If the cluster has 3 members, and not the 5") {
+		t.Errorf("got %+v", doubted)
+	}
+	s.Observe(observe.Snapshot{Stamp: s.stamp(10), Scope: "etcd", EtcdMembers: 5})
 	s.conclude(60, "EtcdMemberDown(info) EtcdMemberDown(info)")
 }

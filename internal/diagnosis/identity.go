@@ -21,12 +21,15 @@ func (n *node) identify(id observe.Identity) {
 	if id.Container.ID == "" {
 		return
 	}
-	id.Container, id.Sandbox = id.Container.Clone(), strings.Clone(shortID(id.Sandbox))
-	key := shortID(id.Container.ID)
-	if old, known := n.containers.get(key); known {
-		id.Container, id.Sandbox = fill(id.Container, old.Container), cmp.Or(id.Sandbox, old.Sandbox)
+	old, _ := n.containers.get(shortID(id.Container.ID))
+	id.Container, id.Sandbox = fill(id.Container, old.Container), cmp.Or(shortID(id.Sandbox), old.Sandbox)
+	// Several lines name each container, and the later ones seldom add anything.
+	if id.Container == old.Container && id.Sandbox == old.Sandbox {
+		id.Container, id.Sandbox = old.Container, old.Sandbox
+	} else {
+		id.Container, id.Sandbox = id.Container.Clone(), strings.Clone(id.Sandbox)
 	}
-	n.containers.put(key, id)
+	n.containers.put(shortID(id.Container.ID), id)
 }
 
 // named adds the names that are known for the container's ID.

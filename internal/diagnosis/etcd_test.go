@@ -82,7 +82,7 @@ func TestQuorumIsReckonedFromTheClustersRealSize(t *testing.T) {
 			s.check("etcd", 20*i+2, 20*i+20, seen...)
 			r := s.Report(at(20*i + 20))
 			lost := slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
-				return f.Problem == catalog.EtcdQuorumLost && f.Severity == catalog.Critical
+				return f.Problem == catalog.EtcdQuorumLost && !strings.HasPrefix(f.Summary, "If ")
 			})
 			if lost != (i+1 == c.fatal) {
 				t.Errorf("%s, with %d peers lost: %s", name, i+1, outline(r))

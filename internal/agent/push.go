@@ -70,7 +70,7 @@ func (all pushers) updater(n *node) func(*report.Report) {
 func (all pushers) deliveries() (counts []report.Delivery) {
 	for _, p := range all {
 		for _, status := range p.Deliveries() {
-			counts = append(counts, report.Delivery{Exporter: p.name, Attempts: status.Attempts, Failures: status.Failures, Dropped: status.Dropped})
+			counts = append(counts, report.Delivery{Exporter: p.name, Target: status.Target, Attempts: status.Attempts, Failures: status.Failures, Dropped: status.Dropped})
 		}
 	}
 	return counts

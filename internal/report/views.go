@@ -98,6 +98,6 @@ type Drop struct {
 
 // Delivery counts one exporter's attempts to reach one target, since the agent started.
 type Delivery struct {
-	Exporter                    string
+	Exporter, Target            string
 	Attempts, Failures, Dropped uint64
 }

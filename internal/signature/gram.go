@@ -3,6 +3,7 @@ package signature
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -13,7 +14,7 @@ import (
 // depends on the stride and hardly on the number of literals.
 type gramIndex struct {
 	width, stride int
-	// sieve is a Bloom filter of the anchors' grams.
+	// sieve is a Bloom filter of the anchors' grams, inverted to save an instruction.
 	sieve *[1 << sieveWordBits]uint64
 	// anchors is sorted by bucket, and starts says where each bucket begins.
 	anchors []anchor
@@ -28,7 +29,7 @@ const (
 	shortestLiteral     = slowGram
 
 	// A sieve has 64<<sieveWordBits bits: few enough for the processor's cache,
-	// and enough that thousands of literals leave nearly all of them clear.
+	// and enough that thousands of literals leave nearly all of them unused.
 	sieveWordBits = 14
 	maskBits      = 11
 	bucketBits    = 12
@@ -46,6 +47,9 @@ type anchor struct {
 
 func newGramIndex(width, stride int, literals []literal) *gramIndex {
 	x := &gramIndex{width: width, stride: stride, sieve: new([1 << sieveWordBits]uint64), anchors: make([]anchor, 0, stride*len(literals))}
+	for i := range x.sieve {
+		x.sieve[i] = math.MaxUint64
+	}
 	for _, l := range literals {
 		text := []byte(l.text)
 		for alignment := range stride {
@@ -53,7 +57,7 @@ func newGramIndex(width, stride int, literals []literal) *gramIndex {
 			gram := x.gramAt(text, offset)
 			x.anchors = append(x.anchors, anchor{gram, x.endsOf(text), l.text, int32(l.number), int32(offset)})
 			hash := gram * hashFactor
-			x.sieve[hash>>(64-sieveWordBits)] |= sieveBits(hash)
+			x.sieve[hash>>(64-sieveWordBits)] &^= sieveBits(hash)
 			x.starts[bucketOf(gram)+1]++
 		}
 	}
@@ -149,7 +153,7 @@ func (x *gramIndex) sift(text []byte, from, to int) int {
 
 func passes(sieve *[1 << sieveWordBits]uint64, gram uint64) bool {
 	hash := gram * hashFactor
-	return sieveBits(hash)&^sieve[hash>>(64-sieveWordBits)] == 0
+	return sieveBits(hash)&sieve[hash>>(64-sieveWordBits)] == 0
 }
 
 // sieveBits picks a gram's four bits within its word of the sieve.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/observe"
@@ -63,7 +64,7 @@ func (p *Pods) Run(ctx context.Context, sink observe.Sink) error {
 	heartbeat.Go(func() {
 		// The first status says that the source has caught up, so it gives a
 		// healthy server a moment. It does not wait for one that is down.
-		for pause(ctx, minRetry); ctx.Err() == nil; pause(ctx, observe.StatusInterval-time.Second) {
+		for beat.Sleep(ctx, minRetry); ctx.Err() == nil; beat.Sleep(ctx, observe.StatusInterval-time.Second) {
 			announce()
 		}
 	})
@@ -92,7 +93,7 @@ func (p *Pods) Run(ctx context.Context, sink observe.Sink) error {
 				announce()
 			}
 		}
-		pause(ctx, retry/2+rand.N(retry/2))
+		beat.Sleep(ctx, retry/2+rand.N(retry/2))
 		retry = min(2*retry, maxRetry)
 	}
 }

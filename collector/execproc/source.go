@@ -17,6 +17,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/render"
@@ -71,7 +72,7 @@ func (s *source) Run(ctx context.Context, sink observe.Sink) error {
 	// process found, and is all that a single check sees.
 	const step = 50 * time.Millisecond
 	for waited := time.Duration(0); waited < scanInterval && s.Pods.isStarting(); waited += step {
-		pause(ctx, step)
+		beat.Sleep(ctx, step)
 	}
 	for ctx.Err() == nil {
 		err := s.scan(sink)
@@ -80,7 +81,7 @@ func (s *source) Run(ctx context.Context, sink observe.Sink) error {
 		}
 		if err != nil {
 			sink.Status(report.Failing, err.Error())
-			pause(ctx, observe.StatusInterval/2)
+			beat.Sleep(ctx, observe.StatusInterval/2)
 		}
 	}
 	return nil
@@ -104,20 +105,13 @@ func (s *source) awaitNextScan(ctx context.Context) error {
 		if err := t.readClock(); err != nil {
 			return err
 		}
-		pause(ctx, min(at-t.now, next-scanned))
+		beat.Sleep(ctx, min(at-t.now, next-scanned))
 		if err := t.checkDeadline(r); err != nil {
 			return err
 		}
 	}
-	pause(ctx, next-scanned-time.Since(began))
+	beat.Sleep(ctx, next-scanned-time.Since(began))
 	return nil
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 func (s *source) scan(sink observe.Sink) error {

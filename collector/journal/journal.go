@@ -66,15 +66,9 @@ func (s source) Run(ctx context.Context, sink observe.Sink) error {
 		return err
 	}
 	defer feed.journal.close()
-	timer := time.NewTimer(pollInterval)
-	defer timer.Stop()
 	for ctx.Err() == nil {
 		if caughtUp := feed.step(time.Now()); caughtUp {
-			timer.Reset(beat.Next(pollInterval))
-			select {
-			case <-ctx.Done():
-			case <-timer.C:
-			}
+			beat.Sleep(ctx, beat.Next(pollInterval))
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/delivery"
 )
 
@@ -47,7 +48,7 @@ func (t *target) run(ctx context.Context, alerts *alertSet) {
 			t.tracker.Pause(ctx)
 			continue
 		}
-		delivery.Sleep(ctx, minInterval)
+		beat.Sleep(ctx, minInterval)
 		t.changed.Wait(ctx, resendInterval-minInterval)
 	}
 }

@@ -3,7 +3,10 @@
 // same work on timers that drift apart.
 package beat
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // first is the agent's start and no time of day, which keeps nodes out of step.
 var first = time.Now()
@@ -23,4 +26,14 @@ func Next(interval time.Duration) time.Duration {
 func IsDue(age, interval time.Duration) bool {
 	const lateShare = 20
 	return age >= interval-interval/lateShare
+}
+
+// Sleep waits for d, and reports whether ctx is still alive.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }

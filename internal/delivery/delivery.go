@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/sirupsen/logrus"
+
+	"github.com/nodediag/nodediag/internal/beat"
 )
 
 const minPause, maxPause = time.Second, 15 * time.Second
@@ -82,15 +84,7 @@ func (t *Tracker) Pause(ctx context.Context) {
 	t.mu.Lock()
 	pause := max(t.pause, minPause)
 	t.mu.Unlock()
-	Sleep(ctx, pause/2+rand.N(pause/2))
-}
-
-// Sleep returns when d has passed or ctx ends.
-func Sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
+	beat.Sleep(ctx, pause/2+rand.N(pause/2))
 }
 
 // Signal wakes one goroutine, once for any number of calls.

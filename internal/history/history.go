@@ -7,7 +7,6 @@
 package history
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/atomicfile"
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
 )
@@ -29,6 +29,8 @@ const (
 	version = 1
 	// maxBytes is above what the engine's own limits can produce in practice.
 	maxBytes = 32 << 20
+	// loadLimit is how long the start waits for the file. Nothing is served until then.
+	loadLimit = 10 * time.Second
 )
 
 // State is what outlives the process.
@@ -55,6 +57,7 @@ type envelope struct {
 // Store is the history in one state directory.
 type Store struct {
 	path    string
+	reading blocking.Gate
 	writing sync.Mutex
 	// unread means that the file has to be set aside before it is replaced.
 	unread bool
@@ -69,10 +72,10 @@ func (s *Store) Path() string { return s.path }
 func (s *Store) asidePath() string { return s.path + ".unreadable" }
 
 // Load passes the saved state, if there is any, to restore. A file that it or
-// restore cannot read, or that has not come when ctx ends, is set aside rather than
+// restore cannot read, or that does not come in time, is set aside rather than
 // overwritten, and the error says where. It must precede any Save.
-func (s *Store) Load(ctx context.Context, restore func(State) error) error {
-	content, err := s.read(ctx)
+func (s *Store) Load(restore func(State) error) error {
+	content, err := blocking.Call(&s.reading, loadLimit, func() ([]byte, error) { return hostfs.ReadLocal(s.path, maxBytes) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -87,27 +90,10 @@ func (s *Store) Load(ctx context.Context, restore func(State) error) error {
 	}
 	s.unread = true
 	// A disk that does not answer a read would not answer this either.
-	if ctx.Err() != nil || s.setAside() != nil {
+	if errors.Is(err, blocking.ErrNoAnswer) || s.setAside() != nil {
 		return fmt.Errorf("the history was not read, and will be kept as %s before any is saved: %w", s.asidePath(), err)
 	}
 	return fmt.Errorf("the history was not read, and is kept as %s: %w", s.asidePath(), err)
-}
-
-// read leaves its goroutine behind if ctx ends first: a read cannot be interrupted.
-func (s *Store) read(ctx context.Context) ([]byte, error) {
-	var content []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		content, err = hostfs.ReadLocal(s.path, maxBytes)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return content, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 }
 
 func (s *Store) setAside() error {

@@ -2,13 +2,13 @@ package history
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/diagnosis"
 )
@@ -35,7 +35,7 @@ func storeWith(t *testing.T, content []byte) *Store {
 func TestVersion1OpensWhole(t *testing.T) {
 	engine := diagnosis.New(diagnosis.Config{Catalog: catalog.Builtin(), Node: "lab-node"})
 	var state State
-	err := storeWith(t, fixture(t)).Load(t.Context(), func(loaded State) error {
+	err := storeWith(t, fixture(t)).Load(func(loaded State) error {
 		state = loaded
 		return engine.Restore(state.Diagnosis)
 	})
@@ -63,7 +63,7 @@ func TestAnUnreadableFileIsKeptAndTheCauseNamed(t *testing.T) {
 		"newer":     {[]byte(`{"version":2}`), "format version 2"},
 	} {
 		store := storeWith(t, c.content)
-		err := store.Load(t.Context(), func(State) error { t.Errorf("%s: it was restored", name); return nil })
+		err := store.Load(func(State) error { t.Errorf("%s: it was restored", name); return nil })
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
@@ -71,7 +71,7 @@ func TestAnUnreadableFileIsKeptAndTheCauseNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 		var position string
-		if err := store.Load(t.Context(), func(s State) error { position = s.Positions["journal"]; return nil }); err != nil || position != "<1>" {
+		if err := store.Load(func(s State) error { position = s.Positions["journal"]; return nil }); err != nil || position != "<1>" {
 			t.Errorf("%s: the next history gives %q, %v", name, position, err)
 		}
 		if kept, _ := os.ReadFile(store.Path() + ".unreadable"); !bytes.Equal(kept, c.content) {
@@ -81,16 +81,16 @@ func TestAnUnreadableFileIsKeptAndTheCauseNamed(t *testing.T) {
 }
 
 func TestNoFileIsNoError(t *testing.T) {
-	if err := NewStore(filepath.Join(t.TempDir(), "new")).Load(t.Context(), func(State) error { panic("nothing to restore") }); err != nil {
+	if err := NewStore(filepath.Join(t.TempDir(), "new")).Load(func(State) error { panic("nothing to restore") }); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestAFileThatCameTooLateIsNotOverwritten(t *testing.T) {
 	store := storeWith(t, fixture(t))
-	late, giveUp := context.WithCancelCause(t.Context())
-	giveUp(errors.New("too slow"))
-	if err := store.Load(late, func(State) error { return context.Cause(late) }); err == nil || !strings.Contains(err.Error(), "too slow") {
+	// An earlier read holds the gate, as one of a dead disk would.
+	_ = blocking.Do(&store.reading, 0, func() error { <-t.Context().Done(); return nil })
+	if err := store.Load(func(State) error { panic("nothing was read") }); !errors.Is(err, blocking.ErrNoAnswer) {
 		t.Errorf("got %v", err)
 	}
 	for range 2 {

@@ -14,6 +14,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/nodediag/nodediag/internal/beat"
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/config"
 	"github.com/nodediag/nodediag/internal/diagnosis"
@@ -127,13 +128,14 @@ func (p *Pipeline) Run(ctx context.Context) {
 			ticker.Reset(beat.Next(tick))
 			p.locked(p.housekeep)
 		case <-p.wake:
-			sleep(ctx, publishGap)
+			beat.Sleep(ctx, publishGap)
 		}
 		p.publish()
 	}
-	within(stopLimit, running.Wait)
+	// A source that is stuck in a read is left behind.
+	_ = blocking.Do(new(blocking.Gate), stopLimit, func() error { running.Wait(); return nil })
 	p.locked(func(time.Time) { p.settle() })
-	within(stopLimit, p.saveAtExit)
+	p.saveAtExit()
 }
 
 func (p *Pipeline) housekeep(now time.Time) {
@@ -250,26 +252,3 @@ func (p *Pipeline) Counters() (counters []report.Counters) {
 
 // Opened counts the findings that have opened since the start.
 func (p *Pipeline) Opened() uint64 { return p.news.opened.Load() }
-
-// sleep waits for d and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return false
-	case <-timer.C:
-		return true
-	}
-}
-
-// within waits for do, but gives up on it after limit: a read from a dead disk
-// cannot be interrupted.
-func within(limit time.Duration, do func()) {
-	done, finish := context.WithCancel(context.Background())
-	go func() {
-		defer finish()
-		do()
-	}()
-	sleep(done, limit)
-}

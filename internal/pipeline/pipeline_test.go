@@ -16,6 +16,7 @@ import (
 	"github.com/sirupsen/logrus/hooks/test"
 	"go.uber.org/goleak"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/config"
 	"github.com/nodediag/nodediag/internal/history"
@@ -39,7 +40,7 @@ func steady(round func(observe.Sink)) sourceFunc {
 		for {
 			round(sink)
 			sink.Status(report.OK, "")
-			if !sleep(ctx, time.Second) {
+			if !beat.Sleep(ctx, time.Second) {
 				return nil
 			}
 		}

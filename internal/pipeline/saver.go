@@ -2,12 +2,12 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/beat"
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/history"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
@@ -21,17 +21,13 @@ const (
 	// logs can wait, since a crash only makes the agent read those lines again.
 	savePeriod     = 2 * time.Second
 	progressPeriod = 30 * time.Second
-	// loadLimit is how long the start waits for the history. Nothing is served until then.
-	loadLimit = 10 * time.Second
 )
 
 func (p *Pipeline) restore() {
 	if p.config.Store == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), loadLimit, fmt.Errorf("the disk did not answer within %s", loadLimit))
-	defer cancel()
-	p.loadError = p.config.Store.Load(ctx, func(state history.State) error {
+	p.loadError = p.config.Store.Load(func(state history.State) error {
 		if err := p.engine.Restore(state.Diagnosis); err != nil {
 			return err
 		}
@@ -77,7 +73,7 @@ func (p *Pipeline) saveAtExit() {
 	if p.config.Store == nil || slices.Contains(p.Settings().Disabled, HistorySource) {
 		return
 	}
-	if err := p.save(); err != nil {
+	if err := blocking.Do(new(blocking.Gate), stopLimit, p.save); err != nil {
 		p.config.Logger.WithError(err).Warn("The history was not saved")
 	}
 }
@@ -112,7 +108,7 @@ func (s saver) Run(ctx context.Context, sink observe.Sink) error {
 		} else {
 			sink.Status(report.OK, detail)
 		}
-		if !sleep(ctx, beat.Next(savePeriod)) {
+		if !beat.Sleep(ctx, beat.Next(savePeriod)) {
 			return nil
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/config"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
@@ -94,7 +95,7 @@ func (s *supervisor) supervise(ctx context.Context) {
 			s.setStatus(now, report.Failing, err.Error())
 			s.pipeline.settleIfReady()
 		})
-		if !sleep(ctx, pause) {
+		if !beat.Sleep(ctx, pause) {
 			return
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/beat"
 )
 
 // ErrStuck is what Watchdog returns when the pipeline has stopped turning.
@@ -15,7 +17,7 @@ var ErrStuck = errors.New("the agent's diagnosis has stopped turning")
 func (p *Pipeline) Watchdog(ctx context.Context, turning func(bool)) error {
 	const round, patience = 5 * time.Second, 12
 	last, missed := p.beats.Load(), 0
-	for sleep(ctx, round) {
+	for beat.Sleep(ctx, round) {
 		if beats := p.beats.Load(); beats != last {
 			last, missed = beats, 0
 		} else if missed++; missed == patience {

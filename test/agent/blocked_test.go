@@ -170,7 +170,7 @@ func TestAStateDirectoryThatHangsFromTheStartLosesNoManifestHistory(t *testing.T
 
 	mend := n.hang(n.StateDir())
 	a = n.start()
-	a.awaitSource("history", report.OK, "the disk did not answer")
+	a.awaitSource("history", report.OK, noAnswer)
 	a.awaitSource("staticpod", report.OK, "earlier history could not be read")
 	n.awaitStrayAlone(a)
 	mend()

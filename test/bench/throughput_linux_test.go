@@ -30,17 +30,17 @@ func BenchmarkBacklog(b *testing.B) {
 			}
 		}
 	})
-	ours := typical(func() usage {
+	costs := inTurns(func() usage {
 		a := n.start()
 		a.await(journalLines, *entries, 250*time.Millisecond)
 		if len(a.findings()) == 0 {
 			b.Fatal("the backlog gave no finding")
 		}
 		return a.stop()
-	})
-	theirs := typical(func() usage {
+	}, func() usage {
 		return countProblems(b, "sh", "-c", `"$1" --directory "$2" -o cat | grep -c -E -f "$3"`, "sh", testenv.Tool(b, "journalctl"), journal, patternsFile)
 	})
+	ours, theirs := costs[0], costs[1]
 	results.note("Journal backlog of "+grouped(*entries)+" entries, to findings", ours.rate(*entries))
 	results.note("`journalctl -o cat \\| grep -E`", theirs.rate(*entries))
 	faster := ratio(theirs.cpu, ours.cpu)
@@ -63,8 +63,9 @@ func countProblems(b *testing.B, program string, arguments ...string) usage {
 }
 
 func BenchmarkAnalyze(b *testing.B) {
-	path := filepath.Join(b.TempDir(), "journal.log")
-	analyze := func(count int) usage {
+	const longer, linearWithin = 5, 1.25
+	path, longPath := filepath.Join(b.TempDir(), "journal.log"), filepath.Join(b.TempDir(), "journal.log")
+	analyze := func(path string, count int) usage {
 		output, cost := execute(b, *binary, "analyze", "--output=json", path)
 		var r report.Report
 		must(b, json.Unmarshal([]byte(output), &r))
@@ -74,21 +75,22 @@ func BenchmarkAnalyze(b *testing.B) {
 		return cost
 	}
 	size := writeText(b, path, nodeLog(*entries, time.Now()))
-	ours := typical(func() usage { return analyze(*entries) })
-	theirs := typical(func() usage {
-		return countProblems(b, testenv.Tool(b, "rg"), "--no-config", "-c", "-f", patternsFile, path)
-	})
+	longSize := writeText(b, longPath, nodeLog(*entries*longer, time.Now()))
+	costs := inTurns(
+		func() usage { return analyze(path, *entries) },
+		func() usage {
+			return countProblems(b, testenv.Tool(b, "rg"), "--no-config", "-c", "-f", patternsFile, path)
+		},
+		func() usage { return analyze(longPath, *entries*longer) },
+	)
+	ours, theirs, large := costs[0], costs[1], costs[2]
 	results.note(fmt.Sprintf("`analyze` on the same lines as text, %d MB", size/1e6), ours.rate(*entries))
 	results.note("ripgrep", theirs.rate(*entries))
 	speed := ratio(theirs.cpu, ours.cpu)
 	results.judge("Speed against ripgrep", fmt.Sprintf("%.2f times", speed), "0.5 times", speed >= 0.5)
 
-	const longer, linearWithin = 5, 1.25
-	many := *entries * longer
-	size = writeText(b, path, nodeLog(many, time.Now()))
-	large := typical(func() usage { return analyze(many) })
 	growth := ratio(large.cpu, ours.cpu)
-	results.judge(fmt.Sprintf("`analyze` on %d times the lines, %s MB", longer, grouped(size/1e6)),
+	results.judge(fmt.Sprintf("`analyze` on %d times the lines, %s MB", longer, grouped(longSize/1e6)),
 		fmt.Sprintf("%.1f times the CPU, peak RSS %.0f MiB", growth, large.peakMiB),
 		fmt.Sprintf("%g times, 200 MiB", longer*linearWithin), growth <= longer*linearWithin && large.peakMiB <= 200)
 }

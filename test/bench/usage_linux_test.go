@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,11 +26,22 @@ func (u usage) rate(count int) string {
 	return fmt.Sprintf("%.2f CPU s, %s a second", u.cpu.Seconds(), grouped(int(float64(count)/u.cpu.Seconds()/1000+0.5)*1000))
 }
 
-// typical gives the median CPU time of three runs, and their highest peak.
-func typical(run func() usage) usage {
-	runs := []usage{run(), run(), run()}
-	slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.cpu, b.cpu) })
-	return usage{cpu: runs[1].cpu, peakMiB: max(runs[0].peakMiB, runs[1].peakMiB, runs[2].peakMiB)}
+// inTurns gives each contender's median CPU time over five runs, and its highest
+// peak. Taking turns gives them the same share of whatever else the machine does.
+func inTurns(contenders ...func() usage) []usage {
+	const rounds = 5
+	typical, times := make([]usage, len(contenders)), make([][]time.Duration, len(contenders))
+	for range rounds {
+		for i, run := range contenders {
+			cost := run()
+			times[i], typical[i].peakMiB = append(times[i], cost.cpu), max(typical[i].peakMiB, cost.peakMiB)
+		}
+	}
+	for i := range typical {
+		slices.Sort(times[i])
+		typical[i].cpu = times[i][rounds/2]
+	}
+	return typical
 }
 
 func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }

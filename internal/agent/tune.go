@@ -20,7 +20,11 @@ func TuneRuntime() {
 		startingGCPercent, gcPercent = 150, 50
 		// By the first release every source has started.
 		firstRelease, releaseInterval = 5 * time.Second, 10 * time.Minute
+		// Whenever anything runs, the runtime's monitor thread wakes every 20 µs, which
+		// would be a quarter of the idle CPU time.
+		timerSlack = 2 * time.Millisecond
 	)
+	allowLateTimers(timerSlack)
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxThreads))
 	}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package agent
+
+import "time"
+
+func allowLateTimers(time.Duration) {}

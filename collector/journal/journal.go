@@ -21,8 +21,9 @@ const DefaultLookBack = 15 * time.Minute
 
 const (
 	// journald announces writes to inotify only after a quarter of a second or
-	// more. Reading the active files' headers is sooner, and needs no watches.
-	pollInterval   = 200 * time.Millisecond
+	// more. Reading the active files' headers is sooner, and needs no watches. The
+	// other sources' intervals are multiples of this one, so they wake together.
+	pollInterval   = 250 * time.Millisecond
 	statusInterval = observe.StatusInterval / 2
 )
 

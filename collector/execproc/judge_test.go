@@ -348,7 +348,7 @@ func TestAHangThatIsOverIsToldInThePast(t *testing.T) {
 func TestAChildThatEndedIsNotSaidToRunOn(t *testing.T) {
 	// It ends just before it would count, at each place in the cycle of complete scans.
 	for wait := range time.Duration(4 * completeRounds) {
-		onNode(t, func(t *testing.T, n *fakeNode) {
+		onNode(t, func(_ *testing.T, n *fakeNode) {
 			c := n.container("app", probeSpec{kind: startupProbe, command: []string{"/health.sh"}, timeout: 10 * time.Second, period: time.Minute})
 			time.Sleep(time.Minute)
 			n.watch()

@@ -124,7 +124,7 @@ func TestReusedPID(t *testing.T) {
 func TestZombiesThatWereCollectedAreNoLeak(t *testing.T) {
 	// They go just before they would count, at each place in the cycle of complete scans.
 	for wait := range time.Duration(2 * completeRounds) {
-		onNode(t, func(t *testing.T, n *fakeNode) {
+		onNode(t, func(_ *testing.T, n *fakeNode) {
 			n.watch()
 			time.Sleep(wait * scanInterval)
 			var zombies []*fakeProcess

@@ -175,7 +175,7 @@ func (e *Engine) overlaps(node string, absences []absence, members clusterSize) 
 
 // doubt marks a loss of quorum that the larger cluster would have survived.
 func (it *item) doubt(members clusterSize) {
-	it.verdict.Severity = min(it.verdict.Severity, catalog.Warning)
+	it.Severity = min(it.Severity, catalog.Warning)
 	it.Account.Summary = fmt.Sprintf("If the cluster has %d members, and not the %d that a manifest once named, then %s", members.least, members.most, it.Account.Summary)
 }
 

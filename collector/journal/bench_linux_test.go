@@ -30,15 +30,24 @@ func writeBacklog(t testing.TB, count int) Config {
 	return Config{Root: hostfs.Root(root)}
 }
 
-func TestAllocationsDoNotGrowWithEntries(t *testing.T) {
-	const count = 10_000
+func allocationsToRead(t *testing.T, count int) float64 {
 	config, lines := writeBacklog(t, count), 0
-	allocations := testing.AllocsPerRun(1, func() {
+	allocations := testing.AllocsPerRun(5, func() {
 		lines = 0
 		check(t, Recent(t.Context(), config, func(*observe.Line) { lines++ }))
 	})
-	if lines != count*9/10 || allocations > count/20 {
-		t.Errorf("%v allocations for %d lines", allocations, lines)
+	if want := count * 9 / 10; lines != want {
+		t.Fatalf("%d lines, want %d", lines, want)
+	}
+	return allocations
+}
+
+// Two sizes, because opening a journal costs some hundred allocations, and how many varies.
+func TestAllocationsDoNotGrowWithEntries(t *testing.T) {
+	const few, many = 1_000, 11_000
+	base, grown := allocationsToRead(t, few), allocationsToRead(t, many)
+	if grown-base > (many-few)/50 {
+		t.Errorf("%v allocations for %d entries, and %v for %d", base, few, grown, many)
 	}
 }
 

@@ -218,6 +218,9 @@ func Dates(text []byte) []Clock {
 			break
 		}
 		at += found
+		if at+3 >= len(text) || text[at+3] != '-' && text[at+3] != '/' {
+			continue // Most dashes are in names and UIDs.
+		}
 		c := cursor{text, at - yearLength}
 		if date, _ := c.dated(); date.Kind != NoClock {
 			dates, at = append(dates, date), c.at

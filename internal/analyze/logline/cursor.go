@@ -58,11 +58,12 @@ func isDigit(b byte) bool  { return b-'0' < 10 }
 func isLetter(b byte) bool { return b|0x20-'a' < 26 }
 
 func (c *cursor) number(fewest, most int, value *int) bool {
-	start := c.at
-	for *value = 0; c.at-start < most && isDigit(c.peek()); c.at++ {
-		*value = *value*10 + int(c.peek()-'0')
+	rest, sum, digits := c.rest(), 0, 0
+	for ; digits < most && digits < len(rest) && isDigit(rest[digits]); digits++ {
+		sum = sum*10 + int(rest[digits]-'0')
 	}
-	return c.at-start >= fewest
+	*value, c.at = sum, c.at+digits
+	return digits >= fewest
 }
 
 // fraction reads decimal places, if there are any, as billionths.

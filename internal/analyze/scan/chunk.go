@@ -308,7 +308,7 @@ func (c *chunk) parseBare(line *logline.Line, from origin, whole []byte, start i
 // perhaps in another zone, and so shows the year.
 func agreeingDate(line *logline.Line) logline.Clock {
 	for _, date := range logline.Dates(line.Text) {
-		if _, _, ok := zoneBetween(line.Clock, date, 5*time.Second); ok {
+		if _, ok := zoneBetween(line.Clock, date, 5*time.Second); ok {
 			return date
 		}
 	}

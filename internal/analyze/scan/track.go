@@ -117,24 +117,40 @@ func (t *track) countYears(clock logline.Clock) int64 {
 }
 
 // zoneBetween compares two clocks that were read at the same moment. It gives
-// how far outer is ahead, and outer's year, if the two differ as zones can.
-func zoneBetween(outer, inner logline.Clock, tolerance time.Duration) (ahead time.Duration, year int, ok bool) {
+// how far outer is ahead, if the two differ as zones can.
+func zoneBetween(outer, inner logline.Clock, tolerance time.Duration) (ahead time.Duration, ok bool) {
 	const step, widest = 15 * time.Minute, 14 * time.Hour
 	if outer.Kind < logline.Yearless || inner.Kind < logline.Yearless {
-		return 0, 0, false
+		return 0, false
 	}
+	// Most pairs are in one year as they stand, and need no calendar.
+	gap := time.Duration(outer.Nanos - inner.Nanos)
 	for _, years := range [...]int{0, 1, -1} {
+		if gap.Abs() <= widest+tolerance {
+			break
+		}
 		a, b := outer.Time(), inner.Time()
 		if outer.Kind == logline.Yearless {
 			a = a.AddDate(b.Year()+years-a.Year(), 0, 0)
 		} else if inner.Kind == logline.Yearless {
 			b = b.AddDate(a.Year()+years-b.Year(), 0, 0)
 		}
-		if gap := a.Sub(b); gap.Abs() <= widest+tolerance {
-			return gap.Round(step), a.Year(), (gap - gap.Round(step)).Abs() <= tolerance
-		}
+		gap = a.Sub(b)
 	}
-	return 0, 0, false
+	ahead = gap.Round(step)
+	return ahead, gap.Abs() <= widest+tolerance && (gap-ahead).Abs() <= tolerance
+}
+
+// yearOf is the year of a clock that has none and was read within hours of
+// near, which a year's end may separate from it.
+func yearOf(yearless logline.Clock, near time.Time) int {
+	switch months := yearless.Time().Month() - near.Month(); {
+	case months > 6:
+		return near.Year() - 1
+	case months < -6:
+		return near.Year() + 1
+	}
+	return near.Year()
 }
 
 // delay is how long a busy journald may take to stamp a line.
@@ -144,7 +160,7 @@ func (t *track) changesZone(r *record) bool {
 	if t.Kind != logline.Yearless && t.Kind != logline.Local || !t.HasOffset && !t.hasSkew {
 		return false
 	}
-	ahead, _, ok := zoneBetween(r.clock, r.inner, delay)
+	ahead, ok := zoneBetween(r.clock, r.inner, delay)
 	if r.inner.Kind == logline.Zoned {
 		return ok && t.HasOffset && ahead != t.Offset
 	}
@@ -168,7 +184,7 @@ func (f *folder) learn(now moment, r *record) {
 		wall := f.trackFor(&record{origin: r.origin, clock: r.inner})
 		t.Anchor, t.AnchorShift = &wall.Track, wall.advance(r.inner, t.FirstLine)-now.reading
 	}
-	if ahead, _, ok := zoneBetween(r.clock, r.inner, delay); ok {
+	if ahead, ok := zoneBetween(r.clock, r.inner, delay); ok {
 		switch {
 		case t.Kind == logline.Zoned:
 			if r.fromKubelet && r.inner.Kind != logline.Zoned && ahead != 0 {
@@ -184,8 +200,8 @@ func (f *folder) learn(now moment, r *record) {
 		return
 	}
 	for _, dated := range [...]logline.Clock{r.inner, r.mention} {
-		if _, year, ok := zoneBetween(r.clock, dated, delay); ok && dated.Kind >= logline.Local {
-			t.Year = year - t.years
+		if _, ok := zoneBetween(r.clock, dated, delay); ok && dated.Kind >= logline.Local {
+			t.Year = yearOf(r.clock, dated.Time()) - t.years
 		}
 	}
 }

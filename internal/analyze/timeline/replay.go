@@ -49,6 +49,10 @@ const longestStep = int64(32 * time.Second)
 func (s *store) playbacks(position map[*Track]int) []*playback {
 	var all []*playback
 	add := func(of *series, r run) {
+		// No silence ends a container's name, so a run's first and last hits say it all.
+		if _, isName := r.first.Observation.(observe.Identity); isName {
+			r.slots = 0
+		}
 		p := &playback{
 			run: r, series: of, reading: r.first.Reading, when: of.track.timeOf(r.first.Reading), left: r.count,
 			rank: rank{isBoot: of.detail == string(report.Boot), file: position[of.track], line: r.first.Order},
@@ -76,7 +80,10 @@ func (s *store) playbacks(position map[*Track]int) []*playback {
 }
 
 func comparePlaybacks(a, b *playback) int {
-	return cmp.Or(a.when.Compare(b.when), a.rank.compare(b.rank), cmp.Compare(a.first.Part, b.first.Part))
+	if order := a.when.Compare(b.when); order != 0 {
+		return order
+	}
+	return cmp.Or(a.rank.compare(b.rank), cmp.Compare(a.first.Part, b.first.Part))
 }
 
 // following is the next moment after reading: a step on in a slot that had hits,

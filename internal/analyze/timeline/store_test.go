@@ -73,6 +73,27 @@ func TestCoalescingKeepsCountsEndsAndSilences(t *testing.T) {
 	}
 }
 
+// A name's repeats must not be played at made-up moments: each would move its node's
+// time on, past the lines that follow it in the same second.
+func TestARepeatedNameIsPlayedOnlyAtItsEnds(t *testing.T) {
+	const hits, last = MaxExact + 2, 50 * time.Second
+	timeline, track := New(Options{}), &Track{Path: "log", Host: "oak", Kind: logline.Zoned, Last: int64(last)}
+	timeline.AddTrack(track)
+	name := observe.Identity{Container: observe.Container{Pod: "cart-0", ID: "3c7a91f04be2"}}
+	for i := range hits {
+		timeline.Add(Hit{Track: track, Reading: int64(last) * int64(i) / (hits - 1), Order: i, Observation: name})
+	}
+	timeline.Place()
+	var played []time.Duration
+	for observation := range timeline.Replay() {
+		identity, _ := observation.(observe.Identity)
+		played = append(played, time.Duration(identity.Time.UnixNano()))
+	}
+	if want := []time.Duration{0, last}; !slices.Equal(played, want) {
+		t.Errorf("played at %v, want %v", played, want)
+	}
+}
+
 func TestFloodOfSubjectsCannotHideAnotherProblem(t *testing.T) {
 	timeline, add := newTimeline(time.Hour)
 	for i := range maxSeries + 7 {

@@ -37,6 +37,9 @@ type outbox struct {
 }
 
 func (o *outbox) addHit(hit timeline.Hit) {
+	if o.hits == nil {
+		o.hits = make([]timeline.Hit, 0, hitsPerDelivery)
+	}
 	if o.hits = append(o.hits, hit); len(o.hits) == hitsPerDelivery {
 		o.send(nil)
 	}

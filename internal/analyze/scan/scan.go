@@ -115,6 +115,8 @@ func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
 	log.Place.Writer = profile.writerIn(log.Place)
 	folder := newFolder(log)
 	chunker := plaintext.Chunker{Text: text, Continues: profile.continues()}
+	searchers := newCrew(min(runtime.GOMAXPROCS(0), maxInFlight))
+	defer searchers.dismiss()
 	var inFlight []chan *chunk
 	// spare is a folded chunk's records, for the next chunk to fill.
 	var spare []record
@@ -132,11 +134,11 @@ func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
 		searched := make(chan *chunk, 1)
 		c := &chunk{scanner: s, log: &log, profile: &profile, thorough: first, records: spare}
 		spare = nil
-		go func() {
+		searchers.run(func() {
 			c.search(plaintext.Clean(data))
 			plaintext.Release(data)
 			searched <- c
-		}()
+		})
 		if inFlight = append(inFlight, searched); len(inFlight) > min(2*runtime.GOMAXPROCS(0), maxInFlight) {
 			foldOldest()
 		}

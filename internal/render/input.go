@@ -9,7 +9,7 @@ import (
 func (p *reportPrinter) input(in *report.Input) {
 	const usual = 8
 	p.heading(cell{bold, "Input"})
-	p.paragraph(2, "Read     ", plain, Count(in.Lines, "line")+" in "+Count(in.Files, "file"))
+	p.paragraph(2, "Read     ", plain, amountRead(in))
 	p.paragraph(2, "Nodes    ", plain, strings.Join(in.Nodes, ", "))
 	list := func(label string, s style, items []string) {
 		shown := p.limit(len(items), usual)
@@ -23,6 +23,15 @@ func (p *reportPrinter) input(in *report.Input) {
 	list("Warning  ", yellow, in.Warnings)
 	list("Assumed  ", plain, in.Assumptions)
 	list("Skipped  ", plain, p.skipped(in.Skipped))
+}
+
+// amountRead leaves out a count of no lines, which would say that nothing was
+// read: bundles, manifests and objects are not counted in lines.
+func amountRead(in *report.Input) string {
+	if in.Lines == 0 {
+		return Count(in.Files, "file")
+	}
+	return Count(in.Lines, "line") + " in " + Count(in.Files, "file")
 }
 
 // skipped folds the files that share a reason into one entry.

@@ -107,6 +107,13 @@ func TestVerdict(t *testing.T) {
 	}
 }
 
+func TestInputThatIsNoLogIsCountedInFiles(t *testing.T) {
+	got := text(t, report.Report{Input: &report.Input{Files: 2}}, Options{})
+	if !strings.Contains(got, "\n2 files\n") || !strings.Contains(got, "Read     2 files\n") {
+		t.Errorf("want 2 files and no lines, got\n%s", got)
+	}
+}
+
 func TestVerboseOmitsNothing(t *testing.T) {
 	r := rendertest.Crowded(1000)
 	got := text(t, r, Options{Verbose: true})

@@ -103,7 +103,7 @@ func scope(r *report.Report) string {
 	if in == nil {
 		return "As of " + Moment(r.Time)
 	}
-	text := Count(in.Lines, "line") + " in " + Count(in.Files, "file")
+	text := amountRead(in)
 	if len(in.Nodes) > 1 {
 		text += " from " + Count(len(in.Nodes), "node")
 	}

@@ -3,7 +3,6 @@ package probes
 import (
 	"cmp"
 	"net"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,10 +83,7 @@ func (s *kubeletSurvey) look() kubeletLayout {
 	settings, err := kubeletconf.Read(s.config.Root, s.flags)
 	found.runtimeEndpoint, found.unread = settings.RuntimeEndpoint, err
 	found.healthzGuessed = err != nil && settings.HealthzPort == ""
-	host := loopbackAddress
-	if bound, err := netip.ParseAddr(settings.HealthzAddress); err == nil && !bound.IsUnspecified() {
-		host = bound.String()
-	}
+	host := boundHost(settings.HealthzAddress, loopbackAddress)
 	if port := cmp.Or(settings.HealthzPort, "10248"); isPort(port) {
 		found.healthz = net.JoinHostPort(host, port)
 	}

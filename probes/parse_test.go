@@ -3,6 +3,7 @@ package probes
 import (
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 
@@ -80,7 +81,11 @@ func FuzzText(f *testing.F) {
 	f.Add("[-]etcd failed\n127.0.0.1 localhost\n")
 	f.Add("https://[::]:2379,http://localhost:1")
 	f.Add("heading\n0: 0100007F:192B 00000000:0000 0A 00000000:00000002 00:0 0 0 0 7\n")
+	f.Add("fe80::1%a]b")
 	f.Fuzz(func(t *testing.T, text string) {
+		if address := net.JoinHostPort(boundHost(text, loopbackAddress), "1"); portOf(address) != "1" {
+			t.Errorf("no port in %q", address)
+		}
 		for _, name := range failingChecks(text) {
 			if safetext.Line(name) != name {
 				t.Errorf("unsafe name %q", name)

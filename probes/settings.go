@@ -2,7 +2,6 @@ package probes
 
 import (
 	"net"
-	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -79,10 +78,7 @@ func (s settings) file(flag string) string { return s.hostPath(s.flags[flag]) }
 
 // listenAddress is where a Kubernetes component is reached on this node.
 func (s settings) listenAddress(defaultHost, defaultPort string) string {
-	host, port := defaultHost, defaultPort
-	if bound, err := netip.ParseAddr(s.flags["bind-address"]); err == nil && !bound.IsUnspecified() {
-		host = bound.String()
-	}
+	host, port := boundHost(s.flags["bind-address"], defaultHost), defaultPort
 	if isPort(s.flags["secure-port"]) {
 		port = s.flags["secure-port"]
 	}

@@ -65,11 +65,21 @@ func targetsOf(urls string) []target {
 			host = loopbackAddress
 		}
 		found := target{address: net.JoinHostPort(host, parsed.Port()), secure: parsed.Scheme == "https"}
-		if !slices.Contains(targets, found) {
+		// A URL's host may hold a stray bracket, which no address can.
+		if found.port() != "" && !slices.Contains(targets, found) {
 			targets = append(targets, found)
 		}
 	}
 	return targets
+}
+
+// boundHost is the host of a component's bind address, or fallback if that is a
+// wildcard or none that Kubernetes accepts.
+func boundHost(text, fallback string) string {
+	if bound, err := netip.ParseAddr(text); err == nil && !bound.IsUnspecified() && bound.Zone() == "" {
+		return bound.String()
+	}
+	return fallback
 }
 
 func isLoopback(host string) bool {

@@ -20,15 +20,21 @@ var soakRotation = []string{
 	"mcdorig", "exec-hang", "apiserver-drop", "runtime-freeze", "etcd-split-flag", "loopback-down", "kubelet-stop",
 }
 
+// liveHeap is the line of a heap profile that was read right after its collection.
+// The metric go_memstats_heap_alloc_bytes would add the megabytes that writing
+// the profile takes.
+const liveHeap = "# HeapAlloc ="
+
 // A resource may differ by its noise between two quiet moments.
 var resources = []struct {
-	metric string
-	noise  float64
+	// prefix begins the line with the figure, in a scrape or a heap profile.
+	name, prefix string
+	noise        float64
 }{
-	{"process_resident_memory_bytes", 4 << 20},
-	{"go_memstats_heap_alloc_bytes", 1 << 20},
-	{"go_goroutines", 2},
-	{"process_open_fds", 2},
+	{"RSS", "process_resident_memory_bytes", 4 << 20},
+	{"heap", liveHeap, 1 << 20},
+	{"goroutines", "go_goroutines", 2},
+	{"descriptors", "process_open_fds", 2},
 }
 
 // TestSoak compares the agent after its first round of faults, when all its
@@ -56,8 +62,8 @@ func TestSoak(t *testing.T) {
 	}
 
 	for _, resource := range resources {
-		if first, last := rounds[0][resource.metric], rounds[len(rounds)-1][resource.metric]; last > first+resource.noise {
-			t.Errorf("%s grew from %.0f to %.0f", resource.metric, first, last)
+		if first, last := rounds[0][resource.name], rounds[len(rounds)-1][resource.name]; last > first+resource.noise {
+			t.Errorf("%s grew from %.0f to %.0f", resource.name, first, last)
 		}
 	}
 	await(t, "the end of every finding", func() bool { return len(agent.report().Findings) == 0 })
@@ -70,16 +76,16 @@ func (a *agent) usage() map[string]float64 {
 	a.t.Helper()
 	least := map[string]float64{}
 	for range 15 {
-		_, err := get(a.client, "http://localhost/debug/pprof/heap?gc=1")
+		profile, err := get(a.client, "http://localhost/debug/pprof/heap?gc=1&debug=1")
 		must(a.t, err)
 		scrape := a.node.shell("curl -fsS http://" + metricsAddress + "/metrics")
 		for _, resource := range resources {
-			_, rest, _ := strings.Cut(scrape, "\n"+resource.metric+" ")
+			_, rest, _ := strings.Cut(profile+scrape, "\n"+resource.prefix+" ")
 			text, _, _ := strings.Cut(rest, "\n")
 			value, err := strconv.ParseFloat(text, 64)
 			must(a.t, err)
-			if old, seen := least[resource.metric]; !seen || value < old {
-				least[resource.metric] = value
+			if old, seen := least[resource.name]; !seen || value < old {
+				least[resource.name] = value
 			}
 		}
 		time.Sleep(time.Second)
@@ -90,7 +96,7 @@ func (a *agent) usage() map[string]float64 {
 func describeUsage(usage map[string]float64) string {
 	var text strings.Builder
 	for _, resource := range resources {
-		fmt.Fprintf(&text, " %s=%.0f", resource.metric, usage[resource.metric])
+		fmt.Fprintf(&text, " %s=%.0f", resource.name, usage[resource.name])
 	}
 	return text.String()
 }

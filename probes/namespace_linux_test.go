@@ -34,6 +34,9 @@ func isolated(t *testing.T, cloneFlags uintptr) bool {
 	if child.Process == nil {
 		testenv.Missing(t, "cannot make a namespace: "+err.Error())
 	}
+	if err == nil && strings.Contains(string(output), "--- SKIP: "+t.Name()+" ") {
+		testenv.Missing(t, string(output))
+	}
 	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
 		t.Errorf("%v\n%s", err, output)
 	}

@@ -10,13 +10,14 @@ import (
 )
 
 // Line escapes control characters, line breaks, direction overrides and invalid
-// UTF-8, so that s prints as one inert line.
+// UTF-8, so that s prints as one inert line. It drops the marks of Quote.
 func Line(s string) string { return escape(s, "") }
 
 // Block is Line for text of several lines: it keeps newlines and tabs.
 func Block(s string) string { return escape(s, "\n\t") }
 
 func escape(s, keep string) string {
+	s = Full(s)
 	unsafe := func(r rune) bool {
 		return r == utf8.RuneError || !unicode.IsGraphic(r) && !strings.ContainsRune(keep, r)
 	}

@@ -49,6 +49,22 @@ func (r Root) Stat(hostPath string) (fs.FileInfo, error) {
 	return info, hostError(hostPath, err)
 }
 
+// Readlink returns the host path that the link at hostPath names, which need not exist.
+func (r Root) Readlink(hostPath string) (string, error) {
+	dir, err := r.Resolve(filepath.Dir(hostPath))
+	if err != nil {
+		return "", err
+	}
+	target, err := os.Readlink(filepath.Join(dir, filepath.Base(hostPath)))
+	if err != nil {
+		return "", hostError(hostPath, err)
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(hostPath), target)
+	}
+	return filepath.Clean(target), nil
+}
+
 // ReadDir lists the directory at hostPath, sorted by name.
 func (r Root) ReadDir(hostPath string) ([]fs.DirEntry, error) {
 	path, err := r.Resolve(hostPath)

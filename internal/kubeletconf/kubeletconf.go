@@ -24,6 +24,7 @@ type Settings struct {
 	HealthzPort     string `yaml:"healthzPort"`
 	HealthzAddress  string `yaml:"healthzBindAddress"`
 	RuntimeEndpoint string `yaml:"containerRuntimeEndpoint"`
+	PodLogsDir      string `yaml:"podLogsDir"`
 }
 
 // over returns s, with what it leaves open taken from base.
@@ -33,6 +34,7 @@ func (s Settings) over(base Settings) Settings {
 		HealthzPort:     cmp.Or(s.HealthzPort, base.HealthzPort),
 		HealthzAddress:  cmp.Or(s.HealthzAddress, base.HealthzAddress),
 		RuntimeEndpoint: cmp.Or(s.RuntimeEndpoint, base.RuntimeEndpoint),
+		PodLogsDir:      cmp.Or(s.PodLogsDir, base.PodLogsDir),
 	}
 }
 

@@ -18,13 +18,17 @@ import (
 
 // The exit codes.
 const (
-	exitHealthy  = 0
-	exitFindings = 1
-	exitFailed   = 2
+	exitHealthy    = 0
+	exitFindings   = 1
+	exitFailed     = 2
+	exitIncomplete = 3
 )
 
-// errFindings is how a command says that it did its job and found trouble.
-var errFindings = errors.New("findings at warning or above")
+// A command that has printed its report returns one of these for a verdict that is not OK.
+var (
+	errFindings   = errors.New("findings at warning or above")
+	errIncomplete = errors.New("not everything could be seen")
+)
 
 // A command declares its flags and returns what to do once they are parsed.
 type command struct {
@@ -49,7 +53,8 @@ func main() {
 
 func execute(ctx context.Context, args []string) error {
 	app := kingpin.New("nodediag", "Says what broke first on a Kubernetes or OpenShift node, on what evidence, and what to do.\n\n"+
-		"status, check and analyze exit 0 with nothing at warning or above, 1 with such findings, and 2 if they could not do the job.")
+		"status, check and analyze exit 0 with nothing at warning or above, 1 with such findings, 2 if they could not do the job, "+
+		"and 3 if they found nothing but could not see everything (INCOMPLETE).")
 	app.Version(versionLine()).UsageWriter(os.Stdout)
 	app.HelpFlag.Short('h')
 	kingpin.EnableFileExpansion = false // a path may begin with @
@@ -88,6 +93,8 @@ func exitCode(err error, stderr io.Writer) int {
 		return exitHealthy
 	case errors.Is(err, errFindings):
 		return exitFindings
+	case errors.Is(err, errIncomplete):
+		return exitIncomplete
 	}
 	message := strings.NewReplacer(standardStream, "-", "\n", "; ").Replace(err.Error())
 	fmt.Fprintln(stderr, "nodediag:", safetext.Line(message))

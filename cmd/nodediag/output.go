@@ -17,29 +17,41 @@ import (
 )
 
 // outputFlags declares how a report is shown. The function that it returns
-// prints one, and returns errFindings if that holds trouble.
+// prints one, and returns errFindings or errIncomplete as its verdict demands.
 func outputFlags(cmd *kingpin.CmdClause, formats ...string) func(*report.Report) error {
 	format := choiceFlag(cmd.Flag("output", "One of "+strings.Join(formats, ", ")+".").Short('o'), formats...)
 	verbose := cmd.Flag("verbose", "Show every finding in full.").Short('v').Bool()
 	return func(r *report.Report) error {
 		out := bufio.NewWriter(os.Stdout)
-		if err := errors.Join(writeReport(out, r, *format, *verbose), out.Flush()); err != nil {
+		verdict := render.Judge(r, render.Trees(r))
+		if err := errors.Join(writeReport(out, r, verdict, *format, *verbose), out.Flush()); err != nil {
 			return err
 		}
-		if r.Troubled() {
+		switch {
+		case r.Troubled():
 			return errFindings
+		case verdict.Level == render.Incomplete:
+			return errIncomplete
 		}
 		return nil
 	}
 }
 
-func writeReport(w io.Writer, r *report.Report, format string, verbose bool) error {
+// judgedReport is a report in JSON that begins with its verdict, as the text does.
+type judgedReport struct {
+	Version int          `json:"version"`
+	Verdict render.Level `json:"verdict"`
+	Unseen  []string     `json:"unseen,omitempty"`
+	*report.Report
+}
+
+func writeReport(w io.Writer, r *report.Report, verdict render.Verdict, format string, verbose bool) error {
 	switch format {
 	case "json":
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		return encoder.Encode(r)
+		return encoder.Encode(judgedReport{r.Version, verdict.Level, verdict.Unseen, r})
 	case "html":
 		return page.Write(w, page.Data{Report: r})
 	}

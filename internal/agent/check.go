@@ -40,13 +40,17 @@ func look(ctx context.Context, options NodeOptions, use func(*node) error) error
 	}()
 	ticker := time.NewTicker(poll)
 	defer ticker.Stop()
-	for start := time.Now(); !n.pipeline.Decided() && time.Since(start) < limit; {
+	for start := time.Now(); !n.pipeline.Decided() && time.Since(start) < 2*limit; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-ticker.C:
 		}
+		// A probe that began to fail just before the limit gets the time to be
+		// confirmed or to recover, or the node would pass for healthy.
+		if time.Since(start) >= limit {
+			n.pipeline.Decide(limit / 2)
+		}
 	}
-	n.pipeline.Decide(limit / 2)
 	return use(n)
 }

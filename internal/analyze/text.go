@@ -21,7 +21,7 @@ const prettyJournal = `"__REALTIME_TIMESTAMP" : "`
 
 var (
 	bundleStart = lazyre.New(`^\s*\{\s*"bundle_version"\s*:`)
-	reportStart = lazyre.New(`^\s*\{\s*"version"\s*:\s*\d+,[^\[]*"findings"`)
+	reportStart = lazyre.New(`^\s*\{\s*"version"\s*:\s*\d+,(?:\s*"verdict"|[^\[]*"findings")`)
 	// spreadJSON is an object that starts with a line break, or an array of objects.
 	spreadJSON = lazyre.New(`^\s*(?:\x1e?\{[ \t\r]*\n|\[\s*\{|\x1e\{|data: \{)`)
 )

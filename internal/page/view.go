@@ -87,6 +87,22 @@ func (*view) Periods() []string { return []string{"15m", "1h", "6h", "1d", "7d"}
 // HasPanel reports whether anything on the page can be chosen.
 func (v *view) HasPanel() bool { return len(v.Findings) > 0 || len(v.Charts) > 0 }
 
+// abridged is the start of a list, and how many items follow it.
+type abridged struct {
+	Shown []string
+	More  int
+}
+
+// Warnings are those about the input, as many as fit under the verdict.
+func (v *view) Warnings() abridged {
+	const most = 8
+	if v.Report.Input == nil {
+		return abridged{}
+	}
+	all := v.Report.Input.Warnings
+	return abridged{Shown: all[:min(len(all), most)], More: max(len(all)-most, 0)}
+}
+
 // SkippedFiles counts the files that an analysis did not read.
 func (v *view) SkippedFiles() (files int) {
 	for _, skipped := range v.Report.Input.Skipped {

@@ -7,22 +7,23 @@ import (
 )
 
 func (p *reportPrinter) input(in *report.Input) {
-	const usual = 8
 	p.heading(cell{bold, "Input"})
 	p.paragraph(2, "Read     ", plain, amountRead(in))
 	p.paragraph(2, "Nodes    ", plain, strings.Join(in.Nodes, ", "))
-	list := func(label string, s style, items []string) {
-		shown := p.limit(len(items), usual)
-		for _, item := range items[:shown] {
-			p.paragraph(2, label, s, item)
-		}
-		if shown < len(items) {
-			p.omitted(2+len(label), Count(len(items)-shown, "other"))
-		}
+	p.list(2, "Assumed  ", plain, in.Assumptions)
+	p.list(2, "Skipped  ", plain, p.skipped(in.Skipped))
+}
+
+// list prints the first few items, each after the label.
+func (p *reportPrinter) list(indent int, label string, s style, items []string) {
+	const usual = 8
+	shown := p.limit(len(items), usual)
+	for _, item := range items[:shown] {
+		p.paragraph(indent, label, s, item)
 	}
-	list("Warning  ", yellow, in.Warnings)
-	list("Assumed  ", plain, in.Assumptions)
-	list("Skipped  ", plain, p.skipped(in.Skipped))
+	if shown < len(items) {
+		p.omitted(indent+len(label), Count(len(items)-shown, "other"))
+	}
 }
 
 // amountRead leaves out a count of no lines, which would say that nothing was

@@ -44,6 +44,7 @@ func (p *reportPrinter) verdict(v Verdict) {
 	p.line(0, cell{color.inBold(), strings.ToUpper(string(v.Level))}, cell{bold, v.Headline})
 	p.paragraph(0, "", plain, v.Extent)
 	p.line(0, cell{faint, v.Scope})
+	p.list(0, "Unseen  ", yellow, v.Unseen)
 }
 
 func (p *reportPrinter) settling() {

@@ -98,12 +98,23 @@ func TestVerdict(t *testing.T) {
 		"INCOMPLETE  nothing of a Kubernetes node was found on c": {Node: "c", Sources: noNode},
 		"OK  no problem found on d":                               {Node: "d", Sources: noNode[:len(noNode)-1]},
 
-		"INCOMPLETE  no problem found, but see the warnings about the input": {Input: &report.Input{Files: 1, Warnings: []string{"cut short"}}},
-		"CRITICAL  KubeletDown (ended)\nOther root causes: DiskFull.":        {Input: &report.Input{}, Findings: []report.Finding{ended, active, reboot}},
+		"INCOMPLETE  no problem found, but not all of the input could be judged\n1 file\nUnseen  cut short": {Input: &report.Input{Files: 1, Warnings: []string{"cut short"}}},
+		"CRITICAL  KubeletDown (ended)\nOther root causes: DiskFull.":                                       {Input: &report.Input{}, Findings: []report.Finding{ended, active, reboot}},
 	} {
 		if got := text(t, r, Options{}); !strings.HasPrefix(got, want+"\n") || strings.Contains(got, "0001") {
 			t.Errorf("want %q and no year 1, got\n%s", want, got)
 		}
+	}
+}
+
+func TestWhatWasNotSeenIsNamedAboveTheFindings(t *testing.T) {
+	got := text(t, report.Report{
+		Findings: []report.Finding{{ID: "a", Problem: catalog.DiskFull, Severity: catalog.Warning}},
+		Sources:  []report.Source{{Name: "journal", State: report.Failing, Detail: "still starting"}},
+		Input:    &report.Input{Files: 1, Warnings: []string{"b.log: permission denied"}},
+	}, Options{})
+	if want := "WARNING  DiskFull\n1 file\nUnseen  b.log: permission denied\nUnseen  the source journal: still starting\n"; !strings.HasPrefix(got, want) {
+		t.Errorf("want %q at the top of\n%s", want, got)
 	}
 }
 

@@ -30,11 +30,14 @@ type Verdict struct {
 	Extent string
 	// Scope says what was looked at, and when.
 	Scope string
+	// Unseen names each input and source that could have held a fault and was not
+	// seen in full, with the reason.
+	Unseen []string
 }
 
 // Judge sums up r, whose findings roots holds.
 func Judge(r *report.Report, roots []*Tree) Verdict {
-	v := Verdict{Level: Healthy, Headline: "no problem found" + on(r.Node), Scope: scope(r)}
+	v := Verdict{Level: Healthy, Headline: "no problem found" + on(r.Node), Scope: scope(r), Unseen: unseen(r)}
 	failing, seeing := sourceNames(r, report.Failing), sourceNames(r, report.OK)
 	switch {
 	case len(roots) > 0 && roots[0].Worst >= catalog.Warning:
@@ -47,11 +50,11 @@ func Judge(r *report.Report, roots []*Tree) Verdict {
 		v.Headline += ", but cannot see " + strings.Join(failing, ", ")
 	case r.Input == nil && len(seeing) == 0, r.Input != nil && r.Input.Files == 0:
 		v.Level, v.Headline = Incomplete, "nothing has been looked at"+on(r.Node)
-	case r.Input == nil && len(r.Findings) == 0 && isNoNode(r):
+	case r.Input == nil && isNoNode(r):
 		v.Level, v.Headline = Incomplete, "nothing of a Kubernetes node was found"+on(r.Node)
 		v.Extent = "There are no logs, manifests, runtime or kubelet in view. Check --path.rootfs and the mounts."
 	case r.Input != nil && len(r.Input.Warnings) > 0:
-		v.Level, v.Headline = Incomplete, "no problem found, but see the warnings about the input"
+		v.Level, v.Headline = Incomplete, "no problem found, but not all of the input could be judged"
 	case r.Input != nil:
 		v.Headline = "no problem found in what was read"
 	case len(r.Settling) > 0:
@@ -59,6 +62,19 @@ func Judge(r *report.Report, roots []*Tree) Verdict {
 		v.Headline += " so far"
 	}
 	return v
+}
+
+func unseen(r *report.Report) []string {
+	var list []string
+	if r.Input != nil {
+		list = slices.Clone(r.Input.Warnings)
+	}
+	for _, source := range r.Sources {
+		if source.State == report.Failing {
+			list = append(list, "the source "+source.Name+": "+source.Detail)
+		}
+	}
+	return list
 }
 
 // isNoNode reports whether all that every node has is absent, as under a wrong root.

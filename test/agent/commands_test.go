@@ -140,6 +140,38 @@ func TestAnalyzeWritesTextAndAPage(t *testing.T) {
 	nodediag(t, conntrackLine, "analyze", "-o", "json", "--year=2024", "--timezone=+02:00", "-").expect(t, 1, "2024-03-01T08:00:00Z")
 }
 
+func TestAnIncompleteAnalysisExits3AndNamesTheFileFirst(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, "")
+	must(t, n.Write("in/kernel.log", []byte("Mar 01 10:00:00 node-a kernel: eth0: link up\n")))
+	nodediag(t, "", "analyze", n.Path("in")).expect(t, 0, "OK")
+	must(t, n.Write("in/cut.log.gz", []byte("\x1f\x8b\x08")))
+	for format, next := range map[string]string{"text": "\n\n", "json": `"findings"`, "html": "</header>"} {
+		for code, stdin := range map[int]string{3: "", 1: conntrackLine} {
+			shown := nodediag(t, stdin, "analyze", "--output", format, n.Path("in"), "-").expect(t, code, "").stdout
+			if top, _, _ := strings.Cut(shown, next); !strings.Contains(top, "cut.log.gz") {
+				t.Errorf("%s with status %d begins:\n%s", format, code, top)
+			}
+		}
+	}
+}
+
+func TestStatusAndCheckExit3WhenTheyCannotSee(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, "")
+	empty := []string{"check", "--path.rootfs", t.TempDir(), "--config.file", n.configFile()}
+	nodediag(t, "", empty...).expect(t, 3, "INCOMPLETE")
+	nodediag(t, "", append(empty, "--output=json")...).expect(t, 3, `"verdict": "incomplete"`)
+
+	// The source fails at once, and the finding about it is held back.
+	n.configure("log_files: [/var/log/san.log]\nthresholds: {SourceFailing: {hold: 1h}}\n")
+	must(t, os.MkdirAll(n.Path("/var/log/san.log"), 0o700))
+	n.start().awaitSource("logfile", report.Failing, "")
+	for _, format := range []string{"text", "json"} {
+		nodediag(t, "", "status", "--debug.socket", n.Socket(), "--output", format).expect(t, 3, "the source logfile")
+	}
+}
+
 func TestColourIsForTerminalsThatWantIt(t *testing.T) {
 	t.Parallel()
 	script, n := testenv.Tool(t, "script"), newNode(t, "")

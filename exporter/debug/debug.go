@@ -2,8 +2,8 @@
 // as JSON for scripts, and as a page for a browser.
 //
 // The socket, which only root can open, serves everything. Any local user can
-// reach the TCP address, so it withholds bundles, profiles, diffs and full
-// command lines unless told otherwise.
+// reach the TCP address, so it withholds bundles, profiles and all text that is
+// quoted from the node, unless told otherwise.
 package debug
 
 import (
@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -47,10 +46,9 @@ type Config struct {
 
 // Server is the debug endpoint.
 type Server struct {
-	config Config
-	probes probeHistory
-	// bundling is held while a bundle is being written.
-	bundling sync.Mutex
+	config  Config
+	probes  probeHistory
+	bundles bundles
 }
 
 // New returns an endpoint that is not yet listening.
@@ -113,7 +111,7 @@ func isOwnHost(r *http.Request) bool {
 func (v *view) refuse(w http.ResponseWriter, r *http.Request) {
 	how := v.onSocket(r.URL.Path)
 	if r.URL.Path == "/debug/bundle" && v.config.Socket != "" {
-		how += " -o nodediag-bundle.tar.gz"
+		how = bundleCommand(v.config.Socket)
 	}
 	http.Error(w, "only root may read this: "+how, http.StatusForbidden)
 }

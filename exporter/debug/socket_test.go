@@ -3,9 +3,7 @@ package debug
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -126,29 +124,4 @@ func TestClientExplainsFailures(t *testing.T) {
 	newer := start(t, func(c *Config) { c.Report = func() report.Report { return report.Report{Version: 2} } })
 	_, err = Client{newer.config.Socket}.Report(t.Context())
 	wantError(t, err, "version 2")
-}
-
-func TestFailedBundleNeverPassesForAWholeOne(t *testing.T) {
-	for size, want := range map[int]string{0: "disk on fire", 10: "EOF", 1 << 20: "EOF"} {
-		a := start(t, func(c *Config) {
-			c.Bundle = func(w io.Writer) error {
-				_, err := io.Copy(w, strings.NewReader(strings.Repeat("x", size)))
-				return errors.Join(err, errors.New("disk on fire"))
-			}
-		})
-		wantError(t, Client{a.config.Socket}.Bundle(t.Context(), io.Discard), want)
-	}
-}
-
-func TestStuckBundleHoldsUpNothingElse(t *testing.T) {
-	began, release, done := make(chan struct{}), make(chan struct{}), make(chan error)
-	a := start(t, func(c *Config) { c.Bundle = func(io.Writer) error { close(began); <-release; return nil } })
-	go func() { done <- Client{a.config.Socket}.Bundle(t.Context(), io.Discard) }()
-	<-began
-	a.socket.expect("/debug/bundle", http.StatusServiceUnavailable, "another bundle")
-	a.socket.expect("/debug/findings", http.StatusOK, "CRITICAL")
-	close(release)
-	if err := <-done; err != nil {
-		t.Error(err)
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -51,14 +52,37 @@ func declareBundle(cmd *kingpin.CmdClause) func(context.Context) error {
 	}
 }
 
-// writeWhole creates a file for its owner alone, and leaves no part of one behind.
+// writeWhole creates a file for its owner alone. The file gets its name only when
+// it is whole, and never takes the place of another.
 func writeWhole(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if err := requireFree(path); err != nil {
 		return err
 	}
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
+	file, err := os.CreateTemp(filepath.Dir(path), ".nodediag-*.partial")
+	if err != nil {
+		return fmt.Errorf("creating %s: %w", path, err)
 	}
-	return nil
+	defer os.Remove(file.Name())
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	// Unlike a rename, a link fails if the name has been taken meanwhile.
+	if os.Link(file.Name(), path) == nil {
+		return nil
+	}
+	if err := requireFree(path); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path) // Some file systems, such as a USB stick's, have no links.
+}
+
+func requireFree(path string) error {
+	_, err := os.Lstat(path)
+	switch {
+	case err == nil:
+		return fmt.Errorf("%s exists already, and is left as it is; name another file", path)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	}
+	return err
 }

@@ -165,7 +165,7 @@ func TestTCPWithholdsWhatIsSensitive(t *testing.T) {
 			t.Errorf("%s shows it", url)
 		}
 	}
-	hint := "curl --unix-socket " + a.config.Socket
+	hint := "--unix-socket " + a.config.Socket
 	for _, path := range []string{"/debug/bundle", "/debug/pprof/", "/debug/pprof/heap", "/debug/x/../pprof/heap"} {
 		a.tcp.expect(path, http.StatusForbidden, hint)
 	}

@@ -35,8 +35,10 @@ func (c *Catalog) Markdown() string {
 	var out strings.Builder
 	out.WriteString("# Problems\n\n" +
 		"<!-- Generated from internal/catalog/problems by `make generate`. -->\n\n" +
-		"`nodediag explain PROBLEM` prints each runbook on the node. The severity is the usual one: a finding may differ\n" +
-		"by what it affects, and a root cause takes the severity of the worst thing that it explains.\n\n" +
+		"On a node, `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/problems/PROBLEM` prints a runbook,\n" +
+		"as does `nodediag explain PROBLEM` where the binary is installed. Replace the words in capitals before you run a command.\n\n" +
+		"The severity is the usual one: a finding may differ by what it affects, and a root cause takes the severity of the\n" +
+		"worst thing that it explains.\n\n" +
 		"| Area | Problem | Severity | Means |\n| --- | --- | --- | --- |\n")
 	for _, p := range c.problems {
 		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", p.Area, link(string(p.Name)), p.Severity, p.Title)

@@ -9,11 +9,12 @@
     A `.mcdorig`, `.bak` or `~` copy is a manifest like any other, and if its name sorts last the kubelet runs the copy
     in place of the real file, without logging a word.
   advice:
-    - Move the stray out of the manifest directory. That restarts its pod, even if the copy is identical; for etcd, do one node at a time.
+    - Moving the stray restarts its pod from the real file, even if the two are identical, so check that the real file is the one you want.
+    - &restart-cost For the control plane, check that the other nodes are healthy, and do one node at a time. This node's API server can be away for over a minute, and with no other control-plane node so is the cluster's API.
+    - Move it out of the directory with `sudo mv --backup=numbered STRAY /root/`.
   fix:
-    - Read the diff first. If the stray is what runs, removing it puts the real file's settings into force.
-    - For etcd, confirm that the other members are healthy before each node, and wait for this one to rejoin afterwards.
-    - Right after the move, `touch` the real manifest. The pod then returns without waiting for the kubelet's 20 s scan.
+    - Straight afterwards, `sudo touch -c FILE` on the real manifest spares the wait for the kubelet's next scan.
+    - Before the next node, wait until this one's etcd member and API server are back.
     - Find the editor, script or tool that left the file, and have it keep backups elsewhere.
 
 - name: StaticPodDuplicate
@@ -27,7 +28,9 @@
     Two manifests have the same namespace and name. At each scan the kubelet runs the one whose name sorts last. An edit
     to the other takes effect, restarts the pod, and is undone within 20 s by a second restart.
   advice:
-    - Keep one file and move the other out of the directory. Removing either restarts the pod; for etcd, do one node at a time.
+    - Compare the files and choose the one to keep. Moving either restarts the pod.
+    - *restart-cost
+    - Move the other out of the directory with `sudo mv --backup=numbered FILE /root/`.
   fix:
     - If both pods are wanted, give one of them another `metadata.name`.
 
@@ -45,9 +48,9 @@
     The file is not a valid pod. The kubelet keeps no last good version: if the file used to define a pod, that pod is
     removed at the next scan.
   advice:
-    - Correct the file, or move it out of the directory if it is not meant to be a pod.
+    - &edit Keep a copy and edit the file with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`. An editor or sed that is run on it directly puts files beside it, which the kubelet reads as manifests.
   fix:
-    - Edit a copy outside the directory, check it with `nodediag analyze FILE`, then move it into place.
+    - If it is not meant to be a pod, and no pod mounts it, move it out with `sudo mv --backup=numbered FILE /root/`.
     - A static pod cannot use Secrets, ConfigMaps, service accounts or volume claims.
 
 - name: StaticPodBadCommand
@@ -62,11 +65,12 @@
     The manifest is valid and the kubelet accepts it, but the program cannot start as meant: a flag is misspelt, was
     removed in this version or is split from its value, a line continuation is lost, or a stray word ends the flags.
   advice:
-    - Correct the line shown, or undo the edit. Do not repeat the edit on other nodes.
+    - &save-logs >-
+      The kubelet deletes a pod's logs when its manifest changes, so save a bundle first: `sudo sh -c 'f=$(mktemp nodediag-XXXXXX) && curl -fsS --unix-socket /run/nodediag/debug.sock http://localhost/debug/bundle -o $f && mv -nv $f $f.tar.gz'`.
+    - Correct the line shown, or undo the edit, with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`, which keeps a copy outside the directory. Do not repeat the edit on other nodes.
   fix:
-    - Edit a copy outside the manifest directory, check it with `nodediag analyze FILE`, then move it into place. Leave no backup beside it.
     - The kubelet starts the corrected pod by itself. With the API server down that can take a minute or two.
-    - On OpenShift the operator owns the file. Its unedited copy is in the newest revision under `/etc/kubernetes/static-pod-resources`.
+    - On OpenShift the operator owns the file. Compare it with the unedited copy in its revision's directory under `/etc/kubernetes/static-pod-resources`.
 
 - name: StaticPodMissing
   area: Static pods
@@ -81,11 +85,14 @@
   meaning: >-
     A manifest that was running has left the directory and nothing has replaced it, so the kubelet has stopped the pod.
   advice:
-    - Put the manifest back, unless it was parked on purpose, as an etcd restore does.
+    - >-
+      Ask whether it was parked on purpose, as an etcd restore does. If not, put back the version that last ran: an older one can downgrade etcd or point it at other data.
   fix:
-    - Look for it with `sudo find /etc/kubernetes /root /home /tmp -name '*.yaml*' -cmin -120`.
-    - With kubeadm, write it again with `kubeadm init phase control-plane` or `kubeadm init phase etcd local` and the cluster's configuration.
-    - On OpenShift, copy it from the newest revision under `/etc/kubernetes/static-pod-resources`.
+    - The agent's finding names its own copy, if it has one. Look for others with `sudo find /etc/kubernetes /root /home /tmp -name '*.yaml*' -ls`. OpenShift keeps one for each revision under `/etc/kubernetes/static-pod-resources`.
+    - >-
+      Check the copy's image and flags against another control-plane node's, then put it back: `sudo sh -c 'f=$(mktemp /etc/kubernetes/manifests/.XXXXXX) && cat COPY >$f && ln -T $f /etc/kubernetes/manifests/NAME.yaml && rm $f'`.
+    - With kubeadm and no copy, `sudo kubeadm init phase control-plane COMPONENT --config FILE` writes the one for apiserver, controller-manager or scheduler. FILE must be this cluster's configuration, with this node's address.
+    - For etcd it is `sudo kubeadm init phase etcd local --config FILE`, but only if `/var/lib/etcd/member` is still there. Without it, that starts a new, empty cluster.
 
 - name: StaticPodStale
   area: Static pods
@@ -98,10 +105,10 @@
   meaning: >-
     The manifest changed minutes ago, but no pod has started from it. The old settings are still in force, or nothing runs.
   advice:
-    - See what the kubelet says of the pod with `journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`.
+    - See what the kubelet says of the pod with `sudo journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`.
   fix:
     - Check that no second file defines the pod, and that the new image is present or can be pulled.
-    - If the old pod is stuck terminating, `sudo systemctl restart kubelet` makes the kubelet start over. Running containers stay up.
+    - If the old pod is stuck terminating, `sudo systemctl restart kubelet` makes the kubelet start over. It then replaces that pod and leaves the others running.
 
 - name: StaticPodCrashLoop
   area: Static pods
@@ -134,8 +141,9 @@
     - Read the start and the end of the container's last log under `/var/log/pods`. That works without the API server.
   fix:
     - List the attempts with `sudo crictl ps -a` and read one with `sudo crictl logs ID`.
-    - Save the logs before you change the manifest, since the kubelet then deletes them. `nodediag bundle` does that.
-    - Exit code 137 without an out-of-memory kill means that the liveness probe failed.
+    - Exit code 137 without an out-of-memory kill usually means that the liveness probe failed.
+    - *save-logs
+    - *edit
 
 - name: StaticPodInstallerFailing
   area: Static pods

@@ -15,7 +15,7 @@
     hears nothing for two minutes and does not restart the container. Hung probes pile up processes, and can stall the
     runtime and then the node.
   advice:
-    - Find what the command waits for, and give it a time limit of its own below `timeoutSeconds`, or use an HTTP, TCP or gRPC probe.
+    - Find what the command waits for. Then give it a time limit of its own below `timeoutSeconds`, or use an HTTP, TCP or gRPC probe. Changing a probe replaces the workload's pods.
   fix:
     - List the processes with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/exec`.
     - See where one waits with `sudo cat /proc/PID/wchan`. State D points to a disk or a network mount.
@@ -36,10 +36,10 @@
     Each run of a probe leaves an orphan, a zombie or a runtime helper behind. They use up process IDs and memory until
     the container or the node can start nothing more.
   advice:
-    - Mend the probe that leaves them. Restarting the container clears those inside it.
+    - Mend the probe that leaves them. Restarting the container clears those inside it, but interrupts what it serves.
   fix:
     - Zombies need a first process that reaps. Use an init such as tini, or `shareProcessNamespace`.
-    - Leftover conmon, runc or crun processes belong to the runtime. Drain the node and restart the runtime.
+    - Leftover conmon, runc or crun processes belong to the runtime. Do not kill them by name, since running containers have their own. Drain the node, then restart the runtime.
 
 - name: RuntimeUnresponsive
   area: Exec and runtime
@@ -60,13 +60,12 @@
     Calls to containerd, CRI-O or Docker time out, or its socket is gone. Running containers carry on, but nothing can
     be started, stopped or probed. The kubelet says nothing for two minutes, and systemd may still call the unit active.
   advice:
-    - Check the runtime with `systemctl status containerd crio` and `sudo crictl --timeout 5s version`.
-    - If it is stopped or stuck, restart its unit. With containerd and CRI-O, running containers survive that.
-    - On k3s and RKE2, containerd is part of the unit `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`, and logs to `/var/lib/rancher/*/agent/containerd/containerd.log`.
+    - Read its state with `systemctl status containerd crio` and `ps -o pid,stat,wchan:20,cmd -C containerd,crio,dockerd`. T is stopped, and `sudo kill -CONT PID` resumes it. D is waiting for a disk, which no restart mends.
+    - If it is stuck otherwise, have it dump its stacks with `sudo kill -USR1 PID`, then run `sudo systemctl restart UNIT`. Running containers survive that with containerd and CRI-O, but with Docker only if live-restore is on.
+    - On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane, so do one node at a time.
   fix:
-    - Read its state with `ps -o pid,stat,wchan:20,cmd -C containerd,crio,dockerd`. T is stopped, and `kill -CONT PID` resumes it. D is waiting for a disk.
-    - If it does not start, `journalctl -u containerd -u crio -n 50` usually names a bad configuration line.
-    - To keep evidence of a deadlock, send it SIGUSR1 before the restart. It then dumps its stacks.
+    - Check that it answers with `sudo crictl --timeout 5s version`.
+    - If it does not start, `sudo journalctl -u containerd -u crio -n 50` usually names a bad configuration line. On k3s and RKE2 read `/var/lib/rancher/*/agent/containerd/containerd.log`.
 
 - name: PLEGUnhealthy
   area: Exec and runtime
@@ -86,8 +85,9 @@
   advice:
     - Time the runtime with `time sudo crictl ps -a`, and look for a container on which `sudo crictl inspect ID` hangs.
   fix:
-    - Remove the stuck container, or restart the runtime. Restarting the kubelet alone rarely helps.
     - Check the load, the disk's latency and the number of dead containers.
+    - Restart the runtime as for RuntimeUnresponsive. Restarting the kubelet alone rarely helps.
+    - If one container still hangs, copy its log from `/var/log/pods`, then stop it with `sudo crictl stop ID`. On a control-plane node, first check that the other etcd members are healthy.
 
 - name: ContainerCrashLoop
   area: Exec and runtime
@@ -108,9 +108,9 @@
     A container of an ordinary pod exits or fails its liveness probe again and again. For an application this is its
     owner's concern. For a network or storage agent it affects every pod on the node.
   advice:
-    - Read the last attempt with `kubectl logs --previous`, or under `/var/log/pods` on the node.
+    - Read the last attempt under `/var/log/pods` on the node, or with `kubectl logs --previous -n NAMESPACE POD -c CONTAINER`.
   fix:
-    - Run `kubectl describe pod` to see the exit code and any failed probe.
+    - Run `kubectl describe pod -n NAMESPACE POD` to see the exit code and any failed probe.
 
 - name: PodNetworkFailing
   area: Exec and runtime
@@ -132,4 +132,5 @@
   advice:
     - Check the network agent's pod on this node, and that its configuration is in `/etc/cni/net.d` (OpenShift keeps it in `/etc/kubernetes/cni/net.d`).
   fix:
-    - If the node has run out of addresses, compare the leases in `/var/lib/cni/networks` with `sudo crictl pods`.
+    - >-
+      If the node has run out of addresses, compare the leases in `/var/lib/cni/networks` with `sudo crictl pods`. Do not clear the directory: running pods' addresses would be given out again.

@@ -19,10 +19,10 @@
     Running containers carry on, but none is restarted, probed or updated, static pods included. In under a minute the
     node is marked unreachable, and five minutes later its pods are evicted.
   advice:
-    - Run `systemctl status kubelet` and `journalctl -u kubelet -n 50`. The last line before each exit gives the reason.
-    - On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`.
+    - Run `systemctl status kubelet` and `sudo journalctl -u kubelet -n 50`. The last line before each exit gives the reason.
+    - On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane.
   fix:
-    - If it is stopped or frozen, `sudo systemctl restart kubelet` is safe for running containers.
+    - If it is frozen, or stopped and nobody is upgrading or restoring the node, run `sudo systemctl restart kubelet`. Running containers stay up, but edits to static pods take effect.
     - If it exits at each start, look for a bad flag or configuration file, swap, a cgroup driver mismatch or an expired certificate.
 
 - name: NodeHeartbeatFailing
@@ -69,5 +69,5 @@
   advice:
     - The evidence names the resource. Check it with `free -m`, `df -h` or `df -i`.
   fix:
-    - Free disk space with `sudo crictl rmi --prune`, and look for large logs and emptyDir volumes.
+    - For disk space, find what grew with `sudo du -xh -d 3 /var | sort -h | tail`, often logs or emptyDir volumes. The kubelet already deletes unused images; DiskFull has the further steps.
     - Give the pods that grew requests and limits, and reserve enough for the system.

@@ -24,7 +24,8 @@
     - If it connects and then hangs, check the process with `ps -o pid,stat,pcpu,rss -C kube-apiserver`, then etcd.
   fix:
     - See the accept queue with `ss -ltn 'sport = :6443'`. A growing Recv-Q means that the server accepts nothing.
-    - State T is a stopped process, and `kill -CONT PID` resumes it. The kubelet replaces a hung server after about two minutes.
+    - State T is a stopped process, and `sudo kill -CONT PID` resumes it. The kubelet replaces a hung server after about two minutes.
+    - &save-rules Before you delete a firewall rule, save them all with `sudo sh -c 'f=$(mktemp /root/firewall-XXXXXX) && nft list ruleset >$f && mv -nv $f $f.txt'`, or the same with `iptables-save`. Delete only the rule that drops; a flush cuts off Services and pods.
     - Ignore the restarts of the controller manager and the scheduler. They recover when the server does.
 
 - name: APIServerRefused
@@ -78,7 +79,7 @@
     The server answers, but `/readyz` or `/livez` fails. Load balancers take it out of service, and if `/livez` fails
     the kubelet restarts it.
   advice:
-    - List the failing checks with `curl -k 'https://127.0.0.1:6443/readyz?verbose'`. If `etcd` is among them, mend etcd first.
+    - List the failing checks with `curl -k -m 10 'https://127.0.0.1:6443/readyz?verbose'`. If `etcd` is among them, mend etcd first.
   fix:
     - The reason for a failed check is only in the server's own log, under `/var/log/pods`.
     - The check `shutdown` fails while the server terminates, and `poststarthook` checks fail until it has started.
@@ -109,7 +110,7 @@
     - Try the address from this node with `curl -k -m 5 https://ADDRESS/readyz`, and from another. If all fail, go to the control-plane nodes.
   fix:
     - Refused means that nothing listens there or the balancer has no healthy backend. A timeout means routing or a firewall. `no such host` means DNS.
-    - If the address is not the cluster's any more, correct the server in the kubeconfig.
+    - If the address is not the cluster's any more, correct the server in the kubeconfig with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`, and restart what reads it.
 
 - name: LoopbackBroken
   area: API server
@@ -125,10 +126,12 @@
     host's `lo` down while cleaning up after a reboot.
   advice:
     - Run `ip link show lo`. If it lacks UP, run `sudo ip link set lo up`. If it is up, look for a rule that drops it in `sudo nft list ruleset` or `sudo iptables-save`.
-    - Check that `getent hosts localhost` gives 127.0.0.1 or ::1. If not, put `127.0.0.1 localhost` into `/etc/hosts`.
+    - *save-rules
+    - Check that `getent ahosts localhost` gives only 127.0.0.1 and ::1. If not, correct its lines with `sudo install -m 600 --backup=numbered /etc/hosts /root/ && sudoedit /etc/hosts`.
   fix:
     - Leave etcd and the API server alone. They recover once loopback does, after a back-off of up to five minutes.
-    - The agent's TCP port is cut off too. Use `sudo nodediag status` or the socket.
+    - >-
+      The agent's TCP port is cut off too, but its socket answers: `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`.
 
 - name: LeaderElectionLost
   area: API server

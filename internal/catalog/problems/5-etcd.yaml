@@ -19,10 +19,10 @@
     second. An orderly stop and a lost peer are `info` for five minutes, since that is how a planned reboot looks.
   advice:
     - Do not reboot, drain or edit another control-plane node until this member is back.
-    - On the member's node, run `sudo nodediag status` and read etcd's log under `/var/log/pods`.
+    - On the member's node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings` and read etcd's log under `/var/log/pods`.
   fix:
     - If it runs but its peers cannot reach it, check port 2380 between the nodes, and the peer certificates.
-    - If its data is lost, remove it with `etcdctl member remove` and add it again as a new member.
+    - A member that is only down rejoins by itself. Replace it only if its log says that its data is damaged or that it was removed, as EtcdDataCorrupt describes.
 
 - name: EtcdUnreachable
   area: etcd
@@ -68,10 +68,17 @@
     Elections keep failing, so this member serves neither writes nor consistent reads. Either most members are down, or
     this one is cut off from them.
   advice:
-    - Check the other members. If they have a leader, check port 2380 and the peer certificates between this node and them.
+    - >-
+      Check the other members: on their nodes, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`. If they have a leader, check port 2380 and the peer certificates between this node and them.
   fix:
-    - Compare the members with `etcdctl endpoint status --cluster -w table`.
     - Do not use `--force-new-cluster` while the other members may still come back.
+    - &etcdctl-kubeadm >-
+      Define etcdctl for this node's member. With kubeadm: `etcdctl() { sudo crictl exec $(sudo crictl ps -q --name '^etcd$' --label io.kubernetes.pod.namespace=kube-system) etcdctl --cacert /etc/kubernetes/pki/etcd/ca.crt --cert /etc/kubernetes/pki/etcd/peer.crt --key /etc/kubernetes/pki/etcd/peer.key "$@"; }`.
+    - &etcdctl-openshift >-
+      On OpenShift: `etcdctl() { sudo crictl exec $(sudo crictl ps -q --name '^etcdctl$' --label io.kubernetes.pod.namespace=openshift-etcd) env -u ETCDCTL_ENDPOINTS etcdctl --endpoints https://localhost:2379 "$@"; }`.
+    - &etcdctl-rancher >-
+      On k3s and RKE2, install etcdctl, then: `etcdctl() { sudo sh -c 'cd /var/lib/rancher/*/server/tls/etcd && etcdctl --cacert server-ca.crt --cert server-client.crt --key server-client.key "$@"' - "$@"; }`.
+    - Compare the members with `etcdctl endpoint status --cluster -w table`.
 
 - name: EtcdQuorumLost
   area: etcd
@@ -90,10 +97,11 @@
     returns by itself as soon as enough members do.
   advice:
     - Stop every rollout, drain and reboot of control-plane nodes, and leave the surviving member alone.
-    - Bring back the member that is easiest to mend. Run `sudo nodediag status` on its node.
+    - Bring back the member that is easiest to mend. On its node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`.
   fix:
-    - Copy the survivor's data directory before any recovery.
-    - Only if the other members are lost for good, follow your distribution's disaster recovery, from the survivor or a snapshot.
+    - >-
+      Before any recovery, go to the survivor, check that /root has room, and copy the data directory: `sudo sh -c 'd=$(mktemp -d /root/etcd-XXXXXX) && cp -aL /var/lib/etcd $d && mv -nvT $d $d.saved'`. On k3s and RKE2 it is `/var/lib/rancher/*/server/db`.
+    - Only if the other members are lost for good, follow your distribution's disaster recovery, from the survivor or a snapshot. A snapshot loses every write made since.
 
 - name: EtcdRequestTimeout
   area: etcd
@@ -115,7 +123,7 @@
   advice:
     - Check each member at that time for restarts, elections and slow writes.
   fix:
-    - Analyse all control-plane nodes together with `nodediag analyze`, to see whether two members were down at once.
+    - To see whether two members were down at once, compare `sudo curl --unix-socket /run/nodediag/debug.sock 'http://localhost/debug/timeline?since=1h'` on the control-plane nodes.
 
 - name: EtcdSlow
   area: etcd
@@ -135,10 +143,11 @@
     Writes to etcd's log take too long to reach the disk, or the leader sends its heartbeats late. That leads to
     elections, timeouts and lost leases. One slow request on a busy node is normal and is not reported.
   advice:
-    - Find what else uses etcd's disk with `iostat -x 1` and `pidstat -d 1`, and check for CPU starvation.
+    - Find what else uses etcd's disk with `iostat -x 1 5` and `sudo pidstat -d 1 5`, and check for CPU starvation.
   fix:
     - Give etcd a fast disk of its own. On a cloud volume, check for spent burst credits.
-    - If the database is large, defragment the members one at a time, the leader last.
+    - >-
+      Do not defragment while it is slow: that blocks the member and loads its disk further. If the database is large, do it later, as EtcdNoSpace describes.
 
 - name: EtcdNoSpace
   area: etcd
@@ -151,9 +160,16 @@
     At its quota etcd raises the NOSPACE alarm and refuses every write, although the disk may have room. The alarm stays
     until someone disarms it.
   advice:
-    - Run `etcdctl compact REVISION`, then `etcdctl defrag` on one member at a time, then `etcdctl alarm disarm`.
+    - Save a snapshot first. Then compact the history, which cannot be undone, defragment one member at a time, and disarm the alarm. The runbook has each command.
   fix:
-    - The current revision and the sizes are in `etcdctl endpoint status -w json`. Take a snapshot first.
+    - *etcdctl-kubeadm
+    - *etcdctl-openshift
+    - *etcdctl-rancher
+    - &snapshot >-
+      Save a snapshot, which needs as much free disk as the database, and copy it off the node: `etcdctl snapshot save /var/lib/etcd/snapshot-$(date +%s%N).db`. On k3s use `sudo k3s etcd-snapshot save`, and on RKE2 `sudo rke2 etcd-snapshot save`.
+    - Read the revision with `etcdctl endpoint status -w fields | grep Revision`, and run `etcdctl --command-timeout 5m compact --physical REVISION` once. Clients that watch older revisions must list again.
+    - On each member's node in turn, the leader last, run `etcdctl --command-timeout 5m defrag`. The member answers nothing meanwhile, which can take minutes, so wait for it before the next.
+    - When `etcdctl endpoint status --cluster -w table` shows every member below its quota, run `etcdctl alarm disarm`. That clears a CORRUPT alarm too, so mend that first.
     - Find what filled it, often events or one kind of custom resource. If the data is wanted, raise `--quota-backend-bytes`.
 
 - name: EtcdDataCorrupt
@@ -166,11 +182,23 @@
   causes:
     - {problems: [FilesystemError, DiskFull, HardwareError]}
   meaning: >-
-    The member cannot read its database, snapshot or write-ahead log, or its data differs from its peers'. This often
+    A member cannot read its database, snapshot or write-ahead log, or its data differs from its peers'. This often
     follows a power loss. Restarting does not mend it.
   advice:
-    - Copy the data directory before you change anything.
-    - If the other members have quorum, remove this member, empty its data directory and add it again. Otherwise restore a snapshot.
+    - >-
+      Delete nothing yet. Suspect only the member that the summary names: every member repeats a CORRUPT alarm, and the alarm can blame a sound one.
+    - >-
+      Follow the runbook: it saves the data, proves which member is damaged, and replaces only that one.
   fix:
+    - >-
+      On each member's node, check that /root has room, and copy the data directory: `sudo sh -c 'd=$(mktemp -d /root/etcd-XXXXXX) && cp -aL /var/lib/etcd $d && mv -nvT $d $d.saved'`. On k3s and RKE2 it is `/var/lib/rancher/*/server/db`.
+    - *etcdctl-kubeadm
+    - *etcdctl-openshift
+    - *etcdctl-rancher
+    - A member that exits because it cannot read its own files is damaged. Otherwise see whom the alarm names with `etcdctl alarm list`, and who that is with `etcdctl member list -w fields`. Both give IDs in decimal, and 0 names nobody.
+    - Read the revision with `etcdctl endpoint status -w fields | grep Revision`, and compare `etcdctl endpoint hashkv --cluster --rev REVISION -w json`. With equal compact revisions, the damaged member is the one whose hash differs from the majority's.
+    - >-
+      Only if a sound majority is running, go on from one of its nodes. Save a snapshot there and copy it off the node: `etcdctl snapshot save /var/lib/etcd/snapshot-$(date +%s%N).db`. On k3s use `sudo k3s etcd-snapshot save`, and on RKE2 `sudo rke2 etcd-snapshot save`.
+    - Replace the damaged member alone, by your distribution's procedure, and move its data directory aside rather than deleting it. When the hashes agree, run `etcdctl alarm disarm`.
+    - With no sound majority, remove no member. Restore an earlier snapshot by your distribution's disaster recovery, which loses every write made since.
     - Check the disk, and that its write cache honours flushes.
-    - After a CORRUPT alarm, replace the member that differs, then run `etcdctl alarm disarm`.

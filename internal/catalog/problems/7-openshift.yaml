@@ -13,9 +13,10 @@
   advice:
     - Read the reason in the evidence, or in the node's annotation `machineconfiguration.openshift.io/reason`.
   fix:
-    - For `content mismatch`, restore the file to what the rendered configuration holds.
-    - For a failed drain, find the disruption budget that blocks it with `oc get pdb -A`.
-    - The daemon retries by itself once the reason is gone.
+    - For `content mismatch`, keep a copy with `sudo install -m 600 --backup=numbered FILE /root/`, then restore the file to what the rendered configuration holds.
+    - >-
+      For a failed drain, find the disruption budget that blocks it with `oc get pdb -A`, and mend the pods that it guards. Do not delete it: etcd's protects the quorum.
+    - The daemon retries by itself once the reason is gone, and may then drain and reboot the node.
 
 - name: ClusterOperatorDegraded
   area: OpenShift

@@ -18,4 +18,5 @@
   fix:
     - For `permission denied`, run the agent as root with the shipped mounts, and on OpenShift with the shipped SELinux type.
     - For a journal format that it does not know, upgrade nodediag, or build it with the tag `sdjournal` and pass `--journal.reader=libsystemd`.
-    - For `history`, free space in the state directory. Only the history is affected.
+    - >-
+      For `history`, check that the state directory's file system is writable and has room. Delete nothing in the directory: it may hold the only copy of a manifest.

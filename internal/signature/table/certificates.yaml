@@ -97,6 +97,20 @@
     - 'E0304 10:00:01.000000     912 remote_image.go:180] "PullImage from image service failed" err="Head \"https://registry.example.com/v2/cart/manifests/1\": x509: certificate has expired or is not yet valid"'
     - 'W0304 10:00:01.000000       1 dispatcher.go:182] Failed calling webhook, failing open policy.example.com: failed calling webhook "policy.example.com": x509: certificate has expired or is not yet valid'
 
+# The words are those for any certificate, but no restart renews a CA.
+- name: k3s-authority-expires-soon
+  problem: CertificateExpiring
+  writers: [all-in-one]
+  literals: [will expire within]
+  require: [CACertificateExpirationWarning, certificate-authority/]
+  quoted: true
+  pattern: 'will expire within (?P<period>\d+ days)(?: at (?P<end>[0-9TZ:+-]+))?'
+  subject: certificate authority
+  weight: proof
+  summary: The cluster's certificate authority expires within {period}[, at {end}]; it must be rotated, as no restart renews it
+  examples:
+    - 'I0304 10:00:01.000000     912 event.go:389] "Event occurred" object="n1" kind="Node" type="Warning" reason="CACertificateExpirationWarning" message="certificate-authority/server-ca.crt: certificate CN=k3s-server-ca@1451606400 will expire within 365 days at 2025-12-29T00:00:00Z"'
+
 - name: k3s-certificates-expire-soon
   problem: CertificateExpiring
   writers: [all-in-one]

@@ -342,7 +342,7 @@
     - 'panic: assertion failed: Page'
   require: [wal, WAL, snap, page, Page, raft, commit, database]
   weight: proof
-  summary: 'etcd cannot use its data directory: {field.msg|log.error}'
+  summary: 'This node''s etcd member cannot use its data directory: {field.msg|log.error}'
   examples:
     - '2019-03-04 10:00:01.000000 C | etcdserver: read wal error (walpb: crc mismatch) and cannot be repaired'
     - '{"level":"panic","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/server.go:515","msg":"failed to recover v3 backend from snapshot","error":"failed to find database snapshot file (snap: snapshot file doesn''t exist)"}'
@@ -352,11 +352,38 @@
   harmless:
     - '{"level":"info","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/corrupt.go:172","msg":"initial corruption checking passed; no corruption"}'
 
+# Every member logs an alarm. "from" is the member that it blames, not its sender.
+- name: etcd-alarm-blames-member
+  problem: EtcdDataCorrupt
+  literals: [alarm CORRUPT raised, '"alarm":"CORRUPT"']
+  unless: &disarming [disarm, deactivat, DEACTIVATE]
+  pattern: '(?:"from": ?"|raised by peer )(?P<member>[1-9a-f][0-9a-f]*)'
+  weight: proof
+  summary: etcd's CORRUPT alarm says that the data of member {member} differs; that may be another node's member
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:737","msg":"alarm raised","alarm":"CORRUPT","from":"8e9e05c52164694d"}'
+    - '2019-03-04 10:00:01.000000 W | etcdserver: alarm CORRUPT raised by peer 8e9e05c52164694d'
+  harmless:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:760","msg":"alarm disarmed","alarm":"CORRUPT","from":"8e9e05c52164694d"}'
+
+- name: etcd-health-blames-member
+  problem: EtcdDataCorrupt
+  literals: ['alarm:CORRUPT']
+  unless: *disarming
+  pattern: 'memberID:(?P<member>[1-9]\d*) +alarm:CORRUPT'
+  weight: proof
+  summary: etcd's CORRUPT alarm says that the data of member {member} (in decimal) differs; that may be another node's member
+  examples:
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdhttp/health.go:202","msg":"serving /health false due to an alarm","alarm":"memberID:10276657743932975437 alarm:CORRUPT "}'
+
+# These blame nobody: an alarm for member 0 found no majority, and of two hashes
+# that differ either may be wrong. One line opens the finding, but as a sign it
+# does not replace a summary that names the member.
 - name: etcd-members-disagree
   problem: EtcdDataCorrupt
   literals: ['etcdserver: corrupt cluster', ALARM CORRUPT, alarm CORRUPT raised, '"alarm":"CORRUPT"', 'alarm:CORRUPT', found data inconsistency with peers, found different hash values from remote peer, found hash mismatch, hashes must match]
-  unless: [disarm, deactivat, DEACTIVATE]
-  weight: proof
-  summary: etcd's members hold different data for the same revision
+  unless: *disarming
+  summary: etcd's members hold different data for the same revision; the log does not say which is damaged
   examples:
-    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:737","msg":"alarm raised","alarm":"CORRUPT","from":"8e9e05c52164694d"}'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:737","msg":"alarm raised","alarm":"CORRUPT","from":"0"}'
+    - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdhttp/health.go:101","msg":"/health error","output":"{\"health\":\"false\",\"reason\":\"ALARM CORRUPT\"}","status-code":503}'

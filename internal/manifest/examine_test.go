@@ -103,7 +103,7 @@ func TestAStraySaysWhatRunsAndHowToRemoveIt(t *testing.T) {
 	if diff.Kind != report.Diff || !strings.Contains(diff.Text, "-    - \"--snapshot-count=5000\"\n+    - \"--snapshot-count=10000\"") {
 		t.Errorf("the evidence is %+v", diff)
 	}
-	for _, want := range []string{"one node at a time", `mv --backup=numbered '/m/etcd.yaml.it'\''s $(old)' /root/`, "touch /m/etcd.yaml`"} {
+	for _, want := range []string{"one node at a time", `mv --backup=numbered '/m/etcd.yaml.it'\''s $(old)' /root/`, "touch -c /m/etcd.yaml`", "over a minute", "Check that etcd.yaml has the settings"} {
 		if !strings.Contains(strings.Join(stray.Advice, "\n"), want) {
 			t.Errorf("the advice %q lacks %q", stray.Advice, want)
 		}

@@ -91,16 +91,46 @@ func (e *entry) moveOut() string {
 	return fmt.Sprintf("`sudo mv --backup=numbered %s /root/`", redact.ShellWord(e.path))
 }
 
+// editCommand keeps a copy of the file and opens it. Unlike an editor, sudoedit
+// puts no working file into the directory.
+func (e *entry) editCommand() string {
+	return fmt.Sprintf("`sudo install -m 600 --backup=numbered %s /root/ && sudoedit %[1]s`", redact.ShellWord(e.path))
+}
+
 // restartAdvice warns of what taking away any one of a pod's files does.
 func (e *entry) restartAdvice() string {
-	advice := "Before you move it: taking away either file stops the pod at once, even if that file is not the one in use. It returns at the kubelet's next scan, within 20 s."
-	switch component := e.component(); {
+	return "Moving either file restarts the pod, even if that file is not the one in use." + restartCost(e.component())
+}
+
+// restartCost is a further sentence or two for a component whose restart matters.
+func restartCost(component catalog.Component) string {
+	const outage = " This node's API server can be away for over a minute, and with no other control-plane node so is the cluster's API."
+	switch {
 	case component == catalog.Etcd:
-		advice += " This restarts etcd: check that the other members are healthy first, and do one node at a time."
+		return outage + " Check that the other etcd members are healthy first, and do one node at a time."
+	case component == catalog.APIServer:
+		return outage + " Check that the other API servers are healthy first, and do one node at a time."
 	case component.IsControlPlane():
-		advice += " Do one control-plane node at a time."
+		return " Do one control-plane node at a time."
 	}
-	return advice
+	return ""
+}
+
+// discardAdvice is for a file that the kubelet rejects and no pod needs.
+func (e *entry) discardAdvice() []string {
+	if e.Former.Pod != "" {
+		// The kubelet remembers the pod that a file last defined, and stops it when the file goes.
+		return []string{
+			"It once defined a pod, so moving it restarts that pod if another file defines it too." + restartCost(e.FormerComponent),
+			"Move it out of the directory: " + e.moveOut() + ".",
+		}
+	}
+	return []string{"It defines no pod. Unless a pod mounts it or names it in a flag, move it out of the directory: " + e.moveOut() + "."}
+}
+
+// repairAdvice is for the file that a pod falls back on when its stray is gone.
+func (e *entry) repairAdvice() string {
+	return "Repair " + e.shown() + " first, since the pod cannot run properly from it: " + e.editCommand() + "."
 }
 
 func (e *entry) straySymptom() observe.Symptom {
@@ -109,22 +139,23 @@ func (e *entry) straySymptom() observe.Symptom {
 	case !d.IsPod():
 		s.Summary = e.shown() + " is a leftover that the kubelet tries to read as a pod at every scan"
 		s.Evidence = []report.Evidence{e.evidence("", 0, "the kubelet reads every name that does not begin with a dot")}
-		s.Advice = []string{"Move it out of the directory: " + e.moveOut() + "."}
+		s.Advice = e.discardAdvice()
 		return s
 	case len(e.rivals) > 1:
 		e.explainRival(&s)
 	case original == nil:
 		s.Summary = fmt.Sprintf("%s is named like a backup, yet the kubelet runs pod %s from it", e.shown(), d.Key())
 		s.Advice = []string{
-			"No other file defines this pod. If it should run, give the file its proper name. If renaming was meant to stop it, move it out of the directory: " + e.moveOut() + ".",
-			"Renaming the file restarts the pod, so for the control plane do one node at a time.",
+			"No other file defines this pod, so renaming the file restarts it, and moving the file away stops it for good." + restartCost(e.component()),
+			"If the pod should run, give the file a proper name that is not taken: `sudo mv -nvT " + redact.ShellWord(e.path) + " " + redact.ShellWord(path.Dir(e.path)) + "/NAME.yaml`.",
+			"Only if the pod was meant to stop, move the file out of the directory: " + e.moveOut() + ".",
 		}
 	case original.Document.IsPod():
 		s.Summary = fmt.Sprintf("%s is a stray copy of %s, and the kubelet runs it as a further pod, %s", e.shown(), original.shown(), d.Key())
-		s.Advice = []string{"Moving it out of the directory stops that pod: " + e.moveOut() + "."}
+		s.Advice = []string{"Moving the file stops that pod for good. If nothing needs the pod, move it out of the directory: " + e.moveOut() + "."}
 	default:
 		s.Summary = fmt.Sprintf("The kubelet runs pod %s from the stray copy %s, which hides that it cannot use %s", d.Key(), e.shown(), original.shown())
-		s.Advice = []string{"Repair " + original.shown() + " first, or the pod stops for good.", e.restartAdvice(), "Then move the copy out of the directory: " + e.moveOut() + "."}
+		s.Advice = []string{original.repairAdvice(), e.restartAdvice(), "Then move the copy out of the directory: " + e.moveOut() + "."}
 	}
 	s.Evidence = []report.Evidence{e.evidence("", 0, "defines pod "+d.Key()+"; the kubelet reads every name that does not begin with a dot")}
 	if original != nil && original.Document.Text != "" {
@@ -141,12 +172,17 @@ func (e *entry) explainRival(s *observe.Symptom) {
 	} else {
 		s.Summary = fmt.Sprintf("%s is a stray copy that also defines pod %s; the kubelet runs %s", e.shown(), key, winner.shown())
 	}
-	if !kept.Document.IsPod() || len(kept.Document.commands.faults) > 0 {
-		s.Advice = append(s.Advice, "Repair "+kept.shown()+" first: it has a mistake of its own, and the pod would not run properly from it.")
+	switch {
+	case kept == e:
+		s.Advice = append(s.Advice, "Compare the files that define this pod, and keep the current one. Go on only if that is not "+e.shown()+".")
+	case !kept.Document.IsPod() || len(kept.Document.commands.faults) > 0:
+		s.Advice = append(s.Advice, kept.repairAdvice())
+	case winner == e && kept.Document.Fingerprint != e.Document.Fingerprint:
+		s.Advice = append(s.Advice, "Check that "+kept.shown()+" has the settings that you want: they differ from those that run, and take over.")
 	}
 	s.Advice = append(s.Advice, e.restartAdvice(), "Move the copy out of the directory rather than deleting it: "+e.moveOut()+".")
 	if kept != e {
-		s.Advice = append(s.Advice, "Straight afterwards, `sudo touch "+redact.ShellWord(kept.path)+"` brings the pod back without waiting for the scan.")
+		s.Advice = append(s.Advice, "Straight afterwards, `sudo touch -c "+redact.ShellWord(kept.path)+"` spares the wait for the kubelet's next scan.")
 	}
 }
 
@@ -178,7 +214,7 @@ func (e *entry) duplicateSymptom() observe.Symptom {
 	s.Evidence = slices.Insert(s.Evidence, 0, e.evidence("", 0, "runs; an edit to another of the files holds only until the kubelet's next scan"))
 	s.Advice = []string{
 		e.restartAdvice(),
-		"Keep one file and move the rest out of " + safetext.Line(path.Dir(e.path)) + ". If they are meant to be different pods, give each its own metadata.name.",
+		"Compare the files and keep the current one. Move each other out of " + safetext.Line(path.Dir(e.path)) + " with `sudo mv --backup=numbered FILE /root/`. If they are meant to be different pods, give each its own metadata.name.",
 	}
 	return s
 }
@@ -194,9 +230,9 @@ func (e *entry) invalidSymptom() observe.Symptom {
 	}
 	s.Evidence = append(s.Evidence, e.editEvidence()...)
 	if e.stray || d.foreign && e.Former.Pod == "" {
-		s.Advice = []string{"It defines no pod, so moving it out restarts nothing: " + e.moveOut() + ". If a pod mounts the file, change that path too."}
+		s.Advice = e.discardAdvice()
 	} else {
-		s.Advice = []string{"The kubelet runs nothing from this file, not even its last good version. Correct it, and keep any backup outside the directory."}
+		s.Advice = []string{"The kubelet runs nothing from this file, not even its last good version. Keep a copy outside the directory and correct it: " + e.editCommand() + "."}
 	}
 	return s
 }
@@ -210,11 +246,11 @@ func (e *entry) commandSymptom() observe.Symptom {
 		s.Evidence = append(s.Evidence, e.evidence(report.Command, f.line, safetext.Truncate(strings.TrimLeft(redact.Text(f.context), " \t"), maxEvidence)))
 		s.Advice = append(s.Advice, fmt.Sprintf("Line %d: %s", f.line, f.remedy))
 	}
-	caution := "Keep any backup outside the directory."
+	correct := "Keep a copy outside the directory and correct the file: " + e.editCommand() + ". Saving it restarts the pod and deletes its logs."
 	if e.Edit != "" {
-		caution = "Do not repeat the edit on other nodes, and keep any backup outside the directory."
+		correct += " Do not repeat the edit on other nodes."
 	}
-	s.Advice = append(slices.Compact(s.Advice), caution)
+	s.Advice = slices.Concat([]string{correct}, slices.Compact(s.Advice))
 	s.Evidence = append(s.Evidence, e.editEvidence()...)
 	return s
 }

@@ -54,8 +54,8 @@ func agentRules(links runbooks) []rule {
 				"Check its mounts and permissions. For each source's reason, run as root on the node:"),
 		alert("NodediagAgentConfigRejected", named("nodediag_config_last_reload_successful == 0"),
 			"An agent rejected its new settings.",
-			"The agent on {{ $labels.node }} keeps its old settings, and would not start with the new ones. Its log and "+
-				"`nodediag run --config.check` name the line. To see that it still works, run as root on the node:"),
+			"The agent on {{ $labels.node }} runs on its last good settings. Its log names the line that is wrong. "+
+				"To see that it still works, run as root on the node:"),
 		alert("NodediagAgentDeliveryFailing", named(deliveryFailingExpr)+unlessPaged,
 			"An agent cannot deliver its findings.",
 			"The {{ $labels.exporter }} exporter on {{ $labels.node }} keeps failing; the agent's log says why. "+

@@ -626,7 +626,7 @@ spec:
             severity: warning
           annotations:
             summary: An agent rejected its new settings.
-            description: 'The agent on {{ $labels.node }} keeps its old settings, and would not start with the new ones. Its log and `nodediag run --config.check` name the line. To see that it still works, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            description: 'The agent on {{ $labels.node }} runs on its last good settings. Its log names the line that is wrong. To see that it still works, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
         - alert: NodediagAgentDeliveryFailing

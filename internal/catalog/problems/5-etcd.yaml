@@ -75,9 +75,9 @@
     - &etcdctl-kubeadm >-
       Define etcdctl for this node's member. With kubeadm: `etcdctl() { sudo crictl exec $(sudo crictl ps -q --name '^etcd$' --label io.kubernetes.pod.namespace=kube-system) etcdctl --cacert /etc/kubernetes/pki/etcd/ca.crt --cert /etc/kubernetes/pki/etcd/peer.crt --key /etc/kubernetes/pki/etcd/peer.key "$@"; }`.
     - &etcdctl-openshift >-
-      On OpenShift: `etcdctl() { sudo crictl exec $(sudo crictl ps -q --name '^etcdctl$' --label io.kubernetes.pod.namespace=openshift-etcd) env -u ETCDCTL_ENDPOINTS etcdctl --endpoints https://localhost:2379 "$@"; }`.
+      On OpenShift instead: `etcdctl() { sudo crictl exec $(sudo crictl ps -q --name '^etcdctl$' --label io.kubernetes.pod.namespace=openshift-etcd) env -u ETCDCTL_ENDPOINTS etcdctl --endpoints https://localhost:2379 "$@"; }`.
     - &etcdctl-rancher >-
-      On k3s and RKE2, install etcdctl, then: `etcdctl() { sudo sh -c 'cd /var/lib/rancher/*/server/tls/etcd && etcdctl --cacert server-ca.crt --cert server-client.crt --key server-client.key "$@"' - "$@"; }`.
+      On k3s and RKE2 instead, once etcdctl is installed: `etcdctl() { sudo sh -c 'cd /var/lib/rancher/*/server/tls/etcd && etcdctl --cacert server-ca.crt --cert server-client.crt --key server-client.key "$@"' - "$@"; }`.
     - Compare the members with `etcdctl endpoint status --cluster -w table`.
 
 - name: EtcdQuorumLost
@@ -186,9 +186,9 @@
     follows a power loss. Restarting does not mend it.
   advice:
     - >-
-      Delete nothing yet. Suspect only the member that the summary names: every member repeats a CORRUPT alarm, and the alarm can blame a sound one.
+      Delete nothing yet. Every member repeats a CORRUPT alarm, so suspect the one that the summary or the alarm names, not the one that logs it. Even the alarm can blame a sound member.
     - >-
-      Follow the runbook: it saves the data, proves which member is damaged, and replaces only that one.
+      Save the data, prove which member is damaged, and replace only that one. The runbook has each command.
   fix:
     - >-
       On each member's node, check that /root has room, and copy the data directory: `sudo sh -c 'd=$(mktemp -d /root/etcd-XXXXXX) && cp -aL /var/lib/etcd $d && mv -nvT $d $d.saved'`. On k3s and RKE2 it is `/var/lib/rancher/*/server/db`.

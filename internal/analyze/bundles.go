@@ -4,9 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"io"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/nodediag/nodediag/internal/analyze/lazyre"
+	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
@@ -15,6 +19,7 @@ import (
 	"github.com/nodediag/nodediag/internal/diagnosis"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
+	rendering "github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -89,10 +94,16 @@ func (g *gathering) quorumLosses(findings []report.Finding, extent *timeline.Ext
 
 func (r *fileReader) readBundle(file *walk.File, text io.Reader) {
 	decoded, err := bundle.Decode(text)
+	result := scan.Result{OfNode: true, Err: err}
 	if err == nil {
+		// A failing source stays in the joined report, but an agent that saw no node would not show.
+		verdict := rendering.Judge(&report.Report{Node: decoded.Node, Sources: decoded.Sources}, nil)
+		if verdict.Level == rendering.Incomplete && len(verdict.Unseen) == 0 {
+			result.Warnings = []string{verdict.Headline}
+		}
 		r.out.send(func(g *gathering) { g.bundles = append(g.bundles, decoded) })
 	}
-	r.account(file, err == nil, scan.Result{OfNode: true, Err: err}, "")
+	r.account(file, err == nil, result, "")
 }
 
 // readMissing warns of each part that a bundle says it lacks.
@@ -102,10 +113,40 @@ func (r *fileReader) readMissing(file *walk.File) {
 		warning := "the bundle lacks " + redact.Text(lines.Text())
 		r.out.send(func(g *gathering) { g.warn(name, warning) })
 	}
+	if err := lines.Err(); err != nil {
+		r.Damaged(name, err)
+	}
 }
 
-// bundleMember returns the name that a file has in a bundle, if it lies in one.
-func bundleMember(file *walk.File) (name string, isMember bool) {
-	_, inside, ok := strings.Cut(file.Place, "/"+bundle.Directory)
-	return bundle.Directory + inside, ok && strings.Count(inside, "/") < file.Depth
+// forPeople names the members of a bundle that its index sums up.
+var forPeople = lazyre.New(`^(?:(?:report|omitted)\.txt|(?:inventory|processes|probes)\.json|journal\.log|(?:manifests|pods)/.*)$`)
+
+// takeBundleMember deals with a file that belongs to a bundle. What someone has
+// put beside the members is left to be read like any other file.
+func (r *fileReader) takeBundleMember(file *walk.File) (taken bool) {
+	_, name, ok := strings.Cut(file.Place, "/"+bundle.Directory)
+	if !ok || strings.Count(name, "/") >= file.Depth {
+		return false
+	}
+	isIndex, isMissing := bundle.Directory+name == bundle.Index, bundle.Directory+name == bundle.Missing
+	if !isIndex && !isMissing && !forPeople().MatchString(name) {
+		return false
+	}
+	directory := path.Clean(strings.TrimSuffix(file.Path, name))
+	r.out.send(func(g *gathering) { g.indexed[directory] = g.indexed[directory] || isIndex })
+	switch {
+	case isIndex:
+		r.readBundle(file, plaintext.Decode(file.Content))
+	case isMissing:
+		r.readMissing(file)
+	}
+	return true
+}
+
+func (g *gathering) warnOfMissingIndexes() {
+	for _, directory := range slices.Sorted(maps.Keys(g.indexed)) {
+		if !g.indexed[directory] {
+			g.warn(directory, "a bundle without its "+path.Base(bundle.Index)+"; name its logs and manifests on the command line to have them read")
+		}
+	}
 }

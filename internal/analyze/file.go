@@ -12,10 +12,9 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
-	"github.com/nodediag/nodediag/internal/bundle"
+	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/journalfile"
 	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/signature"
 )
 
 // headSize is how much of a file decides what it is.
@@ -35,13 +34,10 @@ const (
 // fileReader recognises each file of one source, and reads it as what it is.
 type fileReader struct {
 	scanner *scan.Scanner
-	matcher *signature.Matcher
+	options *Options
 	out     *outbox
-}
-
-// Skip implements walk.Visitor.
-func (r *fileReader) Skip(path, reason string) {
-	r.out.send(func(g *gathering) { g.skip(path, reason) })
+	// problems are those that the current file's reader has seen.
+	problems map[catalog.Name]bool
 }
 
 // Damaged implements walk.Visitor.
@@ -70,14 +66,12 @@ func describe(err error) string {
 
 // File implements walk.Visitor.
 func (r *fileReader) File(file *walk.File) {
-	// The index sums up the other members of a bundle, which are for people.
-	if name, isMember := bundleMember(file); isMember && name != bundle.Index {
-		if name == bundle.Missing {
-			r.readMissing(file)
-		}
+	place, absolute, depth := layout.Of(file.Place), file.Place, file.Depth
+	r.out.send(func(g *gathering) { g.doubts.note(absolute, depth, place) })
+	if r.takeBundleMember(file) {
 		return
 	}
-	place := layout.Of(file.Place)
+	r.problems = map[catalog.Name]bool{}
 	var head []byte
 	head, file.Content = plaintext.Peek(file.Content, headSize)
 	switch {
@@ -86,38 +80,61 @@ func (r *fileReader) File(file *walk.File) {
 	case bytes.HasPrefix(head, []byte(journalfile.Signature)):
 		r.readBinaryJournal(file, place)
 	case scan.IsExport(head):
-		r.deliver(file, r.scanner.Export(r.log(file, place), file.Content))
+		r.readFields(file, place, file.Content, r.scanner.Export)
 	default:
 		r.readText(file, place, head)
 	}
 }
 
 func (r *fileReader) log(file *walk.File, place layout.Place) scan.Log {
-	return scan.Log{Path: file.Path, Place: place, Modified: file.Modified, Emit: r.out.addHit}
+	return scan.Log{Path: file.Path, Place: place, Modified: file.Modified, Emit: r.addHit}
+}
+
+func (r *fileReader) addHit(hit timeline.Hit) {
+	if symptom, ok := hit.Observation.(observe.Symptom); ok {
+		r.problems[symptom.Problem] = true
+	}
+	r.out.addHit(hit)
+}
+
+// readFields reads a journal with a line for each field. There, a line without a
+// time may be part of any program's message.
+func (r *fileReader) readFields(file *walk.File, place layout.Place, text io.Reader, read func(scan.Log, io.Reader) scan.Result) {
+	r.watch(file, text, scan.TimedLines|scan.JSONLines|scan.Objects|scan.Tables|scan.Processes, func(text io.Reader) {
+		r.deliver(file, read(r.log(file, place), text))
+	})
 }
 
 func (r *fileReader) deliver(file *walk.File, result scan.Result) {
 	r.account(file, len(result.Tracks) > 0, result, reasonUnknown)
+	r.reportLeftovers(file, result.Leftovers, false)
 }
 
 // account counts a file as read, or else as skipped for its error or the reason.
 func (r *fileReader) account(file *walk.File, understood bool, result scan.Result, reason string) {
 	name := file.Path
-	r.out.send(func(g *gathering) {
-		if result.Err != nil {
-			g.warn(name, describe(result.Err))
-			reason = describe(result.Err)
+	if result.Err != nil {
+		reason = describe(result.Err)
+		result.Warnings = append(result.Warnings, reason)
+	}
+	// An application's lines are not judged, so none of them can be missed.
+	if len(result.Warnings) > 0 && layout.Of(file.Place).Writer == catalog.Application {
+		result.Warnings = nil
+	}
+	if !understood {
+		r.skip(file, reason)
+		for _, warning := range result.Warnings {
+			r.doubt(file, warning)
 		}
-		if !understood {
-			g.skip(name, reason)
-			return
+		return
+	}
+	r.out.send(func(g *gathering) {
+		for _, warning := range result.Warnings {
+			g.warn(name, warning)
 		}
 		g.input.Files++
 		g.input.Lines += result.Lines
 		g.addTracks(result.Tracks, result.OfNode)
-		for _, warning := range result.Warnings {
-			g.warn(name, warning)
-		}
 	})
 }
 

@@ -25,6 +25,9 @@ type gathering struct {
 	directories   map[string]*manifestDirectory
 	manifestBytes int
 	bundles       []bundle.Account
+	// indexed says of each bundle's directory whether its index was found.
+	indexed map[string]bool
+	doubts  *doubts
 
 	input report.Input
 	// ofNode is set once anything has come from a part of a node.
@@ -37,7 +40,7 @@ type gathering struct {
 func newGathering(options Options) *gathering {
 	return &gathering{
 		options: options, timeline: timeline.New(options.timeline()), directories: map[string]*manifestDirectory{},
-		skipsByReason: map[string]int{},
+		skipsByReason: map[string]int{}, indexed: map[string]bool{}, doubts: newDoubts(),
 	}
 }
 
@@ -63,6 +66,8 @@ func (g *gathering) skip(path, reason string) {
 	}
 }
 
+// warn names input that could have held a fault and was not judged in full. Any
+// warning makes the verdict INCOMPLETE.
 func (g *gathering) warn(path, text string) {
 	warning := path + ": " + text
 	if len(g.input.Warnings) >= maxListed {
@@ -77,6 +82,8 @@ func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
 	for _, name := range slices.Sorted(maps.Keys(g.directories)) {
 		g.examine(g.directories[name], onlyManifests)
 	}
+	g.warnOfMissingIndexes()
+	g.settleDoubts()
 	for _, reason := range slices.Sorted(maps.Keys(g.skipsByReason)) {
 		if unnamed := g.skipsByReason[reason] - maxListed; unnamed > 0 {
 			g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: fmt.Sprintf("%d more files", unnamed), Reason: reason, Unnamed: unnamed})

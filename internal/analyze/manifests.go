@@ -3,6 +3,7 @@ package analyze
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/nodediag/nodediag/internal/analyze/cluster"
 	"github.com/nodediag/nodediag/internal/analyze/layout"
+	"github.com/nodediag/nodediag/internal/analyze/lazyre"
+	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
 	"github.com/nodediag/nodediag/internal/manifest"
@@ -37,6 +40,8 @@ type manifestFile struct {
 	lines int
 	// isPod is set if it declares a pod, and named if it was itself an argument.
 	isPod, named bool
+	// hasPodSpec is set if it has a pod's containers, whatever its kind.
+	hasPodSpec bool
 }
 
 // judges decides whether a file is meant for a kubelet. Outside a directory of
@@ -47,17 +52,31 @@ func (d *manifestDirectory) judges(file manifestFile, onlyManifests bool) bool {
 		d.hasPod && strings.HasSuffix(d.path, "manifests") || onlyManifests && (d.hasPod || file.named)
 }
 
+var (
+	staticPodPath = lazyre.New(`(?m)^\s*"?staticPodPath"?:\s*["']?(/[^\s"',]*)`)
+	// podSpec is a pod's own list of containers, and not that of a template.
+	podSpec = lazyre.New(`(?m)^apiVersion: v1\s*\n(?:.*\n)*?spec:\s*\n(?:[ #].*\n)*?  containers:`)
+)
+
 // readLooseManifest reads an object outside a static-pod directory.
 func (r *fileReader) readLooseManifest(file *walk.File, place layout.Place, head []byte, text io.Reader) {
-	isPod := cluster.IsPod(head)
-	switch {
-	case !place.Parked || file.Depth == 0 || file.Depth == 1 && isPod:
-		r.readManifest(file, place, text)
-	case isPod:
-		r.Skip(file.Path, reasonParked)
-	default:
-		r.Skip(file.Path, reasonOtherKind)
+	if setting := staticPodPath().FindSubmatch(head); setting != nil {
+		directory := path.Clean(string(setting[1]))
+		r.out.send(func(g *gathering) { g.doubts.staticPodPaths[directory] = true })
 	}
+	r.watch(file, text, scan.LogLines|scan.Statuses|scan.Tables|scan.Processes, func(text io.Reader) {
+		switch isPod := cluster.IsPod(head); {
+		case !place.Parked || file.Depth == 0 || file.Depth == 1 && isPod:
+			r.readManifest(file, place, text)
+		case isPod:
+			parked := doubtAbout(file, "a manifest in the kubelet's staticPodPath, which is not a usual one; analyse that directory alone")
+			parked.parked = true
+			r.skip(file, reasonParked)
+			r.out.send(func(g *gathering) { g.doubt(parked) })
+		default:
+			r.skip(file, reasonOtherKind)
+		}
+	})
 }
 
 func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.Reader) {
@@ -70,13 +89,12 @@ func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.R
 	}
 	if err != nil {
 		// Half a manifest would be judged broken, which the node's may not be.
-		r.Damaged(file.Path, err)
-		r.Skip(file.Path, describe(err))
+		r.account(file, false, scan.Result{Err: err}, "")
 		return
 	}
 	entry := manifestFile{
 		File: manifest.File{Name: path.Base(file.Path), Size: size}, path: file.Path, lines: bytes.Count(content, []byte("\n")),
-		isPod: cluster.IsPod(content), named: file.Depth == 0,
+		isPod: cluster.IsPod(content), named: file.Depth == 0, hasPodSpec: podSpec().Match(content),
 	}
 	if file.Path == walk.StdinName {
 		entry.Name += ".yaml"
@@ -92,7 +110,9 @@ func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.R
 func (g *gathering) addManifest(file manifestFile, place layout.Place) {
 	const overhead = 256
 	if g.manifestBytes += len(file.Document.Text) + overhead; g.manifestBytes > maxManifestBytes {
-		g.skip(file.path, "too many manifests")
+		if g.skip(file.path, "too many manifests"); file.isPod || place.ManifestDirectory != "" {
+			g.warn(file.path, fmt.Sprintf("not examined: the manifests before it add up to %d MiB", maxManifestBytes>>20))
+		}
 		return
 	}
 	name := path.Dir(file.path)
@@ -110,10 +130,15 @@ func (g *gathering) examine(directory *manifestDirectory, onlyManifests bool) {
 	for _, name := range slices.Sorted(maps.Keys(directory.files)) {
 		switch file := directory.files[name]; {
 		case !directory.judges(file, onlyManifests):
-			g.skip(file.path, reasonOtherKind)
+			if g.skip(file.path, reasonOtherKind); file.hasPodSpec {
+				g.warn(file.path, "it has a pod's containers but not `kind: Pod`; analyse it alone to have it judged as a manifest")
+			}
 		case !manifest.IsRead(file.Name):
 			g.skip(file.path, "a dotfile, which the kubelet ignores")
 		default:
+			if unchecked := file.Document.Unchecked(); unchecked != "" {
+				g.warn(file.path, unchecked)
+			}
 			files = append(files, file.File)
 			g.input.Files++
 			g.input.Lines += int64(file.lines)

@@ -15,19 +15,21 @@ import (
 )
 
 func (r *fileReader) readObjects(file *walk.File, place layout.Place, text io.Reader) {
-	sink := &objectSink{out: r.out, path: file.Path, root: place.Root, byNode: map[string]*timeline.Track{}, pods: map[timeline.Pod]string{}}
-	result := cluster.Read(text, r.matcher, sink)
+	sink := &objectSink{emit: r.addHit, path: file.Path, root: place.Root, byNode: map[string]*timeline.Track{}, pods: map[timeline.Pod]string{}}
+	result := cluster.Read(text, r.options.Matcher, sink)
 	r.out.send(func(g *gathering) {
 		for pod, node := range sink.pods {
 			g.timeline.SetNode(pod, node)
 		}
 	})
-	r.account(file, result.Objects > 0, scan.Result{Lines: int64(result.Lines), Tracks: sink.tracks, OfNode: true, Err: result.Err}, reasonOtherKind)
+	r.account(file, result.Objects > 0, scan.Result{
+		Lines: int64(result.Lines), Tracks: sink.tracks, OfNode: true, Err: result.Err, Warnings: result.Unjudged,
+	}, reasonOtherKind)
 }
 
 // objectSink puts one file's objects on a track for each node.
 type objectSink struct {
-	out        *outbox
+	emit       func(timeline.Hit)
 	path, root string
 	tracks     []*timeline.Track
 	byNode     map[string]*timeline.Track
@@ -67,7 +69,7 @@ func (s *objectSink) Observe(observation observe.Observation, line int) {
 	case observe.Event:
 		_, _ = io.WriteString(digest, o.Evidence.Text)
 	}
-	s.out.addHit(timeline.Hit{
+	s.emit(timeline.Hit{
 		Track: s.byNode[stamp.Node], Reading: logline.At(stamp.Time).Nanos, Line: line, Order: s.order,
 		Digest: digest.Sum64(), Observation: observation,
 	})

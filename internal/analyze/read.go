@@ -83,7 +83,7 @@ func readAll(ctx context.Context, sources []walk.Source, options *Options, into 
 				return
 			}
 			readers.Go(func() {
-				source.Walk(ctx.Done(), &bytesRead, &fileReader{scanner: scanner, matcher: options.Matcher, out: out})
+				source.Walk(ctx.Done(), &bytesRead, &fileReader{scanner: scanner, options: options, out: out})
 				close(out.deliveries)
 				<-slots
 			})

@@ -29,59 +29,94 @@ var (
 // readText recognises a text by its start.
 func (r *fileReader) readText(file *walk.File, place layout.Place, rawHead []byte) {
 	head, text := plaintext.Peek(plaintext.Decode(file.Content), headSize)
-	if isPastedData(file, head) {
-		head, text = plaintext.Peek(plaintext.Unpaste(head, text), headSize)
-	}
-	isObject := cluster.IsObject(head)
-	switch {
-	case !isObject && plaintext.IsBinary(head):
-		r.Skip(file.Path, reasonBinary)
-	case len(bytes.TrimSpace(head)) == 0 && len(rawHead) < headSize:
+	if len(bytes.TrimSpace(head)) == 0 && len(rawHead) < headSize {
 		_, err := io.Copy(io.Discard, text)
 		r.account(file, false, scan.Result{Err: err}, reasonEmpty)
+		return
+	}
+	if !isPastedData(file, head) {
+		r.readByKind(file, place, head, text)
+		return
+	}
+	r.watch(file, text, scan.TimedLines|scan.BareLines|scan.Tables|scan.Processes, func(text io.Reader) {
+		data, text := plaintext.Peek(plaintext.Unpaste(head, text), headSize)
+		r.readByKind(file, place, data, text)
+	})
+}
+
+// readByKind gives a text to the one reader that its start calls for, and watches
+// for content of the other kinds.
+func (r *fileReader) readByKind(file *walk.File, place layout.Place, head []byte, text io.Reader) {
+	const besideObjects = scan.LogLines | scan.Tables | scan.Processes
+	isObject := cluster.IsObject(head)
+	switch {
+	case !isObject && plaintext.IsBinary(head) && !isGarbledLog(head):
+		r.skipBinary(file)
 	case bundleStart().Match(head):
-		r.readBundle(file, text)
+		r.watch(file, text, scan.LogLines, func(text io.Reader) { r.readBundle(file, text) })
 	case reportStart().Match(head):
-		r.Skip(file.Path, reasonReport)
+		r.skip(file, reasonReport)
+		r.watch(file, text, scan.Reports|scan.LogLines, nil)
 	case scan.IsExport(head):
-		r.deliver(file, r.scanner.Export(r.log(file, place), text))
+		r.readFields(file, place, text, r.scanner.Export)
 	case scan.IsVerbose(head):
-		r.deliver(file, r.scanner.Verbose(r.log(file, place), text))
+		r.readFields(file, place, text, r.scanner.Verbose)
 	case isObject && isAuditLog(head):
-		r.Skip(file.Path, reasonAudit)
+		r.skip(file, reasonAudit)
 	case isObject && cluster.IsServed(head):
-		r.readObjects(file, place, text)
+		r.watch(file, text, besideObjects, func(text io.Reader) { r.readObjects(file, place, text) })
 	case isObject:
 		r.readLooseManifest(file, place, head, text)
+	case spreadJSON().Match(opening(head)) || bytes.Contains(head, []byte(prettyJournal)):
+		r.readSpreadJSON(file, place, text)
 	default:
-		if spreadJSON().Match(opening(head)) || bytes.Contains(head, []byte(prettyJournal)) {
-			head, text = plaintext.Peek(plaintext.ObjectPerLine(text), headSize)
-		} else if width := scan.WrappedAt(head); width > 0 {
+		if width := scan.WrappedAt(head); width > 0 {
 			head, text = plaintext.Peek(scan.Unwrap(text, width), headSize)
 		}
 		r.readLines(file, place, head, text)
 	}
 }
 
+// readSpreadJSON reads JSON as a log with an object for each entry. That leaves out
+// all that stands between the objects.
+func (r *fileReader) readSpreadJSON(file *walk.File, place layout.Place, text io.Reader) {
+	r.watch(file, text, scan.TimedLines|scan.BareLines|scan.Tables|scan.Processes, func(text io.Reader) {
+		joined, text := plaintext.Peek(plaintext.ObjectPerLine(text), headSize)
+		r.readLines(file, place, joined, text)
+	})
+}
+
+// linesPerTime allows for a log that begins with much else, but a rare time in a
+// page of text makes no log.
+const linesPerTime = 20
+
+// isGarbledLog recognises a log with a stretch of junk, as a bad disk leaves it.
+func isGarbledLog(head []byte) bool {
+	const enough = 3
+	profile := scan.Sniff(head)
+	return profile.Timed >= enough && profile.Timed*linesPerTime >= profile.Lines
+}
+
 func (r *fileReader) readLines(file *walk.File, place layout.Place, head []byte, text io.Reader) {
 	profile := scan.Sniff(head)
-	// A log can begin with much else, but a rare time in a page of text makes no log.
-	const linesPerTime = 20
 	isLog := profile.Timed > 0 && (profile.Timed*linesPerTime >= profile.Lines || file.Depth == 0 || place.IsLog)
 	switch {
 	case isLog:
 	case processes.IsListing(head):
-		r.readListing(file, place, text)
+		r.watch(file, text, scan.LogLines|scan.Objects|scan.Tables, func(text io.Reader) { r.readListing(file, place, text) })
 		return
 	case isBrokenManifest(file, head) && !place.IsLog || isInManifests(file):
 		r.readLooseManifest(file, place, head, text)
 		return
 	case file.Depth > 0 && !place.IsLog && (place.Writer == "" || place.Parked):
 		// Without times, only its name tells a log from a page that quotes errors.
-		r.Skip(file.Path, reasonUnknown)
+		r.passOver(file, head, text)
 		return
 	}
-	r.deliver(file, r.scanner.Text(r.log(file, place), profile, text))
+	result := r.scanner.Text(r.log(file, place), profile, text)
+	if r.deliver(file, result); len(result.Tracks) == 0 && len(result.Leftovers) == 0 && result.Err == nil {
+		r.doubtLogWithoutLines(file, place, head)
+	}
 }
 
 // isPastedData recognises JSON or YAML within prompts, a ticket or colour codes.

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -172,8 +171,8 @@ func (e *entry) describe() report.ManifestFile {
 		file.Role, file.Pod = report.Running, d.Key()
 		if e.stray {
 			file.Detail = "a stray copy"
-		} else if line := d.commands.uncheckedFrom; line > 0 {
-			file.Detail = fmt.Sprintf("the shell script cannot be parsed at line %d, and is not checked from there on", line)
+		} else {
+			file.Detail = d.Unchecked()
 		}
 	}
 	return file

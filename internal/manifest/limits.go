@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"fmt"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -26,6 +27,17 @@ func Oversize(beginning []byte, size int64) *Document {
 		return &Document{Rejection: "it is not a pod manifest", foreign: true}
 	}
 	return &Document{Unexamined: true}
+}
+
+// Unchecked says what part of the file was not judged, and why. It is empty if all was.
+func (d *Document) Unchecked() string {
+	switch {
+	case d.Unexamined:
+		return fmt.Sprintf("not examined, as it is over the limit of %d MiB or %d values; the kubelet may run it", MaxSize>>20, maxValues)
+	case d.commands.uncheckedFrom > 0:
+		return fmt.Sprintf("the shell script cannot be parsed at line %d, and is not checked from there on", d.commands.uncheckedFrom)
+	}
+	return ""
 }
 
 // countValues is an upper estimate, made without parsing.

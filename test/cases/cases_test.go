@@ -69,6 +69,9 @@ func (want *expectation) check(t *testing.T, got *report.Report) {
 			t.Errorf("%s is a false alarm", finding.Problem)
 		}
 	}
+	if want.Quiet && len(got.Input.Warnings) > 0 {
+		t.Errorf("a healthy input is incomplete: %q", got.Input.Warnings)
+	}
 	if want.RootCause != "" && (len(got.Findings) == 0 || got.Findings[0].Problem != want.RootCause || !got.Findings[0].IsRoot()) {
 		t.Errorf("the first finding is not the root cause %s", want.RootCause)
 	}

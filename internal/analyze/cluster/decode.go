@@ -73,8 +73,12 @@ func (c *lineCounter) Read(p []byte) (int, error) {
 	return n, c.err
 }
 
-// isTypeError is true where another kind of object uses one of our field names.
-func isTypeError(err error) bool {
-	var mismatch *json.UnmarshalTypeError
-	return errors.As(err, &mismatch)
+// tolerate notes an error of type and returns any other. Another kind of object
+// may use one of our field names.
+func (o *object) tolerate(err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		o.mistyped = mismatch.Field
+		return nil
+	}
+	return err
 }

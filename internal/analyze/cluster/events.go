@@ -64,6 +64,9 @@ func (r *reading) readEvent() {
 	}
 	stamp := observe.Stamp{Node: cmp.Or(node, diagnosis.Cluster), Time: last}
 	if r.sink.Seen(stamp.Node, last); last.IsZero() {
+		if len(r.symptomsOfEvent(stamp, about, source)) > 0 {
+			r.unjudged("tells of a fault, but has no time that can be read")
+		}
 		return
 	}
 	text := fmt.Sprintf("Event %s on %s %s (count %d): %s", r.Reason, about.Kind, strings.Trim(about.Namespace+"/"+about.Name, "/"), count, r.text())

@@ -107,7 +107,7 @@ func (s *jsonStream) top() error {
 
 func (s *jsonStream) emit(raw []byte, line int) {
 	var o object
-	if err := json.Unmarshal(raw, &o); err == nil || isTypeError(err) {
+	if o.tolerate(json.Unmarshal(raw, &o)) == nil {
 		o.each(s.visit, line)
 	}
 }

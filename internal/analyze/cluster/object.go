@@ -35,6 +35,9 @@ type object struct {
 	event
 	// Items is set only for a list on one line of YAML.
 	Items []object `json:"items"`
+
+	// mistyped is a field whose value is of the wrong type, and so was left out.
+	mistyped string
 }
 
 type condition struct {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -32,6 +33,8 @@ type Result struct {
 	Objects, Lines int
 	// Err is the first thing that could not be decoded.
 	Err error
+	// Unjudged says what could be a fault but gave no observation, for the first few objects.
+	Unjudged []string
 }
 
 // Read decodes text and tells sink about it. Messages in conditions and events
@@ -39,7 +42,7 @@ type Result struct {
 func Read(text io.Reader, matcher *signature.Matcher, sink Sink) Result {
 	var result Result
 	result.Lines, result.Err = decode(text, func(o *object, line int) {
-		r := reading{object: o, line: line, matcher: matcher, sink: sink}
+		r := reading{object: o, line: line, matcher: matcher, sink: sink, result: &result}
 		switch o.kind() {
 		case "Node":
 			r.readNode()
@@ -54,7 +57,9 @@ func Read(text io.Reader, matcher *signature.Matcher, sink Sink) Result {
 		default:
 			return
 		}
-		result.Objects++
+		if result.Objects++; o.mistyped != "" {
+			r.unjudged("has a value of the wrong type in " + o.mistyped)
+		}
 	})
 	return result
 }
@@ -65,6 +70,15 @@ type reading struct {
 	line    int
 	matcher *signature.Matcher
 	sink    Sink
+	result  *Result
+}
+
+// unjudged notes what the object says that could be a fault, and gives no observation.
+func (r *reading) unjudged(what string) {
+	const most = 5
+	if len(r.result.Unjudged) < most {
+		r.result.Unjudged = append(r.result.Unjudged, fmt.Sprintf("the %s %s at line %d %s", r.kind(), brief(r.Metadata.Name), r.line, what))
+	}
 }
 
 const evidenceLimit, summaryLimit = 2048, 240
@@ -121,9 +135,15 @@ func (r *reading) readNode() {
 			unreachable = true
 			r.state(stamp, silent, text)
 		case "Ready=False":
-			for _, symptom := range r.symptomsIn(stamp, catalog.Kubelet, `"Node became not ready" message="`+c.Message+`"`) {
+			symptoms := r.symptomsIn(stamp, catalog.Kubelet, `"Node became not ready" message="`+c.Message+`"`)
+			for _, symptom := range symptoms {
 				r.state(stamp, symptom, text)
 			}
+			if len(symptoms) == 0 {
+				r.unjudged("is not ready, for a reason that no signature knows")
+			}
+		case "MemoryPressure=True", "NetworkUnavailable=True":
+			r.unjudged("has the condition " + c.Type + ", which is not judged")
 		case "DiskPressure=True":
 			r.state(stamp, observe.Symptom{Problem: catalog.DiskFull, Summary: "The kubelet reports disk pressure"}, text)
 		case "PIDPressure=True":

@@ -22,7 +22,7 @@ func decodeYAML(text *bufio.Reader, visit func(*object, int)) error {
 			first = cmp.Or(first, errTooLarge)
 		} else if wantedKind().Match(piece) {
 			var o object
-			if err := yaml.Unmarshal(piece, &o); err != nil && !isTypeError(err) {
+			if err := o.tolerate(yaml.Unmarshal(piece, &o)); err != nil {
 				first = cmp.Or(first, fmt.Errorf("the object at line %d: %w", start, err))
 			}
 			o.each(visit, start)

@@ -5,6 +5,7 @@ package processes
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -76,6 +77,7 @@ type listing struct {
 	containers map[string]*execs
 	// lastConmon is the PID of the latest: ps -L repeats a row for each thread.
 	lastConmon string
+	overflow   bool
 }
 
 func newListing(header []byte) *listing {
@@ -91,9 +93,10 @@ func (l *listing) field(row []byte, column string) string {
 }
 
 // Read returns the symptoms in a listing. They have no stamp, and their evidence
-// names no source.
+// names no source. With an error, they are those of the part that was judged.
 func Read(text io.Reader) (symptoms []observe.Symptom, lines int, err error) {
 	l := newListing(nil)
+	hadSymptoms := false
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(nil, maxLine)
 	for scanner.Scan() {
@@ -107,12 +110,22 @@ func Read(text io.Reader) (symptoms []observe.Symptom, lines int, err error) {
 			}
 		case bytes.Contains(line, []byte("PID")) && header().Match(line):
 			// A file may hold several listings, and the last one is the state.
+			hadSymptoms = hadSymptoms || len(l.symptoms()) > 0
 			l = newListing(line)
 		case bytes.Contains(line, []byte("conmon")) && execConmon().Match(line):
 			l.addExec(line, lines)
 		}
 	}
-	return l.symptoms(), lines, scanner.Err()
+	symptoms, err = l.symptoms(), scanner.Err()
+	switch {
+	case err != nil:
+	case l.overflow:
+		err = fmt.Errorf("it has exec probes of more than %d containers", maxContainers)
+	case hadSymptoms && len(symptoms) == 0:
+		// The earlier one may be another node's.
+		err = errors.New("only the last list of processes counts, and an earlier one shows a fault")
+	}
+	return symptoms, lines, err
 }
 
 func (l *listing) addExec(line []byte, number int) {
@@ -129,6 +142,7 @@ func (l *listing) addExec(line []byte, number int) {
 	of := l.containers[string(id[1])]
 	if of == nil {
 		if len(l.containers) == maxContainers {
+			l.overflow = true
 			return
 		}
 		of = new(execs)

@@ -23,8 +23,11 @@ type chunk struct {
 	// and shows years, zones and node names that no signature looks for.
 	thorough bool
 
-	records []record
-	lines   int
+	records   []record
+	lines     int
+	leftovers leftovers
+	// unreadable counts the messages that were lost, or cut where it could matter.
+	unreadable int
 
 	text []byte
 	// parsedTo is the end of the last line that was parsed.
@@ -33,6 +36,12 @@ type chunk struct {
 	wanted  int
 	hosts   []hostLine
 	inFence bool
+	// colon is where the last line with a time has its first. A line that differs
+	// is odd, and only a chunk with such a line is searched for what is no log.
+	colon  int
+	hasOdd bool
+	// joined is the length so far of each stream's message in fragments.
+	joined map[crilog.Stream]int
 	// last is the latest line with a time, whose writer a continuation shares.
 	last struct {
 		origin origin
@@ -88,9 +97,18 @@ func (c *chunk) search(text []byte) {
 			c.parse(line, start)
 			c.parsedTo = end
 		}
+		c.hasOdd = c.hasOdd || start < end && !c.isUsual(text[start:end])
 		start = end + 1
 	}
+	// A container may print objects and tables as a part of its work.
+	if c.hasOdd && c.log.Place.Container.Pod == "" {
+		c.leftovers.addShapes(notLogs, text, 0)
+	}
 	c.finish()
+}
+
+func (c *chunk) isUsual(line []byte) bool {
+	return 0 < c.colon && c.colon < len(line) && line[c.colon] == ':' && '0' <= line[c.colon-1] && line[c.colon-1] <= '9'
 }
 
 func hasFragments(text []byte) bool {
@@ -166,6 +184,7 @@ func (c *chunk) finish() {
 	}
 	if c.entries != nil {
 		c.records = append(c.records, c.entries.flush()...)
+		c.unreadable += c.entries.unreadable
 	}
 	c.forgetHosts()
 	if !c.profile.hosts {
@@ -232,6 +251,7 @@ func (c *chunk) parse(text []byte, start int) {
 			if line.Form == logline.Dmesg && line.Clock.Kind == logline.NoClock {
 				c.lookBack(start, c.lines)
 			}
+			c.colon = bytes.IndexByte(whole, ':')
 			if c.wanted = 0; c.join(&line) {
 				c.recordLine(&line, from)
 			}
@@ -244,8 +264,15 @@ func (c *chunk) join(line *logline.Line) bool {
 	if line.Form != logline.CRI && line.Form != logline.Docker || !line.Partial && !c.joiner.Pending(line.Stream) {
 		return true
 	}
+	if c.joined == nil {
+		c.joined = map[crilog.Stream]int{}
+	}
+	if c.joined[line.Stream] += len(line.Text); c.joined[line.Stream] > crilog.MaxMessage && c.scanner.matcher.MayMatch(line.Text) {
+		c.unreadable++
+	}
 	entry, complete := c.joiner.Add(crilog.Entry{Time: line.Clock.Time(), Stream: line.Stream, Partial: line.Partial, Text: line.Text})
 	if complete {
+		c.joined[line.Stream] = 0
 		line.Clock.Nanos, line.Text = entry.Time.UnixNano(), entry.Text
 		line.Inner = logline.OwnClock(line.Text)
 	}
@@ -281,11 +308,15 @@ func (c *chunk) recordLine(line *logline.Line, from origin) {
 // and outside a ticket's code blocks, that is a person writing, unless it is
 // indented as journalctl indents a message's further lines.
 func (c *chunk) parseBare(line *logline.Line, from origin, whole []byte, start int) {
+	if (c.profile.form == logline.JournalJSON || c.profile.form == logline.Docker) && bytes.HasPrefix(whole, []byte(`{"`)) {
+		c.unreadable++
+	}
 	if !c.scanner.matcher.MayMatch(line.Text) || c.log.Place.Writer == catalog.Application || plaintext.IsPrompt(whole) {
 		return
 	}
 	continues := c.profile.form == logline.Syslog && bytes.HasPrefix(line.Text, []byte("        "))
 	if isProse := c.profile.form.IsPrefixed() || c.profile.fenced && c.thorough; isProse && !continues && !c.inFence {
+		c.leftovers.addLine(c.scanner, "", line.Text, c.lines)
 		return
 	}
 	c.lookBack(start, c.lines)

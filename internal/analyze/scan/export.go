@@ -31,6 +31,7 @@ func (s *Scanner) readFields(log Log, text io.Reader, readEntry func(*exportRead
 			entries.add(entries.builder.Entry(), messageLine)
 		}
 		if err != nil {
+			entries.unreadable += export.lost
 			return entries.finish(folder, export.lines, err)
 		}
 		if len(entries.records) >= batch {
@@ -46,6 +47,19 @@ type exportReader struct {
 	value   bytes.Buffer
 	// cursor is that of the next verbose entry, whose heading ended the last.
 	cursor []byte
+	// lost counts the messages that were cut, or that ran into the next entry.
+	lost int
+}
+
+// setField returns the line of the entry's message, given the one so far.
+func (r *exportReader) setField(name, value []byte, line, messageLine int) int {
+	if r.builder.Set(name, value); string(name) != "MESSAGE" {
+		return messageLine
+	}
+	if messageLine > 0 || len(value) >= journalfile.MaxMessage {
+		r.lost++
+	}
+	return line
 }
 
 // readEntry fills the builder, and returns the line of the entry's message, or 0.
@@ -64,9 +78,7 @@ func (r *exportReader) readEntry() (messageLine int, err error) {
 			}
 			value, err = r.readSized()
 		}
-		if r.builder.Set(name, value); string(name) == "MESSAGE" {
-			messageLine = number
-		}
+		messageLine = r.setField(name, value, number, messageLine)
 	}
 	return messageLine, err
 }

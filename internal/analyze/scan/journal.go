@@ -40,8 +40,6 @@ func (r *entryReader) finish(folder *folder, lines int, err error) Result {
 		err = nil
 	}
 	result := folder.finish(err)
-	if r.unreadable > 0 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("messages that are damaged or too large to read: %d", r.unreadable))
-	}
+	result.warnOfUnreadable(r.unreadable)
 	return result
 }

@@ -12,15 +12,20 @@ import (
 func (r *entryReader) addJSON(object []byte, number int) {
 	r.builder.Reset()
 	rest := object[1:]
+	isWhole := false
 	for {
 		var name, value []byte
 		if name, rest = nextJSONValue(rest); len(name) < 2 || name[0] != '"' {
+			isWhole = bytes.HasPrefix(rest, []byte("}"))
 			break
 		}
 		if value, rest = nextJSONValue(rest); value == nil {
 			break
 		}
 		r.builder.Set(name[1:len(name)-1], fieldValue(value))
+	}
+	if !isWhole {
+		r.unreadable++
 	}
 	r.add(r.builder.Entry(), number)
 }

@@ -48,10 +48,18 @@ type Result struct {
 	Lines    int64
 	Tracks   []*timeline.Track
 	Warnings []string
+	// Leftovers are what the log holds besides its own lines.
+	Leftovers []Leftover
 	// OfNode is set if any line was seen to come from a part of a node.
 	OfNode bool
 	// Err is what ended the reading early.
 	Err error
+}
+
+func (r *Result) warnOfUnreadable(messages int) {
+	if messages > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("messages that are damaged or too large to read: %d", messages))
+	}
 }
 
 // A record is what one line, or one part of a line, adds to the analysis.
@@ -120,9 +128,16 @@ func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
 	var inFlight []chan *chunk
 	// spare is a folded chunk's records, for the next chunk to fill.
 	var spare []record
+	var found leftovers
+	unreadable := 0
 	foldOldest := func() {
 		done := <-inFlight[0]
 		inFlight = inFlight[1:]
+		for _, leftover := range done.leftovers {
+			leftover.Line += folder.lines
+			found.add(leftover)
+		}
+		unreadable += done.unreadable
 		folder.fold(done.records, done.lines)
 		spare = done.records[:0]
 	}
@@ -147,6 +162,8 @@ func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
 		foldOldest()
 	}
 	result := folder.finish(chunker.Err())
+	result.Leftovers = found
+	result.warnOfUnreadable(unreadable)
 	if chunker.Cut > 0 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("lines cut at the limit of %d MiB: %d", plaintext.MaxLine>>20, chunker.Cut))
 	}

@@ -42,9 +42,7 @@ func (r *exportReader) readVerboseEntry() (messageLine int, err error) {
 		line, err = r.readLine()
 		line = plaintext.Clean(line)
 		if name, value, ok := bytes.Cut(bytes.TrimLeft(line, " \t"), []byte("=")); ok && isFieldName(name) {
-			if r.builder.Set(name, value); string(name) == "MESSAGE" {
-				messageLine = r.lines
-			}
+			messageLine = r.setField(name, value, r.lines, messageLine)
 		} else if cursor := cursorIn(line); cursor != nil {
 			r.cursor = append(r.cursor[:0], cursor...)
 			break

@@ -27,6 +27,9 @@ type Source struct {
 	// Skip is the reason not to open it, if there is one.
 	Skip string
 
+	// target and special are as in Unopened.
+	target   string
+	special  bool
 	modified time.Time
 	stream   io.Reader
 }
@@ -81,7 +84,7 @@ func (l *lister) visit(path string, info fs.FileInfo, depth int) {
 		source.Size = info.Size()
 	case depth > 0:
 		// A named pipe is read only on request: opening one can block for ever.
-		source.Skip = "not a regular file"
+		source.Skip, source.special = specialReason, true
 	}
 	l.add(absolute(path), source)
 }
@@ -90,7 +93,10 @@ func (l *lister) visit(path string, info fs.FileInfo, depth int) {
 // the kubelet does. Deeper in a copied host tree, a link leads to a file that
 // is read under its own name, or out to the analyst's own machine.
 func (l *lister) visitEntry(path string, entry fs.DirEntry, depth int) {
-	skip := func(reason string) { l.add(absolute(path), Source{Path: path, Depth: depth, Skip: reason}) }
+	skip := func(reason string) {
+		target, _ := os.Readlink(path) // It is empty for what is no link.
+		l.add(absolute(path), Source{Path: path, Depth: depth, Skip: reason, target: target})
+	}
 	isLink := entry.Type()&fs.ModeSymlink != 0
 	if isLink && depth > 1 && !strings.HasSuffix(filepath.Dir(path), "manifests") {
 		skip(linkReason)
@@ -107,7 +113,7 @@ func (l *lister) visitEntry(path string, entry fs.DirEntry, depth int) {
 	}
 }
 
-const linkReason = "a link"
+const linkReason, specialReason = "a link", "not a regular file"
 
 func absolute(path string) string {
 	if full, err := filepath.Abs(path); err == nil {
@@ -151,11 +157,32 @@ func (f *File) WithRandomAccess(visitor Visitor, use func(*io.SectionReader)) er
 	return hold(f.Content, use)
 }
 
+// Unopened is something that was not read at all.
+type Unopened struct {
+	// Path, Place and Depth are as in File.
+	Path, Place string
+	Depth       int
+	Reason      string
+	// Target is where a link leads, absolute or from the link's directory.
+	Target string
+	// Special marks a pipe, a socket or a device.
+	Special bool
+}
+
+func (f *File) unopened(reason string) Unopened {
+	return Unopened{Path: f.Path, Place: f.Place, Depth: f.Depth, Reason: reason}
+}
+
+func (f *File) link(target string) Unopened {
+	link := f.unopened(linkReason)
+	link.Target = target
+	return link
+}
+
 // Visitor receives what a source holds, in order.
 type Visitor interface {
 	File(*File)
-	// Skip names something that was not read at all.
-	Skip(path, reason string)
+	Skip(Unopened)
 	// Damaged names an archive that could be read only in part.
 	Damaged(path string, err error)
 	// AwaitMemory returns when this source may hold a whole file in memory.
@@ -165,21 +192,23 @@ type Visitor interface {
 // Walk hands every file in the source to visitor, and adds the bytes that it
 // reads from the source to progress. It stops early once done is closed.
 func (s Source) Walk(done <-chan struct{}, progress *atomic.Int64, visitor Visitor) {
+	place := filepath.ToSlash(absolute(s.Path))
 	if s.Skip != "" {
-		visitor.Skip(s.Path, s.Skip)
+		visitor.Skip(Unopened{Path: s.Path, Place: place, Depth: s.Depth, Reason: s.Skip, Target: s.target, Special: s.special})
 		return
 	}
 	u := &unpacker{visitor: visitor, done: done, progress: progress}
 	defer func() { progress.Add(max(s.Size-u.packed, 0)) }()
 	file := File{Path: s.Path, Place: s.Path, Depth: s.Depth, Modified: s.modified, Content: s.stream}
 	if s.stream == nil {
+		file.Place = place
 		opened, err := os.Open(s.Path)
 		if err != nil {
-			visitor.Skip(s.Path, withoutPath(err).Error())
+			visitor.Skip(file.unopened(withoutPath(err).Error()))
 			return
 		}
 		defer opened.Close()
-		file.Place, file.Content = filepath.ToSlash(absolute(s.Path)), opened
+		file.Content = opened
 		if s.Size > 0 {
 			file.random = io.NewSectionReader(opened, 0, s.Size)
 		}

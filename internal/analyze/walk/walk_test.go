@@ -41,7 +41,7 @@ func (d *diary) File(file *File) {
 		d.note(file.Path, err.Error())
 	}
 }
-func (d *diary) Skip(path, reason string)       { d.note(path, "skipped: "+reason) }
+func (d *diary) Skip(entry Unopened)            { d.note(entry.Path, "skipped: "+entry.Reason) }
 func (d *diary) Damaged(path string, err error) { d.note(path, "damaged: "+err.Error()) }
 func (*diary) AwaitMemory()                     {}
 
@@ -108,6 +108,8 @@ func TestLayers(t *testing.T) {
 	withoutDirectory, _, _ := bytes.Cut(zipped(text, "a", "b"), []byte("PK\x01\x02"))
 	// Go has no writer of bzip2.
 	bzipped, _ := hex.DecodeString("425a68393141592653591931653d00000081000244a000219a68334d07338bb9229c28480c98b29e80")
+	altered := gzipped(tarred("a", text))
+	altered[len(altered)-8]++
 	greedy := xzed(text)
 	greedy[16] = 39 // The code for a dictionary of 3 GiB.
 	binary.LittleEndian.PutUint32(greedy[20:], crc32.ChecksumIEEE(greedy[12:20]))
@@ -124,6 +126,9 @@ func TestLayers(t *testing.T) {
 			bzipped[:20], []string{"in 0 ", "in bzip2 cannot unpack the block that was cut, so about 900 kB before the cut may be lost too"},
 		},
 		"nested":                  {xzed(tarred("./a/b.zip", zipped(gzipped(text), `c\d`))), []string{"in/a/b.zip/c/d 4 hello"}},
+		"two tars":                {append(gzipped(tarred("a", text)), gzipped(tarred("b", text))...), []string{"in/a 1 hello", "in/b 1 hello"}},
+		"padded after packing":    {append(gzipped(tarred("a", text)), make([]byte, 999)...), []string{"in/a 1 hello"}},
+		"wrong checksum":          {altered, []string{"in/a 1 hello", "in damaged: gzip: invalid checksum"}},
 		"escaping name":           {tarred("../../etc/passwd", text), []string{"in/etc/passwd 2 hello"}},
 		"too deep":                {deep, []string{"in skipped: packed in more than 12 layers"}},
 		"greedy xz":               {greedy, []string{"in damaged: its compression window is larger than 256 MiB"}},

@@ -47,19 +47,31 @@ func (u *unpacker) openZipped(entry File, zipped *zip.File, nesting int) {
 	case zipped.Mode().IsDir() || strings.HasSuffix(zipped.Name, `\`):
 	case zipped.Mode()&fs.ModeSymlink != 0:
 		// Any other mode has content: zip marks what it read from a pipe as a pipe.
-		u.visitor.Skip(entry.Path, linkReason)
+		u.visitor.Skip(entry.link(zippedTarget(zipped)))
 	case zipped.Flags&encrypted != 0:
-		u.visitor.Skip(entry.Path, "encrypted")
+		u.visitor.Skip(entry.unopened("encrypted"))
 	default:
 		content, err := zipped.Open()
 		if err != nil {
-			u.visitor.Skip(entry.Path, err.Error())
+			u.visitor.Skip(entry.unopened(err.Error()))
 			return
 		}
 		defer content.Close()
 		entry.Content = &expandingReader{content, u}
 		u.open(entry, nesting)
 	}
+}
+
+// zippedTarget is where a link leads, or empty if that cannot be read.
+func zippedTarget(link *zip.File) string {
+	const longestPath = 4096
+	content, err := link.Open()
+	if err != nil {
+		return ""
+	}
+	defer content.Close()
+	target, _ := io.ReadAll(io.LimitReader(content, longestPath))
+	return string(target)
 }
 
 // zipHeader is the local header that precedes each member of a zip archive.

@@ -1,0 +1,145 @@
+package scan
+
+import (
+	"bytes"
+	"iter"
+	"regexp"
+	"slices"
+
+	"github.com/nodediag/nodediag/internal/analyze/lazyre"
+	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// Content is a set of the kinds of text that can tell of a fault.
+type Content uint16
+
+// The kinds of content.
+const (
+	// TimedLines, JSONLines and BareLines are a log's lines at the left margin.
+	// DataLines are all others: those that are indented, or look like YAML or JSON.
+	TimedLines Content = 1 << iota
+	JSONLines
+	BareLines
+	DataLines
+	// Objects are cluster objects and manifests, and Statuses only the former.
+	Objects
+	Statuses
+	// Tables is what kubectl get and kubectl describe print for people.
+	Tables
+	Processes
+	Reports
+
+	// LogLines is a log that was put into a file of another kind.
+	LogLines = TimedLines | JSONLines | BareLines
+	// notLogs is what may have been put into a log.
+	notLogs = Objects | Tables | Processes | Reports
+	// Anything is for a file that has no reader.
+	Anything = LogLines | DataLines | notLogs
+)
+
+// Leftover is a line that could tell of a fault, and that its file's reader does not judge.
+type Leftover struct {
+	Line int
+	// What completes "line 7 ...".
+	What string
+	// Symptom is set if a signature sees one in the line.
+	Symptom observe.Symptom
+}
+
+// leftovers keeps the first of each kind.
+type leftovers []Leftover
+
+func (l *leftovers) add(found Leftover) {
+	if !slices.ContainsFunc(*l, func(known Leftover) bool {
+		return known.What == found.What && known.Symptom.Problem == found.Symptom.Problem
+	}) {
+		*l = append(*l, found)
+	}
+}
+
+// addLine puts a line to the signatures.
+func (l *leftovers) addLine(s *Scanner, writer catalog.Component, text []byte, number int) {
+	var r record
+	s.match(&observe.Line{Writer: writer, Text: bytes.TrimSpace(text)}, &r)
+	for _, observation := range r.observations {
+		switch o := observation.(type) {
+		case observe.Symptom:
+			if o.Weight != observe.Hint {
+				l.add(Leftover{Line: number, What: "looks like a fault", Symptom: o})
+			}
+		case observe.Event:
+			if o.Kind == report.Crashed && o.Component != catalog.Application {
+				l.add(Leftover{Line: number, What: "looks like a crash"})
+			}
+		}
+	}
+}
+
+// A shape recognises content that is no log by one of its lines.
+type shape struct {
+	content Content
+	what    string
+	// literals are searched for first. A line must have one of them.
+	literals []string
+	line     func() *regexp.Regexp
+}
+
+const objectKinds = `(?:Node|Pod|Event|ClusterOperator|MachineConfigPool)(?:List)?`
+
+// kubectl indents the items of a list by 12 at most, and journalctl a message's
+// further lines by more.
+var shapes = []shape{
+	{Objects, "is part of a cluster object or a manifest", []string{"kind"},
+		lazyre.New(`^[ >-]{0,12}"?kind"? ?: ?"?` + objectKinds + `"?,?\s*$|^\[?\{.*"kind": ?"` + objectKinds + `"`)},
+	{Statuses, "is part of a cluster object", []string{"lastTransitionTime", "involvedObject"},
+		lazyre.New(`^[ -]*"?(?:lastTransitionTime|involvedObject)"?:`)},
+	{Tables, "is kubectl's text about a node in trouble", []string{"NotReady", "Pressure  ", " Ready  "},
+		lazyre.New(`^[a-z0-9][\w.-]* {2,}NotReady\b|^ {1,12}(?:(?:Disk|PID|Memory)Pressure +True|Ready +(?:False|Unknown)) +\w{3}, `)},
+	{Tables, "is kubectl's text about a pod in a crash loop", []string{"CrashLoopBackOff"},
+		lazyre.New(`^(?:[a-z0-9][\w./-]* +){1,2}\d+/\d+ +(?:Init:)?CrashLoopBackOff |^ {1,12}Reason: +CrashLoopBackOff`)},
+	{Tables, "is kubectl's text about an operator in trouble", []string{"False  ", "True  "},
+		lazyre.New(`^[a-z][\w./-]* +\d+\.\d\S* +(?:False +(?:True|False) +(?:True|False)|True +(?:True|False) +True) `)},
+	{Processes, "is part of a list of processes", []string{"<defunct>", "--exec-process-spec"},
+		lazyre.New(`^ *(?:[a-z_][\w+-]* +)?\d+ +\S+ .*(?:\[(?:conmon|(?:docker-)?runc|crun)\S* <defunct>|\bconmon .* (?:-T|--timeout)[ =].*--exec-process-spec)`)},
+	{Reports, "is a finding in a report of nodediag", []string{`"problem"`},
+		lazyre.New(`^ {0,12}"problem": "[A-Z]\w+",|^\{"version":\d.*"problem":"[A-Z]`)},
+}
+
+// addShapes searches whole lines, which the given number of lines precede.
+func (l *leftovers) addShapes(wanted Content, text []byte, before int) {
+	for _, s := range shapes {
+		if s.content&wanted == 0 {
+			continue
+		}
+		for _, literal := range s.literals {
+			needle := []byte(literal)
+			for line, start := range linesWith(text, func(rest []byte) int { return bytes.Index(rest, needle) }) {
+				if s.line().Match(line) && (line[0] != '{' || formOf(line) == logline.Bare) {
+					l.add(Leftover{Line: before + bytes.Count(text[:start], []byte("\n")) + 1, What: s.what})
+					break
+				}
+			}
+		}
+	}
+}
+
+// linesWith gives each line in which index finds something, and where the line starts.
+func linesWith(text []byte, index func([]byte) int) iter.Seq2[[]byte, int] {
+	return func(yield func([]byte, int) bool) {
+		for from := 0; from < len(text); {
+			at := index(text[from:])
+			if at < 0 {
+				return
+			}
+			start := from + bytes.LastIndexByte(text[from:from+at], '\n') + 1
+			line, _, _ := bytes.Cut(text[start:], []byte("\n"))
+			if !yield(line, start) {
+				return
+			}
+			from = start + len(line) + 1
+		}
+	}
+}

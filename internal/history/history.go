@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -24,7 +23,8 @@ import (
 )
 
 const (
-	fileName = "history.json"
+	fileName    = "history.json"
+	asideSuffix = ".unreadable"
 	// version is the format's, the engine's stored form included.
 	version = 1
 	// maxBytes is above what the engine's own limits can produce in practice.
@@ -61,6 +61,8 @@ type Store struct {
 	writing sync.Mutex
 	// unread means that the file has to be set aside before it is replaced.
 	unread bool
+	// loadErr is why Load did not read the file.
+	loadErr error
 }
 
 // NewStore returns the store in dir, which the first Save creates.
@@ -68,8 +70,6 @@ func NewStore(dir string) *Store { return &Store{path: filepath.Join(dir, fileNa
 
 // Path is the file's path.
 func (s *Store) Path() string { return s.path }
-
-func (s *Store) asidePath() string { return s.path + ".unreadable" }
 
 // Load passes the saved state, if there is any, to restore. A file that it or
 // restore cannot read, or that does not come in time, is set aside rather than
@@ -88,23 +88,41 @@ func (s *Store) Load(restore func(State) error) error {
 	if err == nil {
 		return nil
 	}
-	s.unread = true
+	s.unread, s.loadErr = true, err
 	// A disk that does not answer a read would not answer this either.
-	if errors.Is(err, blocking.ErrNoAnswer) || s.setAside() != nil {
-		return fmt.Errorf("the history was not read, and will be kept as %s before any is saved: %w", s.asidePath(), err)
+	if !errors.Is(err, blocking.ErrNoAnswer) {
+		if aside, _ := s.setAside(); aside != "" { // Save tries again, and reports the error.
+			return fmt.Errorf("the history was not read, and is kept as %s: %w", aside, err)
+		}
 	}
-	return fmt.Errorf("the history was not read, and is kept as %s: %w", s.asidePath(), err)
+	return fmt.Errorf("the history was not read, and will be set aside before any is saved: %w", err)
 }
 
-func (s *Store) setAside() error {
+// setAside moves an unread file out of the way, and returns its new path.
+func (s *Store) setAside() (string, error) {
 	if !s.unread {
-		return nil
+		return "", nil
 	}
-	if err := os.Rename(s.path, s.asidePath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	aside, err := atomicfile.SetAside(s.path, asideSuffix, time.Now())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
 	}
 	s.unread = false
-	return nil
+	return aside, nil
+}
+
+// Loss returns an error for a day after a history was set aside, by this process
+// or an earlier one, unless that file has since been taken away.
+func (s *Store) Loss() error {
+	aside := atomicfile.RecentlySetAside(s.path, asideSuffix, time.Now())
+	if aside == "" {
+		return nil
+	}
+	reason := ""
+	if s.loadErr != nil {
+		reason = " (" + s.loadErr.Error() + ")"
+	}
+	return fmt.Errorf("earlier findings may be missing, as the history was not read%s. It is kept as %s; this ends after a day, or when that file is moved elsewhere", reason, aside)
 }
 
 func decode(content []byte) (State, error) {
@@ -138,7 +156,7 @@ func (s *Store) Save(state State) error {
 	if len(content) > maxBytes {
 		return fmt.Errorf("the history would take %d bytes, and the limit is %d", len(content), maxBytes)
 	}
-	if err := s.setAside(); err != nil {
+	if _, err := s.setAside(); err != nil {
 		return err
 	}
 	return atomicfile.Write(s.path, content)

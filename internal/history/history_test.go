@@ -102,3 +102,22 @@ func TestAFileThatCameTooLateIsNotOverwritten(t *testing.T) {
 		t.Error("it was not kept")
 	}
 }
+
+func TestAFileThatIsSetAsideReplacesNoEarlierOne(t *testing.T) {
+	dir := t.TempDir()
+	suffixes := []string{".unreadable", ".unreadable.2", ".unreadable.3"}
+	for _, suffix := range suffixes {
+		store := NewStore(dir)
+		if err := os.WriteFile(store.Path(), []byte(suffix), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := store.Load(nil); err == nil || !strings.Contains(err.Error(), fileName+suffix+":") {
+			t.Errorf("the error is %v, want it to name %s", err, suffix)
+		}
+	}
+	for _, suffix := range suffixes {
+		if kept, err := os.ReadFile(filepath.Join(dir, fileName+suffix)); string(kept) != suffix {
+			t.Errorf("%s holds %q, %v", suffix, kept, err)
+		}
+	}
+}

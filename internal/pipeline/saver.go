@@ -83,11 +83,12 @@ func (p *Pipeline) saveAtExit() {
 type saver struct{ *Pipeline }
 
 func (s saver) Run(ctx context.Context, sink observe.Sink) error {
-	detail := "kept in " + s.config.Store.Path()
-	if s.loadError != nil {
-		detail += "; " + s.loadError.Error()
+	// What an unread history held may still be wrong, so its loss is not OK.
+	loss := s.loadError
+	if loss == nil {
+		loss = s.config.Store.Loss()
 	}
-	sink.Status(report.OK, detail)
+	s.reportHealth(sink, nil, loss)
 	select {
 	case <-s.settled: // until then the positions are ahead of the engine
 	case <-ctx.Done():
@@ -103,13 +104,23 @@ func (s saver) Run(ctx context.Context, sink observe.Sink) error {
 		if savedAt.IsZero() || err != nil || now.revision != saved.revision || now != saved && time.Since(savedAt) >= progressPeriod {
 			saved, savedAt, err = now, time.Now(), s.save()
 		}
-		if err != nil {
-			sink.Status(report.Failing, "findings will not survive a restart: "+err.Error())
-		} else {
-			sink.Status(report.OK, detail)
+		if loss != nil && err == nil {
+			loss = s.config.Store.Loss()
 		}
+		s.reportHealth(sink, err, loss)
 		if !beat.Sleep(ctx, beat.Next(savePeriod)) {
 			return nil
 		}
+	}
+}
+
+func (s saver) reportHealth(sink observe.Sink, saveErr, loss error) {
+	switch {
+	case saveErr != nil:
+		sink.Status(report.Failing, "findings will not survive a restart: "+saveErr.Error())
+	case loss != nil:
+		sink.Status(report.Failing, loss.Error())
+	default:
+		sink.Status(report.OK, "kept in "+s.config.Store.Path())
 	}
 }

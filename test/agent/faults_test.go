@@ -35,7 +35,7 @@ func TestACorruptHistoryIsSetAsideAndTheAgentCarriesOn(t *testing.T) {
 	}))
 	a = n.start()
 	a.await(catalog.StaticPodStrayFile)
-	a.awaitSource("history", report.OK, "history.json.unreadable")
+	a.awaitSource("history", report.Failing, "history.json.unreadable")
 }
 
 func TestAFullOrReadOnlyStateDiskCostsOnlyTheHistory(t *testing.T) {

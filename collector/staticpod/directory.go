@@ -1,12 +1,14 @@
 package staticpod
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/hostfs"
@@ -37,19 +39,22 @@ type directory struct {
 	pending  map[string]*pending
 	// hasSettled is false until the first scan has been believed.
 	hasSettled bool
-	// unlisted counts the entries past maxFiles, and text the bytes held.
+	// unlisted counts the entries past maxFiles.
 	unlisted int
-	text     int64
+	// known names the files that the history has pods for. They come first where a limit is reached.
+	known map[string]bool
 	// sameDevice compares the file systems of two real paths.
 	sameDevice func(a, b string) bool
 }
 
 type file struct {
-	stat     stat
-	document *manifest.Document
+	stat stat
+	content
 	// since is when it got its present content.
 	since time.Time
 }
+
+func (f *file) isUnexamined() bool { return f != nil && f.document != nil && f.document.Unexamined }
 
 // pending is an entry that differs from its settled state.
 type pending struct {
@@ -57,6 +62,8 @@ type pending struct {
 	first, due time.Time
 	// blinked says that the entry was seen missing on the way.
 	blinked bool
+	// isRetry says that it is unchanged, but that there is now room to read it.
+	isRetry bool
 }
 
 // changes is one step from a settled view to the next.
@@ -120,7 +127,7 @@ func (d *directory) note(name string, found stat, now time.Time) {
 	}
 	p := d.pending[name]
 	switch {
-	case found.equal(believed):
+	case found.equal(believed) && (p == nil || !p.isRetry):
 		delete(d.pending, name)
 		return
 	case p == nil:
@@ -171,14 +178,8 @@ func (d *directory) wait(now time.Time, interval time.Duration) time.Duration {
 
 // settle believes the entries that are due: all of them or, after an error, none.
 func (d *directory) settle(now time.Time) (*changes, error) {
-	d.text = 0
-	for name, settled := range d.settled {
-		if settled.document != nil && d.pending[name] == nil {
-			d.text += int64(len(settled.document.Text))
-		}
-	}
-	step := &changes{at: now}
-	for _, name := range slices.Sorted(maps.Keys(d.pending)) {
+	step, b, loaded := &changes{at: now}, d.budget(), map[string]content{}
+	for _, name := range d.readingOrder(slices.Collect(maps.Keys(d.pending))) {
 		p := d.pending[name]
 		if now.Before(p.due) && now.Before(p.first.Add(longestSettle)) {
 			continue
@@ -186,26 +187,40 @@ func (d *directory) settle(now time.Time) (*changes, error) {
 		c := change{name: name, blinked: p.blinked}
 		if p.stat.exists() {
 			var err error
-			if c.after, err = d.load(name, p.stat); errors.Is(err, fs.ErrNotExist) || errors.Is(err, hostfs.ErrNotRegular) {
+			if loaded[name], err = d.load(name, p.stat, b); errors.Is(err, fs.ErrNotExist) || errors.Is(err, hostfs.ErrNotRegular) {
 				return nil, nil // it has just changed again, which the next scan shows
 			} else if err != nil {
 				return nil, err
 			}
+			c.after = loaded[name].document
 		}
 		step.at, step.files = moment.Earlier(step.at, p.first), append(step.files, c)
 	}
+	slices.SortFunc(step.files, func(a, b change) int { return strings.Compare(a.name, b.name) })
 	for i := range step.files {
 		c := &step.files[i]
-		d.apply(c, now)
+		d.apply(c, loaded[c.name], now)
 		if c.after != nil && c.after.Unexamined {
 			step.oversize++
 		}
 	}
 	d.hasSettled = true
+	d.retryDeferred(now)
 	return step, nil
 }
 
-func (d *directory) apply(c *change, now time.Time) {
+// retryDeferred has the next scan read the files for which there is room again.
+func (d *directory) retryDeferred(now time.Time) {
+	b := d.budget()
+	for name, f := range d.settled {
+		if f.isDeferred && d.pending[name] == nil && b.fits(f.cost) {
+			b.used += f.cost
+			d.pending[name] = &pending{stat: f.stat, first: now, due: now, isRetry: true}
+		}
+	}
+}
+
+func (d *directory) apply(c *change, loaded content, now time.Time) {
 	found, before := d.pending[c.name].stat, d.settled[c.name]
 	delete(d.pending, c.name)
 	delete(d.settled, c.name)
@@ -215,7 +230,7 @@ func (d *directory) apply(c *change, now time.Time) {
 	if !found.exists() {
 		return
 	}
-	after := &file{stat: found, document: c.after, since: moment.Earlier(changeTime(found.info), now)}
+	after := &file{stat: found, content: loaded, since: moment.Earlier(changeTime(found.info), now)}
 	if c.before != nil && c.after != nil && c.before.Text == c.after.Text && c.before.Rejection == c.after.Rejection {
 		after.since = before.since // only touched
 	}
@@ -245,9 +260,9 @@ func (d *directory) unseen() string {
 	}
 	first, reason := "", ""
 	for name, f := range d.settled {
-		if f.document != nil && f.document.Unexamined && (first == "" || name < first) {
-			if first, reason = name, f.stat.broken; reason == "" {
-				reason = "it is too large"
+		if f.isUnexamined() && (first == "" || name < first) {
+			if first, reason = name, cmp.Or(f.stat.broken, "it is too large"); f.isDeferred {
+				reason = fmt.Sprintf("the files together are beyond the limit of %d MiB", maxMemory>>20)
 			}
 		}
 	}

@@ -70,6 +70,7 @@ func (f *finder) choose(candidates []string) string {
 }
 
 func (f *finder) readKubeletConfig() string {
-	settings, _ := kubeletconf.Read(f.root, nil) // What cannot be read leaves the usual directory.
-	return path.Clean(cmp.Or(settings.StaticPodPath, usualDirectory))
+	// A configuration that has gone or cannot be read does not move the running kubelet.
+	settings, _ := kubeletconf.Read(f.root, nil)
+	return path.Clean(cmp.Or(settings.StaticPodPath, f.configured, usualDirectory))
 }

@@ -51,8 +51,9 @@ type record struct {
 	RemovedAt time.Time `json:"removed_at,omitzero"`
 	Rollout   rollout   `json:"rollout"`
 
-	// wellSince is when the current version began to run with no finding.
-	wellSince time.Time
+	trial trial
+	// isUnfit says that the current version's file has a fault of its own.
+	isUnfit bool
 }
 
 // version is one definition that the kubelet was given.
@@ -62,10 +63,18 @@ type version struct {
 	Fingerprint string    `json:"fingerprint"`
 	// Text is empty if it had to make room.
 	Text string `json:"text,omitempty"`
+	// Digest is that of the text, and names its copy.
+	Digest string `json:"digest,omitempty"`
+	// Failed marks a version that is faulty, or was seen not to start or stay up.
+	Failed bool `json:"failed,omitempty"`
+	// Proven marks a good version whose containers were seen to stay up. The first
+	// release asked only that there was no finding.
+	Proven bool `json:"proven,omitempty"`
 }
 
 // identity changes when the kubelet replaces the pod, whose UID covers the path too.
-func (v *version) identity() string { return v.Fingerprint + " " + v.Path }
+// It is valid UTF-8, so that it is the same after being stored.
+func (v *version) identity() string { return v.Fingerprint + " " + string([]rune(v.Path)) }
 
 func (r *record) current() *version { return &r.Versions[len(r.Versions)-1] }
 
@@ -77,7 +86,7 @@ func (r *record) component() catalog.Component {
 	return cmp.Or(r.Component, manifest.ComponentOf(r.pod()))
 }
 
-// best is the version to go back to.
+// best is the version to compare a broken file with.
 func (r *record) best() *version { return cmp.Or(r.Good, r.current()) }
 
 // edit shows the way to the current version from the last that ran well, or else
@@ -116,7 +125,7 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 			at = moment.Earlier(h.editTime(files, f), at)
 		}
 		running[key] = true
-		event, changed := h.record(f.document, pods[i].Path, at, isFirst && !h.restored)
+		event, changed := h.record(f, pods[i].Path, at, isFirst && !h.restored)
 		name, isDisturbed := disturbed[key]
 		switch {
 		case changed:
@@ -131,10 +140,10 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 	for _, key := range h.keys() {
 		r := h.Pods[key]
 		f := files.at(r.current().Path)
-		if running[key] || !r.RemovedAt.IsZero() || f != nil && f.document != nil && f.document.Unexamined {
+		if running[key] || !r.RemovedAt.IsZero() || f.isUnexamined() {
 			continue
 		}
-		r.RemovedAt, r.wellSince, h.dirty = step.at, time.Time{}, true
+		r.RemovedAt, r.trial, h.dirty = step.at, trial{}, true
 		if isFirst && files.exists {
 			r.RemovedAt = moment.Earlier(files.modified, step.at)
 		}
@@ -157,10 +166,11 @@ func (h *history) editTime(files *directory, f *file) time.Time {
 	return files.modified
 }
 
-// record notes that the kubelet runs document, and reports whether that is news.
+// record notes that the kubelet runs the file, and reports whether that is news.
 // A baseline is what was there before the agent ever looked.
-func (h *history) record(document *manifest.Document, hostPath string, at time.Time, isBaseline bool) (observe.Event, bool) {
-	next := version{Time: at, Path: hostPath, Fingerprint: document.Fingerprint, Text: document.Text}
+func (h *history) record(f *file, hostPath string, at time.Time, isBaseline bool) (observe.Event, bool) {
+	document := f.document
+	next := version{Time: at, Path: hostPath, Fingerprint: document.Fingerprint, Text: document.Text, Digest: f.digest}
 	r := h.Pods[document.Key()]
 	if r == nil {
 		r = &record{Namespace: document.Namespace, Name: document.Name, Component: document.Component(), Versions: []version{next}}
@@ -173,15 +183,15 @@ func (h *history) record(document *manifest.Document, hostPath string, at time.T
 	r.Component = document.Component()
 	previous, wasRemoved := *r.current(), !r.RemovedAt.IsZero()
 	if previous.identity() == next.identity() && !wasRemoved {
-		h.dirty = h.dirty || previous.Text != next.Text
-		r.current().Text = next.Text
+		h.dirty = h.dirty || previous.Digest != next.Digest || previous.Path != next.Path
+		r.current().Path, r.current().Text, r.current().Digest = next.Path, next.Text, next.Digest
 		return observe.Event{}, false
 	}
 	if previous.identity() == next.identity() {
 		r.Versions = r.Versions[:len(r.Versions)-1]
 	}
 	r.Versions = append(r.Versions[max(len(r.Versions)+1-maxVersions, 0):], next)
-	r.RemovedAt, r.wellSince, r.Rollout.Stale, h.dirty = time.Time{}, time.Time{}, false, true
+	r.RemovedAt, r.trial, r.Rollout.Stale, h.dirty = time.Time{}, trial{}, false, true
 
 	event := r.event(report.ManifestChanged, at, hostPath)
 	if wasRemoved {
@@ -221,9 +231,15 @@ func (h *history) annotate(dir string, files []manifest.File) {
 // first, and the control plane's texts last.
 func (h *history) trim() {
 	keys := h.keys()
-	for _, key := range keys {
-		if r := h.Pods[key]; len(h.Pods) > maxFiles && !r.RemovedAt.IsZero() && !r.component().IsControlPlane() {
-			delete(h.Pods, key)
+	for _, spareControlPlane := range []bool{true, false} {
+		for _, key := range keys {
+			r := h.Pods[key]
+			if r == nil || r.RemovedAt.IsZero() || manifest.ComponentOf(r.pod()).IsControlPlane() {
+				continue
+			}
+			if len(h.Pods) > maxFiles && (!spareControlPlane || !r.component().IsControlPlane()) {
+				delete(h.Pods, key)
+			}
 		}
 	}
 	var vital, useful, old []*version
@@ -258,6 +274,16 @@ func (h *history) keepRemovals(other *history) {
 	}
 }
 
+// fileNames returns the names of the pods' files.
+func (h *history) fileNames() map[string]bool {
+	names := make(map[string]bool, len(h.Pods))
+	for _, r := range h.Pods {
+		names[path.Base(r.current().Path)] = true
+	}
+	return names
+}
+
+// forget drops a pod's record. Its copies stay.
 func (h *history) forget(key string) {
 	delete(h.Pods, key)
 	h.dirty = true

@@ -32,8 +32,8 @@ func TestAMissingManifestStaysMissingUntilAcknowledged(t *testing.T) {
 	n.pass(3 * time.Second)
 	n.wantSymptoms(missingAPIServer)
 	n.wantEvents("removed kube-apiserver.yaml")
-	if from := n.advisedCommand("may have been moved")[1]; from != "/etc/kubernetes/kube-apiserver.yaml" {
-		t.Errorf("it is said to be at %s", from)
+	if advice := n.symptoms()[0].Advice[1]; !strings.Contains(advice, "moved to /etc/kubernetes/kube-apiserver.yaml") {
+		t.Errorf("the advice is %q", advice)
 	}
 	n.wantSavedCopy("last version that was seen", podText("kube-apiserver", "--a=1"))
 
@@ -45,7 +45,8 @@ func TestAMissingManifestStaysMissingUntilAcknowledged(t *testing.T) {
 		t.Errorf("missing since %v, want %v", since, removedAt)
 	}
 
-	n.write(n.advisedCommand("was meant")[1], "")
+	n.must(n.follow(n.advisedCommand("was meant")))
+	n.must(os.Chtimes(n.path(".kube-apiserver.yaml.removed"), n.now, n.now))
 	n.pass(time.Second)
 	n.wantSymptoms()
 	n.start()
@@ -66,11 +67,19 @@ func TestADeletedDirectoryIsMissingButAResetNodeIsNot(t *testing.T) {
 	n.remove(usualDirectory)
 	n.pass(7 * time.Second)
 	n.wantSymptoms("Missing critical etcd.yaml", missingAPIServer)
-	n.wantStatus(report.OK, "there is no")
-	n.remove(membershipFiles[0])
-	n.pass(reviewInterval + watchedInterval)
+	n.wantStatus(report.Failing, "though the node had static pods")
+	n.remove("/etc/kubernetes")
+	n.pass(time.Minute)
+	n.wantSymptoms("Missing critical etcd.yaml", missingAPIServer)
+	n.write(clusterFiles[0], "")
+	n.must(os.Mkdir(n.path(usualDirectory), 0o700))
+	n.pass(time.Minute)
+	n.wantSymptoms("Missing critical etcd.yaml", missingAPIServer)
+	n.remove(clusterFiles[0])
+	n.pass(time.Minute)
 	n.wantSymptoms()
-	n.wantStatus(report.Absent, "there is no")
+	n.wantStatus(report.OK, "0 pods")
+	n.wantKept(podText("etcd", "--a=1"))
 }
 
 func TestOtherRemovalsAreBriefOrQuiet(t *testing.T) {
@@ -142,6 +151,7 @@ func TestTheEditIsShownFromTheLastVersionThatRanWell(t *testing.T) {
 	n.start()
 	n.write("etcd.yaml", podText("etcd", "--typo=2"))
 	n.startPod("etcd", "1")
+	n.startContainer("etcd", "1", "main", 2)
 	n.pass(2 * goodAfter)
 	n.write("etcd.yaml", podText("etcd", "--a", "=3"))
 	n.pass(time.Second)
@@ -188,13 +198,16 @@ func TestUnseenLogsNeitherOpenStaleNorEndIt(t *testing.T) {
 	n.write("etcd.yaml", podText("etcd", "--a=2"))
 	n.pass(2 * staleAfter)
 	n.wantAlwaysQuiet()
-	n.wantStatus(report.OK, "cannot see in /var/log/pods")
+	n.wantStatus(report.Failing, "cannot see in /var/log/pods")
 	mend()
 	n.pass(reviewInterval + watchedInterval)
 	n.wantSymptoms("Stale warning etcd.yaml")
 	n.wantSavedCopy("ran well", podText("etcd", "--a=1"))
 	defer n.jam(&n.source.logDisk)()
 	n.pass(time.Minute)
+	n.wantSymptoms("Stale warning etcd.yaml")
+	n.remove("/var/log/pods")
+	n.start()
 	n.wantSymptoms("Stale warning etcd.yaml")
 }
 
@@ -204,6 +217,7 @@ func TestAHistoryThatComesLateIsJoinedWithWhatWasSeenMeanwhile(t *testing.T) {
 	n.write("kube-scheduler.yaml", podText("kube-scheduler"))
 	n.stop()
 	n.source = newSource(n.config)
+	n.sink.Commit("")
 	n.source.start(n.sink, n.now)
 	mend := n.jam(&n.source.store.disk)
 	n.pass(time.Minute)
@@ -263,7 +277,8 @@ func TestOpensTheVersion1History(t *testing.T) {
 	n.start()
 	n.pass(reviewInterval + watchedInterval)
 	n.wantSymptoms(missingAPIServer)
-	n.wantSavedCopy("ran well", "the good version\n")
+	n.wantSavedCopy("last version that was seen", "the latest version\n")
+	n.wantSavedCopy("not known to have run well", "the good version\n")
 	if since := n.symptoms()[0].Since; !since.Equal(time.Date(2020, 3, 1, 10, 29, 51, 0, time.UTC)) {
 		t.Errorf("missing since %v", since)
 	}
@@ -278,7 +293,7 @@ func TestAnUnusableHistoryIsKeptAndReported(t *testing.T) {
 		n := controlPlane(t)
 		n.must(os.WriteFile(n.historyPath(), []byte(content), 0o600))
 		n.start()
-		n.wantStatus(report.OK, want.detail)
+		n.wantStatus(report.Failing, want.detail)
 		n.wantEvents()
 		if kept, err := os.ReadFile(n.historyPath() + want.suffix); string(kept) != content {
 			t.Errorf("what is left of %s is %q, %v", content, kept, err)
@@ -328,8 +343,11 @@ func FuzzDecodeHistory(f *testing.F) {
 		}
 		h.trim()
 		for _, r := range h.Pods {
-			if r.edit(); strings.Contains(copyName(r), "/") {
-				t.Errorf("the copy %q would leave the state directory", copyName(r))
+			r.edit()
+		}
+		for name := range wantedCopies(h, &directory{}) {
+			if strings.Contains(name, "/") {
+				t.Errorf("the copy %q would leave the state directory", name)
 			}
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
@@ -22,11 +23,18 @@ const (
 	// noteFor is how long the removal of any other pod is mentioned. People and
 	// installers remove those on purpose.
 	noteFor = 10 * time.Minute
+	// markerLead is how long before a removal its marker may be made.
+	markerLead = 10 * time.Minute
+	// handoverWindow is how long a pod may run beside the one that it replaces.
+	handoverWindow = time.Minute
 )
 
 // membershipFiles are the kubelet's credentials or configuration. Resetting a
-// node deletes them with the manifests, where an accident does not.
+// node deletes them with the manifests.
 var membershipFiles = []string{"/etc/kubernetes/kubelet.conf", "/var/lib/rancher/rke2/agent/kubelet.kubeconfig"}
+
+// clusterFiles are deleted by a reset as well, so one that is left shows an accident.
+var clusterFiles = []string{"/etc/kubernetes/pki/ca.crt", "/var/lib/kubelet/config.yaml"}
 
 // hasFreshRemoval reports whether a pod was, at the given time, gone but not yet missing.
 func (h *history) hasFreshRemoval(at time.Time) bool {
@@ -51,8 +59,10 @@ func (s *source) missingPods(now time.Time) (symptoms []observe.Symptom) {
 		switch f := s.files.at(r.current().Path); {
 		case f != nil && f.document != nil && !f.document.IsPod():
 			// The file is there but broken, which has a finding of its own.
-		case wasReset, s.isAcknowledged(r), s.isReplaced(r), !isControlPlane && gone >= noteFor:
-			s.history.forget(key)
+		case wasReset, s.isAcknowledged(r), s.isReplaced(r), !isControlPlane && gone >= noteFor && s.files.exists:
+			if s.store.copyErr == nil { // Otherwise the record may hold the only text.
+				s.history.forget(key)
+			}
 		case gone < missingAfter:
 		case isControlPlane, r.Rollout.UID != "" && !strings.HasSuffix(r.Name, "-startup-monitor"):
 			symptoms = append(symptoms, s.missingSymptom(r))
@@ -67,11 +77,12 @@ func (s *source) exists(hostPath string) bool {
 }
 
 // wasReset reports whether the node has left its cluster, as by kubeadm reset.
+// That empties the directory but leaves it in place.
 func (s *source) wasReset() bool {
 	h := s.history
 	if len(s.verdict.Pods) == 0 {
 		_, err := s.config.Root.Stat(h.Membership)
-		return h.Membership != "" && errors.Is(err, fs.ErrNotExist)
+		return h.Membership != "" && errors.Is(err, fs.ErrNotExist) && s.files.exists && !slices.ContainsFunc(clusterFiles, s.exists)
 	}
 	if h.Membership == "" {
 		if i := slices.IndexFunc(membershipFiles, s.exists); i >= 0 {
@@ -88,19 +99,30 @@ func markerPath(manifestPath string) string {
 
 // isAcknowledged ignores a marker that is left over from an earlier removal.
 func (s *source) isAcknowledged(r *record) bool {
-	marker := s.files.at(markerPath(r.current().Path))
-	return marker != nil && marker.stat.info.ModTime().After(r.current().Time)
+	marker, err := s.config.Root.Stat(markerPath(r.current().Path))
+	return err == nil && marker.ModTime().After(r.current().Time) && marker.ModTime().After(r.RemovedAt.Add(-markerLead))
 }
 
 // isReplaced reports whether another pod has taken over the file or the job, as
-// etcd did from etcd-member.
+// etcd did from etcd-member. One that merely runs the same program, as etcd-events
+// does, has not.
 func (s *source) isReplaced(r *record) bool {
 	component := r.component()
 	return slices.ContainsFunc(s.verdict.Pods, func(pod observe.StaticPod) bool {
-		if component.IsControlPlane() {
-			return pod.Component == component
+		hasFile := pod.Path == r.current().Path
+		if !component.IsControlPlane() {
+			return hasFile
 		}
-		return pod.Path == r.current().Path
+		other := s.history.Pods[pod.Namespace+"/"+pod.Name]
+		if other == nil || pod.Component != component {
+			return false
+		}
+		began := other.Versions[0].Time
+		isNew := began.After(r.current().Time) && began.After(r.RemovedAt.Add(-handoverWindow))
+		if manifest.ComponentOf(r.pod()) == component && manifest.ComponentOf(other.pod()) == component {
+			return isNew || other.Name == string(component) && r.Name != other.Name
+		}
+		return hasFile && isNew && len(other.Versions) == 1 && !began.Before(r.RemovedAt)
 	})
 }
 
@@ -116,47 +138,19 @@ func (s *source) missingSymptom(r *record) observe.Symptom {
 		symptom.Summary = fmt.Sprintf("%s now defines pod %s, and no file defines %s", redact.FileName(path.Base(hostPath)), f.document.Key(), r.pod())
 	}
 	if !component.IsControlPlane() {
-		symptom.Advice = append([]string{"If the removal was meant, there is nothing to do: this note ends by itself."}, s.restoreAdvice(&symptom)...)
+		symptom.Advice = append([]string{"If the removal was meant, there is nothing to do: this note ends by itself."}, s.restoreAdvice(r)...)
 		return symptom
 	}
 	symptom.Severity = catalog.Critical
-	symptom.Advice = []string{"Put the manifest back, unless it was parked on purpose, as an etcd restore does."}
-	if parked := s.findParked(hostPath); parked != "" {
-		symptom.Advice = append(symptom.Advice, fmt.Sprintf("It may have been moved to %s. Check that file, then: `sudo cp %s %s`.",
-			redact.FileName(parked), redact.ShellWord(parked), redact.ShellWord(hostPath)))
+	symptom.Advice = append([]string{"Put the manifest back, unless it was parked on purpose, as an etcd restore does."}, s.restoreAdvice(r)...)
+	mark := "sudo touch " + redact.ShellWord(markerPath(hostPath))
+	if dir := path.Dir(hostPath); !s.exists(dir) {
+		symptom.Advice = slices.Insert(symptom.Advice, 1, fmt.Sprintf(
+			"%s has gone as a whole. Check first that the certificates and kubeconfigs that the pod mounts are there, as nodediag keeps no copy of those.", redact.FileName(dir)))
+		mark = "sudo mkdir -p -m 700 " + redact.ShellWord(dir) + " && " + mark
 	}
-	symptom.Advice = append(symptom.Advice, s.restoreAdvice(&symptom)...)
-	symptom.Advice = append(symptom.Advice, fmt.Sprintf("If the removal was meant, end this finding with a dotfile, which the kubelet ignores: `sudo touch %s`.",
-		redact.ShellWord(markerPath(hostPath))))
+	symptom.Advice = append(symptom.Advice, "If instead the removal was meant, end this finding with a dotfile, which the kubelet ignores: `"+mark+"`.")
 	return symptom
-}
-
-// findParked looks where people and OpenShift's scripts put a manifest to stop its pod.
-func (s *source) findParked(hostPath string) string {
-	dir, name := path.Split(hostPath)
-	for _, place := range []string{"." + name, "../" + name, "../manifests-stopped/" + name, "../disabled-manifests/" + name} {
-		if parked := path.Join(dir, place); s.exists(parked) {
-			return parked
-		}
-	}
-	return ""
-}
-
-// restoreAdvice points to the saved copy of the pod, where going back would help.
-func (s *source) restoreAdvice(symptom *observe.Symptom) []string {
-	r := s.history.Pods[podKey(symptom.Container)]
-	if r == nil || symptom.Subject != r.current().Path || symptom.Problem == catalog.StaticPodStrayFile {
-		return nil
-	}
-	saved, isSaved := s.store.copyPath(r)
-	if !isSaved || r.RemovedAt.IsZero() && r.best().Fingerprint == r.current().Fingerprint {
-		return nil
-	}
-	which := "The last version that was seen"
-	if r.Good != nil {
-		which = "The last version that ran well"
-	}
-	return []string{fmt.Sprintf("%s is saved. To go back to it: `sudo cp %s %s`.", which, redact.ShellWord(saved), redact.ShellWord(symptom.Subject))}
 }
 
 type kubeadmPod struct{ name, witness string }

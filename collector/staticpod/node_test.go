@@ -3,8 +3,10 @@ package staticpod
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +17,7 @@ import (
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/observe/observetest"
+	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -85,18 +88,38 @@ func (n *node) remove(name string) { n.must(os.RemoveAll(n.path(name))) }
 
 func (n *node) rename(from, to string) { n.must(os.Rename(n.path(from), n.path(to))) }
 
-// startPod makes the log directory that the kubelet makes for a new pod.
-func (n *node) startPod(name, uid string) {
-	dir := n.path(fmt.Sprintf("/var/log/pods/kube-system_%s-node-1_%032s", name, uid))
-	n.must(os.MkdirAll(dir+"/main", 0o755))
-	n.must(os.Chtimes(dir+"/main", n.now, n.now))
+func logDirectory(name, uid string) string {
+	return fmt.Sprintf("/var/log/pods/kube-system_%s-node-1_%032s", name, uid)
+}
+
+// startSandbox makes the log directory that the kubelet makes for a new pod.
+func (n *node) startSandbox(name, uid string) {
+	dir := n.path(logDirectory(name, uid))
+	n.must(os.MkdirAll(dir, 0o755))
 	n.must(os.Chtimes(dir, n.now, n.now))
+}
+
+// startContainer makes the log that the runtime opens at each start.
+func (n *node) startContainer(name, uid, container string, restarts int) {
+	dir := path.Join(logDirectory(name, uid), container)
+	n.write(fmt.Sprintf("%s/%d.log", dir, restarts), "")
+	n.must(os.Chtimes(n.path(dir), n.now, n.now))
+}
+
+func (n *node) startPod(name, uid string) {
+	n.startContainer(name, uid, "main", 0)
+	n.startSandbox(name, uid)
 }
 
 // start starts or restarts the agent, and waits for its first look.
 func (n *node) start() {
 	n.stop()
+	position := ""
+	if n.sink != nil && n.config.StateDir != "" {
+		position = n.sink.Position()
+	}
 	n.source, n.sink, n.eventsSeen = newSource(n.config), &observetest.Sink{}, 0
+	n.sink.Commit(position)
 	n.source.start(n.sink, n.now)
 	for wait := n.source.step(n.now); n.sink.LastStatus().State == ""; wait = n.source.step(n.now) {
 		n.now = n.now.Add(max(wait, shortestPause))
@@ -167,23 +190,49 @@ func (n *node) wantStatus(state report.SourceState, detail string) {
 	}
 }
 
-// advisedCommand returns the words of the command that the first symptom's advice
-// gives after lead, without its sudo.
-func (n *node) advisedCommand(lead string) []string {
+// advisedCommand returns the command that the first symptom's advice gives in the
+// step that holds lead, as a report shows it but without its sudo.
+func (n *node) advisedCommand(lead string) string {
 	n.t.Helper()
 	advice := n.symptoms()[0].Advice
 	for _, sentence := range advice {
 		if strings.Contains(sentence, lead) {
-			return strings.Fields(strings.Split(sentence, "`")[1])[1:]
+			return strings.ReplaceAll(strings.Split(redact.Text(sentence), "`")[1], "sudo ", "")
 		}
 	}
 	n.t.Fatalf("the advice %q lacks %q", advice, lead)
+	return ""
+}
+
+// follow runs a command of the advice on the node's tree.
+func (n *node) follow(command string) error {
+	n.must(os.MkdirAll(n.path("/root"), 0o700))
+	command = strings.NewReplacer("/etc/", n.root+"/etc/", "/root/", n.root+"/root/").Replace(command)
+	if output, err := exec.CommandContext(n.t.Context(), "bash", "-c", command).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", command, err, output)
+	}
 	return nil
 }
 
+// wantSavedCopy checks the first copy that the step with lead names.
 func (n *node) wantSavedCopy(lead, text string) {
 	n.t.Helper()
-	if content, err := os.ReadFile(n.advisedCommand(lead)[1]); string(content) != text {
+	saved := regexp.MustCompile(regexp.QuoteMeta(n.config.StateDir) + `\S*`).FindString(n.advisedCommand(lead))
+	if content, err := os.ReadFile(saved); string(content) != text {
 		n.t.Fatalf("the saved copy is %q, %v", content, err)
+	}
+}
+
+func (n *node) wantNoAdvice(text string) {
+	n.t.Helper()
+	if advice := strings.Join(n.symptoms()[0].Advice, "\n"); strings.Contains(advice, text) {
+		n.t.Fatalf("the advice holds %q:\n%s", text, advice)
+	}
+}
+
+func (n *node) wantFile(name, text string) {
+	n.t.Helper()
+	if content, err := os.ReadFile(n.path(name)); string(content) != text {
+		n.t.Fatalf("%s holds %q, %v", name, content, err)
 	}
 }

@@ -15,13 +15,8 @@ import (
 	"github.com/nodediag/nodediag/internal/manifest"
 )
 
-const (
-	// maxFiles and maxText bound the memory that a directory can take.
-	maxFiles = 2000
-	maxText  = 8 << 20
-	// sniffSize is how much is read of a file that is too large to decode.
-	sniffSize = 64 << 10
-)
+// maxFiles is how many entries of the directory are examined.
+const maxFiles = 2000
 
 // stat is what the listing says about one entry.
 type stat struct {
@@ -85,27 +80,31 @@ func (d *directory) names(resolved string) ([]string, error) {
 		return nil, fmt.Errorf("list %s: %w", d.path, errors.Unwrap(err))
 	}
 	defer dir.Close()
-	names, err := dir.Readdirnames(-1)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s was deleted under its mount, which hides any new one: mount the parent directory", d.path)
-	} else if err != nil {
-		return nil, fmt.Errorf("list %s: %w", d.path, errors.Unwrap(err))
-	}
-	if len(names) > maxFiles {
-		// Known files stay, so that a flood cannot make a manifest seem gone.
-		slices.Sort(names)
-		room := maxFiles - len(d.settled)
-		listed := len(names)
-		names = slices.DeleteFunc(names, func(name string) bool {
-			if d.settled[name] != nil {
-				return false
+	// Known files are always listed, so that a flood cannot make a manifest seem gone.
+	var known, others []string
+	for total := 0; ; {
+		batch, err := dir.Readdirnames(maxFiles)
+		switch {
+		case errors.Is(err, io.EOF):
+			d.unlisted = total - len(known) - len(others)
+			return append(known, others...), nil
+		case errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("%s was deleted under its mount, which hides any new one: mount the parent directory", d.path)
+		case err != nil:
+			return nil, fmt.Errorf("list %s: %w", d.path, errors.Unwrap(err))
+		}
+		for _, name := range batch {
+			if d.settled[name] != nil || d.known[name] {
+				known = append(known, name)
+			} else {
+				others = append(others, name)
 			}
-			room--
-			return room < 0
-		})
-		d.unlisted = listed - len(names)
+		}
+		if total += len(batch); total > maxFiles {
+			slices.Sort(others)
+			others = others[:min(len(others), max(maxFiles-len(known), 0))]
+		}
 	}
-	return names, nil
 }
 
 func (d *directory) stat(resolved, name string) (stat, error) {
@@ -134,59 +133,29 @@ func (d *directory) stat(resolved, name string) (stat, error) {
 const outOfSight = "its target is missing, or not mounted for the agent"
 
 // explainDangling tells a link that is broken for the kubelet too from one that
-// only the agent cannot follow. In a container the root is a mere frame for the
-// host's directories, on another file system than they are, so a path that ends
-// in the frame says nothing about the host.
+// only the agent cannot follow.
 func (d *directory) explainDangling(resolved, name string) string {
-	const dangling = "it is a symbolic link to nothing"
-	reached, err := d.root.Resolve(path.Join(d.path, name))
+	if d.isUnmounted(path.Join(d.path, name), resolved) {
+		return outOfSight
+	}
+	return "it is a symbolic link to nothing"
+}
+
+// isUnmounted reports whether a missing path may exist on the host. In a container
+// the root is a mere frame for the host's directories, on another file system than
+// the real path mounted, so a path that ends in the frame says nothing about the host.
+func (d *directory) isUnmounted(hostPath, mounted string) bool {
+	reached, err := d.root.Resolve(hostPath)
 	if err != nil || d.root == "" || d.root == "/" {
-		return dangling
+		return false
 	}
 	for _, err = os.Stat(reached); err != nil && reached != filepath.Dir(reached); _, err = os.Stat(reached) {
 		reached = filepath.Dir(reached)
 	}
-	if d.sameDevice(reached, string(d.root)) && !d.sameDevice(reached, resolved) {
-		return outOfSight
-	}
-	return dangling
+	return d.sameDevice(reached, string(d.root)) && !d.sameDevice(reached, mounted)
 }
 
 func sameDevice(a, b string) bool {
 	var first, second syscall.Stat_t
 	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
-}
-
-// load decodes an entry. It returns nil for what the kubelet passes over.
-func (d *directory) load(name string, found stat) (*manifest.Document, error) {
-	switch {
-	case !manifest.IsRead(name) || found.info.IsDir():
-		return nil, nil
-	case found.broken == outOfSight:
-		return &manifest.Document{Unexamined: true}, nil
-	case found.broken != "":
-		return manifest.Unreadable(found.broken), nil
-	case !found.info.Mode().IsRegular():
-		return manifest.Unreadable("it is not a regular file"), nil
-	}
-	file, err := d.root.Open(path.Join(d.path, name))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	size, limit := found.info.Size(), int64(manifest.MaxSize)
-	fits := size <= limit && d.text+size <= maxText
-	if !fits {
-		limit = sniffSize
-	}
-	content, err := io.ReadAll(io.LimitReader(file, limit))
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", path.Join(d.path, name), errors.Unwrap(err))
-	}
-	if !fits {
-		return manifest.Oversize(content, size), nil
-	}
-	document := manifest.Decode(content)
-	d.text += int64(len(document.Text))
-	return document, nil
 }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/blocking"
@@ -22,8 +24,6 @@ const (
 	// staleAfter is counted on top of the pod's termination grace period, which
 	// is over three minutes for some of OpenShift's API servers.
 	staleAfter = 5 * time.Minute
-	// goodAfter is how long a version must run with no finding to count as good.
-	goodAfter = 2 * time.Minute
 	// noticeDelay is the most by which the kubelet can have seen an edit sooner.
 	noticeDelay = watchedInterval + time.Second
 )
@@ -48,41 +48,41 @@ type instance struct {
 // followRollouts notes which versions have started and which run well, and
 // reports those that should have started long ago.
 func (s *source) followRollouts(now time.Time) (symptoms []observe.Symptom) {
-	faulty := map[string]bool{}
+	faults := map[string][]*observe.Symptom{}
 	for i := range s.verdict.Symptoms {
-		faulty[podKey(s.verdict.Symptoms[i].Container)] = true
+		key := podKey(s.verdict.Symptoms[i].Container)
+		faults[key] = append(faults[key], &s.verdict.Symptoms[i])
 	}
-	var logs map[string][]instance
-	isListed, wasStale := false, s.stale
-	s.stale, s.unseenLogs = map[string]observe.Symptom{}, nil
+	list := sync.OnceValues(s.listInstances)
+	s.unseenLogs, s.isRolloutUnseen = nil, false
 	for i := range s.verdict.Pods {
 		pod := &s.verdict.Pods[i]
 		key := pod.Namespace + "/" + pod.Name
 		r, f := s.history.Pods[key], s.files.at(pod.Path)
-		if r == nil || f == nil {
+		if r == nil || f == nil || !f.document.IsPod() {
 			continue // the directory has moved, and the new one has yet to settle
 		}
-		if r.Rollout.Running != r.current().identity() || r.Rollout.UID == "" {
-			if !isListed {
-				logs, s.unseenLogs = s.listInstances()
-				isListed = true
-			}
-			if s.unseenLogs != nil && r.Rollout.Running != r.current().identity() {
-				// Unseen logs neither open a finding nor end one, and prove no version good.
-				if symptom, ok := wasStale[key]; ok && r.Rollout.Stale {
-					s.stale[key], symptoms = symptom, append(symptoms, symptom)
-				}
-				continue
-			}
-			if logs != nil && !s.hasStarted(r, f, logs[key]) {
-				if s.isStale(r, f.document, now) {
-					s.stale[key] = staleSymptom(r, logs[key])
-					symptoms = append(symptoms, s.stale[key])
-				}
-				continue
-			}
+		r.isUnfit = isUnfit(pod, faults[key])
+		s.history.setFailed(r, r.current().Failed)
+		isRunning := r.Rollout.Running == r.current().identity()
+		if isRunning && r.isProven() {
+			continue
 		}
-		s.noteHealth(r, pod, faulty[key], now)
+		logs, err := list()
+		isListed := slices.ContainsFunc(logs[key], func(found instance) bool { return found.uid == r.Rollout.UID })
+		switch {
+		case err != nil:
+			// Unseen logs neither open a finding nor end one, and prove no version good.
+			s.unseenLogs, s.isRolloutUnseen, r.trial.upSince = err, s.isRolloutUnseen || !isRunning, time.Time{}
+		case logs != nil && (!isRunning || !isListed) && !s.hasStarted(r, f, logs[key]):
+			s.noteStale(r, f.document, now)
+		}
+		if r.Rollout.Stale {
+			symptoms = append(symptoms, s.staleSymptom(r, logs, key))
+		}
+		if err == nil {
+			s.noteHealth(r, pod, logs[key], faults[key], now)
+		}
 	}
 	return symptoms
 }
@@ -170,17 +170,17 @@ func (s *source) hasStarted(r *record, f *file, instances []instance) bool {
 	return isKnown || newest != nil
 }
 
-func (s *source) isStale(r *record, document *manifest.Document, now time.Time) bool {
+func (s *source) noteStale(r *record, document *manifest.Document, now time.Time) {
 	// After a boot the edit may be old, but the kubelet has only just begun.
 	patience := staleAfter + document.GracePeriod
 	if !r.Rollout.Stale && now.Sub(r.current().Time) >= patience && now.Sub(s.startedAt) >= patience {
 		r.Rollout.Stale, s.history.dirty = true, true
 	}
-	return r.Rollout.Stale
 }
 
-func staleSymptom(r *record, instances []instance) observe.Symptom {
-	current := r.current()
+// staleSymptom takes nil for logs that cannot be seen.
+func (s *source) staleSymptom(r *record, logs map[string][]instance, key string) observe.Symptom {
+	current, instances := r.current(), logs[key]
 	name := redact.FileName(path.Base(current.Path))
 	symptom := observe.Symptom{
 		Problem: catalog.StaticPodStale, Subject: current.Path, Weight: observe.Proof, Severity: catalog.Warning,
@@ -188,29 +188,18 @@ func staleSymptom(r *record, instances []instance) observe.Symptom {
 		Summary: fmt.Sprintf("The edit of %s is not running: pod %s is still the one from before it", name, r.pod()),
 		Advice:  []string{"See what the kubelet says of the pod with `sudo journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`."},
 	}
-	if len(instances) == 0 {
+	switch {
+	case logs == nil:
+		symptom.Evidence = []report.Evidence{{Time: current.Time, Source: s.config.PodLogs, Text: "the pods' logs cannot be seen now, so nothing shows that it has started"}}
+	case len(instances) == 0:
 		symptom.Severity = manifest.Severity(symptom.Component)
 		symptom.Summary = fmt.Sprintf("The kubelet has not started pod %s from %s", r.pod(), name)
 		symptom.Evidence = []report.Evidence{{Time: current.Time, Source: current.Path, Text: "the pod has no log directory"}}
-	} else {
+	default:
 		symptom.Evidence = []report.Evidence{{Time: instances[0].active, Source: instances[0].path, Text: "no newer log directory has appeared for the pod"}}
 	}
 	if edit := r.edit(); edit != "" {
 		symptom.Evidence = append(symptom.Evidence, report.Evidence{Time: current.Time, Source: current.Path, Text: edit, Kind: report.Diff})
 	}
 	return symptom
-}
-
-// noteHealth makes the current version the good one once it has run well for a while.
-func (s *source) noteHealth(r *record, pod *observe.StaticPod, isFaulty bool, now time.Time) {
-	switch {
-	case r.Good != nil && r.Good.identity() == r.current().identity():
-	case isFaulty || s.config.RunsWell != nil && !s.config.RunsWell(*pod):
-		r.wellSince = time.Time{}
-	case r.wellSince.IsZero():
-		r.wellSince = now
-	case now.Sub(r.wellSince) >= goodAfter:
-		r.Good, s.history.dirty = new(*r.current()), true
-		s.history.trim()
-	}
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/beat"
@@ -17,7 +16,6 @@ import (
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/report"
 )
 
@@ -70,12 +68,14 @@ type source struct {
 	unwatched error
 	// unseenLogs is why the last review could not list the pod logs that it needed.
 	unseenLogs error
-	// stale holds the last review's StaticPodStale symptoms by NAMESPACE/NAME.
-	stale map[string]observe.Symptom
+	// isRolloutUnseen says that an edit is waiting for those logs to show it running.
+	isRolloutUnseen bool
+	// absence says why it is not normal that there is no directory.
+	absence string
 	// verdict is the judgement of the files as they last settled.
 	verdict *manifest.Result
-	// reported is the number of symptoms in the last snapshot.
-	reported int
+	// reported is the last snapshot's symptoms.
+	reported []observe.Symptom
 }
 
 func newSource(config Config) *source {
@@ -111,7 +111,7 @@ func (s *source) Run(ctx context.Context, sink observe.Sink) error {
 
 func (s *source) start(sink observe.Sink, now time.Time) {
 	s.sink, s.watcher, s.startedAt = sink, dirwatch.New(), now
-	s.store, s.history = newStore(s.config.StateDir), newHistory()
+	s.store, s.history = newStore(s.config.StateDir), resumeHistory(sink.Position())
 }
 
 // step looks once, and returns how long the next look can wait.
@@ -123,6 +123,7 @@ func (s *source) step(now time.Time) time.Duration {
 	}
 	if path := s.finder.find(now, s.files == nil || len(s.files.settled) == 0); s.files == nil || s.files.configured != path {
 		s.files = newDirectory(s.config.Root, path)
+		s.files.known = s.history.fileNames()
 	}
 	s.watch()
 	changes, err := s.files.scan(now)
@@ -136,7 +137,6 @@ func (s *source) step(now time.Time) time.Duration {
 	if s.verdict != nil {
 		if changes != nil || beat.IsDue(now.Sub(s.reviewedAt), reviewInterval) || s.history.hasFreshRemoval(s.reviewedAt) {
 			s.review(now)
-			s.store.save(s.history, now)
 		}
 		s.sink.Status(s.status())
 	}
@@ -164,6 +164,7 @@ func (s *source) judge(now time.Time, changes *changes) {
 	if isFirst {
 		s.expectKubeadmPods(now)
 	}
+	s.files.known = s.history.fileNames()
 	// Which pods run decides the history, and the history gives the files their edits.
 	s.history.annotate(s.files.path, files)
 	s.verdict = new(manifest.Examine(s.files.path, files))
@@ -184,36 +185,33 @@ func (s *source) judge(now time.Time, changes *changes) {
 func (s *source) review(now time.Time) {
 	s.reviewedAt = now
 	symptoms := slices.Concat(s.verdict.Symptoms, s.followRollouts(now))
+	// The copies come first, so that advice names only what has just been seen on disk.
+	s.store.saveCopies(wantedCopies(s.history, s.files), now)
 	for i := range symptoms {
-		symptoms[i].Advice = slices.Concat(symptoms[i].Advice, s.restoreAdvice(&symptoms[i]))
+		symptoms[i].Advice = slices.Concat(symptoms[i].Advice, s.revertAdvice(&symptoms[i]))
 	}
 	symptoms = append(symptoms, s.missingPods(now)...)
+	symptoms = append(symptoms, s.unverifiable(symptoms)...)
 	for i := range symptoms {
 		symptoms[i].Time = now
 	}
-	s.reported = len(symptoms)
+	s.reported, s.absence = symptoms, s.explainAbsence()
+	s.sink.Commit(s.history.checkpoint())
 	s.sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: now}, Scope: Name, Symptoms: symptoms})
+	s.store.save(s.history, now)
 }
 
-func (s *source) status() (report.SourceState, string) {
-	state, details := report.OK, []string{render.Count(len(s.verdict.Pods), "pod") + " in " + s.files.path}
-	if !s.files.exists {
-		details[0] = "there is no " + s.files.path
-		if s.reported == 0 {
-			state = report.Absent
+// unverifiable returns the earlier symptoms of files that can no longer be examined.
+// Nothing has shown them to be over. Their advice may be out of date, and is dropped.
+func (s *source) unverifiable(found []observe.Symptom) (kept []observe.Symptom) {
+	for i := range s.reported {
+		old := s.reported[i]
+		isSame := func(other observe.Symptom) bool { return other.Problem == old.Problem && other.Subject == old.Subject }
+		isUnseen := func(evidence report.Evidence) bool { return s.files.at(evidence.Source).isUnexamined() }
+		if slices.ContainsFunc(old.Evidence, isUnseen) && !slices.ContainsFunc(found, isSame) {
+			old.Advice = []string{"The file has since changed and is no longer examined, so check it by hand."}
+			kept = append(kept, old)
 		}
 	}
-	if unseen := s.files.unseen(); unseen != "" {
-		state, details = report.Failing, []string{unseen}
-	}
-	if s.unwatched != nil {
-		details = append(details, "polling: "+s.unwatched.Error())
-	}
-	if s.unseenLogs != nil {
-		details = append(details, "cannot see in "+s.config.PodLogs+" which versions have started: "+s.unseenLogs.Error())
-	}
-	if trouble := s.store.trouble(); trouble != "" {
-		details = append(details, trouble)
-	}
-	return state, strings.Join(details, "; ")
+	return kept
 }

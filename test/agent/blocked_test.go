@@ -78,7 +78,7 @@ func (n node) awaitStrayAlone(a agent) {
 	n.addStray()
 	a.await(catalog.StaticPodStrayFile)
 	for _, f := range a.report().Findings {
-		if f.Subject == "staticpod" || f.Problem == catalog.StaticPodStale || f.Problem == catalog.StaticPodMissing {
+		if f.Subject == "staticpod" && !strings.Contains(f.Summary, "earlier history") || f.Problem == catalog.StaticPodStale || f.Problem == catalog.StaticPodMissing {
 			n.t.Errorf("finding: %+v", f)
 		}
 	}
@@ -170,8 +170,8 @@ func TestAStateDirectoryThatHangsFromTheStartLosesNoManifestHistory(t *testing.T
 
 	mend := n.hang(n.StateDir())
 	a = n.start()
-	a.awaitSource("history", report.OK, noAnswer)
-	a.awaitSource("staticpod", report.OK, "earlier history could not be read")
+	a.awaitSource("history", report.Failing, noAnswer)
+	a.awaitSource("staticpod", report.Failing, "earlier history could not be read")
 	n.awaitStrayAlone(a)
 	mend()
 	if missing := a.await(catalog.StaticPodMissing); missing.Subject != etcdPath || !strings.Contains(n.manifestHistory(), "remembered") {

@@ -130,7 +130,7 @@ func (e *entry) discardAdvice() []string {
 
 // repairAdvice is for the file that a pod falls back on when its stray is gone.
 func (e *entry) repairAdvice() string {
-	return "Repair " + e.shown() + " first, since the pod cannot run properly from it: " + e.editCommand() + "."
+	return "Repair " + e.shown() + " first, since the pod cannot run properly from it. Saving it restarts the pod, at the cost that the next step gives: " + e.editCommand() + "."
 }
 
 func (e *entry) straySymptom() observe.Symptom {
@@ -214,7 +214,7 @@ func (e *entry) duplicateSymptom() observe.Symptom {
 	s.Evidence = slices.Insert(s.Evidence, 0, e.evidence("", 0, "runs; an edit to another of the files holds only until the kubelet's next scan"))
 	s.Advice = []string{
 		e.restartAdvice(),
-		"Compare the files and keep the current one. Move each other out of " + safetext.Line(path.Dir(e.path)) + " with `sudo mv --backup=numbered FILE /root/`. If they are meant to be different pods, give each its own metadata.name.",
+		"Compare the files and keep the current one. Move the others out of " + safetext.Line(path.Dir(e.path)) + " with `sudo mv --backup=numbered FILE /root/`. If they are meant to be different pods, give each its own metadata.name.",
 	}
 	return s
 }

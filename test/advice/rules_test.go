@@ -44,7 +44,11 @@ func (p procedure) faults() []string {
 	var earlier []call
 	hasEtcdctl := false
 	for _, step := range p.steps {
-		for _, text := range backquoted(step) {
+		spans := backquoted(step)
+		for i, text := range spans {
+			if slices.ContainsFunc(spans[:i], func(whole string) bool { return strings.Contains(whole, text) }) {
+				continue // It points at a part of a command that has been checked.
+			}
 			blame := func(fault string) { faults = append(faults, fmt.Sprintf("`%s` %s", text, fault)) }
 			var c command
 			if err := c.parse(text, false); err != nil {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/nodediag/nodediag/collector/journal"
@@ -12,11 +13,8 @@ import (
 	"github.com/nodediag/nodediag/internal/report"
 )
 
-// How far back a bundle goes.
-const (
-	bundleHistory = 7 * 24 * time.Hour
-	bundleLogs    = time.Hour
-)
+// bundleHistory is how far back a bundle's findings go.
+const bundleHistory = 7 * 24 * time.Hour
 
 // Bundle is Check, with the result written as a bundle.
 func Bundle(ctx context.Context, options NodeOptions, w io.Writer) error {
@@ -28,14 +26,17 @@ func (n *node) writeBundle(w io.Writer) error {
 	contents := bundle.Contents{
 		Build: n.Version, Report: n.pipeline.Report(), History: n.pipeline.History(bundleHistory),
 		Processes: n.views.processes.get(), Probes: n.views.latestProbes(), EtcdMembers: member.ExpectedMembers,
-		Root: n.root(), Inventory: n.views.inventory.get(), Gates: &n.bundleGates,
+		Root: n.root(), Inventory: n.views.inventory.get(), LogFiles: n.pipeline.Settings().LogFiles, Gates: &n.bundleGates,
 		Journal: func(emit func(*observe.Line)) error {
 			ctx, cancel := context.WithTimeout(context.Background(), bundle.JournalLimit)
 			defer cancel()
 			recent := n.journal(n.pipeline.Settings())
-			recent.LookBack = bundleLogs
+			recent.LookBack = bundle.JournalPeriod
 			return journal.Recent(ctx, recent, emit)
 		},
+	}
+	if n.stateDir != "" {
+		contents.SavedManifests = filepath.Join(n.stateDir, "manifests")
 	}
 	for _, source := range contents.Report.Sources {
 		if source.Name == staticpod.Name && source.State == report.Failing && len(contents.Inventory.Files) == 0 {

@@ -9,7 +9,6 @@ import (
 	"archive/tar"
 	"cmp"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -18,7 +17,7 @@ import (
 	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/redact/allowlist"
 	"github.com/nodediag/nodediag/internal/report"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
@@ -38,14 +37,18 @@ const (
 )
 
 const (
+	// JournalPeriod is how far back Contents.Journal goes.
+	JournalPeriod = time.Hour
 	// JournalLimit is how long Contents.Journal may go on reading.
 	JournalLimit = 30 * time.Second
 	// readLimit is how long a single read is waited for.
 	readLimit = 5 * time.Second
+	// partLimit is how long all the reads of one part, such as the pods' logs, may take.
+	partLimit = 45 * time.Second
 )
 
 // Gates keep a series of bundles from piling up reads on a disk that does not answer.
-type Gates struct{ manifests, journal, podLogs blocking.Gate }
+type Gates struct{ manifests, state, journal, podLogs blocking.Gate }
 
 // Contents is what goes into a bundle. Any part may be left out.
 type Contents struct {
@@ -65,46 +68,49 @@ type Contents struct {
 	Inventory report.Inventory
 	// NoInventory says why the manifests could not be listed, if so.
 	NoInventory string
-	// Journal passes the recent lines of the node's components, oldest first.
+	// SavedManifests is the agent's own directory of their former versions. None of
+	// them is included, but their secrets are taken out of what is.
+	SavedManifests string
+	// Journal passes the lines of the node's components from the last JournalPeriod,
+	// oldest first.
 	Journal func(emit func(*observe.Line)) error
+	// LogFiles are the plain logs that the agent follows, as paths on the host.
+	LogFiles []string
 	// Gates is shared by the bundles of one process.
 	Gates *Gates
 }
 
-// index is the first member.
-type index struct {
-	Version int           `json:"bundle_version"`
-	Build   string        `json:"build"`
-	Report  report.Report `json:"report"`
-	History report.Report `json:"history"`
-	// EtcdMembers is optional.
-	EtcdMembers int `json:"etcd_members,omitempty"`
-}
-
-// Write writes a bundle. What cannot be read from the node is named in the member
-// omitted.txt, and is no error: bundles are wanted most from broken nodes.
+// Write writes a bundle. What cannot be read from the node, or is over a limit, is
+// named in the member omitted.txt, and is no error: bundles are wanted most from
+// broken nodes.
 func Write(w io.Writer, contents Contents) error {
 	compressed := gzip.NewWriter(w)
 	a := &archive{tar: tar.NewWriter(compressed), root: contents.Root, node: cmp.Or(contents.Report.Node, "localhost"), time: contents.Report.Time}
 	a.gates = cmp.Or(contents.Gates, &Gates{})
 	if contents.NoInventory != "" {
+		a.learned.hasGaps = true
 		a.miss("manifests", contents.NoInventory)
 	}
-	// The manifests say which values are secret wherever else they turn up.
+	// Nothing is written until it is known which values are secret wherever they turn up.
+	a.filter.Keep(a.node)
 	manifests := a.readManifests(contents.Inventory)
+	a.learnFromAgent(&contents)
+	a.learnSaved(contents.SavedManifests)
 
-	a.addReport(index{Version, contents.Build, contents.Report, contents.History, contents.EtcdMembers})
-	a.addJSON("inventory.json", contents.Inventory)
-	a.addJSON("processes.json", append([]report.ExecProcess{}, contents.Processes...))
-	a.addJSON("probes.json", append([]report.ProbeResult{}, contents.Probes...))
+	a.addReport(&contents)
+	contents.Report, contents.History = report.Report{}, report.Report{} // They can be large.
+	a.addInventory(contents.Inventory)
+	addList(a, "processes.json", contents.Processes)
+	addList(a, "probes.json", contents.Probes)
 	for _, file := range manifests {
-		a.add("manifests/"+file.name, a.secrets.remove(file.text))
+		a.add("manifests/"+file.name, a.filter.Manifest(file.text))
 	}
 	a.addJournal(contents.Journal)
-	a.addPodLogs("/var/log/pods")
-	a.add("omitted.txt", a.secrets.remove(a.omitted.String()))
-	if a.missing.Len() > 0 {
-		a.add(missingName, a.secrets.remove(a.missing.String()))
+	a.addLogFiles(contents.LogFiles)
+	a.addPodLogs()
+	a.add("omitted.txt", a.filter.Sentence(a.omitted.String()))
+	if missing := a.missing.String(); missing != "" {
+		a.add(missingName, a.filter.Sentence(missing))
 	}
 
 	if err := cmp.Or(a.failure, a.tar.Close(), compressed.Close()); err != nil {
@@ -115,62 +121,45 @@ func Write(w io.Writer, contents Contents) error {
 
 // archive is a bundle being written. After the first failure it writes no more.
 type archive struct {
-	tar     *tar.Writer
-	root    hostfs.Root
-	node    string
-	time    time.Time
-	secrets secrets
-	gates   *Gates
-	omitted strings.Builder
-	missing strings.Builder
-	failure error
+	tar              *tar.Writer
+	root             hostfs.Root
+	node             string
+	time             time.Time
+	filter           allowlist.Filter
+	learned          learnedPods
+	gates            *Gates
+	omitted, missing omissions
+	failure          error
 }
 
 func (a *archive) add(name, text string) {
+	a.addSized(name, int64(len(text)), func(w io.Writer) error {
+		_, err := io.Copy(w, io.LimitReader(strings.NewReader(text), int64(len(text)))) // The limit spares a copy of the text.
+		return err
+	})
+}
+
+// addStreamed adds a member without holding it in memory. It calls write twice,
+// since an archive gives a member's size before its content.
+func (a *archive) addStreamed(name string, write func(io.Writer) error) {
+	var size byteCount
+	a.failure = cmp.Or(a.failure, write(&size))
+	a.addSized(name, int64(size), write)
+}
+
+func (a *archive) addSized(name string, size int64, write func(io.Writer) error) {
 	if a.failure != nil {
 		return
 	}
-	a.failure = a.tar.WriteHeader(&tar.Header{
-		Name: Directory + safetext.Line(name), Mode: 0o600, Size: int64(len(text)), ModTime: a.time,
-	})
+	a.failure = a.tar.WriteHeader(&tar.Header{Name: Directory + safetext.Line(name), Mode: 0o600, Size: size, ModTime: a.time})
 	if a.failure == nil {
-		_, a.failure = io.WriteString(a.tar, text)
+		a.failure = write(a.tar)
 	}
 }
 
-func (a *archive) addJSON(name string, value any) (written string) {
-	written, err := a.secrets.removeFromJSON(value)
-	a.failure = cmp.Or(a.failure, err)
-	a.add(name, written)
-	return written
-}
+type byteCount int64
 
-func (a *archive) addReport(first index) {
-	// Rendering what was written keeps the text as free of secrets as the JSON.
-	cleaned, err := decodeIndex(strings.NewReader(a.addJSON(indexName, first)))
-	var text strings.Builder
-	if err == nil {
-		err = render.Text(&text, &cleaned.Report, render.Options{Verbose: true})
-	}
-	a.failure = cmp.Or(a.failure, err)
-	a.add("report.txt", text.String())
-}
-
-// omitUnread names what a read has failed to get.
-func (a *archive) omitUnread(what string, err error) {
-	if errors.Is(err, blocking.ErrNoAnswer) {
-		a.miss(what, err.Error())
-	} else {
-		a.omit(what, err.Error())
-	}
-}
-
-// miss is omit for what an analysis must warn of.
-func (a *archive) miss(what, why string) {
-	a.omit(what, why)
-	a.missing.WriteString(safetext.Line(what+": "+why) + "\n")
-}
-
-func (a *archive) omit(what, why string) {
-	a.omitted.WriteString(safetext.Line(what+": "+why) + "\n")
+func (c *byteCount) Write(data []byte) (int, error) {
+	*c += byteCount(len(data))
+	return len(data), nil
 }

@@ -186,7 +186,7 @@ spec:
 		"/var/log/pods/" + etcdLogs + "0.log":            criPrefix + "P using passw\n" + criPrefix + "F ord=planted-split\n",
 		"/var/log/pods/" + etcdLogs + "1.log":            criPrefix + "F logging in with planted-password and planted4innocent\n",
 		"/etc/kubernetes/pki/etcd/server.key":            strings.Join(key, "\n"),
-		"/var/log/pods/" + etcdLogs + "1.log.20260301-1": "planted-rotated",
+		"/var/log/pods/" + etcdLogs + "1.log.20260301-1": criPrefix + "F planted-flag was refused\n",
 	})
 	contents.Journal = journalOf(append(key, "Authorization: Bearer "+token,
 		"container &Container{Env:[]EnvVar{EnvVar{Name:DSN,Value:planted-printed,ValueFrom:nil,},},}",
@@ -236,7 +236,7 @@ func TestLogsAreBoundedAndKeepTheirEnds(t *testing.T) {
 	contents.Journal = journalOf(messages...)
 	found := members(t, pack(t, contents))
 	for name, limit := range map[string]int{"journal.log": maxJournalBytes, "pods/" + etcdLogs + "10.log": maxTailBytes} {
-		if text := found[name]; len(text) > limit || len(text) < limit-200 || !strings.HasPrefix(text, "2026-") || !strings.HasSuffix(text, " 19999\n") {
+		if text := found[name]; len(text) > limit || len(text) < limit-300 || !strings.HasPrefix(text, "2026-") || !strings.HasSuffix(text, " 19999\n") {
 			t.Errorf("%s has %d bytes, for a limit of %d: %.200q", name, len(text), limit, text)
 		}
 	}
@@ -244,7 +244,7 @@ func TestLogsAreBoundedAndKeepTheirEnds(t *testing.T) {
 		t.Error("a third run's log is there")
 	}
 	expectIn(t, found, "pods/"+etcdLogs+"9.log", `last \x1b[2Jwords`)
-	expectIn(t, found, "omitted.txt", "journal: the oldest", "2 logs are over the limit")
+	expectIn(t, found, "omitted.txt", "journal: the oldest", "dns99_1-2: pods' logs are over the limit", etcdLogs+"8.log: only", etcdLogs+"10.log: its first")
 }
 
 func TestUnreadablePartsAreNamedAndStopNothing(t *testing.T) {

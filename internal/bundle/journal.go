@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
 
@@ -28,16 +29,20 @@ func (a *archive) addJournal(read func(emit func(*observe.Line)) error) {
 	if tail.dropped > 0 {
 		a.omit("journal", fmt.Sprintf("the oldest %d lines are over the limit of %d MiB", tail.dropped, maxJournalBytes>>20))
 	}
+	if tail.cut > 0 {
+		a.omit("journal", fmt.Sprintf("the end of %s, over the limit of %d KiB", render.Count(tail.cut, "message"), maxMessageBytes>>10))
+	}
+	a.omit("journal", fmt.Sprintf("lines from before the last %.0f minutes, and those of units that nodediag does not follow", JournalPeriod.Minutes()))
 	if len(tail.lines) > 0 {
-		a.add("journal.log", a.format(tail.lines))
+		a.add("journal.log", format(tail.lines, a.filter.Log))
 	}
 }
 
 // journalTail keeps the newest lines that fit.
 type journalTail struct {
-	node          string
-	lines         []logLine
-	size, dropped int
+	node               string
+	lines              []logLine
+	size, dropped, cut int
 }
 
 func (t *journalTail) add(line *observe.Line) {
@@ -45,6 +50,9 @@ func (t *journalTail) add(line *observe.Line) {
 	kept := logLine{
 		prefix:  safetext.Line(line.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00 ") + cmp.Or(line.Node, t.node) + " " + writer + ": "),
 		message: string(line.Text[:min(len(line.Text), maxMessageBytes)]),
+	}
+	if len(line.Text) > maxMessageBytes {
+		kept.message, t.cut = markCut(kept.message), t.cut+1
 	}
 	t.lines, t.size = append(t.lines, kept), t.size+kept.size()
 	for ; t.size > maxJournalBytes; t.dropped++ {

@@ -3,6 +3,8 @@ package bundle
 import (
 	"strings"
 
+	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/redact/allowlist"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
 
@@ -11,12 +13,12 @@ type logLine struct{ prefix, message string }
 
 // format cleans the messages as one text, without their prefixes, since a key or a
 // manifest in a log spans several of them.
-func (a *archive) format(lines []logLine) string {
+func format(lines []logLine, clean func(string) string) string {
 	var joined, out strings.Builder
 	for _, line := range lines {
 		joined.WriteString(line.message + "\n")
 	}
-	cleaned := a.secrets.remove(joined.String())
+	cleaned := clean(joined.String())
 	for _, line := range lines {
 		for range strings.Count(line.message, "\n") + 1 {
 			var text string
@@ -25,4 +27,22 @@ func (a *archive) format(lines []logLine) string {
 		}
 	}
 	return out.String()
+}
+
+// isAddOn recognises a static pod that is not the control plane's, and so may be anything.
+func isAddOn(pod observe.Container) bool { return pod.IsStatic() && !pod.Component().IsControlPlane() }
+
+func logCleaner(filter *allowlist.Filter, pod observe.Container) func(string) string {
+	if isAddOn(pod) {
+		return filter.ScriptLog
+	}
+	return filter.Log
+}
+
+// markCut ends a message that was cut short. Its last word goes, since half a
+// secret would not be recognised.
+func markCut(message string) string {
+	const longestWord = 256
+	end := max(len(message)-longestWord, 0)
+	return message[:end+strings.LastIndexByte(message[end:], ' ')+1] + "[cut]"
 }

@@ -1,84 +1,105 @@
 package bundle
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/kubeletconf"
+	"github.com/nodediag/nodediag/internal/observe"
 )
 
 // The limits keep a bundle small enough to attach, and the agent within its memory.
 const (
-	maxTailBytes = 256 << 10
-	maxPodLogs   = 100
+	maxPodLogs     = 100
+	maxPodLogBytes = 12 << 20
 	// A crash is in the run before the current one.
 	runsPerContainer = 2
 )
 
-// addPodLogs writes the ends of the static and the platform pods' logs. What an
-// application logs is not the node's, and may be anything.
-func (a *archive) addPodLogs(dir string) {
+// podDirectory holds the logs of one pod.
+type podDirectory struct {
+	observe.Container
+	path string
+}
+
+// podLogs adds pods' logs to an archive, until the room or the time is used up.
+type podLogs struct {
+	*archive
+	deadline   time.Time
+	runs, size int
+}
+
+// addPodLogs writes the ends of the static and the platform pods' logs, the control
+// plane's first. What an application logs is not the node's, and may be anything.
+func (a *archive) addPodLogs() {
 	if a.root == "" {
 		return
 	}
-	names := a.podLogNames(dir)
-	if excess := len(names) - maxPodLogs; excess > 0 {
-		a.omit(dir, fmt.Sprintf("%d logs are over the limit of %d", excess, maxPodLogs))
-		names = names[:maxPodLogs]
-	}
-	for _, name := range names {
-		if a.failure != nil {
+	p := podLogs{archive: a, deadline: time.Now().Add(partLimit)}
+	for _, pod := range p.pods() {
+		switch {
+		case a.failure != nil:
 			return
+		case !pod.IsStatic() && pod.Component() == catalog.Application:
+			a.omit(pod.path, "it is an application's")
+		case isAddOn(pod.Container) && !a.learned.covers(pod.Container, a.node):
+			a.omit(pod.path, "its manifest was not read in full, so secrets could not be taken out")
+		case p.isFull():
+			a.omit(pod.path, podLogsFull)
+		default:
+			for _, container := range p.list(pod.path) {
+				p.addContainer(pod, container)
+			}
 		}
-		tail, err := blocking.Call(&a.gates.podLogs, readLimit, func() ([]byte, error) { return a.readTail(path.Join(dir, name)) })
+	}
+}
+
+var podLogsFull = fmt.Sprintf("pods' logs are over the limit of %d runs or %d MiB", maxPodLogs, maxPodLogBytes>>20)
+
+func (p *podLogs) isFull() bool { return p.runs >= maxPodLogs || p.size >= maxPodLogBytes }
+
+func (p *podLogs) pods() (pods []podDirectory) {
+	dirs, err := readBefore(p.deadline, &p.gates.podLogs, func() ([]string, error) { return kubeletconf.PodLogDirs(p.root), nil })
+	if err != nil {
+		p.omitUnread(kubeletconf.DefaultPodLogsDir, err)
+	}
+	for _, dir := range dirs {
+		entries, err := p.readDir(dir)
 		if err != nil {
-			a.omitUnread(path.Join(dir, name), err)
-		} else {
-			a.add("pods/"+name, a.format(parseTail(tail)))
+			p.omitUnread(dir, err)
 		}
-	}
-}
-
-// podLogNames lists POD/CONTAINER/N.log, static pods first.
-func (a *archive) podLogNames(dir string) []string {
-	var static, platform []string
-	for _, podName := range a.list(dir) {
-		pod, ok := crilog.ParsePodDirectory(podName)
-		if !ok || !pod.IsStatic() && pod.Component() == catalog.Application {
-			continue
-		}
-		for _, container := range a.list(path.Join(dir, podName)) {
-			var runs []int
-			for _, name := range a.list(path.Join(dir, podName, container)) {
-				if file, ok := crilog.ParseName(name); ok && file.Rotation == "" {
-					runs = append(runs, file.Restarts)
-				}
-			}
-			slices.Sort(runs)
-			for _, run := range runs[max(len(runs)-runsPerContainer, 0):] {
-				if name := fmt.Sprintf("%s/%s/%d.log", podName, container, run); pod.IsStatic() {
-					static = append(static, name)
-				} else {
-					platform = append(platform, name)
-				}
+		for _, entry := range entries {
+			if pod, ok := crilog.ParsePodDirectory(entry.Name()); ok {
+				pods = append(pods, podDirectory{pod, path.Join(dir, entry.Name())})
+			} else {
+				p.omit(path.Join(dir, entry.Name()), "it is not named like a pod's logs")
 			}
 		}
 	}
-	return append(static, platform...)
+	rank := func(pod podDirectory) int {
+		return slices.Index([]bool{pod.Component().IsControlPlane(), pod.IsStatic(), true}, true)
+	}
+	slices.SortStableFunc(pods, func(a, b podDirectory) int { return cmp.Compare(rank(a), rank(b)) })
+	return pods
 }
 
-func (a *archive) list(dir string) (names []string) {
-	entries, err := blocking.Call(&a.gates.podLogs, readLimit, func() ([]fs.DirEntry, error) { return a.root.ReadDir(dir) })
+func (p *podLogs) readDir(dir string) ([]fs.DirEntry, error) {
+	return readBefore(p.deadline, &p.gates.podLogs, func() ([]fs.DirEntry, error) { return p.root.ReadDir(dir) })
+}
+
+func (p *podLogs) list(dir string) (names []string) {
+	entries, err := p.readDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		a.omitUnread(dir, err)
+		p.omitUnread(dir, err)
 	}
 	for _, entry := range entries {
 		names = append(names, entry.Name())
@@ -86,48 +107,74 @@ func (a *archive) list(dir string) (names []string) {
 	return names
 }
 
-func (a *archive) readTail(hostPath string) ([]byte, error) {
-	file, err := a.root.Open(hostPath)
-	if err != nil {
-		return nil, err
+// addContainer writes the newest runs. A run's files share the room for one log, so
+// that the lines from before a rotation are there too.
+func (p *podLogs) addContainer(pod podDirectory, container string) {
+	dir := path.Join(pod.path, container)
+	runs := map[int][]string{}
+	// By name, N.log comes before its rotated files, and those are oldest first.
+	for _, name := range p.list(dir) {
+		switch file, ok := crilog.ParseName(name); {
+		case !ok:
+			p.omit(path.Join(dir, name), "it is not named like a log")
+		case file.Compressed:
+			p.omit(path.Join(dir, name), "it is an older, compressed part of the log")
+		case file.Rotation == "":
+			runs[file.Restarts] = append(runs[file.Restarts], name)
+		default:
+			names := runs[file.Restarts]
+			current := slices.Index(names, fmt.Sprintf("%d.log", file.Restarts))
+			runs[file.Restarts] = slices.Insert(names, current+1, name)
+		}
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
+	for age, run := range slices.SortedFunc(maps.Keys(runs), func(a, b int) int { return cmp.Compare(b, a) }) {
+		leftOut := ""
+		if age >= runsPerContainer {
+			leftOut = fmt.Sprintf("only a container's last %d runs are included", runsPerContainer)
+		} else if p.isFull() {
+			leftOut = podLogsFull
+		}
+		var files []logFile
+		for _, name := range runs[run] {
+			if leftOut != "" {
+				p.omit(path.Join(dir, name), leftOut)
+				continue
+			}
+			file := logFile{path.Join(dir, name), path.Join("pods", path.Base(pod.path), container, name)}
+			files = append(append(files, file), p.rotatedByDocker(file)...)
+		}
+		if len(files) > 0 {
+			p.runs++
+			p.size += p.addTail(files, p.deadline, logCleaner(&p.filter, pod.Container))
+		}
 	}
-	tail := make([]byte, min(info.Size(), maxTailBytes))
-	n, err := file.ReadAt(tail, info.Size()-int64(len(tail)))
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	tail = tail[:n]
-	if info.Size() > maxTailBytes {
-		// The first line has lost its start, and with it the name of any secret.
-		_, tail, _ = bytes.Cut(tail, []byte("\n"))
-	}
-	return tail, nil
 }
 
-// parseTail joins fragments, since a secret can lie across two of them.
-func parseTail(tail []byte) (lines []logLine) {
-	keep := func(entry crilog.Entry) {
-		stream := " stdout F "
-		if entry.Stream == crilog.Stderr {
-			stream = " stderr F "
+// rotatedByDocker returns the earlier parts of a log that is a link to Docker's file.
+func (p *podLogs) rotatedByDocker(file logFile) []logFile {
+	// The log itself is read next, which names any failure.
+	earlier, _ := readBefore(p.deadline, &p.gates.podLogs, func() ([]logFile, error) {
+		target, err := p.root.Readlink(file.path)
+		if err != nil {
+			return nil, err
 		}
-		lines = append(lines, logLine{entry.Time.Format(time.RFC3339Nano) + stream, string(entry.Text)})
-	}
-	var joiner crilog.Joiner
-	for line := range bytes.Lines(tail) {
-		if entry, ok := crilog.Parse(line); !ok {
-			lines = append(lines, logLine{message: string(bytes.TrimRight(line, "\r\n"))})
-		} else if message, complete := joiner.Add(entry); complete {
-			keep(message)
+		return numberedAfter(p.root, logFile{target, file.member}), nil
+	})
+	return earlier
+}
+
+// numberedAfter returns FILE.1, FILE.2 and so on, as Docker and logrotate name them.
+func numberedAfter(root hostfs.Root, file logFile) (files []logFile) {
+	const most = 20
+	for n := 1; n <= most; n++ {
+		suffix := fmt.Sprintf(".%d", n)
+		if _, err := root.Stat(file.path + suffix); err != nil {
+			if _, err := root.Stat(file.path + suffix + ".gz"); err != nil {
+				break
+			}
+			suffix += ".gz"
 		}
+		files = append(files, logFile{file.path + suffix, file.member + suffix})
 	}
-	for message, found := joiner.Flush(); found; message, found = joiner.Flush() {
-		keep(message)
-	}
-	return lines
+	return files
 }

@@ -91,7 +91,7 @@ func IsSecretName(name string) bool {
 // isHarmless recognises values that give nothing away, whatever their name.
 func isHarmless(value string) bool {
 	switch value {
-	case "", ",", "$(cat", "true", "false", "null", "nil", "<nil>", "{}", "[]", "<masked>", Mark:
+	case "", ",", "$(cat", "true", "false", "null", "nil", "<nil>", "{}", "[]", "<masked>", Mark, Mark + ",":
 		return true
 	}
 	return isPath(value) || isReference(value)

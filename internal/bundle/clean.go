@@ -1,0 +1,120 @@
+package bundle
+
+import (
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/redact/allowlist"
+	"github.com/nodediag/nodediag/internal/report"
+)
+
+// cleaned returns a copy of value with every string cleaned, so that a field that
+// is added later is covered too. A string that needs no cleaning is shared.
+func cleaned[T any](filter *allowlist.Filter, value T) T {
+	clean(filter, reflect.ValueOf(&value).Elem(), "")
+	return value
+}
+
+func clean(filter *allowlist.Filter, value reflect.Value, field string) {
+	switch {
+	case !value.CanSet():
+	case value.Type() == reflect.TypeFor[string](): // Other kinds of string are nodediag's own words.
+		value.SetString(cleanField(filter, field, value.String()))
+	case value.Type() == reflect.TypeFor[report.Evidence]():
+		value.Set(reflect.ValueOf(cleanEvidence(filter, value.Interface().(report.Evidence))))
+	case value.Kind() == reflect.Struct:
+		for i := range value.NumField() {
+			clean(filter, value.Field(i), value.Type().Field(i).Name)
+		}
+	case value.Kind() == reflect.Pointer && !value.IsNil():
+		target := reflect.New(value.Type().Elem())
+		target.Elem().Set(value.Elem())
+		clean(filter, target.Elem(), field)
+		value.Set(target)
+	case value.Kind() == reflect.Slice && value.Len() > 0:
+		value.Set(reflect.AppendSlice(reflect.Zero(value.Type()), value))
+		for i := range value.Len() {
+			clean(filter, value.Index(i), field)
+		}
+	}
+}
+
+func cleanField(filter *allowlist.Filter, field, text string) string {
+	switch field {
+	case "ID", "CausedBy", "Node", "Kind", "State", "Name", "Probe":
+		return text // To change these would be to change the findings.
+	case "Subject", "Summary", "Advice", "Reason", "Path", "Directory", "Pod", "Container", "Program":
+		return filter.Sentence(text)
+	case "Edit":
+		return filter.Diff(text)
+	case "Command":
+		return filter.Command(text)
+	}
+	return filter.Log(text)
+}
+
+// probeSource is the source of evidence that reads "liveness probe, ...: COMMAND".
+const probeSource = "pod spec"
+
+func cleanEvidence(filter *allowlist.Filter, e report.Evidence) report.Evidence {
+	file, isPodLog := crilog.ParsePath(e.Source)
+	switch lead, command, isCommand := commandIn(e); {
+	case isCommand:
+		e.Text = lead + filter.Command(command)
+	case e.Kind == report.Diff:
+		e.Text = filter.Diff(e.Text)
+	case isPodLog:
+		e.Text = logCleaner(filter, file.Container)(e.Text)
+	case e.Kind == report.Command && !strings.HasPrefix(e.Source, "journal") && !strings.HasPrefix(e.Source, "/var/log/") && path.Ext(e.Source) != ".log":
+		e.Text = filter.Manifest(e.Text)
+	default:
+		e.Text = filter.Log(e.Text)
+	}
+	e.Source = filter.Sentence(e.Source)
+	return e
+}
+
+// commandIn returns the command line of a process or a probe, if e is one.
+func commandIn(e report.Evidence) (lead, command string, found bool) {
+	if e.Kind != report.Command || e.Source != probeSource && !strings.HasPrefix(e.Source, "/proc/") {
+		return "", "", false
+	}
+	if i := strings.Index(e.Text, ": "); i >= 0 && e.Source == probeSource {
+		return e.Text[:i+len(": ")], e.Text[i+len(": "):], true
+	}
+	return "", e.Text, true
+}
+
+// learnFromAgent notes the values in edits and command lines, which may be in no
+// manifest on the node.
+func (a *archive) learnFromAgent(contents *Contents) {
+	learn := func(e report.Evidence) {
+		if _, command, found := commandIn(e); found {
+			a.filter.LearnCommand(command)
+		} else if e.Kind == report.Diff {
+			a.filter.LearnDiff(e.Text)
+		}
+	}
+	for _, process := range contents.Processes {
+		a.filter.Keep(process.Container)
+		a.filter.LearnCommand(process.Command)
+	}
+	for _, file := range contents.Inventory.Files {
+		a.filter.LearnDiff(file.Edit)
+	}
+	for _, r := range []*report.Report{&contents.Report, &contents.History} {
+		for i := range r.Findings {
+			for _, e := range r.Findings[i].Evidence {
+				learn(e)
+			}
+		}
+		for _, event := range slices.Backward(r.Events) {
+			if event.Evidence != nil {
+				learn(*event.Evidence)
+			}
+		}
+	}
+}

@@ -97,7 +97,7 @@ func (c *command) add(words []string, asRoot bool) error {
 func (c *command) isFresh(file string) bool { return slices.Contains(c.fresh, file) }
 
 func unquote(word string) string {
-	if last := len(word) - 1; last > 0 && word[0] == word[last] && strings.Contains(`'"`, word[:1]) {
+	if last := len(word) - 1; last > 0 && word[0] == word[last] && (word[0] == '\'' || word[0] == '"') {
 		return word[1:last]
 	}
 	return word

@@ -55,10 +55,10 @@ func (n scratchNode) must(err error) {
 	}
 }
 
-func (n scratchNode) paste(command string, env ...string) error {
+func (n scratchNode) paste(command, setting string) error {
 	command = nodePath.ReplaceAllString(placeholders.Replace(command), " "+n.root+"/$1")
 	cmd := exec.CommandContext(n.Context(), "sh", "-c", "umask 022; "+command)
-	cmd.Dir, cmd.Env = filepath.Join(n.root, "root"), append(env, "PATH="+n.bin+":"+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = filepath.Join(n.root, "root"), []string{setting, "PATH=" + n.bin + ":" + os.Getenv("PATH")}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}

@@ -39,8 +39,12 @@ func (n *node) writeBundle(w io.Writer) error {
 		contents.SavedManifests = filepath.Join(n.stateDir, "manifests")
 	}
 	for _, source := range contents.Report.Sources {
-		if source.Name == staticpod.Name && source.State == report.Failing && len(contents.Inventory.Files) == 0 {
+		switch {
+		case source.Name != staticpod.Name || source.State == report.OK:
+		case source.State == report.Failing && len(contents.Inventory.Files) == 0:
 			contents.NoInventory = source.Detail
+		default:
+			contents.InventoryDoubt = source.Detail
 		}
 	}
 	return bundle.Write(w, contents)

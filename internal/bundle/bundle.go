@@ -68,6 +68,8 @@ type Contents struct {
 	Inventory report.Inventory
 	// NoInventory says why the manifests could not be listed, if so.
 	NoInventory string
+	// InventoryDoubt says why the list may lack some, if so.
+	InventoryDoubt string
 	// SavedManifests is the agent's own directory of their former versions. None of
 	// them is included, but their secrets are taken out of what is.
 	SavedManifests string
@@ -87,9 +89,11 @@ func Write(w io.Writer, contents Contents) error {
 	compressed := gzip.NewWriter(w)
 	a := &archive{tar: tar.NewWriter(compressed), root: contents.Root, node: cmp.Or(contents.Report.Node, "localhost"), time: contents.Report.Time}
 	a.gates = cmp.Or(contents.Gates, &Gates{})
+	a.learned.hasGaps = contents.NoInventory != "" || contents.InventoryDoubt != ""
 	if contents.NoInventory != "" {
-		a.learned.hasGaps = true
 		a.miss("manifests", contents.NoInventory)
+	} else if contents.InventoryDoubt != "" {
+		a.omit("manifests that the agent has not listed", contents.InventoryDoubt)
 	}
 	// Nothing is written until it is known which values are secret wherever they turn up.
 	a.filter.Keep(a.node)

@@ -3,12 +3,15 @@ package bundle
 import (
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/nodediag/nodediag/internal/crilog"
 	"github.com/nodediag/nodediag/internal/redact/allowlist"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // cleaned returns a copy of value with every string cleaned, so that a field that
@@ -22,7 +25,7 @@ func clean(filter *allowlist.Filter, value reflect.Value, field string) {
 	switch {
 	case !value.CanSet():
 	case value.Type() == reflect.TypeFor[string](): // Other kinds of string are nodediag's own words.
-		value.SetString(cleanField(filter, field, value.String()))
+		value.SetString(cleanField(filter, field, safetext.Full(value.String())))
 	case value.Type() == reflect.TypeFor[report.Evidence]():
 		value.Set(reflect.ValueOf(cleanEvidence(filter, value.Interface().(report.Evidence))))
 	case value.Kind() == reflect.Struct:
@@ -60,6 +63,7 @@ func cleanField(filter *allowlist.Filter, field, text string) string {
 const probeSource = "pod spec"
 
 func cleanEvidence(filter *allowlist.Filter, e report.Evidence) report.Evidence {
+	e.Text = withoutCutWords(safetext.Full(e.Text))
 	file, isPodLog := crilog.ParsePath(e.Source)
 	switch lead, command, isCommand := commandIn(e); {
 	case isCommand:
@@ -76,6 +80,18 @@ func cleanEvidence(filter *allowlist.Filter, e report.Evidence) report.Evidence 
 	e.Source = filter.Sentence(e.Source)
 	return e
 }
+
+// withoutCutWords drops the words around the place where a long text has lost its
+// middle, since half a secret would not be recognised.
+func withoutCutWords(text string) string {
+	const shortestCut = 390
+	if len(text) < shortestCut || !strings.Contains(text, "...") {
+		return text
+	}
+	return cutWords().ReplaceAllLiteralString(text, "...")
+}
+
+var cutWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s"]*\.\.\.[^\s"]*`) })
 
 // commandIn returns the command line of a process or a probe, if e is one.
 func commandIn(e report.Evidence) (lead, command string, found bool) {

@@ -51,6 +51,7 @@ func TestSecretsGoFromEveryPlaceThatRepeatsThem(t *testing.T) {
 	contents.Inventory.Files[0].Edit, contents.Inventory.Files[0].Detail = diff, echo
 	contents.Report.Findings[0].Evidence = []report.Evidence{
 		{Source: "journal kubelet.service", Text: echo},
+		{Source: "journal kubelet.service", Text: strings.Repeat("word ", 120) + "swordf...end"},
 		{Source: manifests + "vip.yaml", Kind: report.Command, Line: 8, Text: "- --other=unlearned"},
 		{Source: probeSource, Kind: report.Command, Text: "liveness probe, every 10s: /bin/check in7probe"},
 	}
@@ -62,7 +63,7 @@ func TestSecretsGoFromEveryPlaceThatRepeatsThem(t *testing.T) {
 	check(t, err)
 
 	found := members(t, pack(t, contents))
-	expectNowhere(t, found, append(secrets, "unlearned")...)
+	expectNowhere(t, found, append(secrets, "unlearned", "swordf")...)
 	for _, member := range []string{"journal.log", "files/var/log/extra.log", "pods" + strings.TrimPrefix(staticLog("vip"), "/var/log/pods"), "probes.json"} {
 		expectIn(t, found, member, "refused [redacted] and [redacted]")
 	}

@@ -21,6 +21,7 @@ var (
 		"env: [{name: A, value: «x»}, {name: ETCD_NAME, value: one}]",
 		"env:\n- DB_LOGIN=«swordfish»\n- «swordfish»\n- DB_LOGIN: «swordfish»\n- name: DB_LOGIN=«swordfish»\n- {name: A, valeu: «x»}\n",
 		"env:\n  DB_LOGIN: «swordfish»\n  host: «swordfish»\n",
+		"env:\n  DB:\n    host: «swordfish»\n- name: A\n  value: {name: «x»}\n- name: B\n  valueFrom:\n    secretKeyRef: {name: db, key: login}\nimage: x\n",
 		"env: DB_LOGIN=«swordfish»\n",
 		"env:\n- name: A\n\tvalue: «x»\n- name: B\n  «value:x»\n- name: C\nvalue: «x»\n",
 		"env:\n- name: A\n  value: \"«never closed»\n«image: x»\n",
@@ -125,6 +126,7 @@ args:
 - --role=balancer
 - --mode=leader
 - --peerPass=tiny
+- -zbarracuda
 - --phrase=to be or not
 - "--quoted=a\"b<7&c"
 - --long=` + long + `
@@ -143,6 +145,7 @@ env:
 		{f.Log, `«a"b<7&c», "«a\"b<7&c»", ?q=«a%22b%3C7%26c», «p@ss/w0rd!», «eDlTZWNyZXQ»=`},
 		{f.Log, "«" + long + "» and, cut short, «" + long[:100] + "»"},
 		{f.Log, "master-0 balancer «leader» leader-election destiny Waiting marlin"},
+		{f.Log, "\x1b[31m«swordfish» and\\n«swordfish», «-zbarracuda», «barracuda»"},
 		{f.ScriptLog, "«marlin»"},
 		{f.Sentence, "etcd has no leader: «x9Secret», «tiny»"},
 	} {

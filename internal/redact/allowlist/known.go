@@ -236,6 +236,7 @@ func standsAlone(text string, start, end int) bool {
 		}
 		return isAlphanumeric(text[i]) || text[i] == '-' && beyond >= 0 && beyond < len(text) && isAlphanumeric(text[beyond])
 	}
-	followsEscape := start >= 2 && text[start-2] == '\\'
+	// The letter that ends \n or a terminal's colour code is no part of a word.
+	followsEscape := start >= 2 && (text[start-2] == '\\' || text[start-1] == 'm' && strings.Contains(text[max(start-12, 0):start], "\x1b["))
 	return (followsEscape || !joins(start-1, start-2)) && !joins(end, end+1)
 }

@@ -145,6 +145,9 @@ func (p *pass) word(start, end int, r rank) {
 		p.assigned(name, start+len(name)+1, end)
 	case len(text) > 2 && isShortFlag(text[:2]):
 		p.value(text[:2], start+2, end, word) // as in mysql -pSECRET
+		if p.dropped != nil && p.done == end {
+			p.dropped(text, word)
+		}
 	case flag == "-c" || flag == "":
 		p.value("", start, end, r)
 	default:

@@ -1,6 +1,9 @@
 package allowlist
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // maxDepth bounds the keys that are kept track of. A pod's go some ten deep.
 const maxDepth = 64
@@ -227,10 +230,16 @@ func (r *yamlReader) isField(key string) bool {
 		return key == "name"
 	case parent == "annotations":
 		return isKubernetesKey(key)
+	case !strings.HasSuffix(parent, "Ref") && r.isWithin("env", "value", "annotations", "options", "httpHeaders"):
+		return false
 	case key == "key":
 		return parent == "tolerations" || parent == "items" || parent == "matchExpressions" || strings.HasSuffix(parent, "KeyRef")
 	}
 	return fields()[key] || isKubernetesKey(key)
+}
+
+func (r *yamlReader) isWithin(names ...string) bool {
+	return slices.ContainsFunc(r.keys, func(k key) bool { return slices.Contains(names, k.text) })
 }
 
 // lines judges each line of a value as a whole.

@@ -103,8 +103,8 @@ func (o *Options) wouldWarnOf(symptom *observe.Symptom) bool {
 
 // skipBinary skips a file that is no text. Only a log or an archive is a loss.
 func (r *fileReader) skipBinary(file *walk.File) {
-	if r.skip(file, reasonBinary); layout.IsLogFile(file.Place) {
-		r.doubt(file, "named like a log, but "+reasonBinary)
+	if r.skip(file, reasonBinary); layout.IsLogFile(file.Place) || layout.IsArchiveFile(file.Place) {
+		r.doubt(file, "named like a log or an archive, but in no format that is read")
 	}
 }
 

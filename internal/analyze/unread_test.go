@@ -73,6 +73,7 @@ func TestWhatCouldHoldAFaultIsNamed(t *testing.T) {
 		"7-Zip":                    {"logs.7z", "7z\xbc\xaf\x27\x1c\x00\x04", "packed with 7-Zip"},
 		"lz4":                      {"logs", "\x04\x22\x4d\x18\x64\x40", "packed with lz4"},
 		"a journal without a head": {"system.journal", picture, "named like a log"},
+		"half an archive":          {"logs.tar.gz.002", picture, "or an archive"},
 		"a journal of zeros":       {"system.journal", strings.Repeat("\x00", 4096), "named like a log"},
 		"a failed download":        {"kubelet.log", "Error from server (Forbidden): nodes is forbidden\n", "named like a log of the node"},
 		"a cut entry":              {"b.json", healthy(journalJSON) + journalJSON(outage()[5])[:80], "damaged or too large to read: 1"},
@@ -80,12 +81,13 @@ func TestWhatCouldHoldAFaultIsNamed(t *testing.T) {
 		"the end of a long message": {
 			podLogs + "0.log", strings.Repeat(fragment, 5) + cri(outage()[5]) + "\n", "damaged or too large to read: 1",
 		},
-		"an earlier ps":         {"ps.txt", psListing + "  PID COMMAND\n    1 init\n", "an earlier one shows a fault"},
-		"a large manifest":      {"etcd.yaml", etcdManifest + "#" + strings.Repeat("x", manifest.MaxSize), "over the limit"},
-		"a manifest of no kind": {"etcd.yaml", strings.Replace(etcdManifest, "kind: Pod", "kind: pod", 1), "not `kind: Pod`"},
-		"not ready":             {"n.yaml", nodeWith(`type: Ready, status: "False", message: gremlins`), "the Node oak at line 1 is not ready"},
-		"memory pressure":       {"n.yaml", nodeWith(`type: MemoryPressure, status: "True"`), "MemoryPressure"},
-		"a mistyped field":      {"n.json", `{"kind":"Node","metadata":{"name":"oak"},"status":{"conditions":[{"status":true}]}}`, "wrong type in status"},
+		"an earlier ps":               {"ps.txt", psListing + "  PID COMMAND\n    1 init\n", "an earlier one shows a fault"},
+		"a large manifest":            {"etcd.yaml", etcdManifest + "#" + strings.Repeat("x", manifest.MaxSize), "over the limit"},
+		"a manifest of no kind":       {"etcd.yaml", strings.Replace(etcdManifest, "kind: Pod", "kind: pod", 1), "not `kind: Pod`"},
+		"not ready":                   {"n.yaml", nodeWith(`type: Ready, status: "False", message: gremlins`), "the Node oak at line 1 is not ready"},
+		"memory pressure":             {"n.yaml", nodeWith(`type: MemoryPressure, status: "True"`), "MemoryPressure"},
+		"another monitor's condition": {"n.yaml", nodeWith(`type: KernelDeadlock, status: "True"`), "KernelDeadlock=True"},
+		"a mistyped field":            {"n.json", `{"kind":"Node","metadata":{"name":"oak"},"status":{"conditions":{}}}`, "wrong type in status"},
 		"an event without a time": {
 			"e.json", `{"kind":"Event","type":"Warning","reason":"Evicted","involvedObject":{"kind":"Pod","name":"a"}}`, "has no time",
 		},
@@ -217,6 +219,14 @@ func TestManifestsBeyondTheLimitAreNamed(t *testing.T) {
 	g.manifestBytes = maxManifestBytes
 	g.addManifest(manifestFile{File: manifest.File{Document: document}, path: "etcd.yaml", isPod: true}, layout.Place{})
 	mentions(t, g.input.Warnings, "etcd.yaml: not examined")
+}
+
+func TestRetypedInputIsRead(t *testing.T) {
+	full := nodeWith(`type: DiskPressure, status: "True"`)
+	for _, change := range [][2]string{{`"True"`, "True"}, {`"True"`, `"true"`}, {"Node", "NODE"}, {"Node", "Ｎｏｄｅ"}} {
+		find(t, analyzeText(t, strings.Replace(full, change[0], change[1], 1)), catalog.DiskFull)
+	}
+	find(t, analyzeText(t, strings.ReplaceAll(render(outage(), export), "\n", " \n")), catalog.APIServerTimeout)
 }
 
 func TestALogThatBeginsWithJunkIsRead(t *testing.T) {

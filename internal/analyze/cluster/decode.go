@@ -27,7 +27,7 @@ var (
 	served = lazyre.New(`(?m)^items:|\A\s*(?:\[\s*\{|\{(?:\s*"(?:apiVersion|kind)"\s*:\s*"[^"]*"\s*,)*\s*"items")|` +
 		`(?:^[ -]*|")(?:resourceVersion"?:\s*['"]?\d|phase"?:\s*"?[A-Z]|(?:conditions|involvedObject|regarding)"?:\s*(?:$|[\[{]))`)
 	podKind    = lazyre.New(`(?m)(?:^|")kind["']?:\s*["']?Pod\b`)
-	wantedKind = lazyre.New(`\b(?:Node|Pod|Event|ClusterOperator|MachineConfigPool|involvedObject|nodeName|nodeInfo)\b`)
+	wantedKind = lazyre.New(`\b(?:Node|Pod|Event|ClusterOperator|MachineConfigPool|involvedObject|nodeName|nodeInfo|DiskPressure)\b`)
 )
 
 // IsObject reports whether a text starts like a Kubernetes object or a list.

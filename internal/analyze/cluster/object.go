@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,11 +43,25 @@ type object struct {
 
 type condition struct {
 	Type      string    `json:"type"`
-	Status    string    `json:"status"`
+	Status    truth     `json:"status"`
 	Reason    string    `json:"reason"`
 	Message   string    `json:"message"`
 	Changed   timestamp `json:"lastTransitionTime"`
 	Heartbeat timestamp `json:"lastHeartbeatTime"`
+}
+
+// truth is a condition's status.
+type truth string
+
+// UnmarshalJSON also takes a status that a YAML tool has turned into a boolean.
+func (t *truth) UnmarshalJSON(text []byte) error {
+	*t = truth(bytes.Trim(text, `" `))
+	for _, known := range [...]truth{"True", "False", "Unknown"} {
+		if strings.EqualFold(string(*t), string(known)) {
+			*t = known
+		}
+	}
+	return nil
 }
 
 type containerStatus struct {
@@ -92,9 +107,17 @@ func (o *object) each(visit func(*object, int), line int) {
 	}
 }
 
-// kind goes by the fields where it is not given, as in the items of a typed list.
+// kind goes by the fields where it is not given, as in the items of a typed list,
+// and forgives the spelling of one that was typed by hand.
 func (o *object) kind() string {
+	for _, known := range [...]string{"Node", "Pod", "Event", "ClusterOperator", "MachineConfigPool"} {
+		if strings.EqualFold(strings.Trim(o.Kind, " ."), known) {
+			return known
+		}
+	}
 	switch {
+	case slices.ContainsFunc(o.Status.Conditions, func(c condition) bool { return c.Type == "DiskPressure" }):
+		return "Node"
 	case o.Kind != "":
 		return o.Kind
 	case o.Involved.Name != "" || o.Regarding.Name != "":
@@ -108,5 +131,5 @@ func (o *object) kind() string {
 }
 
 func (c condition) String() string {
-	return strings.TrimSpace(c.Type + "=" + c.Status + " " + strings.Trim(c.Reason+": "+c.Message, ": "))
+	return strings.TrimSpace(c.Type + "=" + string(c.Status) + " " + strings.Trim(c.Reason+": "+c.Message, ": "))
 }

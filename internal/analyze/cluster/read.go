@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/diagnosis"
 	"github.com/nodediag/nodediag/internal/moment"
@@ -121,6 +122,10 @@ func (r *reading) seen(node string) time.Time {
 	return latest
 }
 
+// troubledCondition goes by the name, since any monitor may add conditions to a
+// node, and some are healthy when true.
+var troubledCondition = lazyre.New(`(?i)(?:pressure|unavailable|deadlock|readonly|frequent|corrupt|unhealthy|problem).*=True$|(?:ready|\bhealthy)=False$`)
+
 func (r *reading) readNode() {
 	const unreachableTaint, mco = "node.kubernetes.io/unreachable", "machineconfiguration.openshift.io/"
 	name := r.Metadata.Name
@@ -130,7 +135,7 @@ func (r *reading) readNode() {
 	}
 	for _, c := range r.Status.Conditions {
 		stamp, text := observe.Stamp{Node: name, Time: cmp.Or(c.Changed.Time, latest)}, "Node "+name+": "+c.String()
-		switch c.Type + "=" + c.Status {
+		switch c.Type + "=" + string(c.Status) {
 		case "Ready=Unknown":
 			unreachable = true
 			r.state(stamp, silent, text)
@@ -142,12 +147,14 @@ func (r *reading) readNode() {
 			if len(symptoms) == 0 {
 				r.unjudged("is not ready, for a reason that no signature knows")
 			}
-		case "MemoryPressure=True", "NetworkUnavailable=True":
-			r.unjudged("has the condition " + c.Type + ", which is not judged")
 		case "DiskPressure=True":
 			r.state(stamp, observe.Symptom{Problem: catalog.DiskFull, Summary: "The kubelet reports disk pressure"}, text)
 		case "PIDPressure=True":
 			r.state(stamp, observe.Symptom{Problem: catalog.PIDExhausted, Summary: "The kubelet reports that process IDs are running out"}, text)
+		default:
+			if troubledCondition().MatchString(c.Type + "=" + string(c.Status)) {
+				r.unjudged("has the condition " + brief(c.Type) + "=" + string(c.Status) + ", which is not judged")
+			}
 		}
 	}
 	for _, taint := range r.Spec.Taints {
@@ -196,7 +203,7 @@ func (r *reading) readOperator() {
 	}
 	for _, c := range r.Status.Conditions {
 		state := "degraded"
-		switch c.Type + "=" + c.Status {
+		switch c.Type + "=" + string(c.Status) {
 		case "Degraded=True", "Failing=True":
 		case "Available=False":
 			state = "unavailable"

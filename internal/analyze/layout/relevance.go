@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	logFile = lazyre.New(`(?i)(?:\.(?:log|journal~?)|^(?:messages|syslog|journal|dmesg))(?:[._-][\d-]+)*(?:\.(?:gz|xz|zst|bz2))?$`)
+	logFile     = lazyre.New(`(?i)(?:\.(?:log|journal~?)|^(?:messages|syslog|journal|dmesg))(?:[._-][\d-]+)*(?:\.(?:gz|xz|zst|bz2))?$`)
+	archiveFile = lazyre.New(`(?i)\.(?:tar(?:\.\w+)*|tgz|txz|tbz2?|zip(?:\.\d+)?|z\d\d|log\.\w+|gpg|enc|part\d*)$`)
 	// unrelated names pictures, documents, keys, settings, programs, databases,
 	// login records and audit logs.
 	unrelated = lazyre.New(`(?i)(?:\.(?:png|jpe?g|gif|svg|webp|ico|bmp|mp4|mov|pdf|` +
@@ -25,6 +26,9 @@ var (
 
 // IsLogFile reports whether a file's name leaves no doubt that it is a log.
 func IsLogFile(file string) bool { return logFile().MatchString(path.Base(file)) }
+
+// IsArchiveFile reports whether a file is named like an archive, a part of one, or a packed log.
+func IsArchiveFile(file string) bool { return archiveFile().MatchString(file) }
 
 // IsAmongManifests reports whether a file lies where a kubelet would read it.
 func IsAmongManifests(file string) bool {

@@ -101,7 +101,7 @@ func (r *exportReader) readLine() ([]byte, error) {
 	if len(line) > 0 {
 		r.lines++
 	}
-	return bytes.TrimRight(line, "\r\n"), err
+	return bytes.TrimRight(line, " \t\r\n"), err
 }
 
 // readSized reads a value that is not plain text: its length, it, and a newline.

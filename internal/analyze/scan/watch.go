@@ -49,7 +49,9 @@ func (w *watcher) Write(p []byte) (int, error) {
 
 func (w *watcher) search(text []byte) {
 	text = plaintext.Clean(text)
-	w.found.addShapes(w.wanted, text, w.lines)
+	if !isAllFields(text) {
+		w.found.addShapes(w.wanted, text, w.lines)
+	}
 	counted := 0
 	for whole, start := range linesWith(text, w.scanner.matcher.Next) {
 		if w.wanted&DataLines == 0 && (whole[0] == ' ' || bytes.HasPrefix(whole, []byte("MESSAGE="))) {
@@ -62,6 +64,17 @@ func (w *watcher) search(text []byte) {
 		}
 	}
 	w.lines += bytes.Count(text[counted:], []byte("\n"))
+}
+
+// isAllFields spares the search for shapes in an exported journal. No shape begins
+// as a field's name does.
+func isAllFields(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if first := line[0]; first != '_' && first != '\n' && (first < 'A' || first > 'Z') {
+			return false
+		}
+	}
+	return true
 }
 
 func contentOf(whole []byte, line *logline.Line) Content {

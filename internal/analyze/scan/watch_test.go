@@ -1,0 +1,25 @@
+package scan
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/signature"
+)
+
+func FuzzWatch(f *testing.F) {
+	matcher, err := signature.Compile(signature.Builtin(), catalog.Builtin())
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add("a\n\x1b[0mnf_conntrack: table full, dropping packet\r\n- kind: Node\noak   NotReady   master\n{\"kind\":\"Pod\"}")
+	f.Fuzz(func(t *testing.T, text string) {
+		found, err := New(matcher, nil).Watch(strings.NewReader(text), Anything, nil)
+		for _, leftover := range found {
+			if err != nil || leftover.Line < 1 || leftover.Line > strings.Count(text, "\n")+1 {
+				t.Errorf("%+v is on no line of the text (%v)", leftover, err)
+			}
+		}
+	})
+}

@@ -240,7 +240,10 @@ func TestBundleHidesNothing(t *testing.T) {
 	}
 	broken := render(outage(), iso)
 	whole := tree{bundle.Index: index(report.OK), bundle.Directory + "journal.log": healthy(iso)}
-	equal(t, "warnings", whole.analyze(t, Options{}).Input.Warnings, nil)
+	whole[bundle.Directory+"files/var/log/syslog"] = broken
+	got := whole.analyze(t, Options{})
+	equal(t, "warnings", got.Input.Warnings, nil)
+	equal(t, "findings beside the agent's", outline(got), nil)
 	whole[bundle.Directory+"kubelet.log"] = broken
 	find(t, whole.analyze(t, Options{}), catalog.APIServerTimeout)
 

@@ -26,11 +26,8 @@ type dataReader struct {
 	cache  *[cacheSize]cachedField
 	cached int
 	leads  leads
-	names  names
 	// candidates are the current entry's objects that may hold its message.
 	candidates []uint64
-	stored     []byte
-	expander   expander
 }
 
 type cachedField struct {
@@ -59,9 +56,6 @@ func (d *dataReader) remember(offset uint64, f field) {
 // readFields fills in the current entry from its list of data objects.
 func (r *Reader) readFields(entryOffset uint64, items []byte, itemSize int) error {
 	d, e := &r.data, &r.entry
-	if d.cache == nil {
-		d.cache = new([cacheSize]cachedField)
-	}
 	d.candidates = d.candidates[:0]
 	lead := d.leads.of(items)
 	e.Sender, e.Hostname = lead.sender, lead.hostname
@@ -117,7 +111,7 @@ func (r *Reader) readField(offset uint64) (field, error) {
 		if size > smallPacked {
 			return field{kind: fieldPacked}, nil
 		}
-		if payload, err = r.data.expander.expand(compression, payload); errors.Is(err, ErrTooLarge) {
+		if payload, err = r.buffers.expander.expand(compression, payload); errors.Is(err, ErrTooLarge) {
 			return field{kind: fieldPacked}, nil
 		} else if err != nil {
 			return field{}, err
@@ -127,7 +121,7 @@ func (r *Reader) readField(offset uint64) (field, error) {
 	if end < 0 {
 		return field{}, errDamaged
 	}
-	return r.data.names.parseField(payload[:end], payload[end+1:]), nil
+	return r.buffers.names.parseField(payload[:end], payload[end+1:]), nil
 }
 
 // payload returns up to limit stored bytes of a data object, and its whole size.
@@ -160,12 +154,12 @@ func (r *Reader) payload(offset, limit uint64) (payload []byte, size uint64, com
 
 // readStored reads up to size bytes from outside the window.
 func (r *Reader) readStored(offset, size uint64) ([]byte, error) {
-	r.data.stored = slices.Grow(r.data.stored[:0], int(size))[:size]
-	n, err := r.file.ReadAt(r.data.stored, int64(offset))
+	r.buffers.stored = slices.Grow(r.buffers.stored[:0], int(size))[:size]
+	n, err := r.file.ReadAt(r.buffers.stored, int64(offset))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	return r.data.stored[:n], nil
+	return r.buffers.stored[:n], nil
 }
 
 // fetchMessage returns the current entry's message, or nil if it has none.
@@ -177,14 +171,14 @@ func (r *Reader) fetchMessage() ([]byte, error) {
 			err = ErrTooLarge
 		}
 		if err == nil && compression != 0 {
-			payload, err = r.data.expander.expand(compression, payload)
+			payload, err = r.buffers.expander.expand(compression, payload)
 		}
 		if err != nil {
 			// It may have been another field, such as a core dump.
 			failure = err
 		} else if message, ok := bytes.CutPrefix(payload, []byte(messagePrefix)); ok {
 			return message, nil
-		} else {
+		} else if r.data.cache != nil {
 			// A long command line comes with each of its process's entries.
 			r.data.remember(offset, field{})
 		}

@@ -50,7 +50,7 @@ type Entry struct {
 }
 
 // Message returns the MESSAGE field, which a Reader fetches only when asked. It
-// is valid until the next entry is read.
+// is valid until the next entry or message is read with the same Buffers.
 func (e *Entry) Message() ([]byte, error) {
 	if e.pending != nil {
 		message, err := e.pending.fetchMessage()

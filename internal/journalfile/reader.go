@@ -34,9 +34,10 @@ var errDamaged = fmt.Errorf("%w: an object is damaged or missing", ErrCorrupt)
 // to back. It steps over damage, and can follow a file that is being written.
 // It belongs to one goroutine.
 type Reader struct {
-	file   io.ReaderAt
-	header Header
-	raw    [minHeaderSize]byte
+	file    io.ReaderAt
+	header  Header
+	raw     [minHeaderSize]byte
+	buffers *Buffers
 
 	// window holds the file's bytes from windowStart.
 	window      []byte
@@ -55,12 +56,15 @@ type Reader struct {
 
 // NewReader reads the header of file. An error wraps ErrCorrupt or
 // ErrUnsupported, unless it is file's own.
-func NewReader(file io.ReaderAt) (*Reader, error) {
+func NewReader(file io.ReaderAt) (*Reader, error) { return new(Buffers).NewReader(file) }
+
+// NewReader is like the function, for a reader that uses b.
+func (b *Buffers) NewReader(file io.ReaderAt) (*Reader, error) {
 	header, err := ReadHeader(file)
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{file: file, header: header, next: header.firstObject}, nil
+	return &Reader{file: file, header: header, buffers: b, next: header.firstObject}, nil
 }
 
 // Header returns the header as of NewReader or the last Refresh.
@@ -176,6 +180,9 @@ func parseStamp(raw []byte) Stamp {
 func (r *Reader) view(offset, size uint64) ([]byte, error) {
 	if raw := r.inWindow(offset); uint64(len(raw)) >= size {
 		return raw[:size], nil
+	}
+	if r.data.cache == nil {
+		r.buffers.equip(r)
 	}
 	const lastObjectGuess = 1 << 10
 	start := max(offset-min(offset, windowBehind), r.previous)

@@ -9,6 +9,10 @@ import (
 	"github.com/nodediag/nodediag/internal/report"
 )
 
+// maxStagedBytes bounds what one source has waiting for the engine: staged, or
+// held back while the sources' backlogs are merged.
+const maxStagedBytes = 5 << 20
+
 // sink serves one run of one source. Once that run has been stopped or left
 // behind, whatever it still says is ignored: its successor reads the same lines.
 type sink struct {
@@ -18,6 +22,9 @@ type sink struct {
 
 	staged []observe.Observation
 	lines  uint64
+	// stagedBytes is about the memory of staged, and heldBytes of what went on to
+	// the pipeline's backlog.
+	stagedBytes, heldBytes int
 	// drops is under the pipeline's lock.
 	drops history.Drops
 	// stage is Stage, bound once so that Line allocates nothing.
@@ -75,7 +82,47 @@ func (k *sink) Line(line *observe.Line) {
 	k.pipeline.Settings().Matcher.Match(line, k.stage)
 }
 
-func (k *sink) Stage(o observe.Observation) { k.staged = append(k.staged, o) }
+func (k *sink) Stage(o observe.Observation) {
+	k.staged = append(k.staged, o)
+	// A source's batch fills this only if each line matches many signatures. The
+	// position then lags, so a crash can count those lines twice, but loses none.
+	if k.stagedBytes += sizeOf(o); k.stagedBytes >= maxStagedBytes {
+		k.ifCurrent(k.handOver)
+		k.clearStaged()
+	}
+}
+
+// sizeOf estimates an observation's memory, of which only text varies much.
+func sizeOf(o observe.Observation) int {
+	size := 512
+	switch o := o.(type) {
+	case observe.Symptom:
+		size += len(o.Subject) + len(o.Summary)
+		for i := range o.Evidence {
+			size += len(o.Evidence[i].Text)
+		}
+	case observe.Event:
+		size += len(o.Subject) + len(o.Evidence.Text)
+	}
+	return size
+}
+
+func (k *sink) handOver(now time.Time) {
+	p := k.pipeline
+	for _, o := range k.staged {
+		p.observe(now, k.supervisor.spec.Name, o)
+	}
+	if p.isSettling() {
+		if k.heldBytes += k.stagedBytes; k.heldBytes >= maxStagedBytes {
+			p.settle()
+		}
+	}
+}
+
+func (k *sink) clearStaged() {
+	clear(k.staged)
+	k.staged, k.stagedBytes = k.staged[:0], 0
+}
 
 func (k *sink) Commit(position string) {
 	p, name := k.pipeline, k.supervisor.spec.Name
@@ -89,12 +136,10 @@ func (k *sink) Commit(position string) {
 		k.supervisor.silentTicks = 0
 		k.countDrops()
 		k.supervisor.counters.Lines += k.lines
-		for _, o := range k.staged {
-			p.observe(now, name, o)
-		}
+		k.handOver(now)
 	})
-	clear(k.staged)
-	k.staged, k.lines = k.staged[:0], 0
+	k.clearStaged()
+	k.lines = 0
 }
 
 func (k *sink) Position() (position string) {

@@ -13,12 +13,14 @@ import (
 	"github.com/nodediag/nodediag/internal/report"
 )
 
-// batchSize is the most entries between two commits.
-const batchSize = 4096
+// Between two commits come at most so many entries, and bytes of messages. That
+// bounds what is staged, and the time between two signs of life.
+const batchSize, batchBytes = 4096, 1 << 20
 
 // feed turns the journal's entries into what a sink takes.
 type feed struct {
 	journal  *follower
+	fallback fallback
 	sink     observe.Sink
 	selector journalfile.Selector
 	boots    journalfile.Boots
@@ -43,6 +45,7 @@ func newFeed(config Config, sink observe.Sink, now time.Time) (*feed, error) {
 		sink:     sink,
 		selector: journalfile.Selector{ExtraUnits: config.ExtraUnits},
 	}
+	f.fallback = fallback{Sink: sink, config: config, journal: f.journal}
 	if err := f.journal.restore(sink.Position()); err != nil {
 		f.remark = "; began with the look-back, since " + err.Error()
 	}
@@ -50,15 +53,23 @@ func newFeed(config Config, sink observe.Sink, now time.Time) (*feed, error) {
 	return f, nil
 }
 
+func (f *feed) close() {
+	f.journal.close()
+	f.fallback.stop()
+}
+
 // step reads one batch, and reports whether that was all there is.
 func (f *feed) step(now time.Time) (caughtUp bool) {
 	f.journal.poll(now)
-	for range batchSize {
+	for entries, size := 0, 0; entries < batchSize && size < batchBytes; entries++ {
 		entry := f.journal.next()
 		if caughtUp = entry == nil; caughtUp {
 			break
 		}
-		f.take(entry)
+		size += f.take(entry)
+	}
+	if caughtUp {
+		caughtUp = f.fallback.step(now)
 	}
 	if f.journal.missed > 0 {
 		f.sink.Dropped(observe.DropGap, f.journal.missed)
@@ -74,19 +85,20 @@ func (f *feed) step(now time.Time) (caughtUp bool) {
 	return caughtUp
 }
 
-func (f *feed) take(entry *journalfile.Entry) {
+// take returns the size of the message, if that was read.
+func (f *feed) take(entry *journalfile.Entry) (size int) {
 	if boot, ok := f.boots.Observe(entry); ok {
 		f.sink.Stage(boot)
 	}
 	if writer := f.selector.Writer(entry); writer == catalog.Application || writer == "" {
-		return
+		return 0
 	}
 	if err := f.selector.Line(entry, &f.line); errors.Is(err, journalfile.ErrTooLarge) {
 		f.sink.Dropped(observe.DropOversize, 1)
-		return
+		return journalfile.MaxMessage
 	} else if err != nil {
 		f.sink.Dropped(observe.DropGap, 1)
-		return
+		return 0
 	}
 	if entry.FromJournald() {
 		if count := suppressed(f.line.Text); count > 0 {
@@ -95,6 +107,7 @@ func (f *feed) take(entry *journalfile.Entry) {
 	}
 	f.line.Node = ""
 	f.sink.Line(&f.line)
+	return len(f.line.Text)
 }
 
 // suppressed reads "Suppressed N messages from UNIT". Older versions of journald
@@ -113,7 +126,7 @@ func suppressed(message []byte) int {
 }
 
 func (f *feed) report(now time.Time) {
-	status := f.journal.status
+	status := f.fallback.status()
 	if status != f.reported || now.Sub(f.reportedAt).Abs() >= statusInterval {
 		f.sink.Status(status.State, status.Detail+f.remark)
 		f.reported, f.reportedAt = status, now

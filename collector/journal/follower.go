@@ -41,6 +41,8 @@ type follower struct {
 	// rechecked is the entry before which a leap was confirmed.
 	rechecked journalfile.Stamp
 	torn      torn
+	// syslog is the fallback's part of the position.
+	syslog string
 
 	// moved means that the position has changed, and missed counts lost entries.
 	moved  bool

@@ -4,6 +4,8 @@
 // It reads each entry once, across rotation, the flush from /run to /var and its
 // own restarts. What was vacuumed or damaged before its turn is counted as a gap
 // when the next entry shows how much is missing.
+//
+// On a host that keeps no journal, the source reads syslog's files instead.
 package journal
 
 import (
@@ -45,6 +47,13 @@ type Config struct {
 	LookBack time.Duration
 	// ExtraUnits are units or identifiers to read beside the node's components.
 	ExtraUnits []string
+	// Syslog is read while the journal is missing or out of date. If it is nil,
+	// the source judges only the journal's files.
+	Syslog Syslog
+	// IsNode reports whether the host must have a system log. It goes with Syslog.
+	IsNode func() bool
+	// Procfs is the host's /proc, which tells the current boot. It may be empty.
+	Procfs string
 }
 
 // Validate says what is wrong with c, without looking at the node.
@@ -66,7 +75,7 @@ func (s source) Run(ctx context.Context, sink observe.Sink) error {
 	if err != nil {
 		return err
 	}
-	defer feed.journal.close()
+	defer feed.close()
 	for ctx.Err() == nil {
 		if caughtUp := feed.step(time.Now()); caughtUp {
 			beat.Sleep(ctx, beat.Next(pollInterval))

@@ -56,7 +56,7 @@ func watch(t testing.TB, root string, now time.Time) *watcher {
 // restart forgets everything but the committed position.
 func (w *watcher) restart() {
 	if w.feed != nil {
-		w.feed.journal.close()
+		w.feed.close()
 	}
 	w.feed = nil
 }
@@ -435,7 +435,7 @@ func FuzzPosition(f *testing.F) {
 	f.Add(string(position))
 	f.Add(`{"version":1,"streams":[{},{}],"copies":[{"count":1}]}`)
 	f.Fuzz(func(t *testing.T, position string) {
-		first, second := newFollower("", openNative, time.Minute, noon), newFollower("", openNative, time.Minute, noon)
+		first, second := newFollower("", nativeOpener(), time.Minute, noon), newFollower("", nativeOpener(), time.Minute, noon)
 		_ = first.restore(position) // either way it must have a position
 		saved, _ := first.position()
 		check(t, second.restore(saved))

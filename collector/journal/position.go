@@ -16,6 +16,8 @@ type savedPosition struct {
 	Latest  savedStamp    `json:"latest"`
 	Streams []savedStream `json:"streams"`
 	Copies  copies        `json:"copies"`
+	// Syslog is the place in syslog's files, while those are read.
+	Syslog string `json:"syslog,omitempty"`
 }
 
 type savedStream struct {
@@ -37,7 +39,7 @@ func (f *follower) position() (encoded string, moved bool) {
 		return "", false
 	}
 	f.moved = false
-	saved := savedPosition{Version: positionVersion, Latest: savedStamp(f.latest), Copies: f.copies}
+	saved := savedPosition{Version: positionVersion, Latest: savedStamp(f.latest), Copies: f.copies, Syslog: f.syslog}
 	for _, s := range f.streams {
 		if !s.seeking {
 			saved.Streams = append(saved.Streams, savedStream{s.streamKey, savedStamp(s.last)})
@@ -59,7 +61,7 @@ func (f *follower) restore(encoded string) error {
 	if saved.Version != positionVersion {
 		return fmt.Errorf("the saved position has version %d, not %d", saved.Version, positionVersion)
 	}
-	f.latest, f.copies = journalfile.Stamp(saved.Latest), saved.Copies
+	f.latest, f.copies, f.syslog = journalfile.Stamp(saved.Latest), saved.Copies, saved.Syslog
 	for _, s := range saved.Streams {
 		f.streams = append(f.streams, &stream{streamKey: s.streamKey, last: journalfile.Stamp(s.Last)})
 	}

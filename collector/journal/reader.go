@@ -23,7 +23,7 @@ type opener func(*os.File) (entryReader, error)
 func (r Reader) opener() (opener, error) {
 	switch r {
 	case Native, "":
-		return openNative, nil
+		return nativeOpener(), nil
 	case Libsystemd:
 		return libsystemdOpener()
 	}
@@ -35,10 +35,14 @@ type nativeReader struct {
 	io.Closer
 }
 
-func openNative(file *os.File) (entryReader, error) {
-	reader, err := journalfile.NewReader(file)
-	if err != nil {
-		return nil, err
+// nativeOpener makes readers that share their buffers.
+func nativeOpener() opener {
+	buffers := new(journalfile.Buffers)
+	return func(file *os.File) (entryReader, error) {
+		reader, err := buffers.NewReader(file)
+		if err != nil {
+			return nil, err
+		}
+		return nativeReader{reader, file}, nil
 	}
-	return nativeReader{reader, file}, nil
 }

@@ -10,14 +10,15 @@ import (
 )
 
 // Recent passes emit the lines within config's look-back, oldest first, and
-// returns. With no journal, or a part of it unreadable, it then says so in an error.
+// returns. With no system log, or a part of it unreadable, it then says so in an error.
 func Recent(ctx context.Context, config Config, emit func(*observe.Line)) error {
 	sink := &linesOnly{emit: emit}
 	feed, err := newFeed(config, sink, time.Now())
 	if err != nil {
 		return err
 	}
-	defer feed.journal.close()
+	defer feed.close()
+	feed.fallback.bySender = true
 	for !feed.step(time.Now()) {
 		if err := ctx.Err(); err != nil {
 			return err

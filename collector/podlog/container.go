@@ -1,6 +1,8 @@
 package podlog
 
 import (
+	"cmp"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -26,8 +28,8 @@ type container struct {
 	latestLog fs.FileInfo
 	// streams is keyed by restart count.
 	streams map[int]*stream
-	// linked says that its logs are links to a runtime's own files.
-	linked bool
+	// unread says why a log that matters is not open.
+	unread error
 	// gone says that its directory has been deleted.
 	gone bool
 }
@@ -93,12 +95,14 @@ func (p *pods) updateLogs(c *container, entries []fs.DirEntry, followed bool, no
 	if !followed {
 		return
 	}
-	for _, restarts := range order {
-		r := runs[restarts]
-		if c.linked = r.live != nil && !r.live.Type().IsRegular(); !c.linked {
-			p.follow(c, restarts, r, now)
+	// The newest first, as it has the best claim to the last room.
+	var unread error
+	for i, restarts := range slices.Backward(order) {
+		if err := p.follow(c, restarts, runs[restarts], now); i == len(order)-1 || errors.Is(err, errTooManyLogs) {
+			unread = cmp.Or(unread, err)
 		}
 	}
+	c.unread, c.isIncomplete = unread, unread != nil
 }
 
 // hasStartedOver reports whether the logs were deleted and the count begun again,

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/observe"
 )
 
@@ -21,33 +23,73 @@ type pod struct {
 	containers map[string]*container
 }
 
+// logRoot is a directory of pods: the kubelet's podLogsDir, now or earlier.
+type logRoot struct {
+	folder
+	pods map[string]*pod
+}
+
 // discover looks for pods, containers and logs that have come or gone. Only the
 // pods that are followed are watched, so the rest wait for a sweep.
 func (p *pods) discover(now time.Time, sweep bool) {
 	if sweep {
-		p.failure, p.unwatched, p.linked, p.sweptAt, p.sweepWanted = nil, nil, "", now, false
-		if !p.resolve(&p.root) || !p.resolve(&p.links) {
-			return
+		p.failure, p.unwatched, p.sweptAt, p.sweepWanted = nil, nil, now, false
+		p.sweepLinks(now)
+	}
+	for _, root := range p.roots {
+		if sweep && !p.resolve(&root.folder) {
+			continue
 		}
-	}
-	if entries, changed := p.relist(&p.root, true, now); changed {
-		p.updatePods(entries)
-	}
-	for _, each := range p.pods {
-		if each.followed || sweep {
-			p.visit(each, now)
+		if entries, changed := p.relist(&root.folder, true, now); changed {
+			p.updatePods(root, entries)
 		}
-	}
-	if sweep {
-		if entries, changed := p.relist(&p.links, true, now); changed {
-			p.updateLinks(entries, now)
+		for _, each := range root.pods {
+			if each.followed || sweep {
+				p.visit(each, now)
+			}
 		}
 	}
 }
 
+// sweepLinks reads the containers' links, which also show where the logs are.
+func (p *pods) sweepLinks(now time.Time) {
+	const locateInterval = time.Minute
+	hasNew := false
+	if p.resolve(&p.links) {
+		if entries, changed := p.relist(&p.links, true, now); changed {
+			hasNew = p.updateLinks(entries, now)
+		}
+	}
+	if hasNew || len(p.roots) == 0 || len(p.roots[0].pods) == 0 && beat.IsDue(now.Sub(p.locatedAt), sweepInterval) ||
+		beat.IsDue(now.Sub(p.locatedAt), locateInterval) {
+		p.locatedAt = now
+		p.setRoots(kubeletconf.PodLogDirs(p.config.Root))
+	}
+}
+
+func (p *pods) setRoots(dirs []string) {
+	roots := make([]*logRoot, len(dirs))
+	for i, dir := range dirs {
+		roots[i] = &logRoot{folder{hostPath: dir}, map[string]*pod{}}
+	}
+	for _, old := range p.roots {
+		if i := slices.Index(dirs, old.hostPath); i >= 0 {
+			roots[i] = old
+		} else {
+			p.updatePods(old, nil)
+		}
+	}
+	p.roots = roots
+}
+
 func (p *pods) resolve(f *folder) bool {
-	f.path, p.failure = p.config.Root.Resolve(f.hostPath)
-	return p.failure == nil
+	resolved, err := p.config.Root.Resolve(f.hostPath)
+	if err != nil {
+		p.failure = err
+		return false
+	}
+	f.path = resolved
+	return true
 }
 
 func directories(entries []fs.DirEntry) map[string]bool {
@@ -60,22 +102,30 @@ func directories(entries []fs.DirEntry) map[string]bool {
 	return names
 }
 
-func (p *pods) updatePods(entries []fs.DirEntry) {
+func (p *pods) updatePods(root *logRoot, entries []fs.DirEntry) {
 	names := directories(entries)
-	for name, known := range p.pods {
+	for name, known := range root.pods {
 		if !names[name] {
 			p.updateContainers(known, nil)
-			delete(p.pods, name)
+			delete(root.pods, name)
+			p.podCount--
 		}
 	}
 	for name := range names {
-		if p.pods[name] != nil {
-			continue
-		}
-		if id, ok := crilog.ParsePodDirectory(name); ok && p.hasRoom(len(p.pods), maxEntries) {
-			p.pods[name] = &pod{folder: p.root.child(name), id: id, followed: p.follows(id), containers: map[string]*container{}}
+		id, ok := crilog.ParsePodDirectory(name)
+		if ok && root.pods[name] == nil && p.admits(&root.folder, p.podCount) {
+			root.pods[name] = &pod{folder: root.child(name), id: id, followed: p.follows(id), containers: map[string]*container{}}
+			p.podCount++
 		}
 	}
+}
+
+// admits reports whether one more of a folder's entries can be tracked.
+func (p *pods) admits(f *folder, used int) bool {
+	if !f.isIncomplete && !p.hasRoom(used, maxEntries) {
+		f.isIncomplete = true
+	}
+	return !f.isIncomplete
 }
 
 func (p *pods) hasRoom(used, limit int) bool {
@@ -100,9 +150,6 @@ func (p *pods) visit(owner *pod, now time.Time) {
 		if entries, changed := p.relist(&c.folder, owner.followed, now); changed {
 			p.updateLogs(c, entries, owner.followed, now)
 		}
-		if c.linked {
-			p.linked = c.hostPath
-		}
 	}
 }
 
@@ -118,7 +165,7 @@ func (p *pods) updateContainers(owner *pod, entries []fs.DirEntry) {
 		}
 	}
 	for name := range names {
-		if owner.containers[name] == nil && p.hasRoom(p.containers, maxEntries) {
+		if owner.containers[name] == nil && p.admits(&owner.folder, p.containers) {
 			owner.containers[name] = p.newContainer(owner, name)
 			p.containers++
 		}
@@ -126,7 +173,8 @@ func (p *pods) updateContainers(owner *pod, entries []fs.DirEntry) {
 }
 
 // updateLinks announces the IDs of new containers, which only these names hold.
-func (p *pods) updateLinks(entries []fs.DirEntry, now time.Time) {
+// It reports whether there were any.
+func (p *pods) updateLinks(entries []fs.DirEntry, now time.Time) (hasNew bool) {
 	current := make(map[string]bool, len(entries))
 	for _, entry := range entries[:min(len(entries), maxEntries)] {
 		name := entry.Name()
@@ -142,6 +190,8 @@ func (p *pods) updateLinks(entries []fs.DirEntry, now time.Time) {
 			id.UID = file.Container.UID
 		}
 		p.sink.Emit(observe.Identity{Stamp: observe.Stamp{Time: now}, Container: id})
+		hasNew = true
 	}
 	p.linkNames = current
+	return hasNew
 }

@@ -47,6 +47,9 @@ type files struct {
 	committed string
 	moved     bool
 	caughtUp  bool
+	// since, if set, replaces the look-back.
+	since time.Time
+	line  observe.Line
 }
 
 // plainLog is one path. Its tail has no segments until the file has been opened.
@@ -55,6 +58,8 @@ type plainLog struct {
 	key   string
 	line  observe.Line
 	clock plainClock
+	// frame, if set, takes the prefix off a line, and says whether to pass it on.
+	frame func(*observe.Line) bool
 	// wasAbsent says that the file was seen missing, so all of it is new.
 	wasAbsent bool
 	// inBacklog says that the last line read had others waiting behind it.
@@ -110,6 +115,15 @@ func (f *files) stop() {
 
 // step reads one batch from each file, and returns how long the next can wait.
 func (f *files) step(now time.Time) time.Duration {
+	wait := f.readAll(now)
+	if f.caughtUp = f.caughtUp || wait > 0; f.caughtUp {
+		f.sink.Status(f.status())
+	}
+	return wait
+}
+
+// readAll is step without the status.
+func (f *files) readAll(now time.Time) time.Duration {
 	wait := absentInterval
 	for _, log := range f.logs {
 		if log.failure = f.open(log, now); len(log.segments) == 0 {
@@ -129,9 +143,6 @@ func (f *files) step(now time.Time) time.Duration {
 		f.committed, f.moved = new(positionEncoder).encode(at), false
 	}
 	f.sink.Commit(f.committed)
-	if f.caughtUp = f.caughtUp || wait > 0; f.caughtUp {
-		f.sink.Status(f.status())
-	}
 	return wait
 }
 
@@ -159,6 +170,9 @@ func (f *files) open(log *plainLog, now time.Time) error {
 		f.resume(log, at.mark)
 	case log.wasAbsent:
 		log.moveTo(mark{})
+	case !f.since.IsZero():
+		log.clock.calibrate(opened)
+		log.seek(f.since, log.clock.timeOf)
 	default:
 		log.clock.calibrate(opened)
 		log.seek(slices.MaxFunc([]time.Time{f.saved.Time, now.Add(-lookBack)}, time.Time.Compare), log.clock.timeOf)
@@ -198,12 +212,13 @@ func (f *files) read(log *plainLog) (hasMore bool) {
 		f.resume(log, log.mark)
 		f.moved = true
 	}
-	for range batchSize {
+	for left := newBatch(); !left.isFull(); {
 		text, ok := log.peek()
 		if !ok {
 			log.inBacklog = false
 			break
 		}
+		left.take(len(text))
 		log.clock.calibrate(log.segments[0])
 		// A line with no time continues the one before, or else has just arrived.
 		if when, hasTime := log.clock.timeOf(text); hasTime {
@@ -212,9 +227,13 @@ func (f *files) read(log *plainLog) (hasMore bool) {
 			log.line.Time = log.clock.written
 		}
 		log.line.Text, log.line.Number = bytes.TrimSuffix(text, []byte("\r")), log.advance()
-		f.sink.Line(&log.line)
+		if f.line = log.line; log.frame == nil || log.frame(&f.line) {
+			f.sink.Line(&f.line)
+		}
 		log.inBacklog, f.moved = true, true
 	}
+	log.line.Text, f.line.Text = nil, nil
+	log.giveBack()
 	if log.cut > 0 {
 		f.sink.Dropped(observe.DropOversize, log.cut)
 		log.cut = 0

@@ -23,6 +23,8 @@ type folder struct {
 	listedAt time.Time
 	// watched says that inotify covers it.
 	watched bool
+	// isIncomplete says that an entry could not be taken in, so it is listed again.
+	isIncomplete bool
 }
 
 func (f *folder) child(name string) folder {
@@ -35,10 +37,8 @@ func danglingLink(root hostfs.Root, hostPath string) (link, target string) {
 		if _, err := root.Stat(link); err == nil {
 			break
 		}
-		if parent, err := root.Resolve(path.Dir(link)); err == nil {
-			if target, err := os.Readlink(path.Join(parent, path.Base(link))); err == nil {
-				return link, target
-			}
+		if target, err := root.Readlink(link); err == nil {
+			return link, target
 		}
 	}
 	return "", ""
@@ -50,7 +50,7 @@ func (p *pods) relist(f *folder, watch bool, now time.Time) (entries []fs.DirEnt
 	info, err := os.Stat(f.path)
 	if err == nil {
 		// A change in the same tick as the last would leave the time as it is.
-		same := f.listed != nil && os.SameFile(f.listed, info) && f.listed.ModTime().Equal(info.ModTime()) &&
+		same := f.listed != nil && !f.isIncomplete && os.SameFile(f.listed, info) && f.listed.ModTime().Equal(info.ModTime()) &&
 			f.listedAt.Sub(info.ModTime()).Abs() > timestampGrain
 		if watch && (!same || !f.watched) {
 			failure := p.notifier.watch(f.path)
@@ -63,7 +63,7 @@ func (p *pods) relist(f *folder, watch bool, now time.Time) (entries []fs.DirEnt
 		}
 		entries, err = os.ReadDir(f.path)
 	}
-	f.listed, f.listedAt = info, now
+	f.listed, f.listedAt, f.isIncomplete = info, now, false
 	if err != nil {
 		f.listed = nil
 		if !hostfs.IsMissing(err) {

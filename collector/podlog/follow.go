@@ -1,7 +1,7 @@
 package podlog
 
 import (
-	"io/fs"
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,36 +11,54 @@ import (
 )
 
 const (
-	// maxStreams bounds the logs that are held open.
-	maxStreams = 512
+	// maxStreams bounds the logs that are held open. The control plane has further
+	// room, so that no other pod can crowd it out.
+	maxStreams, controlPlaneStreams = 512, 64
 	// maxSegments is well above the uncompressed files that the kubelet keeps of a run.
 	maxSegments = 4
 )
 
-// follow opens the files of a run that are not yet open.
-func (p *pods) follow(c *container, restarts int, r run, now time.Time) {
+var errTooManyLogs = fmt.Errorf("there are more than %d logs to follow, and the rest are not read: "+
+	"narrow pod_logs in the settings, or remove the logs of pods that are gone", maxStreams)
+
+// follow opens the files of a run that are not yet open. An error says that the
+// run cannot be followed for now.
+func (p *pods) follow(c *container, restarts int, r run, now time.Time) error {
 	s := c.streams[restarts]
 	isNew := s == nil
 	if isNew {
-		if !p.hasRoom(len(p.streams), maxStreams) {
-			return
+		if !p.hasRoomFor(c) {
+			return errTooManyLogs
 		}
 		source := c.logPath(restarts)
 		s = &stream{key: keyOf(source), activeAt: now, line: observe.Line{Writer: crilog.Writer(c.id), Container: c.id, Source: source}}
 	}
-	files := r.rotated[max(len(r.rotated)-maxSegments, 0):]
-	if r.live != nil {
-		files = append(slices.Clip(files), r.live)
+	var files []string
+	for _, entry := range r.rotated[max(len(r.rotated)-maxSegments, 0):] {
+		files = append(files, c.hostPath+"/"+entry.Name())
 	}
-	if !p.openNewer(c, s, files) {
+	switch {
+	case r.live == nil:
+	case r.live.Type().IsRegular():
+		files = append(files, s.line.Source)
+	default:
+		var err error
+		if s.target, err = p.linkTarget(s.line.Source); hostfs.IsMissing(err) {
+			return nil // it is gone again, and the folder will be listed anew
+		} else if err != nil {
+			return err
+		}
+		files = append(files, p.targetFiles(s.target)...)
+	}
+	if !p.openNewer(s, files, now) || isNew && len(s.segments) == 0 && s.target != "" {
 		c.listed = nil // try again at the next look
 		if isNew {
 			s.close()
 		}
-		return
+		return nil
 	}
 	if !isNew || len(s.segments) == 0 {
-		return
+		return nil
 	}
 	if at, ok := p.saved.Logs[s.key]; ok {
 		if delete(p.saved.Logs, s.key); s.resume(at.mark) {
@@ -48,6 +66,8 @@ func (p *pods) follow(c *container, restarts int, r run, now time.Time) {
 		} else {
 			p.sink.Dropped(observe.DropGap, 1)
 		}
+	} else if c.unread != nil {
+		s.seek(now.Add(-lookBack), entryTime)
 	} else if p.hasLooked {
 		s.moveTo(mark{})
 	} else {
@@ -55,14 +75,26 @@ func (p *pods) follow(c *container, restarts int, r run, now time.Time) {
 	}
 	s.seenSwitches = s.switches
 	c.streams[restarts], p.streams, p.moved = s, append(p.streams, s), true
+	return nil
+}
+
+func (p *pods) hasRoomFor(c *container) bool {
+	limit := maxStreams
+	if c.id.Component().IsControlPlane() {
+		limit += controlPlaneStreams
+	}
+	if c.unread != nil {
+		return len(p.streams) < limit // its overflow has been counted
+	}
+	return p.hasRoom(len(p.streams), limit)
 }
 
 // openNewer adds the files that come after the last one that s has. It stops at
 // one that cannot be opened, since skipping it would put the rest out of order.
-func (p *pods) openNewer(c *container, s *stream, files []fs.DirEntry) bool {
+func (p *pods) openNewer(s *stream, files []string, now time.Time) bool {
 	first, isKnown := 0, len(s.segments) == 0
-	for i, entry := range files {
-		if info, err := entry.Info(); err == nil && s.has(info) {
+	for i, file := range files {
+		if info, err := p.config.Root.Stat(file); err == nil && s.has(info) {
 			first, isKnown = i+1, true
 		}
 	}
@@ -70,8 +102,8 @@ func (p *pods) openNewer(c *container, s *stream, files []fs.DirEntry) bool {
 		// Its file has been compressed away, and others between may have been too.
 		p.sink.Dropped(observe.DropGap, 1)
 	}
-	for _, entry := range files[first:] {
-		opened, err := openSegment(p.config.Root, c.hostPath+"/"+entry.Name())
+	for _, file := range files[first:] {
+		opened, err := openSegment(p.config.Root, file)
 		if err != nil {
 			if !hostfs.IsMissing(err) {
 				p.failure = err
@@ -84,7 +116,7 @@ func (p *pods) openNewer(c *container, s *stream, files []fs.DirEntry) bool {
 			_ = s.segments[1].file.Close() // it was only opened
 			s.segments = slices.Delete(s.segments, 1, 2)
 		}
-		s.segments, s.activeAt = append(s.segments, opened), c.listedAt
+		s.segments, s.activeAt = append(s.segments, opened), now
 	}
 	return true
 }

@@ -8,12 +8,21 @@ import (
 	"github.com/nodediag/nodediag/internal/observe"
 )
 
+// maxHeld bounds the memory of unfinished messages, in all logs together.
+const maxHeld = 4 << 20
+
 // read delivers one batch of lines and starts. They are merged by time, because
 // which failure came first is what tells a cause from its effect.
 func (p *pods) read(now time.Time) (hasMore bool) {
 	ready := p.pollStreams(now)
 	slices.SortStableFunc(p.starts, func(a, b start) int { return a.event.Time.Compare(b.event.Time) })
-	for budget := batchSize; budget > 0 && len(ready)+len(p.starts) > 0; budget-- {
+	held := 0
+	for _, s := range p.streams {
+		held += s.held
+	}
+	// Only the stream that is being read may have a long buffer.
+	var current *stream
+	for left := newBatch(); !left.isFull() && len(ready)+len(p.starts) > 0; {
 		p.moved = true
 		first := 0
 		for i := range ready {
@@ -23,14 +32,41 @@ func (p *pods) read(now time.Time) (hasMore bool) {
 		}
 		if len(p.starts) > 0 && (len(ready) == 0 || !p.starts[0].event.Time.After(ready[first].next.Time)) {
 			p.announceStart()
+			left.take(0)
 			continue
 		}
-		if ready[first].deliver(p.sink); !ready[first].load() {
+		if current != nil && current != ready[first] {
+			current.park()
+		}
+		current = ready[first]
+		held -= current.held
+		if !p.deliverNext(current, maxHeld-held, &left) {
 			ready = slices.Delete(ready, first, first+1)
 		}
+		held += current.held
+	}
+	if current != nil {
+		current.park()
 	}
 	p.streams = slices.DeleteFunc(p.streams, func(s *stream) bool { return !slices.Contains(ready, s) && p.rest(s, now) })
 	return len(ready)+len(p.starts) > 0
+}
+
+// deliverNext delivers a stream's entry, and reports whether it has another. A
+// message that there is no room to hold is read to its end at once. If that has
+// yet to be written, the message is passed on in parts.
+func (p *pods) deliverNext(s *stream, room int, left *batch) (hasMore bool) {
+	const patience = 1000 // entries, for a log whose messages never all end
+	hasMore = !s.parked || s.load()
+	for i := 0; hasMore && (i == 0 || s.held > room && i < patience); i++ {
+		left.take(s.peeked)
+		s.deliver(p.sink)
+		hasMore = s.load()
+	}
+	if s.held > room && s.flush(p.sink) {
+		s.cut++
+	}
+	return hasMore
 }
 
 // pollStreams returns the streams that have an entry loaded.
@@ -44,6 +80,9 @@ func (p *pods) pollStreams(now time.Time) (ready []*stream) {
 			s.release()
 			continue
 		}
+		if s.target != "" && !s.final {
+			p.followTarget(s, now)
+		}
 		hasMore, truncated := s.poll()
 		if truncated {
 			s.moveTo(mark{})
@@ -53,8 +92,9 @@ func (p *pods) pollStreams(now time.Time) (ready []*stream) {
 		if hasMore {
 			s.activeAt, p.moved = now, true
 		}
-		if s.load() {
+		if s.parked && !truncated || s.load() {
 			s.activeAt, ready = now, append(ready, s)
+			s.park()
 		}
 	}
 	return ready

@@ -3,6 +3,8 @@ package podlog
 import (
 	"bytes"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/analyze/logline"
 )
 
 // plainClock reads the times of a plain log's lines.
@@ -11,10 +13,19 @@ type plainClock struct {
 	written time.Time
 	// zone is how far klog's clock, which is the host's local time, is ahead of UTC.
 	zone time.Duration
+	// isSyslog says that lines begin with syslog's time, not their program's.
+	isSyslog bool
 }
 
 // timeOf reads a klog header, or the time="..." that containerd begins a line with.
 func (c *plainClock) timeOf(line []byte) (time.Time, bool) {
+	if c.isSyslog {
+		when, isLocal, ok := c.syslogTime(line)
+		if isLocal {
+			when = when.Add(-c.zone)
+		}
+		return when, ok
+	}
 	if quoted, ok := bytes.CutPrefix(line, []byte(`time="`)); ok {
 		stamp, _, _ := bytes.Cut(quoted, []byte(`"`))
 		var when time.Time
@@ -46,14 +57,36 @@ func (c *plainClock) klogTime(line []byte) (time.Time, bool) {
 	if month < 1 || month > 12 || day < 1 || day > 31 || hour > 23 || minute > 59 || second > 59 {
 		return time.Time{}, false
 	}
-	// The latest year that does not put the line after the file, in any zone.
+	return c.withYear(time.Date(logline.LeapYear, time.Month(month), day, hour, minute, second, number(15, 21)*1000, time.UTC)), true
+}
+
+// syslogTime reads a time that has no zone as if it were UTC.
+func (c *plainClock) syslogTime(text []byte) (when time.Time, isLocal, ok bool) {
+	line, ok := parseSyslog(text)
+	if when = line.Clock.Time(); line.Clock.Kind == logline.Yearless {
+		when = c.withYear(when)
+	}
+	return when, ok && line.Clock.Kind != logline.Zoned, ok
+}
+
+// localTime reads the time of a line that gives it in the host's zone.
+func (c *plainClock) localTime(line []byte) (time.Time, bool) {
+	if !c.isSyslog {
+		return c.klogTime(line)
+	}
+	when, isLocal, _ := c.syslogTime(line)
+	return when, isLocal
+}
+
+// withYear picks the latest year that does not put the line after the file, in any zone.
+func (c *plainClock) withYear(yearless time.Time) time.Time {
 	const widestZone = 24 * time.Hour
 	latest := c.written.UTC().Add(widestZone)
-	when := time.Date(latest.Year(), time.Month(month), day, hour, minute, second, number(15, 21)*1000, time.UTC)
+	when := yearless.AddDate(latest.Year()-yearless.Year(), 0, 0)
 	if when.After(latest) {
-		when = when.AddDate(-1, 0, 0)
+		when = yearless.AddDate(latest.Year()-1-yearless.Year(), 0, 0)
 	}
-	return when, true
+	return when
 }
 
 // calibrate learns the zone by comparing the file's last header with its
@@ -69,7 +102,7 @@ func (c *plainClock) calibrate(s segment) {
 	read, _ := s.file.ReadAt(buffer[:s.info.Size()-from], from) // what cannot be read leaves the zone as it is
 	var last time.Time
 	for line := range bytes.Lines(buffer[:read]) {
-		if when, ok := c.klogTime(line); ok {
+		if when, ok := c.localTime(line); ok {
 			last = when
 		}
 	}

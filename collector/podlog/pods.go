@@ -1,12 +1,10 @@
 // Package podlog follows the logs that do not go to the journal: those of the
-// control plane's pods below /var/log/pods, and plain files such as RKE2's
-// kubelet.log. It also notes every container's starts and ID, from file names alone.
+// control plane's pods, and plain files such as RKE2's kubelet.log or syslog's.
+// It also notes every container's starts and ID, from file names alone.
 package podlog
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -15,10 +13,11 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/beat"
+	"github.com/nodediag/nodediag/internal/blocking"
+	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
 )
 
 const (
@@ -33,15 +32,17 @@ const (
 	soonInterval  = 2 * time.Second
 	// shortestPause keeps a storm of events from becoming a storm of looks.
 	shortestPause = 5 * time.Millisecond
-	// batchSize is the most lines between two commits.
-	batchSize = 2000
 )
 
 // Config says which pods to follow. Its zero value suits an agent on the host.
 type Config struct {
 	Root hostfs.Root
-	// Directory is the kubelet's podLogsDir, /var/log/pods by default.
-	Directory string
+	// Procfs is the host's /proc. It shows which static pods run, and may be empty.
+	Procfs string
+	// StaticPods lists the pods that should have logs. It may be nil.
+	StaticPods func() []observe.StaticPod
+	// Answers reports whether a component was just seen to run. It may be nil.
+	Answers func(catalog.Component) bool
 	// Pods are NAMESPACE/POD patterns, as for path.Match, of the pods whose logs
 	// are read besides the static ones. Nil means DefaultPods.
 	Pods []string
@@ -64,12 +65,13 @@ type pods struct {
 	sink     observe.Sink
 	notifier *notifier
 
-	root, links folder
-	pods        map[string]*pod
-	containers  int
-	linkNames   map[string]bool
-	streams     []*stream
-	starts      []start
+	// roots begins with the one that the kubelet uses now.
+	roots                []*logRoot
+	links                folder
+	podCount, containers int
+	linkNames            map[string]bool
+	streams              []*stream
+	starts               []start
 
 	// saved is the position that this run began with, less what has been resumed.
 	saved position
@@ -82,11 +84,12 @@ type pods struct {
 	// hasLooked is set by the first complete sweep. What appears later is all new.
 	hasLooked, caughtUp bool
 
-	sweepWanted                  bool
-	sweptAt, quietAt, reportedAt time.Time
+	sweepWanted                             bool
+	sweptAt, locatedAt, quietAt, reportedAt time.Time
 	// These say what the last sweep, or a look since, could not do.
 	failure, unwatched error
-	linked             string
+	running            runningPods
+	manifestDisk       blocking.Gate
 }
 
 func newPods(config Config) *pods {
@@ -94,9 +97,8 @@ func newPods(config Config) *pods {
 		config.Pods = DefaultPods()
 	}
 	return &pods{
-		config: config, pods: map[string]*pod{}, started: map[string]int{},
-		root:  folder{hostPath: path.Clean(cmp.Or(config.Directory, "/var/log/pods"))},
-		links: folder{hostPath: "/var/log/containers"},
+		config: config, started: map[string]int{},
+		links: folder{hostPath: kubeletconf.ContainerLinksDir},
 	}
 }
 
@@ -148,7 +150,7 @@ func (p *pods) stop() {
 
 // step looks once and reads one batch. It reports whether more is waiting.
 func (p *pods) step(now time.Time, notified bool) (hasMore bool) {
-	p.sweepWanted = p.sweepWanted || notified || p.unwatched != nil || p.failure != nil || p.root.listed == nil
+	p.sweepWanted = p.sweepWanted || notified || p.unwatched != nil || p.failure != nil || len(p.roots) == 0 || p.roots[0].listed == nil
 	sinceSweep := now.Sub(p.sweptAt)
 	sweep := beat.IsDue(sinceSweep, sweepInterval) || p.sweepWanted && beat.IsDue(sinceSweep, soonInterval)
 	if sweep || notified || p.unwatched != nil {
@@ -168,7 +170,7 @@ func (p *pods) step(now time.Time, notified bool) (hasMore bool) {
 		p.moved = false
 	}
 	if p.caughtUp && (isDue || p.reportedAt.IsZero()) {
-		p.sink.Status(p.status())
+		p.sink.Status(p.status(now))
 		p.reportedAt = now
 	}
 	return hasMore
@@ -204,29 +206,4 @@ func merged[V int | place](older, newer map[string]V) map[string]V {
 	maps.Copy(all, older)
 	maps.Copy(all, newer)
 	return all
-}
-
-func (p *pods) status() (report.SourceState, string) {
-	failure := p.failure
-	for _, s := range p.streams {
-		if s.err != nil {
-			failure = fmt.Errorf("read %s: %w", s.line.Source, errors.Unwrap(s.err))
-		}
-	}
-	switch {
-	case failure != nil:
-		return report.Failing, failure.Error()
-	case p.root.listed == nil:
-		if link, target := danglingLink(p.config.Root, p.root.hostPath); link != "" {
-			return report.Failing, link + " is a link to " + target + ", which is not among the host's files that the agent is given"
-		}
-		return report.Absent, "there is no " + p.root.hostPath
-	case p.linked != "" && len(p.streams) == 0:
-		return report.Absent, "the logs in " + p.linked + " are links to a runtime's own files, such as Docker's, which are not read"
-	}
-	detail := "reading " + render.Count(len(p.streams), "log") + ", and noting the starts of " + render.Count(p.containers, "container")
-	if p.unwatched != nil {
-		detail += "; polling: " + p.unwatched.Error()
-	}
-	return report.OK, detail
 }

@@ -261,7 +261,7 @@ func TestSaysWhyThereIsNothingToRead(t *testing.T) {
 	n.must(os.MkdirAll(n.path(etcdPod+"/etcd"), 0o755))
 	n.must(os.Symlink("/var/lib/docker/containers/a/a-json.log", n.path(etcdLog)))
 	n.wantStarts("etcd 0")
-	n.wantStatus(report.Absent, "Docker")
+	n.wantStatus(report.Failing, "docker-logs")
 }
 
 func TestOpensTheVersion1Position(t *testing.T) {

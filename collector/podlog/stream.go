@@ -1,6 +1,7 @@
 package podlog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
@@ -25,34 +26,67 @@ type stream struct {
 	// seenSwitches is the tail's count when begun and done last applied.
 	seenSwitches int
 
-	// next is the entry that load found.
-	next crilog.Entry
-	// garbled counts the lines that are not in the CRI format.
-	garbled  int
-	activeAt time.Time
+	// next is the entry that load found. Of a parked one only the time is left.
+	next   crilog.Entry
+	parked bool
+	// held is the memory that unfinished messages take.
+	held int
+	// target is the file that the log is a link to, if it is one.
+	target string
+	// recognized says that the log is in a known format, and garbled counts the
+	// lines that are not.
+	recognized bool
+	garbled    int
+	activeAt   time.Time
 }
 
 func entryTime(line []byte) (time.Time, bool) {
-	entry, ok := crilog.Parse(line)
+	entry, ok := crilog.ParseAny(line)
 	return entry.Time, ok
 }
 
 // load finds the next entry without consuming it, and reports whether there is one.
 func (s *stream) load() bool {
-	for {
+	for s.parked = false; ; {
 		line, ok := s.peek()
 		if s.switches != s.seenSwitches {
 			s.forgetOffsets()
 		}
 		if !ok {
+			s.next = crilog.Entry{}
 			return false
 		}
-		if s.next, ok = crilog.Parse(line); ok {
+		if s.next, ok = crilog.ParseAny(line); ok {
+			s.recognized = true
 			return true
 		}
 		s.advance()
 		s.garbled++
 	}
+}
+
+// park lets go of a long entry while it waits for its turn.
+func (s *stream) park() {
+	if s.giveBack() {
+		s.next.Text, s.parked = nil, true
+	}
+}
+
+// isForeign reports whether the log begins with a line in an unknown format, and
+// has shown no other kind since.
+func (s *stream) isForeign() bool {
+	if s.recognized || len(s.segments) == 0 {
+		return false
+	}
+	var buffer [headSize]byte
+	read, _ := s.segments[0].file.ReadAt(buffer[:], 0) // a failed read shows as a short head
+	head := buffer[:read]
+	// Zeros are what a power cut, or copying and truncating, leaves behind.
+	if read < headSize && !slices.Contains(head, '\n') || head[0] == 0 {
+		return false
+	}
+	s.recognized = crilog.Recognizes(head)
+	return !s.recognized
 }
 
 // forgetOffsets is for when reading has gone to the beginning of another file.
@@ -67,6 +101,7 @@ func (s *stream) deliver(sink observe.Sink) {
 	if message, complete := s.joiner.Add(s.next); complete && s.mark.Offset > s.done {
 		s.send(sink, message)
 	}
+	s.held = s.joiner.Trim()
 }
 
 func (s *stream) send(sink observe.Sink, message crilog.Entry) {
@@ -84,6 +119,7 @@ func (s *stream) flush(sink observe.Sink) (flushed bool) {
 		s.send(sink, message)
 		flushed = true
 	}
+	s.held = s.joiner.Trim()
 	return flushed
 }
 

@@ -8,18 +8,22 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/hostfs"
 )
 
 const (
-	// A read buffer grows to maxLine. Longer lines are cut.
+	// Each log has a buffer of bufferSize, and borrows one of maxLine while it
+	// reads a line that needs it. Longer lines are cut.
 	bufferSize = 8 << 10
 	maxLine    = 64 << 10
 	// headSize is how much of a file's beginning identifies it.
 	headSize = 128
 )
+
+var longBuffers = sync.Pool{New: func() any { return new([maxLine]byte) }}
 
 // mark is a place in a file. The file is known by its beginning, which unlike an
 // inode survives a copy and is not reused.
@@ -69,6 +73,11 @@ type tail struct {
 	mark     mark
 	// unread holds what follows the mark, and lies within buffer.
 	unread, buffer []byte
+	// long is the borrowed buffer, if unread lies in that instead.
+	long *[maxLine]byte
+	// searched is the offset up to which the line at the mark is known to have no
+	// end, so that it need not be held or read again until the file grows.
+	searched int64
 	// peeked is the length in the file of the line that peek returned.
 	peeked int
 	// skipping says that the mark is inside a line whose beginning was delivered.
@@ -105,11 +114,11 @@ func (t *tail) poll() (hasMore, truncated bool) {
 		}
 		t.identify()
 	}
-	return hasMore || first.info.Size() > t.end() || t.final && len(t.unread) > 0, false
+	return hasMore || first.info.Size() > t.end() || t.final && t.end() > t.mark.Offset, false
 }
 
 // end is the offset up to which the file has been fetched.
-func (t *tail) end() int64 { return t.mark.Offset + int64(len(t.unread)) }
+func (t *tail) end() int64 { return max(t.mark.Offset+int64(len(t.unread)), t.searched) }
 
 func (t *tail) identify() {
 	if t.mark.HeadLength < headSize {
@@ -119,14 +128,17 @@ func (t *tail) identify() {
 
 // moveTo goes to a place in the first segment.
 func (t *tail) moveTo(m mark) {
-	t.mark, t.unread, t.skipping = m, nil, false
+	t.mark, t.unread, t.skipping, t.searched = m, nil, false, 0
 	t.identify()
 }
 
 // peek returns the next line, as far as the last poll saw, without consuming it.
 // It is valid until the next call.
 func (t *tail) peek() (line []byte, ok bool) {
-	for {
+	if t.searched > 0 && t.searched == t.segments[0].info.Size() && !t.final && !t.isSuperseded() {
+		return nil, false
+	}
+	for t.searched = 0; ; {
 		end := bytes.IndexByte(t.unread, '\n')
 		switch {
 		case t.skipping && len(t.unread) > 0:
@@ -145,6 +157,9 @@ func (t *tail) peek() (line []byte, ok bool) {
 			t.dropFirst()
 			t.moveTo(mark{})
 		default:
+			if searched := t.end(); t.giveBack() && t.err == nil {
+				t.searched = searched
+			}
 			return nil, false
 		}
 	}
@@ -179,16 +194,38 @@ func (t *tail) fill() bool {
 	if available <= 0 {
 		return false
 	}
-	if len(t.unread) == len(t.buffer) {
-		t.buffer = make([]byte, max(2*len(t.buffer), bufferSize))
+	if t.buffer == nil {
+		t.buffer = make([]byte, bufferSize)
 	}
-	kept := copy(t.buffer, t.unread)
-	room := t.buffer[kept:min(int64(len(t.buffer)), int64(kept)+available)]
+	buffer := t.buffer
+	if len(t.unread) >= bufferSize {
+		if t.long == nil {
+			t.long, _ = longBuffers.Get().(*[maxLine]byte)
+		}
+		buffer = t.long[:]
+	}
+	kept := copy(buffer, t.unread)
+	if len(buffer) == bufferSize && t.long != nil {
+		longBuffers.Put(t.long)
+		t.long = nil
+	}
+	room := buffer[kept:min(int64(len(buffer)), int64(kept)+available)]
 	read, err := t.segments[0].file.ReadAt(room, t.end())
-	if t.unread = t.buffer[:kept+read]; !errors.Is(err, io.EOF) {
+	if t.unread = buffer[:kept+read]; !errors.Is(err, io.EOF) {
 		t.err = err
 	}
 	return read > 0
+}
+
+// giveBack returns the long buffer, and reports whether there was one. What it
+// held is then read again by the next peek.
+func (t *tail) giveBack() bool {
+	if t.long == nil {
+		return false
+	}
+	longBuffers.Put(t.long)
+	t.long, t.unread = nil, nil
+	return true
 }
 
 // release frees the buffer of a log that has gone quiet.
@@ -205,6 +242,7 @@ func (t *tail) dropFirst() {
 }
 
 func (t *tail) close() {
+	t.giveBack()
 	for len(t.segments) > 0 {
 		t.dropFirst()
 	}
@@ -234,7 +272,7 @@ func (t *tail) seek(cutoff time.Time, timeOf func(line []byte) (time.Time, bool)
 	// next moves to the first whole line from offset on that has a time, and
 	// reports whether that is recent. With no such line it stops at the end.
 	next := func(offset int64, stopAtOld bool) bool {
-		t.mark, t.unread, t.skipping = mark{Offset: max(offset-1, 0), Line: -1}, nil, offset > 0
+		t.mark, t.unread, t.skipping, t.searched = mark{Offset: max(offset-1, 0), Line: -1}, nil, offset > 0, 0
 		for line, ok := t.peek(); ok; line, ok = t.peek() {
 			if when, hasTime := timeOf(line); hasTime && (stopAtOld || !when.Before(cutoff)) {
 				return !when.Before(cutoff)
@@ -261,6 +299,7 @@ func (t *tail) seek(cutoff time.Time, timeOf func(line []byte) (time.Time, bool)
 		}
 	}
 	next(low, false)
+	t.giveBack()
 	if t.segments, t.cut = all, 0; t.mark.Offset == 0 {
 		t.mark.Line = 0
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nodediag/nodediag/collector/staticpod"
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/config"
+	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/pipeline"
 	"github.com/nodediag/nodediag/probes"
@@ -30,7 +31,19 @@ func sourceNames() []string {
 }
 
 func (n *node) journal(settings *config.Settings) journal.Config {
-	return journal.Config{Root: n.root(), Reader: journal.Reader(n.JournalReader), ExtraUnits: settings.Units}
+	return journal.Config{
+		Root: n.root(), Procfs: n.Procfs, Reader: journal.Reader(n.JournalReader), ExtraUnits: settings.Units,
+		Syslog: podlog.NewSyslog(n.root(), settings.Units), IsNode: n.isNode,
+	}
+}
+
+// isNode reports whether the root is a Kubernetes node's, and not just some directory.
+func (n *node) isNode() bool {
+	pods, _ := n.root().ReadDir(kubeletconf.DefaultPodLogsDir) // its own source says why not
+	return len(pods) > 0 || slices.ContainsFunc(kubeletconf.Signs(), func(sign string) bool {
+		_, err := n.root().Stat(sign)
+		return err == nil
+	}) || len(n.views.staticPods()) > 0
 }
 
 func (n *node) sources(settings *config.Settings) []pipeline.Spec {
@@ -46,7 +59,10 @@ func (n *node) sources(settings *config.Settings) []pipeline.Spec {
 	return []pipeline.Spec{
 		{Name: "journal", Options: fmt.Sprint(settings.Units), New: func() observe.Source { return journal.New(n.journal(settings)) }},
 		{Name: "podlog", Options: fmt.Sprint(settings.PodLogs), New: func() observe.Source {
-			return podlog.New(podlog.Config{Root: n.root(), Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs)})
+			return podlog.New(podlog.Config{
+				Root: n.root(), Procfs: n.Procfs, Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs),
+				StaticPods: n.views.staticPods, Answers: n.views.answers,
+			})
 		}},
 		{Name: "logfile", Options: fmt.Sprint(settings.LogFiles), New: func() observe.Source {
 			files := make([]podlog.File, len(settings.LogFiles))
@@ -59,9 +75,11 @@ func (n *node) sources(settings *config.Settings) []pipeline.Spec {
 			return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
 		}},
 		{Name: staticpod.Name, New: func() observe.Source {
-			return forgetting(n.views.inventory.forget, n.views.tapManifests(staticpod.New(staticpod.Config{
-				Root: n.root(), Directory: n.ManifestsDir, StateDir: n.stateDir,
-				RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
+			return forgetting(n.views.inventory.forget, n.views.tapManifests(withPodLogsDir(n.root(), func(podLogs string) observe.Source {
+				return staticpod.New(staticpod.Config{
+					Root: n.root(), Directory: n.ManifestsDir, PodLogs: podLogs, StateDir: n.stateDir,
+					RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
+				})
 			})))
 		}},
 		{Name: "exec", New: func() observe.Source {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -77,6 +78,14 @@ func (v *views) latestProbes() []report.ProbeResult {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return slices.Clone(v.probes)
+}
+
+// answers reports whether the latest probe of a component on this node passed.
+// Only the API server's is sure to be of the local one.
+func (v *views) answers(component catalog.Component) bool {
+	return component == catalog.APIServer && slices.ContainsFunc(v.latestProbes(), func(result report.ProbeResult) bool {
+		return result.Probe == "apiserver" && result.OK
+	})
 }
 
 type sourceFunc func(context.Context, observe.Sink) error

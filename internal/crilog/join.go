@@ -34,6 +34,18 @@ func (j *Joiner) Add(entry Entry) (message Entry, complete bool) {
 // Pending reports whether a message of stream is waiting for its end.
 func (j *Joiner) Pending(stream Stream) bool { return j.begun[stream].Partial }
 
+// Trim frees the memory of the messages that are complete, and returns how many
+// bytes the unfinished ones hold.
+func (j *Joiner) Trim() (held int) {
+	for stream := range j.begun {
+		if !j.begun[stream].Partial {
+			j.begun[stream].Text = nil
+		}
+		held += cap(j.begun[stream].Text)
+	}
+	return held
+}
+
 // Flush returns a message that never got its end, such as a dying program's last
 // words. Call it until there is none.
 func (j *Joiner) Flush() (message Entry, found bool) {

@@ -96,6 +96,7 @@ func TestAlertmanagersHTTPConfigurationIsNotNeededWithoutAURL(t *testing.T) {
 func TestCheckConfirmsARefusedPortAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, "")
+	before, _ := os.ReadDir(n.Root)
 	check := []string{"check", "--output=json", "--path.rootfs", n.Root, "--config.file", n.configFile()}
 	nodediag(t, "", check...).expect(t, 0, `"findings": []`)
 
@@ -106,7 +107,7 @@ func TestCheckConfirmsARefusedPortAndWritesNothing(t *testing.T) {
 	if len(r.Findings) != 1 || r.Findings[0].Problem != catalog.APIServerRefused {
 		t.Errorf("findings: %+v", r.Findings)
 	}
-	if entries, _ := os.ReadDir(n.Root); len(entries) != 1 {
+	if entries, _ := os.ReadDir(n.Root); len(entries) != len(before) {
 		t.Errorf("the node now has %v", entries)
 	}
 }

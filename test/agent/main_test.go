@@ -65,6 +65,7 @@ func newNode(t *testing.T, root string) node {
 	}
 	n := node{harness.Node{Binary: binary, Dir: dir, Root: root}, t}
 	must(t, n.Write(manifestPath, harness.Manifest("proxy", "proxy", "--mode=new")))
+	must(t, n.AddLogs())
 	n.configure("")
 	return n
 }

@@ -54,6 +54,7 @@ func run(ctx context.Context) error {
 	// The scratch node runs no etcd or kubelet, so there is none to probe.
 	settings := filepath.Join(dir, "nodediag.yaml")
 	if err := errors.Join(
+		node.AddLogs(),
 		node.Write(etcd, harness.Manifest("etcd", "etcd", "--data-dir=/var/lib/etcd", "--snapshot-count=20000")),
 		os.WriteFile(settings, []byte("sources: {etcd: false, kubelet: false, runtime: false, exec: false, certificates: false}\n"), 0o600),
 	); err != nil {

@@ -68,6 +68,13 @@ func (n Node) Write(hostPath string, content []byte) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(n.Path(hostPath)), 0o755), os.WriteFile(n.Path(hostPath), content, 0o644))
 }
 
+// AddLogs gives the node a system log and a place for pods' logs, which the agent
+// would otherwise report as unseen.
+func (n Node) AddLogs() error {
+	started := time.Now().Format(time.RFC3339) + " node-a rsyslogd: start\n"
+	return errors.Join(n.Write("/var/log/messages", []byte(started)), os.MkdirAll(n.Path("/var/log/pods"), 0o755))
+}
+
 // Agent is a running `nodediag run`.
 type Agent struct {
 	Node

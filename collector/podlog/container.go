@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -25,7 +24,7 @@ type container struct {
 	key string
 	// latest is the highest restart count seen, or -1, and latestLog its file.
 	latest    int
-	latestLog fs.FileInfo
+	latestLog fileID
 	// streams is keyed by restart count.
 	streams map[int]*stream
 	// unread says why a log that matters is not open.
@@ -45,12 +44,24 @@ type run struct {
 
 // start is a Started event that waits for its turn among the lines.
 type start struct {
-	event observe.Event
-	of    *container
+	at       time.Time
+	restarts int
+	of       *container
+}
+
+func (s start) event() observe.Event {
+	c := s.of
+	return observe.Event{
+		Stamp: observe.Stamp{Time: s.at}, Kind: report.Started, Component: crilog.Writer(c.id), Container: c.id, Restarts: s.restarts,
+		Evidence: report.Evidence{Time: s.at, Source: c.logPath(s.restarts), Text: "the container started, with a restart count of " + strconv.Itoa(s.restarts)},
+	}
 }
 
 func (p *pods) newContainer(owner *pod, name string) *container {
-	c := &container{folder: owner.child(name), id: owner.id, latest: -1, streams: map[int]*stream{}}
+	c := &container{folder: owner.child(name), id: owner.id, latest: -1}
+	if owner.followed {
+		c.streams = map[int]*stream{}
+	}
 	c.id.Name, c.key = name, keyOf(c.hostPath)
 	if restarts, ok := p.saved.Started[c.key]; ok {
 		c.latest, p.started[c.key] = restarts, restarts
@@ -113,12 +124,12 @@ func (c *container) hasStartedOver(runs map[int]run, order []int) bool {
 	}
 	highest := order[len(order)-1]
 	r := runs[highest]
-	if highest != c.latest || r.wasRotated || c.latestLog == nil {
+	if highest != c.latest || r.wasRotated || c.latestLog == (fileID{}) {
 		// The kubelet also deletes the log of a start that failed, and keeps the one before.
 		return highest < c.latest && highest == 0
 	}
 	info, err := r.live.Info()
-	return err == nil && !os.SameFile(info, c.latestLog)
+	return err == nil && idOf(info) != c.latestLog
 }
 
 // noteStart queues an event for a run that is new. The log is not opened.
@@ -135,13 +146,13 @@ func (p *pods) noteStart(c *container, restarts int, r run, now time.Time) {
 		return // it is gone again, and the folder will be listed anew
 	}
 	isNew := restarts > c.latest
-	if c.latest, c.latestLog = restarts, info; !isNew {
+	if c.latest, c.latestLog = restarts, idOf(info); !isNew {
 		return
 	}
 	// The creation of the newest log was also the last change to its directory.
 	at, ok := birthTime(c.path + "/" + entry.Name())
 	if !ok {
-		at = c.listed.ModTime()
+		at = c.listed.modified()
 	}
 	at = slices.MinFunc([]time.Time{at, info.ModTime(), now}, time.Time.Compare)
 	// A run that was rotated before the first look began at some unknown time.
@@ -149,13 +160,10 @@ func (p *pods) noteStart(c *container, restarts int, r run, now time.Time) {
 		p.started[c.key], p.moved = restarts, true
 		return
 	}
-	if !p.hasRoom(len(p.starts), maxEntries) {
+	if !p.hasRoom(len(p.starts), 2*maxEntries) {
 		return
 	}
-	p.starts = append(p.starts, start{of: c, event: observe.Event{
-		Stamp: observe.Stamp{Time: at}, Kind: report.Started, Component: crilog.Writer(c.id), Container: c.id, Restarts: restarts,
-		Evidence: report.Evidence{Time: at, Source: c.logPath(restarts), Text: "the container started, with a restart count of " + strconv.Itoa(restarts)},
-	}})
+	p.starts = append(p.starts, start{at, restarts, c})
 }
 
 func (c *container) logPath(restarts int) string {

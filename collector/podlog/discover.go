@@ -13,8 +13,9 @@ import (
 	"github.com/nodediag/nodediag/internal/observe"
 )
 
-// maxEntries bounds the pods, the containers and the links that are tracked.
-const maxEntries = 10_000
+// maxEntries bounds the pods, the containers and the links that are tracked. The
+// pods that are followed have further room, so that no others can crowd them out.
+const maxEntries, followedEntries = 5000, 1000
 
 type pod struct {
 	folder
@@ -113,15 +114,21 @@ func (p *pods) updatePods(root *logRoot, entries []fs.DirEntry) {
 	}
 	for name := range names {
 		id, ok := crilog.ParsePodDirectory(name)
-		if ok && root.pods[name] == nil && p.admits(&root.folder, p.podCount) {
-			root.pods[name] = &pod{folder: root.child(name), id: id, followed: p.follows(id), containers: map[string]*container{}}
+		if !ok || root.pods[name] != nil {
+			continue
+		}
+		if followed := p.follows(id); p.admits(&root.folder, p.podCount, followed) {
+			root.pods[name] = &pod{folder: root.child(name), id: id, followed: followed, containers: map[string]*container{}}
 			p.podCount++
 		}
 	}
 }
 
 // admits reports whether one more of a folder's entries can be tracked.
-func (p *pods) admits(f *folder, used int) bool {
+func (p *pods) admits(f *folder, used int, followed bool) bool {
+	if followed && used < maxEntries+followedEntries {
+		return true
+	}
 	if !f.isIncomplete && !p.hasRoom(used, maxEntries) {
 		f.isIncomplete = true
 	}
@@ -165,7 +172,7 @@ func (p *pods) updateContainers(owner *pod, entries []fs.DirEntry) {
 		}
 	}
 	for name := range names {
-		if owner.containers[name] == nil && p.admits(&owner.folder, p.containers) {
+		if owner.containers[name] == nil && p.admits(&owner.folder, p.containers, owner.followed) {
 			owner.containers[name] = p.newContainer(owner, name)
 			p.containers++
 		}

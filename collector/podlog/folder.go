@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"syscall"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/hostfs"
@@ -19,13 +20,31 @@ type folder struct {
 	// hostPath is the host's name for it, and path ours.
 	hostPath, path string
 	// listed describes it as it was when last listed, at listedAt.
-	listed   fs.FileInfo
+	listed   *listing
 	listedAt time.Time
 	// watched says that inotify covers it.
 	watched bool
 	// isIncomplete says that an entry could not be taken in, so it is listed again.
 	isIncomplete bool
 }
+
+// fileID and listing keep what is needed of an fs.FileInfo, in a tenth of its
+// memory: a node may have thousands of containers.
+type fileID struct{ device, inode uint64 }
+
+type listing struct {
+	fileID
+	modifiedNanos int64
+}
+
+func idOf(info fs.FileInfo) fileID {
+	stat, _ := info.Sys().(*syscall.Stat_t)
+	return fileID{uint64(stat.Dev), stat.Ino} //nolint:unconvert // Dev's type differs between systems
+}
+
+func listingOf(info fs.FileInfo) listing { return listing{idOf(info), info.ModTime().UnixNano()} }
+
+func (l *listing) modified() time.Time { return time.Unix(0, l.modifiedNanos) }
 
 func (f *folder) child(name string) folder {
 	return folder{hostPath: f.hostPath + "/" + name, path: f.path + "/" + name}
@@ -50,7 +69,7 @@ func (p *pods) relist(f *folder, watch bool, now time.Time) (entries []fs.DirEnt
 	info, err := os.Stat(f.path)
 	if err == nil {
 		// A change in the same tick as the last would leave the time as it is.
-		same := f.listed != nil && !f.isIncomplete && os.SameFile(f.listed, info) && f.listed.ModTime().Equal(info.ModTime()) &&
+		same := f.listed != nil && !f.isIncomplete && *f.listed == listingOf(info) &&
 			f.listedAt.Sub(info.ModTime()).Abs() > timestampGrain
 		if watch && (!same || !f.watched) {
 			failure := p.notifier.watch(f.path)
@@ -63,13 +82,12 @@ func (p *pods) relist(f *folder, watch bool, now time.Time) (entries []fs.DirEnt
 		}
 		entries, err = os.ReadDir(f.path)
 	}
-	f.listed, f.listedAt, f.isIncomplete = info, now, false
-	if err != nil {
-		f.listed = nil
-		if !hostfs.IsMissing(err) {
-			p.failure = fmt.Errorf("list %s: %w", f.hostPath, errors.Unwrap(err))
-			return nil, false
-		}
+	f.listed, f.listedAt, f.isIncomplete = nil, now, false
+	if err == nil {
+		f.listed = new(listingOf(info))
+	} else if !hostfs.IsMissing(err) {
+		p.failure = fmt.Errorf("list %s: %w", f.hostPath, errors.Unwrap(err))
+		return nil, false
 	}
 	return entries, true
 }

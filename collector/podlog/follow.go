@@ -60,17 +60,18 @@ func (p *pods) follow(c *container, restarts int, r run, now time.Time) error {
 	if !isNew || len(s.segments) == 0 {
 		return nil
 	}
-	if at, ok := p.saved.Logs[s.key]; ok {
+	switch at, isSaved := p.saved.Logs[s.key]; {
+	case isSaved:
 		if delete(p.saved.Logs, s.key); s.resume(at.mark) {
 			s.done = at.Done
 		} else {
 			p.sink.Dropped(observe.DropGap, 1)
 		}
-	} else if c.unread != nil {
-		s.seek(now.Add(-lookBack), entryTime)
-	} else if p.hasLooked {
+	case c.unread != nil:
+		s.seek(now.Add(-lookBack), entryTime) // it had to wait, and may be old
+	case p.hasLooked:
 		s.moveTo(mark{})
-	} else {
+	default:
 		s.seek(p.saved.Time, entryTime)
 	}
 	s.seenSwitches = s.switches

@@ -15,7 +15,7 @@ const maxHeld = 4 << 20
 // which failure came first is what tells a cause from its effect.
 func (p *pods) read(now time.Time) (hasMore bool) {
 	ready := p.pollStreams(now)
-	slices.SortStableFunc(p.starts, func(a, b start) int { return a.event.Time.Compare(b.event.Time) })
+	slices.SortStableFunc(p.starts, func(a, b start) int { return a.at.Compare(b.at) })
 	held := 0
 	for _, s := range p.streams {
 		held += s.held
@@ -30,7 +30,7 @@ func (p *pods) read(now time.Time) (hasMore bool) {
 				first = i
 			}
 		}
-		if len(p.starts) > 0 && (len(ready) == 0 || !p.starts[0].event.Time.After(ready[first].next.Time)) {
+		if len(p.starts) > 0 && (len(ready) == 0 || !p.starts[0].at.After(ready[first].next.Time)) {
 			p.announceStart()
 			left.take(0)
 			continue
@@ -105,9 +105,9 @@ func (p *pods) announceStart() {
 	if p.starts = p.starts[1:]; len(p.starts) == 0 {
 		p.starts = nil
 	}
-	p.sink.Stage(next.event)
+	p.sink.Stage(next.event())
 	if !next.of.gone {
-		p.started[next.of.key] = max(next.event.Restarts, min(p.started[next.of.key], next.of.latest))
+		p.started[next.of.key] = max(next.restarts, min(p.started[next.of.key], next.of.latest))
 	}
 }
 

@@ -196,7 +196,7 @@ func (p *pods) earliestUnsaid(now time.Time) time.Time {
 		times = append(times, p.saved.Time.Add(positionSlack))
 	}
 	if len(p.starts) > 0 {
-		times = append(times, p.starts[0].event.Time)
+		times = append(times, p.starts[0].at)
 	}
 	return slices.MinFunc(times, time.Time.Compare)
 }

@@ -160,6 +160,18 @@ func TestTooManyLogsFailUntilThereIsRoom(t *testing.T) {
 	n.wantStatus(report.OK, "reading 512 logs")
 }
 
+func TestTooManyPodsFailButCrowdOutNoStaticOne(t *testing.T) {
+	n := newNode(t)
+	for i := range maxEntries + 1 {
+		n.must(os.MkdirAll(n.path(fmt.Sprintf("/var/log/pods/shop_job-%d_%s", i, podUID)), 0o755))
+	}
+	n.startPods()
+	n.look()
+	n.log(etcdLog, "read")
+	n.wantLines("read")
+	n.wantStatus(report.Failing, "more than 5000 pods")
+}
+
 // lengths keeps no line, so that the heap is the source's.
 type lengths struct {
 	observe.Sink

@@ -37,36 +37,52 @@ func readAcceptQueue(procDir, address string) acceptQueue {
 	var queue acceptQueue
 	host, port, _ := net.SplitHostPort(address)
 	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || !isLoopback(host) && !slices.Contains(ownAddresses(), host) {
+	if err != nil || !isLocal(host) {
 		return queue
 	}
-	for _, table := range []string{"tcp", "tcp6"} {
-		if file, err := os.Open(filepath.Join(procDir, "net", table)); err == nil {
-			queue.add(file, number)
-			_ = file.Close()
+	for _, l := range readListeners(procDir) {
+		if l.port == number {
+			queue.sockets, queue.waiting = append(queue.sockets, l.inode), queue.waiting+l.waiting
 		}
 	}
 	return queue
 }
 
-// add reads a table in the form of /proc/net/tcp. Listeners come first, so the
-// rest, which is slow to produce on a busy node, is left unread.
-func (q *acceptQueue) add(table io.Reader, port uint64) {
+// listeningSocket is one row of the kernel's table of TCP sockets.
+type listeningSocket struct {
+	inode         string
+	port, waiting uint64
+}
+
+func readListeners(procDir string) (all []listeningSocket) {
+	for _, table := range []string{"tcp", "tcp6"} {
+		if file, err := os.Open(filepath.Join(procDir, "net", table)); err == nil {
+			all = append(all, parseListeners(file)...)
+			_ = file.Close()
+		}
+	}
+	return all
+}
+
+// parseListeners reads a table in the form of /proc/net/tcp. Listeners come first,
+// so the rest, which is slow to produce on a busy node, is left unread.
+func parseListeners(table io.Reader) (all []listeningSocket) {
 	const local, state, queues, inode, listen = 1, 3, 4, 9, "0A"
-	suffix := fmt.Sprintf(":%04X", port)
+	second := func(pair string) uint64 {
+		_, text, _ := strings.Cut(pair, ":")
+		number, _ := strconv.ParseUint(text, 16, 32)
+		return number
+	}
 	lines := bufio.NewScanner(table)
 	lines.Scan() // The heading.
 	for lines.Scan() {
 		fields := strings.Fields(lines.Text())
 		if len(fields) <= inode || fields[state] != listen {
-			return
+			break
 		}
-		if strings.HasSuffix(fields[local], suffix) {
-			_, received, _ := strings.Cut(fields[queues], ":")
-			waiting, _ := strconv.ParseUint(received, 16, 32)
-			q.sockets, q.waiting = append(q.sockets, fields[inode]), q.waiting+waiting
-		}
+		all = append(all, listeningSocket{inode: fields[inode], port: second(fields[local]), waiting: second(fields[queues])})
 	}
+	return all
 }
 
 // overflows reports whether the kernel turns a connection to address away for

@@ -3,6 +3,7 @@ package probes
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
 )
 
 const (
@@ -30,22 +32,24 @@ const (
 	// readyzLimit outlasts two etcd checks of two seconds each.
 	readyzLimit      = 6 * time.Second
 	apiConnectionAge = 7 * time.Second
-	// settleTime is how long a server that hides its readiness must have
-	// answered to count as working.
-	settleTime = 30 * time.Second
 )
 
 type apiServerProbe struct {
-	config         *Config
-	survey         survey
-	link           link
-	answeringSince time.Time
-	search         processSearch
+	config    *Config
+	survey    survey
+	link      link
+	readiness readiness
+	search    processSearch
+	// unready is set while the last that was seen of its readiness was a failure.
+	unready bool
 	// disabled is set while the last answer was that of a k3s without an API server.
 	disabled bool
 }
 
-func (p *apiServerProbe) close() { p.link.close() }
+func (p *apiServerProbe) close() {
+	p.link.close()
+	p.readiness.link.close()
+}
 
 func (p *apiServerProbe) check(ctx context.Context) outcome {
 	node := p.survey.current()
@@ -66,17 +70,27 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 	}
 	address = p.link.reached()
 	if err != nil {
-		p.answeringSince = time.Time{}
+		p.readiness.link.close()
 		if kindOf(err) == ownFault {
 			return t.blind(err)
 		}
+		if kindOf(err) == refused && node.apiServer.guessed && p.link.dialed == "" {
+			return t.blind(errors.New("kube-apiserver.service is enabled, but has never answered here; start it, or set --apiserver.address"))
+		}
+		p.unready = false
 		return saw(observe.Snapshot{Symptoms: []observe.Symptom{p.explain(ctx, node.apiServer, err)}}, address, t.result(err))
 	}
-	p.answeringSince = cmp.Or(p.answeringSince, time.Now())
 	snapshot := observe.Snapshot{Disproves: []observe.Key{key(catalog.APIServerTimeout), key(catalog.APIServerRefused)}}
 
-	ready, err := p.askReady(ctx, t)
+	ready, err := p.readiness.ask(ctx, t, &p.link, node.apiServer)
 	switch {
+	case isWithheldError(err):
+		seen := outcome{blind: fmt.Errorf("%s: %w", address, err), results: []report.ProbeResult{t.result(nil)}}
+		// A snapshot would end the finding that it is not ready.
+		if !p.unready {
+			seen.snapshots = []observe.Snapshot{snapshot}
+		}
+		return seen
 	case err != nil && kindOf(err) == ownFault:
 		return t.blind(err)
 	case err != nil:
@@ -84,11 +98,6 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 	case ready.code == http.StatusOK:
 		snapshot.Disproves = append(snapshot.Disproves, key(catalog.APIServerNotReady))
 		snapshot.Working = []catalog.Component{catalog.APIServer}
-	case isWithheld(ready):
-		if time.Since(p.answeringSince) >= p.config.scaled(settleTime) {
-			snapshot.Working = []catalog.Component{catalog.APIServer}
-		}
-		return saw(snapshot, fmt.Sprintf("%s answers, but keeps its readiness from anonymous callers (HTTP %d)", address, ready.code), t.result(nil))
 	default:
 		t.reject()
 		reason := fmt.Sprintf("it answers HTTP %d", ready.code)
@@ -106,6 +115,7 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 			}
 		}
 	}
+	p.unready = len(snapshot.Symptoms) > 0
 	return saw(snapshot, address, t.result(err))
 }
 
@@ -127,19 +137,6 @@ func (p *apiServerProbe) getLive(ctx context.Context, t *trace, limit time.Durat
 		p.disabled = live.code == http.StatusServiceUnavailable && strings.Contains(live.body, "apiserver disabled")
 	}
 	return err
-}
-
-func (p *apiServerProbe) askReady(ctx context.Context, t *trace) (answer, error) {
-	ready, err := p.link.get(ctx, t, "readyz", "/readyz", readyzLimit)
-	if err == nil && (ready.code == http.StatusForbidden || ready.code == http.StatusNotFound) {
-		// Before Kubernetes 1.16 only /healthz is public.
-		return p.link.get(ctx, t, "healthz", "/healthz", readyzLimit)
-	}
-	return ready, err
-}
-
-func isWithheld(a answer) bool {
-	return a.code == http.StatusUnauthorized || a.code == http.StatusForbidden || a.code == http.StatusNotFound
 }
 
 // failingChecks picks the names from lines such as "[-]etcd failed: reason withheld".
@@ -176,7 +173,6 @@ func notReady(address, reason, seen string) observe.Symptom {
 
 // explain says why the API server gave no answer.
 func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, err error) observe.Symptom {
-	const inspect = "See whether it waits for a disk or is starved, with `ps -o pid,stat,wchan:20,pcpu,rss -C kube-apiserver`."
 	address := p.link.reached()
 	symptom := observe.Symptom{
 		Problem: catalog.APIServerTimeout, Subject: apiServerSubject(address), Evidence: evidence(address + ": " + err.Error()),
@@ -195,33 +191,51 @@ func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, e
 	case stageTCP:
 		if queue.waiting > 0 && overflows(ctx, p.config, address) {
 			say("does not accept connections: its accept queue is full", queue.String())
-			symptom.Advice = []string{"The process holds its port but has stopped accepting. " + inspect}
+			symptom.Advice = []string{"The process holds its port but has stopped accepting."}
 			break
 		}
 		say("cannot be reached: packets to it are dropped", queue.String(), p.tryNodeAddress(ctx, server))
-		symptom.Advice = []string{"Loopback works on other ports, so look for a rule that drops this one, with `sudo nft list ruleset` or `sudo iptables-save`."}
+		symptom.Advice = []string{"Loopback works on other ports, so look for a rule that drops this one, or for a list of allowed ports that lacks it. " + saveRules}
 		symptom.OnlyBecause = []catalog.Name{catalog.LoopbackBroken, catalog.ConntrackFull}
 		return symptom
 	case stageTLS:
 		say(symptomOf(err), queue.String())
-		symptom.Advice = []string{"The kernel accepts connections, but the process does not serve them. A starting API server does that until it reaches etcd. " + inspect}
+		symptom.Advice = []string{"The kernel accepts connections, but the process does not serve them. A starting API server does that until it reaches etcd."}
 	default:
 		say("finishes the TLS handshake, but the request hangs")
 	}
+	var daemon process
 	if queue.listening() {
 		serves := func(candidate procfs.Proc) bool { return p.mayServe(candidate, address, queue) }
-		p.search.find(p.config, "kube-apiserver", serves).addTo(&symptom)
+		daemon = p.search.find(p.config, "kube-apiserver", serves)
 	}
+	if len(symptom.Advice) > 0 {
+		symptom.Advice[0] += " " + inspection(daemon, address)
+	}
+	daemon.addTo(&symptom)
 	return symptom
+}
+
+// inspection goes by the PID, since other clusters' servers have the same name.
+func inspection(daemon process, address string) string {
+	const ps = "whether it waits for a disk or is starved, with `ps -o pid,stat,wchan:20,pcpu,rss -p "
+	if daemon.exists() {
+		return "See " + ps + strconv.Itoa(daemon.pid) + "`."
+	}
+	return "Find the process with `sudo ss -ltnp sport = :" + target{address: address}.port() + "`, and see " + ps + "NUMBER`."
 }
 
 // mayServe tells the API server at address from others on the node, such as a
 // hosted cluster's. Which process holds a socket is hidden from an agent with no
-// capabilities, so this goes by the port in its flags and by its network
+// capabilities, so this goes by the address in its flags and by its network
 // namespace, which must have the same listener.
 func (p *apiServerProbe) mayServe(candidate procfs.Proc, address string, queue acceptQueue) bool {
 	arguments, _ := candidate.CmdLine()
-	if port := cmp.Or(kubeletconf.ParseFlags(arguments)["secure-port"], apiServerPort); port != (target{address: address}).port() {
+	flags, wanted := kubeletconf.ParseFlags(arguments), target{address: address}
+	host := target{address: apiServerSubject(address)}.host()
+	bound := target{address: apiServerSubject(net.JoinHostPort(boundHost(flags["bind-address"], host), wanted.port()))}.host()
+	// A pod has one PID namespace below the node's, and a nested cluster's has more.
+	if cmp.Or(flags["secure-port"], apiServerPort) != wanted.port() || bound != host || nesting(candidate) > 1 {
 		return false
 	}
 	its := readAcceptQueue(filepath.Join(p.config.Procfs, strconv.Itoa(candidate.PID)), address)

@@ -186,20 +186,6 @@ func TestAnswerWithoutEndFailsOnlyTheSource(t *testing.T) {
 	w.awaitStatus(report.OK, "")
 }
 
-func TestUnauthorizedProvesThatTheServerAnswers(t *testing.T) {
-	t.Parallel()
-	for _, code := range []int{http.StatusUnauthorized, http.StatusForbidden} {
-		n := controlPlaneNode(t)
-		serve(t, n.config.APIServerAddress, valid(nil), answering(code, "no"))
-		w := n.start(NewAPIServer)
-		w.awaitStatus(report.OK, fmt.Sprintf("HTTP %d", code))
-		snapshot := w.await("an answer", func(s observe.Snapshot) bool { return len(s.Symptoms) == 0 })
-		if len(snapshot.Disproves) != 2 || slices.ContainsFunc(snapshot.Disproves, func(k observe.Key) bool { return k.Problem == catalog.APIServerNotReady }) {
-			t.Errorf("HTTP %d disproves %v, want a timeout and a refusal only", code, snapshot.Disproves)
-		}
-	}
-}
-
 func TestAPIServerIsFollowedUntilTheNodeIsReset(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)

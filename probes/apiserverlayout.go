@@ -3,6 +3,7 @@ package probes
 import (
 	"cmp"
 	"net"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,9 +17,15 @@ type apiServerLayout struct {
 	address string
 	// assumed says that neither a manifest nor the operator gave the address.
 	assumed bool
+	// guessed says that it is known only from its systemd unit, and may listen elsewhere.
+	guessed bool
 	// advertised is the node's own address, if the manifest says.
-	advertised  string
-	certificate string
+	advertised       string
+	certificate, key string
+	// identities are the key pairs with which to ask whether it is ready, and
+	// clientCA is what they must be signed by.
+	identities []keyPair
+	clientCA   string
 	// clientCertificates are those that it shows to others.
 	clientCertificates []string
 	etcdServers        []target
@@ -50,10 +57,27 @@ func (s *survey) findAPIServer(last *apiServerLayout) *apiServerLayout {
 	}
 	if i := slices.IndexFunc(certificates, s.exists); i >= 0 {
 		found.certificate = certificates[i]
+		found.identities = usualIdentities(found.certificate)
 		return found
 	}
 	if s.config.APIServerExplicit || s.pod(catalog.ControllerManager) != nil || s.pod(catalog.Scheduler) != nil {
 		return found
+	}
+	if found.guessed = isEnabled(s.config, "kube-apiserver"); found.guessed {
+		return found
+	}
+	s.layout.unseen = cmp.Or(s.layout.unseen, missingData(s.config, "k3s", "rke2-server"))
+	return nil
+}
+
+// usualIdentities lists the API server's own client certificate, which kubeadm,
+// k3s and RKE2 keep beside the one that it serves.
+func usualIdentities(serving string) []keyPair {
+	switch directory := path.Dir(serving); path.Base(serving) {
+	case "apiserver.crt":
+		return []keyPair{keyPairAt(directory, "apiserver-kubelet-client")}
+	case "serving-kube-apiserver.crt":
+		return []keyPair{keyPairAt(directory, "client-kube-apiserver")}
 	}
 	return nil
 }
@@ -67,6 +91,9 @@ func (s *survey) readAPIServer(pod *observe.StaticPod) *apiServerLayout {
 		address:     s.config.APIServerAddress,
 		advertised:  set.flags["advertise-address"],
 		certificate: set.file("tls-cert-file"),
+		key:         set.file("tls-private-key-file"),
+		clientCA:    set.file("client-ca-file"),
+		identities:  append([]keyPair{{set.file("kubelet-client-certificate"), set.file("kubelet-client-key")}}, usualIdentities(set.file("tls-cert-file"))...),
 		etcdServers: targetsOf(set.flags["etcd-servers"]),
 		etcdCA:      set.file("etcd-cafile"),
 		etcdClient:  keyPair{set.file("etcd-certfile"), set.file("etcd-keyfile")},

@@ -5,15 +5,14 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // servedCertificate says where a component serves a certificate.
@@ -22,9 +21,9 @@ type servedCertificate struct {
 	target    target
 	// path is asked for, since a server may log a connection with no request.
 	path string
-	// file is where the certificate comes from, if that is known.
-	file     string
-	identity *tls.Certificate
+	// file and key are where the certificate comes from, if that is known.
+	file, key string
+	identity  *tls.Certificate
 }
 
 type certificateFile struct {
@@ -37,6 +36,8 @@ type certificateProbe struct {
 	survey survey
 	// last keeps what each server served, which stays true while it is down.
 	last map[target]*x509.Certificate
+	// lastRead does the same for files, so that one that cannot be read ends no finding.
+	lastRead map[string]*x509.Certificate
 }
 
 func (p *certificateProbe) close() {}
@@ -70,25 +71,27 @@ func (p *certificateProbe) check(ctx context.Context) outcome {
 				fmt.Sprintf("The certificate that %s serves at %s", server.component, subject), p.renewedOnDisk(&server, served)...)
 		}
 	}
-	var unread error
+	read := map[string]*x509.Certificate{}
+	seen.blind = node.unseenAPIServer
 	for _, file := range files {
-		chain, err := readCertificates(p.config.Root, file.path)
-		if err == nil {
-			judge(chain[0], file.component, file.path, fmt.Sprintf("The certificate of %s in %s", file.component, brief(file.path)))
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			unread = cmp.Or(unread, err)
+		read[file.path] = p.lastRead[file.path]
+		if chain, err := readCertificates(p.config.Root, file.path); err == nil {
+			read[file.path] = chain[0]
+		} else if !slices.ContainsFunc(servers, func(s servedCertificate) bool { return s.file == file.path && p.last[s.target] != nil }) {
+			seen.blind = cmp.Or(seen.blind, fmt.Errorf("a certificate of %s is not checked: %w", file.component, err))
+		}
+		if certificate := read[file.path]; certificate != nil {
+			judge(certificate, file.component, file.path, fmt.Sprintf("The certificate of %s in %s", file.component, brief(file.path)))
 		}
 	}
+	p.lastRead = read
 	if len(checked) == 0 {
 		// Another probe reports the server that is down.
-		seen.absent, seen.detail, seen.blind = true, "no certificate has been served or found on disk yet", unread
+		seen.absent, seen.detail = true, "no certificate has been served or named in a manifest yet"
 		return seen
 	}
 	soonest := slices.MinFunc(checked, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
 	seen.detail = fmt.Sprintf("%d checked, the first to expire on %s", len(checked), soonest.NotAfter.UTC().Format(time.DateOnly))
-	if unread != nil {
-		seen.detail += "; not checked: " + brief(unread.Error())
-	}
 	seen.snapshots = []observe.Snapshot{snapshot}
 	return seen
 }
@@ -103,7 +106,7 @@ func (p *certificateProbe) inventory(node *layout) (servers []servedCertificate,
 	}
 	if api := node.apiServer; api != nil {
 		server := servedCertificate{
-			component: catalog.APIServer, target: api.target(), path: livezPath, file: api.certificate,
+			component: catalog.APIServer, target: api.target(), path: livezPath, file: api.certificate, key: api.key,
 		}
 		servers = append(servers, server)
 		// OpenShift serves another certificate under this name.
@@ -116,7 +119,7 @@ func (p *certificateProbe) inventory(node *layout) (servers []servedCertificate,
 	}
 	if etcd := node.etcd; etcd != nil {
 		if identity, err := etcd.identity(p.config.Root); err == nil && etcd.client.secure {
-			servers = append(servers, servedCertificate{component: catalog.Etcd, target: etcd.client, file: etcd.certificate, identity: identity})
+			servers = append(servers, servedCertificate{component: catalog.Etcd, target: etcd.client, file: etcd.certificate, key: etcd.key, identity: identity})
 		}
 		addFiles(catalog.Etcd, etcd.certificate, etcd.peerCertificate)
 	}
@@ -165,7 +168,17 @@ func (p *certificateProbe) renewedOnDisk(server *servedCertificate, served *x509
 	if err != nil || !chain[0].NotAfter.After(served.NotAfter) {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s already holds a later certificate. Restart %s so that it serves that one.", brief(server.file), server.component)}
+	renewed := brief(server.file) + " already holds a later certificate"
+	if _, faulty := judgeDates(chain[0], "", time.Now()); faulty {
+		return nil // A restart would gain nothing, and the file has a finding of its own.
+	}
+	if _, err := (keyPair{server.file, server.key}).load(p.config.Root); err != nil {
+		return []string{fmt.Sprintf("%s, but the agent cannot confirm that it fits its key. With the wrong key %s would not start again, so restart it only once "+
+			"`sudo openssl x509 -noout -pubkey -in %s` and `sudo openssl pkey -pubout -in %s` print the same key.",
+			renewed, server.component, safetext.ShellQuote(server.file), safetext.ShellQuote(cmp.Or(server.key, "KEYFILE")))}
+	}
+	return []string{fmt.Sprintf("%s, which %s serves once it is restarted. Restart it on one node at a time, while the other nodes are healthy. "+
+		"It can be away for a minute or more, and with a single control-plane node that is an outage.", renewed, server.component)}
 }
 
 // judgeDates finds a certificate that is invalid now or nearly used up: in the

@@ -2,6 +2,7 @@ package probes
 
 import (
 	"crypto/x509"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -61,5 +62,36 @@ func TestServedCertificateIsJudgedAndRemembered(t *testing.T) {
 	}
 	if logged := api.errors.String(); logged != "" {
 		t.Errorf("the server logged: %s", logged)
+	}
+}
+
+func TestAnUnreadCertificateFailsTheSourceAndEndsNoFinding(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.writePair("/pki/client", issue(nil, -365*day, -day))
+	n.setPods(pod(catalog.APIServer, "kubelet-client-certificate=/pki/client.crt"))
+	serve(t, n.config.APIServerAddress, valid(nil), healthy)
+	p := NewCertificates(n.config).(*runner).probe
+	if seen := p.check(t.Context()); seen.blind != nil {
+		t.Fatal(seen.blind)
+	}
+	for _, lose := range []func(){func() { n.write("/pki/client.crt", "") }, func() { ok(t, os.Remove(n.path("/pki/client.crt"))) }} {
+		lose()
+		if seen := p.check(t.Context()); seen.blind == nil || len(seen.snapshots[0].Symptoms) != 1 {
+			t.Errorf("got %+v", seen)
+		}
+	}
+}
+
+func TestARestartIsAdvisedOnlyForACertificateThatFitsItsKey(t *testing.T) {
+	n := newNode(t)
+	n.writePair("/pki/new", valid(nil))
+	n.writePair("/pki/old", valid(nil))
+	p := &certificateProbe{config: n.config.withDefaults()}
+	for key, want := range map[string]string{"/pki/new.key": "one node at a time", "/pki/old.key": "would not start again"} {
+		server := servedCertificate{component: catalog.APIServer, file: "/pki/new.crt", key: key}
+		if advice := p.renewedOnDisk(&server, issue(nil, -2*day, -day).Leaf); len(advice) != 1 || !strings.Contains(advice[0], want) {
+			t.Errorf("with %s: %q", key, advice)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -33,9 +34,9 @@ func (p *etcdProbe) check(ctx context.Context) outcome {
 	if member.absent && endpoints.absent {
 		return outcome{absent: true, detail: "no etcd member or API server's etcd endpoint is set up on this node", blind: p.layout.unseen}
 	}
-	if member.absent {
-		// What could not be read may be what tells of a member.
-		member.blind = p.layout.unseen
+	if member.absent || endpoints.absent && p.layout.apiServer != nil {
+		// What could not be read may be what tells of the missing part.
+		member.blind = cmp.Or(member.blind, p.layout.unseen)
 	}
 	return outcome{
 		detail:    strings.Trim(member.detail+"; "+endpoints.detail, "; "),

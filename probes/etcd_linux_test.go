@@ -210,7 +210,7 @@ func TestOwnEtcdMember(t *testing.T) {
 	moved.Flags = append(slices.Clone(moved.Flags), pod(catalog.Etcd, "listen-metrics-urls=http://"+closedAddress(t)).Flags...)
 	n.setPods(moved)
 	w := n.start(NewEtcd)
-	w.awaitStatus(report.OK, "without its health")
+	w.awaitStatus(report.Failing, "does not show its health")
 	w.awaitWorking(catalog.Etcd)
 
 	n.setPods(c.etcd)

@@ -22,8 +22,8 @@ type etcdLayout struct {
 	// ca is what client certificates must be signed by. Without one, none is needed.
 	ca string
 	// identities are the key pairs that might be accepted, the least mighty first.
-	identities                   []keyPair
-	certificate, peerCertificate string
+	identities                        []keyPair
+	certificate, key, peerCertificate string
 	// initialMembers is the cluster's size when this member joined.
 	initialMembers int
 }
@@ -134,6 +134,7 @@ func (s *survey) readEtcd(set settings) *etcdLayout {
 		client:          nearest(set.flags["listen-client-urls"]),
 		ca:              set.file("trusted-ca-file"),
 		certificate:     set.file("cert-file"),
+		key:             set.file("key-file"),
 		peerCertificate: set.file("peer-cert-file"),
 		initialMembers:  observe.CountEtcdMembers(set.flags["initial-cluster"]),
 	}
@@ -153,7 +154,7 @@ func (s *survey) readEtcd(set settings) *etcdLayout {
 		found.identities = append(found.identities, s.layout.apiServer.etcdClient)
 	}
 	found.identities = append(found.identities,
-		keyPair{found.peerCertificate, set.file("peer-key-file")}, keyPair{found.certificate, set.file("key-file")})
+		keyPair{found.peerCertificate, set.file("peer-key-file")}, keyPair{found.certificate, found.key})
 	return found
 }
 

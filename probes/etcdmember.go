@@ -11,6 +11,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // scrapeInterval applies while all is well. A scrape costs etcd far more than
@@ -28,8 +29,11 @@ type memberProbe struct {
 	noIdentity error
 
 	scrapedAt time.Time
-	cluster   clusterView
-	disk      diskView
+	// scrapeErr is the failure of the latest scrape.
+	scrapeErr        error
+	metricsShowFault bool
+	cluster          clusterView
+	disk             diskView
 }
 
 // memberReading is what one attempt learnt. A part that was not learnt is nil.
@@ -80,9 +84,11 @@ func (p *memberProbe) check(ctx context.Context) outcome {
 			snapshot.Symptoms = append(snapshot.Symptoms, unreachableEndpoint(p.client.target.address, reading.clientErr))
 		}
 		if reading.health == nil && reading.metrics == nil {
-			seen.detail += ", without its health, peers and disk: " + brief(p.web.target.address+": "+reading.webErr.Error())
+			seen.blind = fmt.Errorf("etcd answers, but does not show its health, peers and disk at %s: %w", p.web.target.address, reading.webErr)
+		} else if p.scrapeErr != nil {
+			seen.blind = fmt.Errorf("etcd answers, but does not show its peers and disk at %s: %w", p.web.target.address, p.scrapeErr)
 		} else if p.noIdentity != nil {
-			seen.detail += ", by its metrics port alone: " + brief(p.noIdentity.Error())
+			seen.detail += ", by its metrics port alone: " + sentence(p.noIdentity.Error())
 		}
 	case clientAnswers || kindOf(reading.clientErr) == ownFault || kindOf(reading.webErr) == ownFault:
 		seen.blind = fmt.Errorf("etcd at %s: %w", p.client.target.address, errors.Join(reading.clientErr, reading.webErr))
@@ -92,10 +98,22 @@ func (p *memberProbe) check(ctx context.Context) outcome {
 			seen.blind = fmt.Errorf("etcd listens for clients but not for metrics, and there is %w", p.noIdentity)
 			return seen
 		}
+		for _, port := range []struct {
+			link *link
+			err  error
+		}{{&p.client, reading.clientErr}, {&p.web, reading.webErr}} {
+			if seen.blind = firewalled(ctx, p.config, port.link.target.address, port.err); seen.blind != nil {
+				return seen
+			}
+		}
 		snapshot.Symptoms = []observe.Symptom{p.down(&reading)}
 	}
 	snapshot.EtcdMembers = p.cluster.expected(p.layout.initialMembers)
-	seen.snapshots = []observe.Snapshot{snapshot}
+	// What only the metrics showed does not end because they are out of sight.
+	if seen.blind == nil || len(snapshot.Symptoms) > 0 || !p.metricsShowFault {
+		seen.snapshots = []observe.Snapshot{snapshot}
+		p.metricsShowFault = seen.blind == nil && len(snapshot.Symptoms) > 0 && reading.hasLeader() && reading.alarms() == ""
+	}
 	seen.member = &report.EtcdMember{
 		Name: cmp.Or(p.cluster.ownName(), p.layout.name), Healthy: p.isVoting(&reading),
 		ExpectedMembers: snapshot.EtcdMembers,
@@ -110,7 +128,7 @@ func (p *memberProbe) isVoting(r *memberReading) bool {
 }
 
 func (p *memberProbe) read(ctx context.Context) (r memberReading) {
-	scrape := p.cluster.inDoubt || p.config.isDue(p.scrapedAt, scrapeInterval)
+	scrape := p.cluster.inDoubt || p.scrapeErr != nil || p.config.isDue(p.scrapedAt, scrapeInterval)
 	if p.mayAsk(&p.client) {
 		t := &trace{config: p.config, probe: "etcd", target: p.client.target.address}
 		status, err := askStatus(ctx, &p.client, t)
@@ -138,7 +156,7 @@ func (p *memberProbe) read(ctx context.Context) (r memberReading) {
 	if r.webErr = err; err == nil {
 		if r.health = &health; !health.healthy {
 			t.reject()
-			err = fmt.Errorf("health: false %s", health.reason)
+			err = fmt.Errorf("health: false %s", safetext.Quote(health.reason))
 		}
 	}
 	r.results = append(r.results, t.result(err))
@@ -150,8 +168,8 @@ func (p *memberProbe) read(ctx context.Context) (r memberReading) {
 	if scrape || !health.healthy && r.alarms() == "" {
 		t := &trace{config: p.config, probe: "etcd-metrics", target: p.web.target.address}
 		p.scrapedAt = time.Now()
-		r.metrics, err = askMetrics(ctx, &p.web, t)
-		r.results = append(r.results, t.result(err))
+		r.metrics, p.scrapeErr = askMetrics(ctx, &p.web, t)
+		r.results = append(r.results, t.result(p.scrapeErr))
 	}
 	return r
 }

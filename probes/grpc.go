@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // The probes make five small unary gRPC calls. The gRPC library and the
@@ -27,7 +29,7 @@ const (
 type callError struct{ method, code, text string }
 
 func (e *callError) Error() string {
-	return fmt.Sprintf("%s: gRPC status %s: %s", e.method, e.code, e.text)
+	return fmt.Sprintf("%s: gRPC status %s: %s", e.method, e.code, safetext.Quote(e.text))
 }
 
 func isCallError(err error) bool {

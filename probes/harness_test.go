@@ -29,6 +29,7 @@ import (
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/observe/observetest"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 	"github.com/nodediag/nodediag/internal/testenv"
 )
 
@@ -165,7 +166,7 @@ func (w *watched) awaitStatus(state report.SourceState, words string) {
 	w.t.Helper()
 	testenv.Eventually(w.t, fmt.Sprintf("status %s saying %q", state, words), func() bool {
 		status := w.sink.LastStatus()
-		return status.State == state && strings.Contains(status.Detail, words)
+		return status.State == state && strings.Contains(safetext.Full(status.Detail), words)
 	})
 }
 

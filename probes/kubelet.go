@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/report"
 )
 
 const (
@@ -54,11 +55,17 @@ func (p *kubeletProbe) check(ctx context.Context) outcome {
 	case kindOf(err) == refused && kubelet.healthzGuessed && p.answered != kubelet.healthz && daemon.exists() && !daemon.stopped():
 		return t.blind(fmt.Errorf("the kubelet runs, but has never answered here, and its configuration may name another port: %w", kubelet.unread))
 	case err != nil:
+		if filtered := firewalled(ctx, p.config, address, err); filtered != nil {
+			return outcome{blind: filtered, results: []report.ProbeResult{t.result(err)}}
+		}
 		trouble = symptomOf(err) + " at " + address
 	case health.code >= http.StatusInternalServerError:
 		t.reject()
 		trouble = "fails its own health check"
 		err = fmt.Errorf("healthz: HTTP %d %s", health.code, strings.Join(failingChecks(health.body), ", "))
+	case health.code != http.StatusOK:
+		t.reject()
+		return t.blind(fmt.Errorf("healthz: HTTP %d, which is not a kubelet's answer", health.code))
 	}
 	if !p.failed {
 		return saw(kubeletWorking(), address, t.result(nil))

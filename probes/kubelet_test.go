@@ -2,6 +2,7 @@ package probes
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -77,6 +78,34 @@ func TestWhatShowsThatAKubeletBelongsHere(t *testing.T) {
 		if later := s.look().installed; now != c.want || later != c.want {
 			t.Errorf("%s: installed is %t, and %t after the process has gone", c.name, now, later)
 		}
+	}
+}
+
+func TestAnotherKubeletIsNeitherNamedNorFollowed(t *testing.T) {
+	t.Parallel()
+	for name, arrange := range map[string]func(*node){
+		"in a container":     func(n *node) { n.write("/proc/77/status", "NSpid:\t77\t5\n") },
+		"of a user":          func(n *node) { n.write("/proc/77/status", "Uid:\t54321\t54321\t54321\t54321\n") },
+		"in another network": func(n *node) { n.write("/proc/77/net/dev", ""); n.write("/proc/net/dev", "") },
+		"that has exited":    func(n *node) { n.process(77, "kubelet", "Z") },
+	} {
+		n, address := kubeletNode(t)
+		n.process(77, "kubelet", "T", "--healthz-port=1")
+		arrange(n)
+		if text := textOf(n.start(NewKubelet).awaitSymptom(catalog.KubeletDown, "refuses connections at "+address)); strings.Contains(text, "PID") {
+			t.Errorf("a kubelet %s is named: %s", name, text)
+		}
+	}
+}
+
+func TestAnotherServerOnTheHealthPortIsNoKubelet(t *testing.T) {
+	t.Parallel()
+	n, address := kubeletNode(t)
+	serve(t, address, nil, http.NotFound)
+	w := n.start(NewKubelet)
+	w.awaitStatus(report.Failing, "HTTP 404")
+	if len(w.snapshots()) > 0 {
+		t.Errorf("got %+v", w.snapshots())
 	}
 }
 

@@ -2,6 +2,8 @@ package probes
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -11,10 +13,12 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/nodediag/nodediag/internal/kubeletconf"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 const (
-	enabledUnits = "/etc/systemd/system/multi-user.target.wants"
+	kubeletHealthPort = "10248"
+	enabledUnits      = "/etc/systemd/system/multi-user.target.wants"
 	// A look through /proc is costly, so a healthy node gets few.
 	kubeletSurveyInterval = 10 * time.Minute
 )
@@ -59,7 +63,7 @@ func (s *kubeletSurvey) current(inDoubt bool) kubeletLayout {
 
 // process is the present state of the kubelet that was last found.
 func (s *kubeletSurvey) process() process {
-	return readProcess(s.config.Procfs, "kubelet", s.layout.pid)
+	return s.config.ownProcess("kubelet", s.layout.pid)
 }
 
 func (s *kubeletSurvey) look() kubeletLayout {
@@ -71,32 +75,32 @@ func (s *kubeletSurvey) look() kubeletLayout {
 	})
 	if s.process().exists() {
 		found.pid = s.layout.pid
-	} else if entry, ok := findProcess(s.config.Procfs, "kubelet", anyProcess); ok && (found.installed || s.belongsToHost(entry)) {
+	} else if entry, ok := findProcess(s.config.Procfs, "kubelet", s.config.isNodeDaemon); ok && (found.installed || s.belongsToHost(entry)) {
 		// One that is exiting has no arguments left.
 		if arguments, _ := entry.CmdLine(); len(arguments) > 0 {
 			found.installed, found.pid, s.flags = true, entry.PID, kubeletconf.ParseFlags(arguments)
 		}
 	}
 	if !found.installed {
+		found.unseen = cmp.Or(found.unseen, missingData(s.config, "k3s", "k3s-agent", "rke2-server", "rke2-agent"))
 		return found
 	}
 	settings, err := kubeletconf.Read(s.config.Root, s.flags)
+	if _, isPath := errors.AsType[*fs.PathError](err); err != nil && !isPath {
+		err = errors.New(safetext.Quote(err.Error())) // It may repeat part of the file.
+	}
 	found.runtimeEndpoint, found.unread = settings.RuntimeEndpoint, err
 	found.healthzGuessed = err != nil && settings.HealthzPort == ""
 	host := boundHost(settings.HealthzAddress, loopbackAddress)
-	if port := cmp.Or(settings.HealthzPort, "10248"); isPort(port) {
+	if port := cmp.Or(settings.HealthzPort, kubeletHealthPort); isPort(port) {
 		found.healthz = net.JoinHostPort(host, port)
 	}
 	return found
 }
 
 // belongsToHost reports whether a kubelet that has left no usual file is the
-// host's. It is not if it runs in a container's PID namespace, as with kind, or
-// if the agent is given some directory other than a machine's root.
+// host's. It is not if the agent is given some directory other than a machine's root.
 func (s *kubeletSurvey) belongsToHost(kubelet procfs.Proc) bool {
-	if status, err := kubelet.NewStatus(); err == nil && len(status.NSpids) > 1 {
-		return false
-	}
 	arguments, _ := kubelet.CmdLine()
 	flags := kubeletconf.ParseFlags(arguments)
 	return slices.ContainsFunc([]string{"/etc/passwd", flags["config"], flags["kubeconfig"]}, func(file string) bool {

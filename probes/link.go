@@ -27,11 +27,16 @@ type link struct {
 	target   target
 	maxAge   time.Duration
 	identity *tls.Certificate
+	// deserves, if set, says whether a server is one to show the identity to.
+	deserves func(peer net.Addr, served []*x509.Certificate) bool
 
 	conn   *http.ClientConn
 	opened time.Time
 	// dialed is the address of the latest connection.
 	dialed string
+	peer   net.Addr
+	// peerPID is the process that listened on a Unix socket, or 0.
+	peerPID int
 	// served is the chain of the latest handshake. Nothing has verified it.
 	served []*x509.Certificate
 }
@@ -40,7 +45,7 @@ type link struct {
 func (l *link) aim(to target, maxAge time.Duration, identity *tls.Certificate) {
 	if l.target != to {
 		l.close()
-		l.served, l.dialed = nil, ""
+		l.served, l.dialed, l.peerPID = nil, "", 0
 	}
 	l.target, l.maxAge, l.identity = to, maxAge, identity
 }
@@ -93,7 +98,7 @@ func (l *link) open(ctx context.Context, t *trace) error {
 	if err != nil {
 		return err
 	}
-	if l.target.secure {
+	if l.peer, l.peerPID = conn.RemoteAddr(), listenerPID(conn); l.target.secure {
 		secured := tls.Client(conn, l.tlsConfig())
 		if err := t.stage(ctx, stageTLS, handshakeLimit, secured.HandshakeContext); err != nil {
 			_ = conn.Close()
@@ -135,6 +140,13 @@ func (l *link) tlsConfig() *tls.Config {
 		config.NextProtos = []string{"h2"}
 	}
 	if identity := l.identity; identity != nil {
+		// This runs before the server's request for a certificate is answered.
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			if l.deserves != nil && !l.deserves(l.peer, state.PeerCertificates) {
+				identity = &tls.Certificate{}
+			}
+			return nil
+		}
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return identity, nil }
 	}
 	return config

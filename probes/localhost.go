@@ -2,12 +2,18 @@ package probes
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/hostfs"
 )
+
+// maxHostsFile leaves room for a list of blocked names.
+const maxHostsFile = 4 << 20
 
 // misdirection finds where a client of localhost ends up, if not on loopback.
 // Many servers listen on IPv4 alone, so ::1 does not make up for a wrong address.
@@ -24,7 +30,11 @@ func misdirection(localhost []netip.Addr) (netip.Addr, bool) {
 // lookUpLocalhost prefers the host's own file: a pod's is a copy from its start.
 func (p *loopbackProbe) lookUpLocalhost(ctx context.Context, t *trace) {
 	p.resolvedAt = time.Now()
-	hosts, _ := p.config.Root.ReadFile("/etc/hosts", maxConfigFile)
+	hosts, err := p.config.Root.ReadFile("/etc/hosts", maxHostsFile)
+	if p.unread = nil; err != nil && !hostfs.IsMissing(err) {
+		p.unread = fmt.Errorf("what localhost resolves to: %w", err)
+		return
+	}
 	if p.localhost, p.answeredBy = localhostIn(string(hosts)), "/etc/hosts"; len(p.localhost) > 0 {
 		return
 	}

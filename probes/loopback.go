@@ -20,23 +20,29 @@ const (
 	// controlLimit is for attempts that only add evidence, and must not delay the finding.
 	controlLimit    = 500 * time.Millisecond
 	resolveInterval = 15 * time.Second
+
+	saveRules = "Save the rules to a file and read them there: `sudo sh -c 'f=$(mktemp rules-XXXXXX) && nft list ruleset >$f && mv -nv $f $f.txt'`, " +
+		"and the same with `iptables-save` in place of `nft list ruleset`."
 )
 
 type loopbackProbe struct {
 	config  *Config
 	resolve func(context.Context) ([]netip.Addr, error)
 
+	reach      loopbackCheck
 	resolvedAt time.Time
 	localhost  []netip.Addr
 	// answeredBy says where localhost came from.
 	answeredBy string
+	// unread says why the host's /etc/hosts could not be read.
+	unread error
 }
 
 func (p *loopbackProbe) close() {}
 
 func (p *loopbackProbe) check(ctx context.Context) outcome {
 	t := &trace{config: p.config, probe: "loopback", target: loopbackAddress}
-	err := t.connectToSelf(ctx, loopbackAddress)
+	port, err := p.reach.try(ctx, t)
 	var snapshot observe.Snapshot
 	switch {
 	case err == nil:
@@ -55,6 +61,7 @@ func (p *loopbackProbe) check(ctx context.Context) outcome {
 	switch {
 	case len(p.localhost) == 0:
 		detail = "localhost does not resolve for the agent"
+	case !misdirected && p.unread != nil:
 	case !misdirected:
 		snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: catalog.LoopbackBroken, Subject: "localhost"})
 	default:
@@ -62,42 +69,26 @@ func (p *loopbackProbe) check(ctx context.Context) outcome {
 			Problem: catalog.LoopbackBroken, Subject: "localhost",
 			Summary:  fmt.Sprintf("The name localhost resolves to %s, which is not a loopback address", wrong),
 			Evidence: evidence(detail),
-			Advice:   []string{"Make `127.0.0.1 localhost` the only IPv4 line for localhost in /etc/hosts."},
+			Advice: []string{
+				"Save a copy with `sudo sh -c 'f=$(mktemp hosts-XXXXXX) && cat /etc/hosts >$f && mv -nv $f $f.txt'`. " +
+					"Then take the name localhost off the line for " + wrong.String() + " in /etc/hosts, if there is one, and make sure that the line `127.0.0.1 localhost` is there.",
+			},
 		})
 	}
-	return saw(snapshot, detail, t.result(err))
-}
-
-// connectToSelf is the control for every other probe: it connects to a port of
-// the agent's own, so that no other process can be the reason for a failure.
-func connectToSelf(ctx context.Context, config *Config, host string) error {
-	return (&trace{config: config}).connectToSelf(ctx, host)
-}
-
-func (t *trace) connectToSelf(ctx context.Context, host string) error {
-	return t.stage(ctx, stageTCP, selfLimit, func(ctx context.Context) error {
-		var listening net.ListenConfig
-		listening.SetMultipathTCP(false)
-		listener, err := listening.Listen(ctx, "tcp", net.JoinHostPort(host, "0"))
-		if err != nil {
-			return err
-		}
-		conn, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", listener.Addr().String())
-		// Closing the listener first resets the connection, which leaves no TIME_WAIT.
-		_ = listener.Close()
-		if err == nil {
-			_ = conn.Close()
-		}
-		return err
-	})
+	if port != "" {
+		detail += "; a firewall allows only some ports on lo, such as " + port
+	}
+	seen := saw(snapshot, detail, t.result(err))
+	seen.blind = p.unread
+	return seen
 }
 
 func (p *loopbackProbe) explain(ctx context.Context, err error) observe.Symptom {
 	symptom := observe.Symptom{
 		Problem: catalog.LoopbackBroken, Subject: "lo",
 		Summary:  "Loopback is broken: lo is up, but connections to 127.0.0.1 do not get through",
-		Evidence: evidence("a connection to the agent's own listener on 127.0.0.1 failed: " + err.Error()),
-		Advice:   []string{"Look for a rule that drops traffic on lo, with `sudo nft list ruleset` or `sudo iptables-save`, and remove it."},
+		Evidence: evidence("a connection to the agent's own listener on 127.0.0.1 failed: "+err.Error(), "the ports of the node's components and of the agent cannot be reached there either"),
+		Advice:   []string{"Look for a rule that drops traffic on lo. " + saveRules + " Then change only that rule: flushing them all would cut off pods and open the node."},
 	}
 	lo, err := loopbackInterface()
 	switch {
@@ -114,10 +105,10 @@ func (p *loopbackProbe) explain(ctx context.Context, err error) observe.Symptom 
 	}
 	symptom.Evidence = append(symptom.Evidence, evidence("the flags of lo are "+lo.Flags.String())...)
 	if own := nodeAddress(); own != "" {
-		ctx, cancel := context.WithTimeout(ctx, controlLimit)
+		ctx, cancel := context.WithTimeout(ctx, p.config.scaled(controlLimit))
 		defer cancel()
 		verdict := "works"
-		if err := connectToSelf(ctx, p.config, own); err != nil {
+		if err := connectToSelf(ctx, own); err != nil {
 			verdict = "fails too"
 		}
 		symptom.Evidence = append(symptom.Evidence, evidence("control: a connection to the node's own address, "+own+", "+verdict)...)

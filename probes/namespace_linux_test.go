@@ -162,6 +162,46 @@ func TestBrokenLoopbackIsBlamedOnNothingElse(t *testing.T) {
 	}
 }
 
+func TestAListOfAllowedPortsIsNoBrokenLoopback(t *testing.T) {
+	if !inNetworkNamespace(t) {
+		return
+	}
+	n := namespaceNode(t)
+	n.write("/var/lib/kubelet/config.yaml", "")
+	serve(t, ":10248", nil, healthy)
+	for _, verdict := range []string{"drop", "meta l4proto tcp reject with tcp reset"} {
+		api := serve(t, ":6443", valid(nil), healthy)
+		remove := filter(t, "tcp dport 6443 accept; tcp sport 6443 accept; tcp flags & rst == rst accept; "+verdict)
+		loopback, apiProbe, kubelet := n.start(NewLoopback), n.start(NewAPIServer), n.start(NewKubelet)
+		loopback.awaitStatus(report.OK, "allows only some ports on lo, such as 6443")
+		apiProbe.awaitWorking(catalog.APIServer)
+		kubelet.awaitStatus(report.Failing, "the firewall does not allow that port")
+		if logged := api.errors.String(); logged != "" {
+			t.Errorf("the server logged: %s", logged)
+		}
+		if verdict == "drop" {
+			api.Close()
+			apiProbe.awaitSymptom(catalog.APIServerRefused, "refuses")
+		}
+		for _, w := range []*watched{loopback, apiProbe, kubelet} {
+			w.stop()
+		}
+		loopback.neverBlamed(0)
+		kubelet.neverBlamed(0)
+		remove()
+	}
+}
+
+func TestLoopbackThatRejectsEverythingIsBroken(t *testing.T) {
+	if !inNetworkNamespace(t) {
+		return
+	}
+	n := namespaceNode(t)
+	serve(t, ":6443", valid(nil), healthy)
+	filter(t, "tcp flags syn reject with tcp reset")
+	n.start(NewLoopback).awaitSymptom(catalog.LoopbackBroken, "lo is up, but")
+}
+
 // signalSelf runs a shell script that gets this process's ID as $1.
 func signalSelf(t *testing.T, script string) *exec.Cmd {
 	return exec.CommandContext(t.Context(), "sh", "-c", script, "sh", strconv.Itoa(os.Getpid()))

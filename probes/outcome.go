@@ -1,10 +1,15 @@
 package probes
 
 import (
+	"strings"
+	"unicode"
+
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 	"github.com/nodediag/nodediag/internal/safetext"
 )
+
+const maxText = 400
 
 // outcome is what one attempt saw.
 type outcome struct {
@@ -53,8 +58,17 @@ func evidence(texts ...string) []report.Evidence {
 	return all
 }
 
+// sentence is brief for our own sentences, and keeps the marks of what they quote.
+func sentence(text string) string {
+	return safetext.Truncate(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, strings.ReplaceAll(text, "\n", "; ")), maxText)
+}
+
 // brief makes text from a server or a file fit in one inert line.
 func brief(text string) string {
-	const limit = 400
-	return safetext.Line(safetext.Truncate(text, limit))
+	return safetext.Line(safetext.Truncate(text, maxText))
 }

@@ -99,6 +99,6 @@ func FuzzText(f *testing.F) {
 		nearest(text)
 		localhostIn(text)
 		kubeletconf.ParseFlags(strings.Fields(text))
-		new(acceptQueue).add(strings.NewReader(text), 6443)
+		parseListeners(strings.NewReader(text))
 	})
 }

@@ -2,6 +2,9 @@ package probes
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,7 +32,7 @@ func readProcess(mountPoint, name string, pid int) process {
 		return found
 	}
 	if entry, err := fs.Proc(pid); err == nil {
-		if stat, err := entry.Stat(); err == nil && stat.Comm == name {
+		if stat, err := entry.Stat(); err == nil && stat.Comm == name && stat.State != "Z" {
 			found.state = stat.State
 		}
 	}
@@ -61,7 +64,38 @@ func (p process) addTo(symptom *observe.Symptom) {
 // A processFilter picks among the processes that have one name.
 type processFilter func(procfs.Proc) bool
 
-func anyProcess(procfs.Proc) bool { return true }
+// nesting counts the PID namespaces between the node's and a process's.
+func nesting(candidate procfs.Proc) int {
+	status, _ := candidate.NewStatus() // Without it nothing speaks against the process.
+	return max(len(status.NSpids)-1, 0)
+}
+
+// isNodeDaemon tells the node's own kubelet or runtime from one of a cluster in a
+// container, as with kind, and from a user's program of the same name.
+func (c *Config) isNodeDaemon(candidate procfs.Proc) bool {
+	status, err := candidate.NewStatus()
+	if user := status.UIDs[0]; err == nil && user != 0 && int64(user) != int64(os.Getuid()) || nesting(candidate) > 0 { //nolint:gosec // A UID has 32 bits.
+		return false
+	}
+	// The links under ns are closed to an agent with no capabilities, but each
+	// network namespace has files of its own under net.
+	its, err := os.Stat(filepath.Join(c.Procfs, strconv.Itoa(candidate.PID), "net", "dev"))
+	if err != nil {
+		return true
+	}
+	ours, err := os.Stat(filepath.Join(c.Procfs, "net", "dev"))
+	return err != nil || os.SameFile(its, ours)
+}
+
+// ownProcess is readProcess for a daemon of the node.
+func (c *Config) ownProcess(name string, pid int) process {
+	if fs, err := procfs.NewFS(c.Procfs); err == nil {
+		if entry, err := fs.Proc(pid); err == nil && c.isNodeDaemon(entry) {
+			return readProcess(c.Procfs, name, pid)
+		}
+	}
+	return process{}
+}
 
 // processSearch follows one process by name.
 type processSearch struct {
@@ -81,24 +115,29 @@ func (s *processSearch) find(config *Config, name string, wanted processFilter) 
 	return readProcess(config.Procfs, name, s.entry.PID)
 }
 
-// findProcess looks for a process by name. It prefers one that init started to
-// one of a cluster that runs inside a container.
-func findProcess(mountPoint, name string, wanted processFilter) (found procfs.Proc, ok bool) {
+// findProcess looks for a process by name. Of several it takes the one that init
+// started, or else none, since naming the wrong one is worse.
+func findProcess(mountPoint, name string, wanted processFilter) (procfs.Proc, bool) {
 	fs, err := procfs.NewFS(mountPoint)
 	if err != nil {
-		return found, false
+		return procfs.Proc{}, false
 	}
 	entries, _ := fs.AllProcs()
+	var all, services []procfs.Proc
 	for _, entry := range entries {
 		if comm, err := entry.Comm(); err != nil || comm != name || !wanted(entry) {
 			continue
 		}
-		if stat, err := entry.Stat(); err == nil && stat.PPID == 1 {
-			return entry, true
-		}
-		if !ok {
-			found, ok = entry, true
+		if stat, err := entry.Stat(); err == nil && stat.State != "Z" {
+			if all = append(all, entry); stat.PPID == 1 {
+				services = append(services, entry)
+			}
 		}
 	}
-	return found, ok
+	for _, found := range [][]procfs.Proc{services, all} {
+		if len(found) == 1 {
+			return found[0], true
+		}
+	}
+	return procfs.Proc{}, false
 }

@@ -23,6 +23,9 @@ type probe interface {
 // tolerableStalls is how many attempts in a row may be dropped in silence.
 const tolerableStalls = 2
 
+// absentInterval is the longest that something new on the node goes unnoticed.
+const absentInterval = 15 * time.Second
+
 var (
 	errLoopbackBroken = errors.New("loopback is broken")
 	errStalled        = errors.New("the agent itself is being held up, so a late answer proves nothing")
@@ -38,8 +41,9 @@ type runner struct {
 	needsLoopback   bool
 	publish         func(*report.EtcdMember)
 
-	status report.Source
-	stalls int
+	loopback loopbackCheck
+	status   report.Source
+	stalls   int
 	// since holds, for each scope, when its current symptoms began.
 	since map[string]map[observe.Key]time.Time
 }
@@ -70,7 +74,7 @@ func (r *runner) attempt(ctx context.Context, sink observe.Sink) time.Duration {
 	seen := r.probe.check(ctx)
 	if r.needsLoopback && seen.failed() {
 		// The node's own address is reached through lo as well.
-		if err := connectToSelf(ctx, r.config, loopbackAddress); err != nil {
+		if _, err := r.loopback.try(ctx, &trace{config: r.config}); err != nil {
 			if kindOf(err) != ownFault {
 				err = errLoopbackBroken
 			}
@@ -90,8 +94,11 @@ func (r *runner) attempt(ctx context.Context, sink observe.Sink) time.Duration {
 		r.stalls = 0
 	}
 	r.deliver(&seen, began, sink)
-	if seen.failed() {
+	if seen.failed() || seen.blind != nil {
 		return r.config.scaled(r.retry)
+	}
+	if seen.absent {
+		return beat.Next(r.config.scaled(min(r.interval, absentInterval)))
 	}
 	return beat.Next(r.config.scaled(r.interval))
 }
@@ -112,7 +119,7 @@ func (r *runner) deliver(seen *outcome, began time.Time, sink observe.Sink) {
 	}
 	switch {
 	case seen.blind != nil:
-		r.status = report.Source{State: report.Failing, Detail: "cannot see: " + brief(seen.blind.Error())}
+		r.status = report.Source{State: report.Failing, Detail: "cannot see: " + sentence(seen.blind.Error())}
 		return
 	case seen.absent:
 		r.status = report.Source{State: report.Absent, Detail: seen.detail}

@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/kubeletconf"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
 )
@@ -66,7 +70,7 @@ func (p *runtimeProbe) check(ctx context.Context) outcome {
 	if kubelet.installed {
 		return outcome{blind: errors.New("a kubelet is set up here, but no CRI socket was found; set --runtime.endpoint")}
 	}
-	return outcome{absent: true, detail: "no container runtime is set up on this machine"}
+	return outcome{absent: true, detail: "no container runtime is set up on this machine", blind: kubelet.unseen}
 }
 
 // isNoRuntime reports whether a failure shows that no CRI is at a socket, where
@@ -121,7 +125,7 @@ func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet k
 		return saw(snapshot, p.name+" at "+socket, results...), nil
 	}
 	if isUnimplemented(err) && !kubelet.installed && p.config.RuntimeEndpoint == "" {
-		return outcome{absent: true, detail: socket + " does not serve CRI, and no kubelet is set up"}, err
+		return outcome{absent: true, detail: socket + " does not serve CRI, and no kubelet is set up", blind: kubelet.unseen}, err
 	}
 	if kindOf(err) == ownFault {
 		return t.blind(err), err
@@ -147,7 +151,10 @@ func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet k
 		Summary:  "The container runtime at " + brief(socket) + " " + trouble,
 		Evidence: evidence(socket + ": " + err.Error()),
 	}}}
-	daemon.addTo(&snapshot.Symptoms[0])
+	// A process that does not hold the socket is some other runtime, such as Docker's.
+	if kindOf(err) != refused && !errors.Is(err, fs.ErrNotExist) {
+		daemon.addTo(&snapshot.Symptoms[0])
+	}
 	return saw(snapshot, socket, results...), err
 }
 
@@ -192,8 +199,27 @@ func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot observe.Snap
 func (p *runtimeProbe) process(socket string) process {
 	for _, known := range knownRuntimes {
 		if strings.HasSuffix(socket, known.socket) {
-			return p.search.find(p.config, known.process, anyProcess)
+			if holder := p.config.ownProcess(known.process, p.client.link.peerPID); holder.exists() {
+				return holder
+			}
+			return p.search.find(p.config, known.process, func(candidate procfs.Proc) bool {
+				return p.config.isNodeDaemon(candidate) && !servesAnother(candidate, socket)
+			})
 		}
 	}
 	return process{}
+}
+
+// servesAnother reports whether a runtime's command line shows that socket is not its own.
+func servesAnother(candidate procfs.Proc, socket string) bool {
+	arguments, _ := candidate.CmdLine()
+	flags := kubeletconf.ParseFlags(arguments)
+	if i := slices.Index(arguments, "-a"); i >= 0 && i+1 < len(arguments) {
+		flags["address"] = arguments[i+1]
+	}
+	if address := cmp.Or(flags["address"], flags["listen"]); address != "" {
+		return strings.TrimPrefix(address, "/var") != strings.TrimPrefix(socket, "/var")
+	}
+	// dockerd writes this configuration for a containerd of its own.
+	return strings.Contains(flags["config"], "/docker/containerd/")
 }

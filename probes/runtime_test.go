@@ -2,6 +2,7 @@ package probes
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"os"
 	"path"
@@ -173,6 +174,34 @@ func TestRuntimeThatNeverAnswered(t *testing.T) {
 		all := w.snapshots()
 		if (len(all) > 0) != (c.summary != "") || len(all) > 0 && !strings.Contains(all[0].Symptoms[0].Summary, c.summary) {
 			t.Errorf("%s: got %+v", c.name, all)
+		}
+	}
+}
+
+func TestOnlyTheRuntimeBehindTheSocketIsNamed(t *testing.T) {
+	t.Parallel()
+	const other = 1 << 30
+	for name, c := range map[string]struct {
+		arrange func(*node)
+		want    int
+	}{
+		"the node's": {func(*node) {}, other},
+		"kind's":     {func(n *node) { n.write(fmt.Sprintf("/proc/%d/status", other), "NSpid:\t9\t5\n") }, 0},
+		"Docker's": {func(n *node) {
+			n.process(other, "containerd", "T", "--config", "/var/run/docker/containerd/containerd.toml")
+		}, 0},
+		"k3s's":      {func(n *node) { n.process(other, "containerd", "T", "-a", "/run/k3s/containerd/containerd.sock") }, 0},
+		"one of two": {func(n *node) { n.process(other+1, "containerd", "T") }, 0},
+		"the holder": {func(n *node) { n.process(os.Getpid(), "containerd", "T") }, os.Getpid()},
+	} {
+		n := newNode(t)
+		n.config.speedup = 15
+		n.process(other, "containerd", "T")
+		c.arrange(n)
+		serveCRI(n, containerdSocket, "v1").hanging.Store("Version")
+		text := textOf(n.start(NewRuntime).awaitSymptom(catalog.RuntimeUnresponsive, "does not answer"))
+		if strings.Contains(text, "PID") != (c.want != 0) || c.want != 0 && !strings.Contains(text, fmt.Sprintf("-CONT %d`", c.want)) {
+			t.Errorf("%s: %s", name, text)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -11,6 +12,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/hostfs"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 const (
@@ -33,6 +35,8 @@ type layout struct {
 	controllers []servedCertificate
 	// unseen says why a sign of the control plane could not be looked for.
 	unseen error
+	// unseenAPIServer is the part of that which concerns the API server.
+	unseenAPIServer error
 }
 
 // survey works out the layout from manifests and, because a manifest may be the
@@ -53,6 +57,7 @@ func (s *survey) current() *layout {
 	last := cmp.Or(s.layout, &layout{})
 	s.pods, s.at, s.layout = pods, time.Now(), &layout{}
 	s.layout.apiServer = s.findAPIServer(last.apiServer)
+	s.layout.unseenAPIServer = s.layout.unseen
 	s.layout.etcd = s.findEtcd(last.etcd)
 	s.addController(catalog.ControllerManager, "10257")
 	s.addController(catalog.Scheduler, "10259")
@@ -67,7 +72,7 @@ func (s *survey) addController(component catalog.Component, defaultPort string) 
 	set := settingsOf(pod, "tls-cert-file")
 	if file := set.file("tls-cert-file"); file != "" {
 		to := target{address: set.listenAddress(loopbackAddress, defaultPort), secure: true}
-		s.layout.controllers = append(s.layout.controllers, servedCertificate{component: component, target: to, path: "/healthz", file: file})
+		s.layout.controllers = append(s.layout.controllers, servedCertificate{component: component, target: to, path: "/healthz", file: file, key: set.file("tls-private-key-file")})
 	}
 }
 
@@ -115,6 +120,21 @@ func exists(root hostfs.Root, hostPath string) (bool, error) {
 	return err == nil, err
 }
 
+// missingData reports a k3s or RKE2 service that is enabled, when the directory
+// in which it keeps everything is not in view.
+func missingData(config *Config, services ...string) error {
+	for _, service := range services {
+		data := k3sData
+		if strings.HasPrefix(service, "rke2") {
+			data = rke2Data
+		}
+		if there, _ := exists(config.Root, data); !there && isEnabled(config, service) {
+			return fmt.Errorf("%s.service is enabled, but %s is not among the host's files that the agent is given", service, data)
+		}
+	}
+	return nil
+}
+
 // stillThere tells a lost manifest, which leaves the certificate behind, from a
 // node that was reset.
 func (s *survey) stillThere(certificate string) bool {
@@ -127,7 +147,7 @@ func readYAML[T any](root hostfs.Root, file string, into *T) error {
 		return err
 	}
 	if err := yaml.Unmarshal(content, into); err != nil {
-		return fmt.Errorf("parse %s: %w", file, err)
+		return fmt.Errorf("parse %s: %s", file, safetext.Quote(err.Error()))
 	}
 	return nil
 }

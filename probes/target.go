@@ -87,6 +87,9 @@ func isLoopback(host string) bool {
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
+// isLocal reports whether host is one of this node's addresses.
+func isLocal(host string) bool { return isLoopback(host) || slices.Contains(ownAddresses(), host) }
+
 // nearest picks the listener to probe: one on loopback, or else the first.
 func nearest(urls string) target {
 	targets := targetsOf(urls)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // The stages of a new connection. Requests are named by their probes.
@@ -47,7 +48,7 @@ func (t *trace) stage(ctx context.Context, name string, limit time.Duration, ste
 func (t *trace) result(err error) report.ProbeResult {
 	result := report.ProbeResult{Time: time.Now(), Probe: t.probe, Target: t.target, OK: err == nil, Stages: t.stages}
 	if err != nil {
-		result.Detail = brief(err.Error())
+		result.Detail = sentence(err.Error())
 	}
 	return result
 }
@@ -75,7 +76,11 @@ func (e *stageError) Error() string {
 	if errno, ok := errors.AsType[syscall.Errno](e.err); ok {
 		return e.stage + ": " + errno.Error()
 	}
-	return e.stage + ": " + e.err.Error()
+	if errors.Is(e.err, errTooLong) || isCallError(e.err) {
+		return e.stage + ": " + e.err.Error()
+	}
+	// A library's error may repeat what the server sent.
+	return e.stage + ": " + safetext.Quote(e.err.Error())
 }
 
 func (e *stageError) Unwrap() error { return e.err }

@@ -3,6 +3,7 @@ package execproc
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -187,7 +188,7 @@ func (p *Pods) whyUnknown() string {
 	case p.config.Client == nil:
 		return p.config.Unavailable.Error()
 	case p.failure != nil:
-		return p.failure.Error()
+		return kube.Describe(p.failure)
 	}
 	return "the API server has not answered yet"
 }
@@ -210,6 +211,7 @@ func (p *Pods) status() (report.SourceState, string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	failedFor := seconds(time.Since(p.failedAt))
+	_, noCredentials := errors.AsType[*kube.CredentialsError](p.failure)
 	switch {
 	case p.config.Client == nil:
 		return report.Absent, p.config.Unavailable.Error()
@@ -217,12 +219,14 @@ func (p *Pods) status() (report.SourceState, string) {
 		return report.OK, "waiting for the first list of pods"
 	case p.failure == nil:
 		return report.OK, fmt.Sprintf("watching %s on %s", render.Count(len(p.cache.byPod), "pod"), p.config.Node)
+	case noCredentials:
+		return report.Failing, "cannot use " + kube.Describe(p.failure)
 	case !p.refusedAt.IsZero() && time.Since(p.refusedAt) >= refusalLimit:
-		return report.Failing, fmt.Sprintf("not allowed to list and watch pods: %v", p.failure)
+		return report.Failing, fmt.Sprintf("not allowed to list and watch pods: %s", kube.Describe(p.failure))
 	case p.cache != nil:
-		return report.OK, fmt.Sprintf("using %s as cached %s ago: %v", render.Count(len(p.cache.byPod), "pod"), failedFor, p.failure)
+		return report.OK, fmt.Sprintf("using %s as cached %s ago: %s", render.Count(len(p.cache.byPod), "pod"), failedFor, kube.Describe(p.failure))
 	case failedFor >= firstSyncLimit:
-		return report.Failing, fmt.Sprintf("no list of pods after %s: %v", failedFor, p.failure)
+		return report.Failing, fmt.Sprintf("no list of pods after %s: %s", failedFor, kube.Describe(p.failure))
 	}
-	return report.OK, fmt.Sprintf("waiting for the first list of pods: %v", p.failure)
+	return report.OK, fmt.Sprintf("waiting for the first list of pods: %s", kube.Describe(p.failure))
 }

@@ -12,15 +12,22 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/nodediag/nodediag/internal/blocking"
+	"github.com/nodediag/nodediag/internal/hostfs"
 )
 
 const (
 	requestTimeout = 15 * time.Second
+	readLimit      = 5 * time.Second
+	maxKubeconfig  = 4 << 20
 	// maxObjectBytes is above the JSON form of the largest object that etcd stores.
 	maxObjectBytes = 4 << 20
 )
@@ -30,21 +37,61 @@ var ErrNoCredentials = errors.New("no API credentials")
 
 // Client talks to one API server. It is safe for concurrent use.
 type Client struct {
-	http *http.Client
-	base *url.URL
+	// kubeconfig is empty if there is no file to read again.
+	kubeconfig string
+	current    atomic.Pointer[endpoint]
+	loading    sync.Mutex
+	reading    blocking.Gate
 }
 
 // New makes a client from a kubeconfig file or, if that is empty, from the
 // pod's service account. It does not contact the server.
 func New(kubeconfig string) (*Client, error) {
+	client, err := Open(kubeconfig)
+	if err == nil {
+		err = client.Check()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return client, nil
+}
+
+// Open is New for a kubeconfig that may not be usable yet. The file is read for
+// the first request and again after each failure, so requests fail with a
+// *CredentialsError only until it and the files that it names are in place.
+func Open(kubeconfig string) (*Client, error) {
 	if kubeconfig == "" {
 		return inCluster()
 	}
-	client, err := fromFile(kubeconfig)
-	if err != nil {
-		return nil, fmt.Errorf("kubeconfig %s: %w", kubeconfig, err)
+	return &Client{kubeconfig: kubeconfig}, nil
+}
+
+// Check reports whether the kubeconfig can be loaded.
+func (c *Client) Check() error {
+	_, err := c.endpoint()
+	return err
+}
+
+func (c *Client) endpoint() (*endpoint, error) {
+	c.loading.Lock()
+	defer c.loading.Unlock()
+	old := c.current.Load()
+	if old != nil && (c.kubeconfig == "" || !old.failed.Load()) {
+		return old, nil
 	}
-	return client, nil
+	fresh, err := blocking.Call(&c.reading, readLimit, func() (*endpoint, error) { return fromFile(c.kubeconfig) })
+	if err != nil {
+		return nil, &CredentialsError{c.kubeconfig, err}
+	}
+	if old != nil && old.hung.Load() > 0 && old.content == fresh.content {
+		return old, nil // The new one would wait for the same plugin.
+	}
+	if old != nil {
+		utilnet.CloseIdleConnectionsFor(old.http.Transport)
+	}
+	c.current.Store(fresh)
+	return fresh, nil
 }
 
 func inCluster() (*Client, error) {
@@ -62,7 +109,11 @@ func inCluster() (*Client, error) {
 	return client, nil
 }
 
-func fromFile(path string) (*Client, error) {
+func fromFile(path string) (*endpoint, error) {
+	content, err := hostfs.ReadLocal(path, maxKubeconfig)
+	if err != nil {
+		return nil, err
+	}
 	file, err := clientcmd.LoadFromFile(path)
 	if err != nil {
 		return nil, err
@@ -77,29 +128,31 @@ func fromFile(path string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ForConfig(config)
+	loaded, err := newEndpoint(config)
+	if err != nil {
+		return nil, err
+	}
+	loaded.kubeconfig, loaded.content = path, string(content)
+	return loaded, nil
 }
 
 // ForConfig makes a client from settings that are already loaded.
 func ForConfig(config *rest.Config) (*Client, error) {
-	config.UserAgent = "nodediag"
-	// A decompressor would cost more memory than one node's pods take.
-	config.DisableCompression = true
-	base, _, err := rest.DefaultServerUrlFor(config)
+	loaded, err := newEndpoint(config)
 	if err != nil {
 		return nil, err
 	}
-	transport, err := rest.TransportFor(config)
-	if err != nil {
-		return nil, err
-	}
-	// The transport adds the token to every request, wherever it goes.
-	refuseRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{http: &http.Client{Transport: transport, CheckRedirect: refuseRedirect}, base: base}, nil
+	client := &Client{}
+	client.current.Store(loaded)
+	return client, nil
 }
 
 // CloseIdleConnections closes the connections that no request is using.
-func (c *Client) CloseIdleConnections() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }
+func (c *Client) CloseIdleConnections() {
+	if e := c.current.Load(); e != nil {
+		utilnet.CloseIdleConnectionsFor(e.http.Transport)
+	}
+}
 
 // Get reads the object at path, such as /api/v1/nodes/NAME.
 func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
@@ -144,7 +197,11 @@ func exchange[Out, In any](ctx context.Context, c *Client, r request, in *In) (o
 
 // open sends a request and returns the body of a successful answer.
 func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
-	target := c.base.JoinPath(r.path)
+	server, err := c.endpoint()
+	if err != nil {
+		return nil, err
+	}
+	target := server.base.JoinPath(r.path)
 	target.RawQuery = r.query.Encode()
 	httpRequest, err := http.NewRequestWithContext(ctx, r.method, target.String(), bytes.NewReader(r.body))
 	if err != nil {
@@ -154,10 +211,9 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if r.contentType != "" {
 		httpRequest.Header.Set("Content-Type", r.contentType)
 	}
-	response, err := c.http.Do(httpRequest)
-	if urlError, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("%s: %w", c.base.Host, urlError.Err)
-	} else if err != nil {
+	response, err := server.do(httpRequest)
+	server.failed.Store(err != nil || response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden)
+	if err != nil {
 		return nil, err
 	}
 	if response.StatusCode/100 != 2 {

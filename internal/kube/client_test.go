@@ -10,14 +10,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/kube/kubetest"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -130,4 +134,101 @@ func TestListLargerThanAnObjectMayBe(t *testing.T) {
 	if version, err := kube.List(t.Context(), client, kube.Selection{Path: "/pods"}, func(*object) { count++ }); err != nil || version != "9" || count != items {
 		t.Errorf("got %d items at version %q: %v", count, version, err)
 	}
+}
+
+// kubeconfigFor returns a kubeconfig for a new server, which answers with the token that it got.
+func kubeconfigFor(t *testing.T, user string) string {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "Bearer old" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprintf(w, `{"name": %q}`, r.Header.Get("Authorization"))
+	}))
+	t.Cleanup(server.Close)
+	return `
+current-context: c
+contexts: [{name: c, context: {cluster: c, user: u}}]
+users: [{name: u, user: ` + user + `}]
+clusters: [{name: c, cluster: {insecure-skip-tls-verify: true, server: "` + server.URL + `"}}]`
+}
+
+func TestAKubeconfigIsLoadedOnceItIsThereAndAgainWhenReplaced(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "config")
+	client, err := kube.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.CloseIdleConnections()
+	get := func() (object, error) { return kube.Get[object](t.Context(), client, "/") }
+	for _, next := range []func(){
+		func() { write(t, path, "token: hunter2: [") },
+		func() { write(t, path, kubeconfigFor(t, "{tokenFile: token}")) },
+		func() { write(t, filepath.Join(dir, "token"), "old") },
+	} {
+		_, err := get()
+		if _, ok := errors.AsType[*kube.CredentialsError](err); !ok || !strings.Contains(safetext.Public(kube.Describe(err)), path) {
+			t.Errorf("got %v", err)
+		}
+		next()
+	}
+	if _, err := get(); kube.StatusCode(err) != http.StatusUnauthorized {
+		t.Errorf("got %v", err)
+	}
+	write(t, path, kubeconfigFor(t, "{token: new}"))
+	if got, err := get(); err != nil || got.Name != "Bearer new" {
+		t.Errorf("got %q, %v", got.Name, err)
+	}
+}
+
+func TestCredentialsThatHangAreNamedAndHoldOneRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		plugin := hangingPlugin{calls: new(atomic.Int32), release: make(chan struct{})}
+		if err := rest.RegisterAuthProviderPlugin(plugin.name(), func(string, map[string]string, rest.AuthProviderConfigPersister) (rest.AuthProvider, error) {
+			return plugin, nil
+		}); err != nil {
+			t.Fatal(err)
+		}
+		client, err := kube.ForConfig(&rest.Config{
+			Host: "http://apiserver.invalid", AuthProvider: &api.AuthProviderConfig{Name: plugin.name()},
+			Transport: kubetest.Transport(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") })),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 3 {
+			if _, err := kube.Get[object](t.Context(), client, "/"); err == nil || !strings.Contains(err.Error(), "credential plugin has not answered") {
+				t.Errorf("got %v", err)
+			}
+		}
+		if calls := plugin.calls.Load(); calls != 1 {
+			t.Errorf("%d requests wait", calls)
+		}
+		close(plugin.release)
+		synctest.Wait()
+		if _, err := kube.Get[object](t.Context(), client, "/"); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+// hangingPlugin ignores a request's context, as client-go does while a plugin runs.
+type hangingPlugin struct {
+	next    http.RoundTripper
+	calls   *atomic.Int32
+	release chan struct{}
+}
+
+func (p hangingPlugin) name() string { return fmt.Sprintf("hang-%p", p.calls) }
+func (p hangingPlugin) Login() error { return nil }
+
+func (p hangingPlugin) WrapTransport(next http.RoundTripper) http.RoundTripper {
+	p.next = next
+	return p
+}
+
+func (p hangingPlugin) RoundTrip(r *http.Request) (*http.Response, error) {
+	p.calls.Add(1)
+	<-p.release
+	return p.next.RoundTrip(r)
 }

@@ -1,15 +1,20 @@
 package kube
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"strings"
+	"syscall"
 
 	"github.com/nodediag/nodediag/internal/safetext"
 )
+
+const maxMessage = 400
 
 // statusError is the server's word that a request failed.
 type statusError struct {
@@ -18,12 +23,11 @@ type statusError struct {
 }
 
 func (e *statusError) Error() string {
-	const limit = 400
 	text := fmt.Sprintf("%d %s", e.Code, http.StatusText(e.Code))
 	if e.Message == "" {
 		return text
 	}
-	return text + ": " + safetext.Truncate(safetext.Line(e.Message), limit)
+	return text + ": " + safetext.Truncate(safetext.Line(e.Message), maxMessage)
 }
 
 // StatusCode returns the HTTP status with which the server refused a request,
@@ -34,6 +38,26 @@ func StatusCode(err error) int {
 	}
 	return 0
 }
+
+// Describe words err for a report. What a server, a plugin or a file said is
+// marked as quoted.
+func Describe(err error) string {
+	if status, ok := errors.AsType[*statusError](err); ok {
+		return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", status.Code, http.StatusText(status.Code), quote(status.Message)), ": ")
+	}
+	own := ""
+	if credentials, ok := errors.AsType[*CredentialsError](err); ok {
+		own, err = credentials.source()+": ", credentials.Err
+	}
+	_, isPath := errors.AsType[*fs.PathError](err)
+	_, isErrno := errors.AsType[syscall.Errno](err)
+	if isPath || isErrno || errors.Is(err, errPluginHangs) || errors.Is(err, context.DeadlineExceeded) {
+		return own + safetext.Line(err.Error())
+	}
+	return own + quote(err.Error())
+}
+
+func quote(text string) string { return safetext.Quote(safetext.Truncate(text, maxMessage)) }
 
 func refusal(response *http.Response) error {
 	const limit = 8 << 10

@@ -118,7 +118,7 @@ func Watch[T any](ctx context.Context, c *Client, selection Selection, version s
 	unanswered := time.AfterFunc(requestTimeout, cancel)
 	body, err := c.open(ctx, request{method: http.MethodGet, path: selection.Path, query: query})
 	if !unanswered.Stop() && err != nil {
-		return version, fmt.Errorf("%s: no answer within %s", c.base.Host, requestTimeout)
+		return version, fmt.Errorf("the API server gave no answer within %s", requestTimeout)
 	}
 	if err != nil {
 		return version, err

@@ -21,13 +21,13 @@ func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
 		Default("127.0.0.1:9744").StringVar(&o.DebugAddress)
 	cmd.Flag("debug.tcp-full", "Also serve bundles, pprof, diffs and full command lines on that address.").BoolVar(&o.DebugTCPFull)
 	socket := socketFlag(cmd)
-	cmd.Flag("state.dir", "Where to keep the history.").Default("/var/lib/nodediag").StringVar(&o.StateDir)
+	cmd.Flag("state.dir", "Where to keep the history and the last good settings.").Default("/var/lib/nodediag").StringVar(&o.StateDir)
 	cmd.Flag("alertmanager.url", "Post root causes straight to this Alertmanager. Repeat it for every instance.").
 		PlaceHolder("URL").StringsVar(&o.AlertmanagerURLs)
 	cmd.Flag("alertmanager.http-config.file", "TLS and credentials for Alertmanager, in Prometheus' HTTP client format.").
 		PlaceHolder("FILE").StringVar(&o.AlertmanagerHTTPConfig)
 	cmd.Flag("node-conditions", "Write node conditions and Events to the API server.").BoolVar(&o.NodeConditions)
-	checkOnly := cmd.Flag("config.check", "Check the flags and the files that they name, then exit.").Bool()
+	cmd.Flag("config.check", "Check the flags and the files that they name, then exit.").BoolVar(&o.Strict)
 
 	return func(ctx context.Context) (err error) {
 		reload := make(chan os.Signal, 1)
@@ -41,7 +41,7 @@ func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
 		if err != nil {
 			return err
 		}
-		if *checkOnly {
+		if o.Strict {
 			fmt.Println("The configuration is valid.")
 			return nil
 		}

@@ -38,7 +38,7 @@ func (a *Agent) listen() ([]server, error) {
 		listen              func(string) (net.Listener, error)
 		serve               func(context.Context, net.Listener) error
 	}{
-		{"metrics", "--web.listen-address", a.options.WebAddress, tcp, a.metrics.Serve},
+		{"metrics", "--web.listen-address", a.options.WebAddress, tcp, a.metrics.serve},
 		{"debug", "--debug.listen-address", a.options.DebugAddress, listenWithoutLoopback, a.debug.Serve},
 		{"socket", "--debug.socket", a.options.DebugSocket, debug.ListenSocket, a.debug.Serve},
 	} {

@@ -4,7 +4,6 @@ package agent
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -49,6 +48,8 @@ type node struct {
 	pods     *execproc.Pods
 	views    *views
 	pipeline *pipeline.Pipeline
+	// ownFiles are the sources that report on the agent's own configuration.
+	ownFiles []pipeline.Spec
 
 	bundleGates bundle.Gates
 }
@@ -65,10 +66,7 @@ func newNode(options NodeOptions) (*node, error) {
 	if err := n.journal(&config.Settings{}).Validate(); err != nil {
 		return nil, fmt.Errorf("--journal.reader: %w", err)
 	}
-	n.client, n.noClient = kube.New(options.Kubeconfig)
-	if n.noClient != nil && !errors.Is(n.noClient, kube.ErrNoCredentials) {
-		return nil, fmt.Errorf("--kubeconfig: %w", n.noClient)
-	}
+	n.client, n.noClient = kube.Open(options.Kubeconfig)
 	n.pods = execproc.NewPods(execproc.PodsConfig{Client: n.client, Unavailable: n.noClient, Node: n.Name})
 	return n, nil
 }
@@ -96,7 +94,8 @@ func isHostPort(address string) bool {
 // connect makes the pipeline. With no state directory nothing is saved.
 func (n *node) connect(settings *config.Settings, stateDir string, publish func(*report.Report)) {
 	n.stateDir = stateDir
-	c := pipeline.Config{Node: n.Name, Settings: settings, Sources: n.sources, Logger: n.Logger, Publish: publish}
+	sources := func(settings *config.Settings) []pipeline.Spec { return append(n.sources(settings), n.ownFiles...) }
+	c := pipeline.Config{Node: n.Name, Settings: settings, Sources: sources, Logger: n.Logger, Publish: publish}
 	if stateDir != "" {
 		c.Store = history.NewStore(stateDir)
 	}

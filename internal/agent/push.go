@@ -32,10 +32,7 @@ type pushers []namedPusher
 func newPushers(options Options, n *node) (pushers, error) {
 	var all pushers
 	if len(options.AlertmanagerURLs) > 0 {
-		exporter, err := alertmanager.New(alertmanager.Config{
-			URLs: options.AlertmanagerURLs, HTTPConfigFile: options.AlertmanagerHTTPConfig,
-			DebugSocket: options.DebugSocket, Logger: options.Logger,
-		})
+		exporter, err := newAlertmanager(options, n)
 		if err != nil {
 			return nil, err
 		}
@@ -51,6 +48,44 @@ func newPushers(options Options, n *node) (pushers, error) {
 		all = append(all, namedPusher{pusher: exporter, name: "nodestatus", catchUp: time.Hour})
 	}
 	return all, nil
+}
+
+func newAlertmanager(options Options, n *node) (pusher, error) {
+	config := alertmanager.Config{URLs: options.AlertmanagerURLs, DebugSocket: options.DebugSocket, Logger: options.Logger}
+	// Without the file this checks the URLs, which no waiting would mend.
+	if exporter, err := alertmanager.New(config); err != nil || options.AlertmanagerHTTPConfig == "" {
+		return exporter, err
+	}
+	config.HTTPConfigFile = options.AlertmanagerHTTPConfig
+	late := &lateFile[*alertmanager.Exporter]{
+		source: "alertmanager", path: config.HTTPConfigFile, cost: "no alert is posted",
+		load: func() (*alertmanager.Exporter, error) { return alertmanager.New(config) },
+	}
+	return lateAlertmanager{late}, late.start(&options, n)
+}
+
+// lateAlertmanager begins to post once its HTTP configuration has loaded.
+type lateAlertmanager struct {
+	file *lateFile[*alertmanager.Exporter]
+}
+
+func (l lateAlertmanager) Run(ctx context.Context) {
+	if exporter, ok := l.file.wait(ctx); ok {
+		exporter.Run(ctx)
+	}
+}
+
+func (l lateAlertmanager) Update(r *report.Report) {
+	if exporter, ok := l.file.get(); ok {
+		exporter.Update(r)
+	}
+}
+
+func (l lateAlertmanager) Deliveries() []delivery.Status {
+	if exporter, ok := l.file.get(); ok {
+		return exporter.Deliveries()
+	}
+	return nil
 }
 
 // updater returns the function that the pipeline publishes to.

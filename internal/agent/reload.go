@@ -2,6 +2,9 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"runtime/debug"
 	"sync/atomic"
@@ -10,29 +13,110 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/nodediag/nodediag/internal/beat"
+	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/config"
+	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // The file is polled: the kubelet replaces a ConfigMap by swapping a link two
 // levels up, and the node may have no inotify instance to spare.
 const reloadPeriod = 2 * time.Second
 
-// reloader keeps the settings in step with their file.
+// reloader keeps the settings in step with their file, and a copy of the last
+// good ones in the state directory.
 type reloader struct {
-	path   string
-	logger logrus.FieldLogger
-	failed atomic.Bool
+	path, stateDir string
+	logger         logrus.FieldLogger
+	// rejection is nil while the file's settings are in force, and else says why not.
+	rejection atomic.Pointer[string]
 	// last is the file as it was when last loaded, or refused.
 	last config.Snapshot
+	// inForce names the settings that stand in for a rejected file.
+	inForce string
+	// unsaved holds good settings of which there is no copy yet.
+	unsaved      *config.Snapshot
+	saveFailed   bool
+	file, copies blocking.Gate
+}
+
+const lastGood = "the last good settings"
+
+func (r *reloader) read() config.Snapshot {
+	file, err := blocking.Call(&r.file, fileLimit, func() (config.Snapshot, error) { return config.Read(r.path), nil })
+	if err != nil {
+		return config.Unreadable(r.path, fmt.Errorf("read %s: %w", r.path, err))
+	}
+	return file
 }
 
 func (r *reloader) load(file config.Snapshot) (*config.Settings, error) {
-	settings, err := file.Settings(sourceNames())
-	r.last = file
-	r.failed.Store(err != nil)
 	// Decoding the signatures leaves megabytes that would otherwise stay resident.
-	debug.FreeOSMemory()
-	return settings, err
+	defer debug.FreeOSMemory()
+	settings, err := file.Settings(sourceNames())
+	if r.last = file; err != nil {
+		r.reject(err)
+		return nil, err
+	}
+	r.rejection.Store(nil)
+	if r.inForce = lastGood; r.path != "" && r.stateDir != "" {
+		r.unsaved = &file
+	}
+	return settings, nil
+}
+
+func (r *reloader) reject(err error) {
+	r.rejection.Store(new(fmt.Sprintf("%s is rejected, so the agent runs on %s: %s", r.path, r.inForce, safetext.Quote(err.Error()))))
+}
+
+// start returns the settings to start with. A bad file is refused only if it is
+// known never to have been good here, since a restart would otherwise turn a
+// mistake that the running agent survived into the loss of the agent.
+func (r *reloader) start(strict bool) (*config.Settings, error) {
+	settings, rejection := r.load(r.read())
+	if rejection == nil || strict || r.stateDir == "" {
+		return settings, rejection
+	}
+	saved, err := blocking.Call(&r.copies, stateLimit, func() (config.Snapshot, error) { return config.ReadLastGood(r.stateDir, r.path) })
+	if hostfs.IsMissing(err) || errors.Is(err, fs.ErrPermission) {
+		return nil, rejection
+	}
+	if err == nil {
+		settings, err = saved.Settings(sourceNames())
+	}
+	logger := r.logger
+	if r.inForce = lastGood; err != nil {
+		r.inForce, logger = "the defaults, as its last good settings cannot be read", logger.WithField("last_good", err.Error())
+		if settings, err = LoadSettings(""); err != nil {
+			return nil, err
+		}
+	}
+	r.reject(rejection)
+	logger.WithError(rejection).Error("The configuration is rejected; starting with " + r.inForce)
+	return settings, nil
+}
+
+// save is repeated until the copy is written, since a full disk may get room again.
+func (r *reloader) save() {
+	file := r.unsaved
+	if file == nil {
+		return
+	}
+	err := blocking.Do(&r.copies, stateLimit, func() error { return file.SaveLastGood(r.stateDir) })
+	if err == nil {
+		r.unsaved = nil
+	} else if !r.saveFailed {
+		r.logger.WithError(err).Warn("The settings are in force, but no copy of them could be saved yet")
+	}
+	r.saveFailed = err != nil
+}
+
+func (r *reloader) status() (report.SourceState, string) {
+	if rejection := r.rejection.Load(); rejection != nil {
+		return report.Failing, *rejection
+	}
+	return report.OK, "loaded from " + r.path
 }
 
 // run reloads when the file changes or a signal asks for it.
@@ -50,7 +134,8 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func
 			force = true
 		case <-poll:
 		}
-		file := config.Read(r.path)
+		r.save()
+		file := r.read()
 		if file == r.last && !force {
 			continue
 		}
@@ -58,6 +143,7 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func
 			r.logger.WithError(err).Error("The configuration was not reloaded; the old settings stay in force")
 		} else {
 			apply(settings)
+			r.save()
 			r.logger.WithField("file", r.path).Info("Configuration reloaded")
 		}
 	}

@@ -32,6 +32,8 @@ type Options struct {
 	AlertmanagerURLs       []string
 	AlertmanagerHTTPConfig string
 	NodeConditions         bool
+	// Strict refuses every file that cannot be used, also one that the agent could start without.
+	Strict bool
 
 	// Reload delivers the signals that ask for the configuration to be read again.
 	Reload <-chan os.Signal
@@ -43,13 +45,13 @@ type Agent struct {
 	node     *node
 	reloader *reloader
 	settings *config.Settings
-	metrics  *metrics.Exporter
+	metrics  *metricsServer
 	debug    *debug.Server
 	pushers  pushers
 	stuck    atomic.Bool
 }
 
-// New checks the options and every file that they name.
+// New checks the options and the files that they name. It writes nothing.
 func New(options Options) (*Agent, error) {
 	n, err := newNode(options.NodeOptions)
 	if err != nil {
@@ -58,22 +60,30 @@ func New(options Options) (*Agent, error) {
 	if err := cmp.Or(checkAddress("--web.listen-address", options.WebAddress), checkAddress("--debug.listen-address", options.DebugAddress)); err != nil {
 		return nil, err
 	}
-	a := &Agent{options: options, node: n, reloader: &reloader{path: options.ConfigFile, logger: options.Logger}}
-	if a.settings, err = a.reloader.load(config.Read(options.ConfigFile)); err != nil {
+	if options.Strict && n.client != nil {
+		if err := n.client.Check(); err != nil {
+			return nil, fmt.Errorf("--kubeconfig: %w", err)
+		}
+	}
+	a := &Agent{options: options, node: n, reloader: &reloader{path: options.ConfigFile, stateDir: options.StateDir, logger: options.Logger}}
+	if a.settings, err = a.reloader.start(options.Strict); err != nil {
 		return nil, err
+	}
+	if options.ConfigFile != "" {
+		n.ownFiles = append(n.ownFiles, statusSource("settings", a.reloader.status))
 	}
 	if a.pushers, err = newPushers(options, n); err != nil {
 		return nil, err
 	}
 	current := func() report.Report { return n.pipeline.Report() }
 	problems := func() []*catalog.Problem { return n.pipeline.Settings().Catalog.Problems() }
-	a.metrics, err = metrics.New(metrics.Config{
+	a.metrics, err = newMetricsServer(&options, n, metrics.Config{
 		Node: options.Name, Version: options.Version, Revision: options.Revision,
 		WebConfigFile: options.WebConfigFile, Logger: options.Logger,
 		Report: current, Problems: problems,
 		Opened:     func() uint64 { return n.pipeline.Opened() },
 		Counters:   func() []report.Counters { return n.pipeline.Counters() },
-		Reloaded:   func() bool { return !a.reloader.failed.Load() },
+		Reloaded:   func() bool { return a.reloader.rejection.Load() == nil },
 		Etcd:       n.views.etcdMember,
 		Deliveries: a.pushers.deliveries,
 		Health:     a.health,
@@ -86,9 +96,9 @@ func New(options Options) (*Agent, error) {
 		Report: current, Problems: problems,
 		History:   func(period time.Duration) report.Report { return n.pipeline.History(period) },
 		Inventory: n.views.inventory.get, Exec: n.views.processes.get,
-		Bundle: n.writeBundle, Metrics: a.metrics.Handler(),
+		Bundle: n.writeBundle, Metrics: a.metrics.handler(),
 	})
-	n.views.probeRecorders = []func(report.ProbeResult){a.metrics.RecordProbe, a.debug.RecordProbe}
+	n.views.probeRecorders = []func(report.ProbeResult){a.metrics.recordProbe, a.debug.RecordProbe}
 	return a, nil
 }
 
@@ -99,18 +109,24 @@ func (a *Agent) health() error {
 	return nil
 }
 
-// Run serves until ctx ends. It returns early if it cannot listen, and with
-// pipeline.ErrStuck if it must be restarted.
+// Run serves until ctx ends. It returns early if it cannot listen or another
+// agent has the state directory, and with pipeline.ErrStuck if it must be restarted.
 func (a *Agent) Run(ctx context.Context) error {
-	// Listening comes first: it stops a second agent before that touches the state.
+	lock := &stateLock{dir: a.options.StateDir}
+	defer lock.release()
+	if err := lock.take(); err != nil {
+		return err
+	}
 	servers, err := a.listen()
 	if err != nil {
 		return err
 	}
+	a.reloader.save()
 	a.node.connect(a.settings, a.options.StateDir, a.pushers.updater(a.node))
 	p := a.node.pipeline
 
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return lock.keep(ctx) })
 	for _, s := range servers {
 		group.Go(func() error { return s.serve(ctx, s.listener) })
 	}

@@ -50,10 +50,13 @@ func Read(path string) Snapshot {
 	}
 	content, err := hostfs.ReadLocal(path, maxBytes)
 	if err != nil {
-		return Snapshot{failure: err.Error()}
+		return Unreadable(path, err)
 	}
 	return Snapshot{path: path, content: string(content)}
 }
+
+// Unreadable is the snapshot of a file that could not be read.
+func Unreadable(path string, err error) Snapshot { return Snapshot{path: path, failure: err.Error()} }
 
 // Settings is the second half of Load.
 func (s Snapshot) Settings(sources []string) (*Settings, error) {

@@ -66,7 +66,7 @@ func TestWhatCannotBeDoneGivesOneLineAndExit2(t *testing.T) {
 		"address already in use":    run("--web.listen-address", taken.Addr().String()),
 		"is not HOST:PORT":          run("--apiserver.address=6443"),
 		"sdjournal":                 run("--journal.reader=libsystemd"),
-		"--kubeconfig":              run("--kubeconfig", n.Path("none")),
+		"--kubeconfig":              run("--config.check", "--kubeconfig", n.Path("none")),
 		"--web.config.file":         run("--web.config.file", n.Path("none")),
 		"invalid port":              run("--config.check", "--web.listen-address=127.0.0.1:99999"),
 		"HTTP configuration":        run("--config.check", "--alertmanager.url=http://127.0.0.1:1", "--alertmanager.http-config.file", n.Path("none")),

@@ -18,10 +18,12 @@ type settings struct {
 }
 
 // settingsOf reads the pod's main container: the first that has one of the
-// telling flags, or else the one named after the component.
+// telling flags, or else the one that runs the component or is named after it.
 func settingsOf(pod *observe.StaticPod, tellingFlags ...string) settings {
 	container := string(pod.Component)
 	if i := slices.IndexFunc(pod.Flags, func(f observe.Flag) bool { return slices.Contains(tellingFlags, f.Name) }); i >= 0 {
+		container = pod.Flags[i].Container
+	} else if i := slices.IndexFunc(pod.Flags, func(f observe.Flag) bool { return f.Program == container }); i >= 0 {
 		container = pod.Flags[i].Container
 	}
 	s := settings{flags: map[string]string{}, env: map[string]string{}}

@@ -188,3 +188,14 @@ func TestEtcdCertificateIsALeftoverBesideExternalEtcd(t *testing.T) {
 		}
 	}
 }
+
+func TestAContainerIsKnownByItsProgramWhateverItsName(t *testing.T) {
+	n, server := newNode(t), pod(catalog.APIServer, "tls-cert-file=/pki/serving.crt")
+	for i := range server.Flags {
+		server.Flags[i].Container = "main"
+	}
+	n.setPods(server)
+	if got := n.survey().apiServer.certificate; got != "/pki/serving.crt" {
+		t.Errorf("got %q", got)
+	}
+}

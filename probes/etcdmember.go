@@ -83,11 +83,12 @@ func (p *memberProbe) check(ctx context.Context) outcome {
 			snapshot.Working = nil
 			snapshot.Symptoms = append(snapshot.Symptoms, unreachableEndpoint(p.client.target.address, reading.clientErr))
 		}
-		if reading.health == nil && reading.metrics == nil {
+		switch {
+		case reading.health == nil && reading.metrics == nil:
 			seen.blind = fmt.Errorf("etcd answers, but does not show its health, peers and disk at %s: %w", p.web.target.address, reading.webErr)
-		} else if p.scrapeErr != nil {
+		case p.scrapeErr != nil:
 			seen.blind = fmt.Errorf("etcd answers, but does not show its peers and disk at %s: %w", p.web.target.address, p.scrapeErr)
-		} else if p.noIdentity != nil {
+		case p.noIdentity != nil:
 			seen.detail += ", by its metrics port alone: " + sentence(p.noIdentity.Error())
 		}
 	case clientAnswers || kindOf(reading.clientErr) == ownFault || kindOf(reading.webErr) == ownFault:

@@ -34,7 +34,9 @@ type Config struct {
 type limits struct {
 	// subjects is for each problem and node, so that a flood of one problem
 	// cannot push out another.
-	subjects   int
+	subjects int
+	// episodes is for each node. Past it a problem gets only fewSubjects.
+	episodes   int
 	past       int
 	events     int
 	windows    int
@@ -42,8 +44,8 @@ type limits struct {
 }
 
 var (
-	liveLimits    = limits{subjects: 64, past: 400, events: 1000, windows: 16, containers: 2048}
-	offlineLimits = limits{subjects: 256, past: 5000, events: 20000, windows: 4096, containers: 32768}
+	liveLimits    = limits{subjects: 64, episodes: 400, past: 400, events: 1000, windows: 16, containers: 2048}
+	offlineLimits = limits{subjects: 256, episodes: 20000, past: 5000, events: 20000, windows: 4096, containers: 32768}
 )
 
 // Engine holds what has been observed. It is not safe for concurrent use.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/moment"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
@@ -16,7 +17,7 @@ const otherSubjects = "(others)"
 func (e *Engine) ongoing(n *node, s *observe.Symptom, held bool) *episode {
 	subjects := n.episodes[s.Problem]
 	ep := subjects[s.Subject]
-	if ep == nil && len(subjects) >= e.limits.subjects && !e.makeRoom(n, s) {
+	if ep == nil && !e.hasRoom(n, s.Problem) && !e.makeRoom(n, s) {
 		s.Subject = otherSubjects
 		ep = subjects[s.Subject]
 	}
@@ -32,7 +33,6 @@ func (e *Engine) ongoing(n *node, s *observe.Symptom, held bool) *episode {
 // makeRoom forgets the problem's episodes that have ended, and reports whether
 // a new subject fits. While a flood lasts it looks only once a second.
 func (e *Engine) makeRoom(n *node, s *observe.Symptom) bool {
-	subjects := n.episodes[s.Problem]
 	if n.sweptAt[s.Problem] == s.Time.Unix() {
 		return false
 	}
@@ -42,7 +42,22 @@ func (e *Engine) makeRoom(n *node, s *observe.Symptom) bool {
 			e.retire(n, ep, s.Time)
 		}
 	}
-	return len(subjects) < e.limits.subjects
+	return e.hasRoom(n, s.Problem)
+}
+
+// hasRoom reports whether the problem may have one more subject. Every problem
+// gets a few, however many findings the others have.
+func (e *Engine) hasRoom(n *node, problem catalog.Name) bool {
+	const fewSubjects = 4
+	subjects := len(n.episodes[problem])
+	if subjects < fewSubjects {
+		return true
+	}
+	total := 0
+	for _, others := range n.episodes {
+		total += len(others)
+	}
+	return subjects < e.limits.subjects && total < e.limits.episodes
 }
 
 // mayOverflow reports whether the symptom may begin the finding for the other

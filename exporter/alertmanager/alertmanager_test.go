@@ -150,8 +150,8 @@ func TestAnnotations(t *testing.T) {
 	root := finding(catalog.StaticPodStrayFile, catalog.Critical)
 	root.Subject, root.Advice = "/m/a\nb", []string{"Move it.", "Then wait."}
 	root.Evidence = []report.Evidence{
-		{Source: "/m/a", Line: 3, Text: "seen\x1b"},
-		{Text: "secret", Kind: report.Diff}, {Text: "secret", Kind: report.Command},
+		{Source: "/m/a", Line: 3, Text: "secret"},
+		{Source: "/m/b\x1b", Text: "secret", Kind: report.Diff},
 	}
 	other := finding(catalog.DiskFull, catalog.Warning)
 	findings := []report.Finding{root, effectOf(root, finding(catalog.EtcdNoLeader, catalog.Critical)), other, effectOf(other, finding(catalog.PodEviction, catalog.Warning))}
@@ -164,7 +164,7 @@ func TestAnnotations(t *testing.T) {
 		Labels: labels{"NodediagStaticPodStrayFile", "node-1", "StaticPodStrayFile", `/m/a\nb`, "critical", "direct"}, StartsAt: now,
 		Annotations: annotations{
 			Summary: "It broke.", Description: "Root cause on node-1: It broke. For the full report, run as root on the node: " + command,
-			Command: command, Since: "2026-03-01T10:29:51Z", Evidence: `/m/a:3: seen\x1b`, Advice: "Move it.\nThen wait.", Effects: "EtcdNoLeader",
+			Command: command, Since: "2026-03-01T10:29:51Z", Evidence: "/m/a:3\n/m/b\\x1b", Advice: "Move it.\nThen wait.", Effects: "EtcdNoLeader",
 		},
 	}
 	if got != want {

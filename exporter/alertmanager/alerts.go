@@ -150,10 +150,8 @@ func (s *alertSet) newAlert(findings []report.Finding, now time.Time) alert {
 		StartsAt: now,
 	}
 	var evidence, effects []string
+	// Only root on the node may read the evidence, so the alert says where it is.
 	for _, e := range root.Evidence {
-		if e.Kind != "" {
-			continue // Only root on the node may read it.
-		}
 		source := e.Source
 		if e.Line > 0 {
 			source += fmt.Sprintf(":%d", e.Line)
@@ -161,7 +159,7 @@ func (s *alertSet) newAlert(findings []report.Finding, now time.Time) alert {
 		if !e.Time.IsZero() {
 			source = e.Time.UTC().Format(time.RFC3339) + " " + source
 		}
-		evidence = append(evidence, source+": "+e.Text)
+		evidence = append(evidence, source)
 	}
 	for i := 1; i < len(findings) && !findings[i].IsRoot(); i++ {
 		if findings[i].Active() {

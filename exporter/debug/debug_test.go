@@ -20,6 +20,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/render/rendertest"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 	"github.com/nodediag/nodediag/internal/testenv"
 )
 
@@ -179,19 +180,40 @@ func TestTCPWithholdsWhatIsSensitive(t *testing.T) {
 	full.tcp.expect("/debug/bundle", http.StatusOK, "archive")
 }
 
-func TestTCPSaysOnceThatEvidenceIsWithheld(t *testing.T) {
-	command := report.Evidence{Kind: report.Command, Text: rendertest.Sensitive}
-	finding := report.Finding{
-		ID: "a", Problem: catalog.StaticPodBadCommand, Severity: catalog.Critical,
-		Evidence: []report.Evidence{command, {Text: "plain"}, command, {Kind: report.Diff, Text: rendertest.Sensitive}},
+func TestTCPServesOwnWordsAndNoTextFromTheNode(t *testing.T) {
+	const private = rendertest.Sensitive
+	line := report.Evidence{Source: "/var/log/a.log", Text: private}
+	sentence := "it fails: " + safetext.Quote(private)
+	r := report.Report{
+		Findings: []report.Finding{{
+			ID: "a", Problem: catalog.StaticPodBadCommand, Severity: catalog.Critical,
+			Summary: private, Advice: []string{private}, Public: report.Wording{Summary: "etcd exits", Advice: []string{"Undo it."}},
+			Evidence: []report.Evidence{line, {Kind: report.Command, Text: private}, {Kind: report.Diff, Text: private}},
+		}},
+		Sources: []report.Source{{Name: "pods", State: report.Failing, Detail: private, PublicDetail: "no answer"}},
+		Events:  []report.Event{{Summary: "etcd crashed", Evidence: &line}},
 	}
 	a := start(t, func(c *Config) {
-		c.Report = func() report.Report { return report.Report{Findings: []report.Finding{finding}} }
+		c.Report = func() report.Report { return r }
+		c.History = func(time.Duration) report.Report { return r }
+		c.Inventory = func() report.Inventory { return report.Inventory{Files: []report.ManifestFile{{Detail: sentence}}} }
 	})
-	body := a.tcp.expect("/debug/findings?verbose=1", http.StatusOK, "command and 2 more withheld")
-	if strings.Count(body, "withheld") != 1 || !strings.Contains(body, "plain") || strings.Contains(body, rendertest.Sensitive) {
-		t.Errorf("got\n%s", body)
+	a.RecordProbe(report.ProbeResult{Probe: "apiserver", Time: time.Now(), Detail: sentence})
+	for _, url := range everyURL(a.tcp) {
+		if _, body := a.tcp.do(http.MethodGet, "http://localhost"+url, "*/*"); strings.Contains(body, private) {
+			t.Errorf("%s shows it", url)
+		}
 	}
+	for _, own := range []string{"etcd exits", "Undo it.", "/var/log/a.log", "no answer", "curl http://" + a.tcp.address.String() + "/debug/problems/StaticPodBadCommand"} {
+		if body := a.tcp.expect("/debug/findings?verbose=1", http.StatusOK, own); strings.Count(body, "withheld here") != 1 {
+			t.Errorf("want one note on how to get the rest, got\n%s", body)
+		}
+	}
+	for _, path := range []string{"/debug/probes?format=json", "/debug/manifests?format=json"} {
+		a.tcp.expect(path, http.StatusOK, "it fails: [withheld]")
+		a.socket.expect(path, http.StatusOK, "it fails: "+private)
+	}
+	a.socket.expect("/debug/findings", http.StatusOK, a.config.Socket+" http://localhost/debug/problems/StaticPodBadCommand")
 }
 
 func TestViewsThatBypassDiagnosisAreRedacted(t *testing.T) {

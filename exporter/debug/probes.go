@@ -20,7 +20,8 @@ const (
 
 // RecordProbe keeps a probe's result. It is safe for concurrent use.
 func (s *Server) RecordProbe(result report.ProbeResult) {
-	result.Detail = safetext.Truncate(redact.Text(result.Detail), maxDetailBytes)
+	// It is redacted when it is shown, and cut after that: half a secret may not be recognised.
+	result.Detail = safetext.Truncate(result.Detail, 8*maxDetailBytes)
 	result.Target = redact.Text(result.Target)
 	result.Stages = copyOf(result.Stages)
 	s.probes.record(result)

@@ -39,7 +39,7 @@ func (v *view) routes() []route {
 		handle("/debug/sources", "/debug/sources", "what the agent can and cannot see", v.sources),
 		handle("/debug/manifests", "/debug/manifests", "the static-pod directory as the kubelet reads it", v.manifests),
 		handle("/debug/exec", "/debug/exec", "exec probes, hooks and sessions that are running", v.execProcesses),
-		handle("/debug/probes", "/debug/probes", "latest probe results and recent failures", v.probeResults),
+		handle("/debug/probes", "/debug/probes", "latest probe results and recent failures", v.probeSummary),
 		handle("/debug/problems", "/debug/problems", "every problem that can be reported", v.problems),
 		handle("/debug/problems/NAME", "/debug/problems/{name}", "a problem's runbook", v.runbook),
 		restricted(handle("/debug/bundle", "/debug/bundle", "a redacted archive for nodediag analyze", v.bundle)),
@@ -62,7 +62,7 @@ func (v *view) home(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	// Only a header can forbid framing; the page carries the rest itself too.
 	w.Header().Set("Content-Security-Policy", page.Policy()+"; frame-ancestors 'none'")
-	_ = page.Write(w, page.Data{Report: &history, Probes: v.probes.all(), Period: since})
+	_ = page.Write(w, page.Data{Report: &history, Probes: v.probeResults(v.probes.all()), Period: since})
 }
 
 func (v *view) index(w http.ResponseWriter, r *http.Request) {
@@ -77,7 +77,7 @@ func (v *view) index(w http.ResponseWriter, r *http.Request) {
 		}
 		fmt.Fprintln(table, "\nAdd ?format=json for JSON.")
 		if !v.full {
-			fmt.Fprintln(table, v.withheld("diffs and full command lines are", "/debug/"))
+			fmt.Fprintln(table, v.withheld("log lines, diffs and command lines are", "/debug/"))
 		}
 		return table.Flush()
 	})
@@ -85,7 +85,10 @@ func (v *view) index(w http.ResponseWriter, r *http.Request) {
 
 func (v *view) findings(w http.ResponseWriter, r *http.Request) {
 	current := v.report()
-	answer(w, r, current, func(o render.Options) error { return render.Text(w, &current, o) })
+	answer(w, r, current, func(o render.Options) error {
+		o.RunbookHint = v.runbookHint(r)
+		return render.Text(w, &current, o)
+	})
 }
 
 func (v *view) timeline(w http.ResponseWriter, r *http.Request) {
@@ -120,8 +123,9 @@ func (v *view) execProcesses(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-func (v *view) probeResults(w http.ResponseWriter, r *http.Request) {
+func (v *view) probeSummary(w http.ResponseWriter, r *http.Request) {
 	results := v.probes.summary()
+	results.Latest, results.Failures = v.probeResults(results.Latest), v.probeResults(results.Failures)
 	answer(w, r, results, func(o render.Options) error {
 		v.warnIfBlind(w)
 		return render.Probes(w, results.Latest, results.Failures, time.Now(), o)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/nodediag/nodediag/internal/render/rendertest"
 	"github.com/nodediag/nodediag/internal/report"
@@ -100,7 +101,7 @@ func TestUnusableSocketPaths(t *testing.T) {
 func TestClient(t *testing.T) {
 	client := Client{start(t, nil).config.Socket}
 	got, err := client.Report(t.Context())
-	if diff := cmp.Diff(rendertest.Live(), got); err != nil || diff != "" {
+	if diff := cmp.Diff(rendertest.Live(), got, cmpopts.IgnoreTypes(report.Wording{}), cmpopts.IgnoreFields(report.Source{}, "PublicDetail")); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 	var bundle strings.Builder

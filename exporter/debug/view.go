@@ -1,8 +1,8 @@
 package debug
 
 import (
-	"fmt"
-	"slices"
+	"net"
+	"net/http"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/redact"
@@ -25,6 +25,16 @@ func (v *view) onSocket(path string) string {
 	return "sudo curl --unix-socket " + safetext.ShellQuote(v.config.Socket) + " " + safetext.ShellQuote("http://localhost"+path)
 }
 
+// runbookHint is a command that prints a runbook once the problem's name is
+// added. It needs no nodediag binary, which a DaemonSet's node lacks.
+func (v *view) runbookHint(r *http.Request) string {
+	const path = "/debug/problems/"
+	if local, ok := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ok {
+		return "curl " + safetext.ShellQuote("http://"+local.String()+path)
+	}
+	return v.onSocket(path)
+}
+
 func (v *view) withheld(what, path string) string {
 	return "(" + what + " withheld here: " + v.onSocket(path) + ")"
 }
@@ -35,39 +45,43 @@ func (v *view) history(since time.Duration) report.Report {
 	return v.screen(v.config.History(since), "/debug/timeline?format=json")
 }
 
-// screen withholds sensitive evidence. A report is already redacted.
+// screen withholds the text from the node. A report is already redacted.
 func (v *view) screen(r report.Report, path string) report.Report {
 	r.Findings, r.Sources = copyOf(r.Findings), copyOf(r.Sources)
 	if v.full {
 		return r
 	}
+	r = r.Public()
+	note := v.withheld("text", path)
 	for i := range r.Findings {
-		r.Findings[i].Evidence = v.screenEvidence(r.Findings[i].Evidence, path)
+		// One note stands for all of the evidence.
+		if f := &r.Findings[i]; len(f.Evidence) > 0 {
+			f.Evidence = f.Evidence[:1]
+			f.Evidence[0].Text = note
+		}
 	}
-	r.Events = slices.Clone(r.Events)
-	for i, event := range r.Events {
+	for _, event := range r.Events {
 		if event.Evidence != nil {
-			r.Events[i].Evidence = &v.screenEvidence([]report.Evidence{*event.Evidence}, path)[0]
+			event.Evidence.Text = note
 		}
 	}
 	return r
 }
 
-// screenEvidence puts one note in the place of all that is sensitive.
-func (v *view) screenEvidence(evidence []report.Evidence, path string) []report.Evidence {
-	isSensitive := func(e report.Evidence) bool { return e.Kind != "" }
-	first := slices.IndexFunc(evidence, isSensitive)
-	shown := slices.DeleteFunc(copyOf(evidence), isSensitive)
-	if first < 0 {
-		return shown
+// sentence shows one of our sentences, with what it quotes if the reader is root.
+func (v *view) sentence(text string) string {
+	if v.full {
+		return redact.Text(safetext.Full(text))
 	}
-	note := evidence[first]
-	what := string(note.Kind)
-	if others := len(evidence) - len(shown) - 1; others > 0 {
-		what += fmt.Sprintf(" and %d more", others)
+	return redact.Text(safetext.Public(text))
+}
+
+func (v *view) probeResults(results []report.ProbeResult) []report.ProbeResult {
+	results = copyOf(results)
+	for i := range results {
+		results[i].Detail = safetext.Truncate(v.sentence(results[i].Detail), maxDetailBytes)
 	}
-	note.Text = v.withheld(what, path)
-	return slices.Insert(shown, first, note)
+	return results
 }
 
 func (v *view) inventory() report.Inventory {
@@ -75,7 +89,7 @@ func (v *view) inventory() report.Inventory {
 	inventory.Files = copyOf(inventory.Files)
 	for i := range inventory.Files {
 		file := &inventory.Files[i]
-		file.Detail = redact.Text(file.Detail)
+		file.Detail = v.sentence(file.Detail)
 		if v.full {
 			file.Edit = redact.Text(file.Edit)
 		} else if file.Edit != "" {

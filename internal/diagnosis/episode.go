@@ -9,6 +9,7 @@ import (
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // episode is one unbroken run of a problem with one subject. It is a finding
@@ -50,6 +51,9 @@ type account struct {
 	Severity    catalog.Severity `json:"severity,omitempty"`
 	Advice      []string         `json:"advice,omitempty"`
 	OnlyBecause []catalog.Name   `json:"only_because"`
+	// Public is the wording without quoted text. Where a history lacks it, the
+	// problem's title and general advice stand in.
+	Public report.Wording `json:"public,omitzero"`
 }
 
 // admits reports whether what was seen leaves room for this cause.
@@ -141,12 +145,18 @@ func (ep *episode) describe(s *observe.Symptom, by rank) {
 	if by < ep.Account.Rank {
 		return
 	}
-	advice := make([]string, len(s.Advice))
-	for i, step := range s.Advice {
-		advice[i] = redact.Text(step)
-	}
+	full, public := wording(s, safetext.Full), wording(s, safetext.Public)
 	ep.Account = account{
-		Rank: by, Summary: clean(s.Summary, maxSummaryBytes), Severity: s.Severity,
-		Advice: advice, OnlyBecause: s.OnlyBecause,
+		Rank: by, Summary: full.Summary, Severity: s.Severity,
+		Advice: full.Advice, OnlyBecause: s.OnlyBecause, Public: public,
 	}
+}
+
+// wording gives the symptom's sentences as show renders them, redacted.
+func wording(s *observe.Symptom, show func(string) string) report.Wording {
+	w := report.Wording{Summary: clean(show(s.Summary), maxSummaryBytes)}
+	for _, step := range s.Advice {
+		w.Advice = append(w.Advice, redact.Text(show(step)))
+	}
+	return w
 }

@@ -177,6 +177,7 @@ func (e *Engine) overlaps(node string, absences []absence, members clusterSize) 
 func (it *item) doubt(members clusterSize) {
 	it.Severity = min(it.Severity, catalog.Warning)
 	it.Account.Summary = fmt.Sprintf("If the cluster has %d members, and not the %d that a manifest once named, then %s", members.least, members.most, it.Account.Summary)
+	it.Account.Public.Summary = it.Account.Summary
 }
 
 func memberNames(absences []absence) []string {
@@ -204,6 +205,7 @@ func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time,
 	if !ended {
 		ep.Account.Summary = fmt.Sprintf("etcd has had no quorum since %s UTC: %s are down at once", from.Format(layout), strings.Join(names, " and "))
 	}
+	ep.Account.Public.Summary = ep.Account.Summary
 	for _, a := range involved[:min(len(involved), maxHeldEvidence)] {
 		evidence := report.Evidence{Time: a.from, Source: a.of.Node}
 		if lines := a.of.evidence(); len(lines) > 0 {

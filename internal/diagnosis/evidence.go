@@ -66,7 +66,7 @@ func cleanEvidence(evidence []report.Evidence) []report.Evidence {
 		if item.Kind == report.Diff {
 			limit = maxDiffBytes
 		}
-		item.Time, item.Text = wall(item.Time), clean(item.Text, limit)
+		item.Time, item.Text = wall(item.Time), clean(safetext.Full(item.Text), limit)
 	}
 	return cleaned
 }
@@ -76,7 +76,21 @@ func cleanEvidence(evidence []report.Evidence) []report.Evidence {
 func clean(text string, limit int) string {
 	const readAhead = 16 << 10
 	text = redact.Text(shorten(text, limit+readAhead))
+	// The limit is on the stored size, and JSON spells some characters in six bytes.
+	if size := storedSize(text); size > 2*len(text) {
+		limit = limit * len(text) / size
+	}
 	return strings.Clone(strings.ToValidUTF8(shorten(text, limit), "\uFFFD"))
+}
+
+func storedSize(text string) int {
+	size := len(text)
+	for _, b := range []byte(text) {
+		if b < ' ' || b == '<' || b == '>' || b == '&' {
+			size += len(`\u0000`) - 1
+		}
+	}
+	return size
 }
 
 // shorten cuts out the middle, since Go puts the real error at the end of a line.

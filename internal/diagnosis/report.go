@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -99,10 +100,14 @@ func (e *Engine) finding(it *item) report.Finding {
 		ID: it.id, Problem: it.Problem, Severity: it.Severity, Node: it.Node, Subject: it.Subject,
 		Summary: it.Account.Summary, Since: it.Since, LastSeen: it.Last, Count: it.Count, Component: it.Component,
 		Evidence: it.evidence(), Advice: append([]string{}, it.Account.Advice...),
+		Public: report.Wording{Summary: cmp.Or(it.Account.Public.Summary, it.problem.Title), Advice: it.Account.Public.Advice},
 	}
 	// Specific advice replaces the general, which the runbook still has.
 	if len(f.Advice) == 0 {
 		f.Advice = append(f.Advice, it.problem.Advice...)
+	}
+	if len(f.Public.Advice) == 0 {
+		f.Public.Advice = it.problem.Advice
 	}
 	if it.Ended {
 		f.ResolvedAt = new(it.End)
@@ -115,7 +120,8 @@ func (e *Engine) finding(it *item) report.Finding {
 	// Once the cause is mended its victims must not page in its place.
 	if cause := it.recoveringFrom(); cause != nil && !it.Ended && !e.config.Offline {
 		f.Severity = catalog.Info
-		f.Summary += fmt.Sprintf(" (expected to clear: its cause, %s, has ended)", cause.Problem)
+		note := fmt.Sprintf(" (expected to clear: its cause, %s, has ended)", cause.Problem)
+		f.Summary, f.Public.Summary = f.Summary+note, f.Public.Summary+note
 	}
 	return f
 }

@@ -2,6 +2,8 @@ package diagnosis
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 func TestLogLinesMustBeManyAndLastAndThenEndInSilence(t *testing.T) {
@@ -224,4 +227,56 @@ func TestASingleLookDecidesWhatItKeptSeeing(t *testing.T) {
 	s.check("api", 24, 24, timeout)
 	s.Decide(10 * time.Second)
 	s.expect(24, "PodNetworkFailing")
+}
+
+func TestThePublicReportQuotesNothing(t *testing.T) {
+	s := live(t)
+	s.log(observe.Symptom{
+		Problem: catalog.NodeHeartbeatFailing, Weight: observe.Proof,
+		Summary: "The lease fails: " + safetext.Quote("user alice is refused"), Advice: []string{"Ask " + safetext.Quote("alice") + "."},
+	}, 0)
+	r := s.Report(at(1))
+	full, public := r.Findings[0], r.Public().Findings[0]
+	if full.Summary != "The lease fails: user alice is refused" || full.Advice[0] != "Ask alice." || !strings.HasPrefix(full.Evidence[0].Text, "line at") {
+		t.Errorf("root gets %+v", full)
+	}
+	if public.Summary != "The lease fails: [withheld]" || public.Advice[0] != "Ask [withheld]." || public.Evidence[0].Text != safetext.Withheld {
+		t.Errorf("anyone gets %+v", public)
+	}
+}
+
+func TestAHistoryThatMarksNoQuotesIsPublicOnlyByItsTitles(t *testing.T) {
+	s := live(t)
+	err := s.Restore([]byte(`{"episodes": [{"problem": "DiskFull", "subject": "disk", "open": true, "account": {"summary": "alice", "advice": ["alice"]}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	problem, _ := catalog.Builtin().Lookup(catalog.DiskFull)
+	if f := s.Report(at(1)).Public().Findings[0]; f.Summary != problem.Title || !slices.Equal(f.Advice, problem.Advice) {
+		t.Errorf("anyone gets %+v", f)
+	}
+}
+
+func TestEveryProblemAtOnceIsBoundedAndNoneIsHidden(t *testing.T) {
+	s := live(t)
+	problems := catalog.Builtin().Problems()
+	for _, problem := range problems {
+		for i := range 100 {
+			s.Observe(observe.Symptom{
+				Stamp: s.stamp(0), Problem: problem.Name, Subject: strconv.Itoa(i), Weight: observe.Proof,
+				Evidence: []report.Evidence{{Text: strings.Repeat("\x01", 5000)}},
+			})
+		}
+	}
+	found := map[catalog.Name]bool{}
+	findings := s.Report(at(1)).Findings
+	for _, f := range findings {
+		found[f.Problem] = true
+	}
+	if most := liveLimits.episodes + 5*len(problems); len(findings) > most || len(found) != len(problems) {
+		t.Errorf("got %d findings of %d problems, want at most %d of all %d", len(findings), len(found), most, len(problems))
+	}
+	if state, err := s.Save(); err != nil || len(state) > 2*maxEvidenceBytes*len(findings) {
+		t.Errorf("%d findings take %d bytes to store: %v", len(findings), len(state), err)
+	}
 }

@@ -48,8 +48,8 @@ type Symptom struct {
 	// NAMESPACE/POD/CONTAINER. It becomes a metric label, so it holds no PID,
 	// time or message. When empty, Container or else Component names it.
 	Subject string
-	// Summary is one plain sentence without a full stop. It is shown to anyone,
-	// so diffs and full command lines belong in Evidence.
+	// Summary is one plain sentence without a full stop. Anyone may read it, so
+	// text from the node, other than a name, goes through safetext.Quote.
 	Summary string
 	Weight  Weight
 	// Severity and Component override the problem's when set.

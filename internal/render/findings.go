@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -89,7 +90,7 @@ func (p *reportPrinter) details(indent int, t *Tree) {
 	for i, advice := range t.Advice {
 		p.paragraph(indent+2, fmt.Sprintf("%d. ", i+1), plain, advice)
 	}
-	p.line(indent+2, cell{faint, "Runbook: nodediag explain " + string(t.Problem)})
+	p.line(indent+2, cell{faint, "Runbook: " + cmp.Or(p.RunbookHint, "nodediag explain ") + string(t.Problem)})
 }
 
 func (p *reportPrinter) evidence(indent int, evidence []report.Evidence) {

@@ -24,6 +24,9 @@ type Options struct {
 	Verbose bool
 	// VerboseHint is how the reader asks for that, such as "--verbose".
 	VerboseHint string
+	// RunbookHint is a command that prints a runbook once the problem's name is
+	// added. By default it is the explain command.
+	RunbookHint string
 }
 
 // style is the parameter of a terminal's SGR sequence.

@@ -58,6 +58,8 @@ type Finding struct {
 	Evidence  []Evidence        `json:"evidence"`
 	Advice    []string          `json:"advice"`
 	Component catalog.Component `json:"component,omitempty"`
+	// Public is Summary and Advice without the text that they quote from the node.
+	Public Wording `json:"-"`
 }
 
 // Active reports whether the fault is still there.
@@ -66,7 +68,7 @@ func (f *Finding) Active() bool { return f.ResolvedAt == nil }
 // IsRoot reports whether no other finding explains this one.
 func (f *Finding) IsRoot() bool { return f.CausedBy == nil }
 
-// Evidence is one thing that was seen.
+// Evidence is one thing that was seen. Only root may read its text.
 type Evidence struct {
 	Time time.Time `json:"time"`
 	// Source is a file's path, "journal UNIT" or a probe's name.
@@ -77,10 +79,11 @@ type Evidence struct {
 	Kind EvidenceKind `json:"kind,omitempty"`
 }
 
-// EvidenceKind marks evidence that only root may read. Plain evidence has none.
+// EvidenceKind marks evidence that holds part of a manifest or of a command line.
+// Log lines and the results of checks have none.
 type EvidenceKind string
 
-// The kinds of sensitive evidence.
+// The kinds of evidence.
 const (
 	// Diff is a unified diff.
 	Diff EvidenceKind = "diff"
@@ -93,6 +96,8 @@ type Source struct {
 	Name   string      `json:"name"`
 	State  SourceState `json:"state"`
 	Detail string      `json:"detail"`
+	// PublicDetail is Detail without the text that it quotes from the node.
+	PublicDetail string `json:"-"`
 }
 
 // SourceState says whether a source can see.

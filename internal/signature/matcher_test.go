@@ -144,7 +144,7 @@ func FuzzMatch(f *testing.F) {
 				continue
 			}
 			shown := symptom.Subject + symptom.Summary
-			if symptom.Summary == "" || safetext.Line(shown) != shown || len(symptom.Evidence[0].Text) > evidenceLimit {
+			if symptom.Summary == "" || safetext.Line(shown) != safetext.Full(shown) || len(symptom.Evidence[0].Text) > evidenceLimit {
 				t.Errorf("unfit to show: %+v", symptom)
 			}
 		}

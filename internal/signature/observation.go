@@ -65,7 +65,7 @@ func (r *rule) event(m *message, component catalog.Component, container observe.
 
 func (r *rule) symptom(m *message, component catalog.Component, container observe.Container) observe.Symptom {
 	symptom := observe.Symptom{
-		Stamp: m.line.Stamp, Problem: r.Problem, Subject: r.subject.fill(m), Summary: r.summary.fill(m),
+		Stamp: m.line.Stamp, Problem: r.Problem, Subject: r.subject.fill(m), Summary: r.summary.sentence(m),
 		Weight: r.weight, Severity: r.Severity, Component: component, Container: container,
 		Lasting: r.Lasting, Flag: keep(strings.TrimLeft(r.group(m, "flag"), "-")),
 		OnlyBecause: r.OnlyBecause, Evidence: []report.Evidence{r.evidence(m)},

@@ -45,6 +45,10 @@ var readers = []reader{
 	{"health.failed", readFailedChecks, nil},
 }
 
+// freeText lists the readers that give a message, where the others give a name,
+// a figure or our own words.
+var freeText = []string{"log.error", "log.cause"}
+
 func readerNames() (names []string) {
 	for _, r := range readers {
 		names = append(names, r.name)

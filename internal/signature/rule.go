@@ -131,6 +131,7 @@ func (r *rule) compileResult() error {
 		}
 		*t.into = parsed
 	}
+	r.summary.publish(r.subject)
 	switch r.Weight {
 	case "proof":
 		r.weight = observe.Proof

@@ -80,9 +80,9 @@ weight: proof
 severity: info
 `))
 	for text, want := range map[string]string{
-		`slow volume data took=2.349s job="a \"b\""`:  `DiskFull proof info subject="data" for 2.3s: Writing to data took 2.3s for a "b"`,
-		`{"msg":"slow volume data ","took":"1m0s"}`:   `DiskFull proof info subject="data" for 1m0s: Writing to data took 1m0s`,
-		"slow volume \x1b[2J took=5s":                 `DiskFull proof info subject="\\x1b[2J" for 5s: Writing to \x1b[2J took 5s`,
+		`slow volume data took=2.349s job="a \"b\""`:  `DiskFull proof info subject="data" for 2.3s: Writing to data took 2.3s for a "b" | Writing to data took [withheld] for [withheld]`,
+		`{"msg":"slow volume data ","took":"1m0s"}`:   `DiskFull proof info subject="data" for 1m0s: Writing to data took 1m0s | Writing to data took [withheld]`,
+		"slow volume \x1b[2J took=5s":                 `DiskFull proof info subject="\\x1b[2J" for 5s: Writing to \x1b[2J took 5s | Writing to \x1b[2J took [withheld]`,
 		`slow volume data took=900ms`:                 "",
 		`slow volume data took=2h`:                    "",
 		`slow volume data undertook=5s`:               "",

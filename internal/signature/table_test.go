@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/examples.golden")
@@ -48,7 +49,7 @@ func describe(o observe.Observation) string {
 		if !o.Since.IsZero() {
 			text += " for " + o.Time.Sub(o.Since).String()
 		}
-		return strings.Join(strings.Fields(text+" "+string(o.Evidence[0].Kind)), " ") + ": " + o.Summary
+		return strings.Join(strings.Fields(text+" "+string(o.Evidence[0].Kind)), " ") + ": " + showQuotes(o.Summary)
 	case observe.Event:
 		return strings.Join(strings.Fields(fmt.Sprintf("event %s %s %s %s restarts=%d",
 			o.Kind, o.Component, o.Subject, o.Container, o.Restarts)), " ")
@@ -59,6 +60,15 @@ func describe(o observe.Observation) string {
 		return fmt.Sprintf("identity %.12s is %s/%s/%s uid=%.8s sandbox=%.12s", c.ID, c.Namespace, c.Pod, c.Name, c.UID, o.Sandbox)
 	}
 	return fmt.Sprintf("unexpected %T", o)
+}
+
+// showQuotes adds the sentence's public form if that differs.
+func showQuotes(sentence string) string {
+	full, public := safetext.Full(sentence), safetext.Public(sentence)
+	if full == public {
+		return full
+	}
+	return full + " | " + public
 }
 
 func TestBuiltinSignaturesVerify(t *testing.T) {

@@ -2,6 +2,7 @@ package signature
 
 import (
 	"errors"
+	"iter"
 	"strings"
 	"time"
 
@@ -24,6 +25,31 @@ type section struct {
 type part struct {
 	text  string
 	value *value
+}
+
+// publish marks the values that the subject uses as names in t too.
+func (t template) publish(subject template) {
+	for v := range t.values() {
+		for shown := range subject.values() {
+			if shown.name == v.name {
+				for i := range v.sources {
+					v.sources[i].public = true
+				}
+			}
+		}
+	}
+}
+
+func (t template) values() iter.Seq[*value] {
+	return func(yield func(*value) bool) {
+		for _, s := range t {
+			for _, p := range s.parts {
+				if p.value != nil && !yield(p.value) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func parseTemplate(text string, groups []string) (template, error) {
@@ -69,7 +95,10 @@ func parseParts(text string, groups []string) ([]part, error) {
 }
 
 // fill gives the template's text for a line, in memory of its own.
-func (t template) fill(m *message) string {
+func (t template) fill(m *message) string { return safetext.Full(t.sentence(m)) }
+
+// sentence is fill with the line's free text marked as quoted.
+func (t template) sentence(m *message) string {
 	if len(t) == 1 && len(t[0].parts) == 1 {
 		return t[0].parts[0].text
 	}
@@ -82,12 +111,15 @@ func (t template) fill(m *message) string {
 			if p.value == nil {
 				continue
 			}
-			text := p.value.read(m)
+			text, public := p.value.find(m)
 			if text == "" && s.optional {
 				out = out[:start]
 				break
 			}
-			out = append(out, presentable(text)...)
+			if text = presentable(text); !public {
+				text = safetext.Quote(text)
+			}
+			out = append(out, text...)
 		}
 	}
 	return string(out)

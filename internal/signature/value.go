@@ -10,19 +10,39 @@ import (
 type value struct {
 	name string
 	// sources are tried in turn until one gives a text.
-	sources    []func(*message) string
+	sources    []valueSource
 	usesGroups bool
 	// choices lists all that the value can be, if that is a closed set.
 	choices []string
 }
 
+// valueSource is one place in a line where a value may be.
+type valueSource struct {
+	read func(*message) string
+	// public says that it gives a name or a figure, and never free text.
+	public bool
+}
+
+// publicNames are the groups and fields that hold a name or a figure. Any other
+// may hold anything, so a summary quotes it.
+var publicNames = strings.Fields(`
+	address asked call cgroup checks conditions config container device flag member name namespace node offered
+	operator path peer pod port process program resource socket space state task unit
+	age delay drift end late limit nodes now percent period revision seconds start time
+	field.node field.path field.pod field.resourceName field.remote-peer-id field.clock-drift field.exceeded-duration`)
+
 func (v *value) read(m *message) string {
+	text, _ := v.find(m)
+	return text
+}
+
+func (v *value) find(m *message) (text string, public bool) {
 	for _, source := range v.sources {
-		if text := source(m); text != "" {
-			return text
+		if text := source.read(m); text != "" {
+			return text, source.public
 		}
 	}
-	return ""
+	return "", false
 }
 
 // parseValue reads NAME or NAME|NAME, where each is one of groups, a reader's
@@ -32,11 +52,12 @@ func parseValue(text string, groups []string) (*value, error) {
 	for name := range strings.SplitSeq(text, "|") {
 		key, isField := strings.CutPrefix(name, "field.")
 		known := slices.IndexFunc(readers, func(r reader) bool { return r.name == name })
+		public := slices.Contains(publicNames, name)
 		switch {
 		case isField && key != "":
-			v.sources = append(v.sources, func(m *message) string { return m.field(key) })
+			v.sources = append(v.sources, valueSource{func(m *message) string { return m.field(key) }, public})
 		case known >= 0:
-			v.sources = append(v.sources, readers[known].read)
+			v.sources = append(v.sources, valueSource{readers[known].read, !slices.Contains(freeText, name)})
 			if name == text {
 				v.choices = readers[known].choices
 			}
@@ -44,7 +65,7 @@ func parseValue(text string, groups []string) (*value, error) {
 			v.usesGroups = true
 			for i, group := range groups {
 				if group == name {
-					v.sources = append(v.sources, func(m *message) string { return m.group(i) })
+					v.sources = append(v.sources, valueSource{func(m *message) string { return m.group(i) }, public})
 				}
 			}
 		default:

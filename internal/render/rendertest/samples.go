@@ -26,6 +26,7 @@ func finding(problem catalog.Name, component catalog.Component, subject, summary
 		Subject: subject, Summary: summary, Since: at(from), LastSeen: at(to), Count: 1,
 		Evidence: []report.Evidence{{Time: at(from), Source: "journal kubelet.service", Text: "a line about " + subject}},
 		Advice:   []string{"Read the log with `journalctl -u kubelet`."},
+		Public:   report.Wording{Summary: summary},
 	}
 }
 
@@ -47,7 +48,7 @@ func Live() report.Report {
 		Findings: []report.Finding{root, loop, unready, over, hang},
 		Sources: []report.Source{
 			{Name: "journal", State: report.OK, Detail: "2 files"},
-			{Name: "runtime", State: report.Failing, Detail: "permission denied"},
+			{Name: "runtime", State: report.Failing, Detail: "permission denied", PublicDetail: "permission denied"},
 			{Name: "podlog", State: report.Absent, Detail: "no such directory"},
 		},
 		Settling: []report.Grace{{

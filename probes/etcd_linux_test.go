@@ -224,7 +224,7 @@ func TestOwnEtcdMember(t *testing.T) {
 	defer admin.close()
 	must(admin.call(t.Context(), &trace{config: &Config{}}, "alarm", "/etcdserverpb.Maintenance/Alarm",
 		[]byte{alarmAction, activate, alarmMember, 1, alarmType, corrupt}, time.Minute))
-	w.awaitSymptom(catalog.EtcdDataCorrupt, "alarm:CORRUPT")
+	w.awaitSymptom(catalog.EtcdDataCorrupt, "the data of member 1 differs")
 
 	n.setPods()
 	own.kill()

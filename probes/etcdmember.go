@@ -241,7 +241,7 @@ func (p *memberProbe) judge(r *memberReading, snapshot *observe.Snapshot) {
 		})
 	}
 	if strings.Contains(alarms, "CORRUPT") {
-		add(catalog.EtcdDataCorrupt, "etcd has raised its CORRUPT alarm: the members' data differs", alarms)
+		add(catalog.EtcdDataCorrupt, corruptSummary(alarms), alarms)
 	}
 
 	healthy := r.health != nil && r.health.healthy

@@ -39,6 +39,10 @@ type Verdict struct {
 func Judge(r *report.Report, roots []*Tree) Verdict {
 	v := Verdict{Level: Healthy, Headline: "no problem found" + on(r.Node), Scope: scope(r), Unseen: unseen(r)}
 	failing, seeing := sourceNames(r, report.Failing), sourceNames(r, report.OK)
+	// A source that cannot see is no fault of the node, and must not head the report of one.
+	roots = slices.DeleteFunc(slices.Clone(roots), func(root *Tree) bool {
+		return root.Problem == catalog.SourceFailing && root.Explains == 0 && slices.Contains(failing, root.Subject)
+	})
 	switch {
 	case len(roots) > 0 && roots[0].Worst >= catalog.Warning:
 		v.Level, v.Headline, v.Extent = Level(roots[0].Worst.String()), string(roots[0].Problem)+on(roots[0].Node), extent(roots)

@@ -28,6 +28,9 @@ func TuneRuntime() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxThreads))
 	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(80 << 20) // the pod has 128 MiB
+	}
 	setGCPercent := func(percent int) {
 		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(percent)

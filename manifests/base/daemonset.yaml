@@ -43,9 +43,6 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: spec.nodeName
-            # A soft limit, which keeps garbage from taking the pod's memory.
-            - name: GOMEMLIMIT
-              value: 80MiB
           ports:
             - name: metrics
               containerPort: 9743

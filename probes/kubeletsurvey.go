@@ -2,8 +2,6 @@ package probes
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -13,7 +11,6 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 const (
@@ -86,9 +83,6 @@ func (s *kubeletSurvey) look() kubeletLayout {
 		return found
 	}
 	settings, err := kubeletconf.Read(s.config.Root, s.flags)
-	if _, isPath := errors.AsType[*fs.PathError](err); err != nil && !isPath {
-		err = errors.New(safetext.Quote(err.Error())) // It may repeat part of the file.
-	}
 	found.runtimeEndpoint, found.unread = settings.RuntimeEndpoint, err
 	found.healthzGuessed = err != nil && settings.HealthzPort == ""
 	host := boundHost(settings.HealthzAddress, loopbackAddress)

@@ -94,7 +94,7 @@ func (all pushers) updater(n *node) func(*report.Report) {
 	return func(r *report.Report) {
 		for _, p := range all {
 			if first && p.catchUp > 0 {
-				p.Update(new(n.pipeline.History(p.catchUp)))
+				p.Update(new(n.pipeline.History(p.catchUp).Public()))
 			}
 			p.Update(r)
 		}

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 const (
@@ -136,7 +137,7 @@ func (s *Settings) addFile(root hostfs.Root, file string) error {
 	}
 	var found Settings
 	if err := yaml.Unmarshal(content, &found); err != nil {
-		return fmt.Errorf("parse %s: %w", file, err)
+		return fmt.Errorf("parse %s: %s", file, safetext.Quote(err.Error()))
 	}
 	if found.StaticPodPath != "" && !path.IsAbs(found.StaticPodPath) {
 		found.StaticPodPath = path.Join(path.Dir(file), found.StaticPodPath)

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // Document is the decoded content of one file. It does not depend on the file's
@@ -34,7 +35,8 @@ type Document struct {
 	Fingerprint string
 	// GracePeriod is how long the pod may take to stop.
 	GracePeriod time.Duration
-	// Rejection says why the kubelet refuses the file, if it does.
+	// Rejection says why the kubelet refuses the file, if it does. What it
+	// repeats of the file is marked with safetext.Quote.
 	Rejection string
 	// Unexamined marks a file that may be a pod but was not decoded, as when too large.
 	Unexamined bool
@@ -109,7 +111,7 @@ func toJSON(content []byte) ([]byte, error) {
 func decodePod(content []byte, pod *corev1.Pod) error {
 	asJSON, err := toJSON(content)
 	if err != nil {
-		return fmt.Errorf("it is not valid YAML: %s", yamlComplaint(content, err))
+		return fmt.Errorf("it is not valid YAML: %s", safetext.Quote(yamlComplaint(content, err)))
 	}
 	if string(asJSON) == "null" {
 		return errors.New("its first YAML document is empty")
@@ -119,7 +121,7 @@ func decodePod(content []byte, pod *corev1.Pod) error {
 	}
 	err = kjson.UnmarshalCaseSensitivePreserveInts(asJSON, pod)
 	if isSyntax, _ := kjson.SyntaxErrorOffset(err); isSyntax {
-		return fmt.Errorf("it is not valid JSON: %w", err)
+		return fmt.Errorf("it is not valid JSON: %s", safetext.Quote(err.Error()))
 	}
 	if pod.Kind == "" || pod.APIVersion == "" {
 		// These two alone are matched without regard to case.
@@ -133,7 +135,7 @@ func decodePod(content []byte, pod *corev1.Pod) error {
 	case pod.APIVersion != "v1" && pod.APIVersion != "/v1":
 		return fmt.Errorf("its apiVersion is %q, not v1", pod.APIVersion)
 	case err != nil:
-		return fmt.Errorf("a field has the wrong type: %s", strings.TrimPrefix(err.Error(), "json: "))
+		return fmt.Errorf("a field has the wrong type: %s", safetext.Quote(strings.TrimPrefix(err.Error(), "json: ")))
 	}
 	return validate(pod)
 }

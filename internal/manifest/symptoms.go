@@ -221,7 +221,7 @@ func (e *entry) duplicateSymptom() observe.Symptom {
 
 func (e *entry) invalidSymptom() observe.Symptom {
 	s, d := e.symptom(catalog.StaticPodInvalid), e.Document
-	reason := safetext.Truncate(safetext.Line(d.Rejection), maxReason)
+	reason := safetext.Truncate(d.Rejection, maxReason)
 	s.Summary = fmt.Sprintf("The kubelet cannot use %s: %s", e.shown(), reason)
 	s.Evidence = []report.Evidence{e.evidence("", d.rejectionLine, reason)}
 	// A line by itself may hold a secret without its name.

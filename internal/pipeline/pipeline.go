@@ -52,8 +52,8 @@ type Config struct {
 	// Store may be nil, and then nothing is saved.
 	Store  *history.Store
 	Logger logrus.FieldLogger
-	// Publish, if set, is given the active findings every second and on every
-	// change. It must not block.
+	// Publish, if set, is given the active findings in their public form, every
+	// second and on every change. It must not block.
 	Publish func(*report.Report)
 
 	// wallClock replaces time.Now in tests that step the clock.
@@ -151,7 +151,8 @@ func (p *Pipeline) publish() {
 	if p.isSettling() {
 		return
 	}
-	r := p.Report()
+	// The log and the exporters are read by more people than root.
+	r := p.Report().Public()
 	p.news.announce(&r)
 	if p.config.Publish != nil {
 		p.config.Publish(&r)

@@ -16,6 +16,7 @@ import (
 	"github.com/nodediag/nodediag/internal/observe"
 	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 const (
@@ -36,7 +37,9 @@ type supervisor struct {
 	disabled bool
 	stop     context.CancelFunc
 
-	status   report.Source
+	status report.Source
+	// detail is the status's as the source gave it.
+	detail   string
 	counters report.Counters
 	// abandon ends the current run, and is nil between runs.
 	abandon     context.CancelCauseFunc
@@ -57,7 +60,7 @@ func (p *Pipeline) reconcile(ctx context.Context, settings *config.Settings, run
 				p.supervisors = append(p.supervisors, s)
 			} else if old := p.supervisors[i]; old.disabled != disabled || old.spec.Options != spec.Options {
 				old.stop()
-				s.counters, s.status, p.supervisors[i] = old.counters, old.status, s
+				s.counters, s.status, s.detail, p.supervisors[i] = old.counters, old.status, old.detail, s
 			} else {
 				continue
 			}
@@ -111,7 +114,7 @@ func (s *supervisor) runOnce(parent context.Context, returned func()) error {
 		defer func() {
 			if cause := recover(); cause != nil {
 				s.logger().WithField("stack", string(debug.Stack())).Error("A source panicked")
-				result <- fmt.Errorf("it panicked: %v", cause)
+				result <- fmt.Errorf("it panicked: %s", safetext.Quote(fmt.Sprint(cause)))
 			}
 		}()
 		result <- s.spec.New().Run(ctx, newSink(ctx, s))
@@ -136,28 +139,36 @@ func (s *supervisor) tick(now time.Time) {
 	}
 	// The engine confirms a failing source by hearing of it again.
 	if s.status.State == report.Failing {
-		s.pipeline.engine.SetSource(now, s.status, s.spec.Watches)
+		s.tellEngine(now)
 	}
 }
 
 func (s *supervisor) setStatus(now time.Time, state report.SourceState, detail string) {
-	status := report.Source{Name: s.spec.Name, State: state, Detail: redact.Text(detail)}
+	status := report.Source{
+		Name: s.spec.Name, State: state, Detail: redact.Text(safetext.Full(detail)), PublicDetail: redact.Text(safetext.Public(detail)),
+	}
 	if state != s.status.State {
-		entry := s.logger().WithFields(logrus.Fields{"state": state, "detail": status.Detail})
+		entry := s.logger().WithFields(logrus.Fields{"state": state, "detail": status.PublicDetail})
 		if state == report.Failing {
 			entry.Warn("Source cannot see")
 		} else {
 			entry.Info("Source state")
 		}
 	}
-	s.status = status
-	s.pipeline.engine.SetSource(now, status, s.spec.Watches)
+	s.status, s.detail = status, detail
+	s.tellEngine(now)
+}
+
+// tellEngine passes the detail with its quotes marked, since it becomes part of a finding.
+func (s *supervisor) tellEngine(now time.Time) {
+	s.pipeline.engine.SetSource(now, report.Source{Name: s.spec.Name, State: s.status.State, Detail: s.detail}, s.spec.Watches)
 }
 
 // shownStatus does not pass off a source that has yet to look as one that sees.
 func (s *supervisor) shownStatus() report.Source {
 	if s.status.State == "" {
-		return report.Source{Name: s.spec.Name, State: report.Failing, Detail: "still starting"}
+		const detail = "still starting"
+		return report.Source{Name: s.spec.Name, State: report.Failing, Detail: detail, PublicDetail: detail}
 	}
 	return s.status
 }

@@ -20,3 +20,5 @@
     - For a journal format that it does not know, upgrade nodediag, or build it with the tag `sdjournal` and pass `--journal.reader=libsystemd`.
     - >-
       For `history`, check that the state directory's file system is writable and has room. Delete nothing in the directory: it may hold the only copy of a manifest.
+    - If a history was set aside, check the node by hand, then move that file out of the state directory.
+    - For `settings`, `metrics`, `alertmanager` or `pods`, mend the file that the summary names. The agent loads it without a restart.

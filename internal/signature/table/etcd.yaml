@@ -191,8 +191,8 @@
 - name: etcd-request-times-out
   problem: EtcdRequestTimeout
   literals: ['etcdserver: request timed out']
-  pattern: 'etcdserver: request timed out(?P<why>, (?:possibly due to|waiting for) [a-z ]*[a-z])?'
-  summary: Requests to etcd time out[{why}]
+  pattern: 'etcdserver: request timed out(?:, (?P<why>(?:possibly due to|waiting for) [a-z ]*[a-z]))?'
+  summary: Requests to etcd time out[, {why}]
   examples:
     - 'E0304 10:00:01.000000       1 status.go:71] apiserver received an error that is not an metav1.Status: rpctypes.EtcdError{code:0xe, desc:"etcdserver: request timed out, possibly due to previous leader failure"}'
     - 'E0304 10:00:01.000000     912 controller.go:195] "Failed to update lease" err="etcdserver: request timed out"'

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 // podText is a manifest whose container continues with body, from line 10 on.
@@ -43,7 +45,7 @@ func TestRejections(t *testing.T) {
 		"container main has no image":      edited("image:", "imag:"),
 		"it is not a pod manifest":         strings.Repeat("a log line\n", MaxSize/10),
 	} {
-		if got := Decode([]byte(text)).Rejection; !strings.HasPrefix(got, want) {
+		if got := safetext.Full(Decode([]byte(text)).Rejection); !strings.HasPrefix(got, want) {
 			t.Errorf("rejected with %q, want %q", got, want)
 		}
 	}

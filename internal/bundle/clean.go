@@ -29,6 +29,9 @@ func clean(filter *allowlist.Filter, value reflect.Value, field string) {
 	case value.Type() == reflect.TypeFor[report.Evidence]():
 		value.Set(reflect.ValueOf(cleanEvidence(filter, value.Interface().(report.Evidence))))
 	case value.Kind() == reflect.Struct:
+		if finding, ok := value.Addr().Interface().(*report.Finding); ok {
+			cleanQuotes(filter, finding)
+		}
 		for i := range value.NumField() {
 			clean(filter, value.Field(i), value.Type().Field(i).Name)
 		}
@@ -57,6 +60,29 @@ func cleanField(filter *allowlist.Filter, field, text string) string {
 		return filter.Command(text)
 	}
 	return filter.Log(text)
+}
+
+// cleanQuotes treats what a finding's sentences quote from the node as the log that
+// it came from.
+func cleanQuotes(filter *allowlist.Filter, f *report.Finding) {
+	clean := func(full, public string) string {
+		first, last := strings.Index(public, safetext.Withheld), strings.LastIndex(public, safetext.Withheld)
+		if first < 0 {
+			return full
+		}
+		before, after := public[:first], public[last+len(safetext.Withheld):]
+		quoted, hasBefore := strings.CutPrefix(full, before)
+		quoted, hasAfter := strings.CutSuffix(quoted, after)
+		if !hasBefore || !hasAfter {
+			return filter.Log(full)
+		}
+		return before + filter.Log(quoted) + after
+	}
+	f.Summary, f.Advice = clean(f.Summary, f.Public.Summary), slices.Clone(f.Advice)
+	for i := range min(len(f.Advice), len(f.Public.Advice)) {
+		f.Advice[i] = clean(f.Advice[i], f.Public.Advice[i])
+	}
+	f.Public = report.Wording{} // It is not written.
 }
 
 // probeSource is the source of evidence that reads "liveness probe, ...: COMMAND".

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 func podWith(name, container string) string {
@@ -83,6 +84,17 @@ func TestValuesThatAreAlsoWordsLeaveFindingsWhole(t *testing.T) {
 	if diff := cmp.Diff(sample().History, got.Report); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
+}
+
+func TestWhatAFindingQuotesIsCleanedLikeALog(t *testing.T) {
+	contents := sample()
+	addFiles(t, &contents, map[string]string{manifests + "a.yaml": podWith("a", "    args: [--login=swordfish, --role=backup]\n")})
+	finding := &contents.Report.Findings[0]
+	finding.Summary, finding.Public.Summary = "The backup exits: swordfish was refused.", "The backup exits: "+safetext.Withheld+"."
+	finding.Advice, finding.Public.Advice = []string{"Look for swordfish"}, []string{"Look for " + safetext.Withheld}
+	found := members(t, pack(t, contents))
+	expectNowhere(t, found, "swordfish")
+	expectIn(t, found, indexName, "The backup exits: [redacted] was refused.")
 }
 
 func TestLogIsLeftOutIfItsPodsSecretsAreUnknown(t *testing.T) {

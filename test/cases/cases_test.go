@@ -16,6 +16,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/report"
 	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/test/harness/golden"
 )
 
 type expectation struct {
@@ -52,6 +53,7 @@ func TestCases(t *testing.T) {
 				t.Fatal(err)
 			}
 			want.check(t, &got)
+			golden.CheckJSON(t, filepath.Join(directory, "report.json"), got)
 			t.Logf("%s\n%s", want.About, describe(&got))
 		})
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/report"
 	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/test/harness/golden"
 )
 
 const journal, heal, files = "journal.export.gz", "journal-heal.export.gz", "files.tar.xz"
@@ -85,6 +86,11 @@ func run(t *testing.T, recording string, names []string) report.Report {
 	if !slices.Equal(got.Input.Nodes, []string{"lab-node"}) || len(got.Input.Warnings)+len(got.Input.Assumptions) > 0 {
 		t.Errorf("input = %+v, want the one node, and no warning or assumption", got.Input)
 	}
+	var stems []string
+	for _, name := range names {
+		stems = append(stems, name[:strings.Index(name, ".")])
+	}
+	golden.CheckJSON(t, filepath.Join("testdata", recording, "report-of-"+strings.Join(stems, "+")+".json"), got)
 	var text strings.Builder
 	for _, f := range got.Findings {
 		if !f.IsRoot() {

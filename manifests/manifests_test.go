@@ -17,7 +17,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // build returns the YAML documents of a base or overlay with some components.

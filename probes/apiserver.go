@@ -15,10 +15,8 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -60,8 +58,8 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 	address := node.apiServer.address
 	p.link.aim(node.apiServer.target(), apiConnectionAge, nil)
 	t := &trace{config: p.config, probe: "apiserver", target: address}
-	key := func(problem catalog.Name) observe.Key {
-		return observe.Key{Problem: problem, Subject: apiServerSubject(address)}
+	key := func(problem model.ProblemName) model.Key {
+		return model.Key{Problem: problem, Subject: apiServerSubject(address)}
 	}
 
 	err := p.askLive(ctx, t)
@@ -78,26 +76,26 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 			return t.blind(errors.New("kube-apiserver.service is enabled, but has never answered here; start it, or set --apiserver.address"))
 		}
 		p.unready = false
-		return saw(observe.Snapshot{Symptoms: []observe.Symptom{p.explain(ctx, node.apiServer, err)}}, address, t.result(err))
+		return saw(model.Snapshot{Symptoms: []model.Symptom{p.explain(ctx, node.apiServer, err)}}, address, t.result(err))
 	}
-	snapshot := observe.Snapshot{Disproves: []observe.Key{key(catalog.APIServerTimeout), key(catalog.APIServerRefused)}}
+	snapshot := model.Snapshot{Disproves: []model.Key{key(apiServerTimeout), key(apiServerRefused)}}
 
 	ready, err := p.readiness.ask(ctx, t, &p.link, node.apiServer)
 	switch {
 	case isWithheldError(err):
-		seen := outcome{blind: fmt.Errorf("%s: %w", address, err), results: []report.ProbeResult{t.result(nil)}}
+		seen := outcome{blind: fmt.Errorf("%s: %w", address, err), results: []model.ProbeResult{t.result(nil)}}
 		// A snapshot would end the finding that it is not ready.
 		if !p.unready {
-			seen.snapshots = []observe.Snapshot{snapshot}
+			seen.snapshots = []model.Snapshot{snapshot}
 		}
 		return seen
 	case err != nil && kindOf(err) == ownFault:
 		return t.blind(err)
 	case err != nil:
-		snapshot.Symptoms = []observe.Symptom{notReady(address, "its readiness check does not finish", err.Error())}
+		snapshot.Symptoms = []model.Symptom{notReady(address, "its readiness check does not finish", err.Error())}
 	case ready.code == http.StatusOK:
-		snapshot.Disproves = append(snapshot.Disproves, key(catalog.APIServerNotReady))
-		snapshot.Working = []catalog.Component{catalog.APIServer}
+		snapshot.Disproves = append(snapshot.Disproves, key(apiServerNotReady))
+		snapshot.Working = []model.Component{model.APIServer}
 	default:
 		t.reject()
 		reason := fmt.Sprintf("it answers HTTP %d", ready.code)
@@ -106,12 +104,12 @@ func (p *apiServerProbe) check(ctx context.Context) outcome {
 			reason = "failing checks: " + strings.Join(checks, ", ")
 		}
 		err = fmt.Errorf("readyz: %s", reason)
-		snapshot.Symptoms = []observe.Symptom{notReady(address, reason, fmt.Sprintf("GET /readyz: HTTP %d; %s", ready.code, reason))}
+		snapshot.Symptoms = []model.Symptom{notReady(address, reason, fmt.Sprintf("GET /readyz: HTTP %d; %s", ready.code, reason))}
 		if len(checks) > 0 && !strings.Contains(ready.body, "[-]etcd") {
 			// A full etcd passes the check, yet stops the hooks that write.
-			snapshot.Symptoms[0].OnlyBecause = []catalog.Name{
-				catalog.StaticPodCrashLoop, catalog.StaticPodBadCommand, catalog.StaticPodMissing, catalog.StaticPodInvalid,
-				catalog.StaticPodDuplicate, catalog.LoopbackBroken, catalog.CertificateExpired, catalog.EtcdNoSpace,
+			snapshot.Symptoms[0].OnlyBecause = []model.ProblemName{
+				staticPodCrashLoop, staticPodBadCommand, staticPodMissing, staticPodInvalid,
+				staticPodDuplicate, loopbackBroken, certificateExpired, etcdNoSpace,
 			}
 		}
 	}
@@ -163,26 +161,26 @@ func apiServerSubject(address string) string {
 	return address
 }
 
-func notReady(address, reason, seen string) observe.Symptom {
-	return observe.Symptom{
-		Problem: catalog.APIServerNotReady, Subject: apiServerSubject(address),
+func notReady(address, reason, seen string) model.Symptom {
+	return model.Symptom{
+		Problem: apiServerNotReady, Subject: apiServerSubject(address),
 		Summary:  fmt.Sprintf("The API server at %s answers but is not ready: %s", address, reason),
 		Evidence: evidence(seen),
 	}
 }
 
 // explain says why the API server gave no answer.
-func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, err error) observe.Symptom {
+func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, err error) model.Symptom {
 	address := p.link.reached()
-	symptom := observe.Symptom{
-		Problem: catalog.APIServerTimeout, Subject: apiServerSubject(address), Evidence: evidence(address + ": " + err.Error()),
+	symptom := model.Symptom{
+		Problem: apiServerTimeout, Subject: apiServerSubject(address), Evidence: evidence(address + ": " + err.Error()),
 	}
 	say := func(what string, seen ...string) {
 		symptom.Summary = "The API server at " + address + " " + what
 		symptom.Evidence = append(symptom.Evidence, evidence(seen...)...)
 	}
 	if kind := kindOf(err); kind == refused || kind == brokenOff {
-		symptom.Problem = catalog.APIServerRefused
+		symptom.Problem = apiServerRefused
 		say(symptomOf(err))
 		return symptom
 	}
@@ -196,7 +194,7 @@ func (p *apiServerProbe) explain(ctx context.Context, server *apiServerLayout, e
 		}
 		say("cannot be reached: packets to it are dropped", queue.String(), p.tryNodeAddress(ctx, server))
 		symptom.Advice = []string{"Loopback works on other ports, so look for a rule that drops this one, or for a list of allowed ports that lacks it. " + saveRules}
-		symptom.OnlyBecause = []catalog.Name{catalog.LoopbackBroken, catalog.ConntrackFull}
+		symptom.OnlyBecause = []model.ProblemName{loopbackBroken, conntrackFull}
 		return symptom
 	case stageTLS:
 		say(symptomOf(err), queue.String())

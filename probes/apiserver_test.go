@@ -11,14 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func controlPlaneNode(t testing.TB) *node {
 	n := newNode(t)
-	n.setPods(pod(catalog.APIServer))
+	n.setPods(pod(model.APIServer))
 	return n
 }
 
@@ -28,16 +26,16 @@ func TestHealthyAPIServerIsTimedInStagesAndLogsNothing(t *testing.T) {
 	// Neither a foreign name nor a past date may abort the handshake.
 	api := serve(t, n.config.APIServerAddress, issue(nil, -2*day, -day, "kubernetes.default.svc"), healthy)
 	w := n.start(NewAPIServer)
-	snapshot := w.awaitWorking(catalog.APIServer)
+	snapshot := w.awaitWorking(model.APIServer)
 	w.stop()
 	api.Close()
 
-	for _, problem := range []catalog.Name{catalog.APIServerTimeout, catalog.APIServerRefused, catalog.APIServerNotReady} {
-		if !slices.Contains(snapshot.Disproves, observe.Key{Problem: problem, Subject: n.config.APIServerAddress}) {
+	for _, problem := range []model.ProblemName{"APIServerTimeout", "APIServerRefused", "APIServerNotReady"} {
+		if !slices.Contains(snapshot.Disproves, model.Key{Problem: problem, Subject: n.config.APIServerAddress}) {
 			t.Errorf("%s is not disproved: %v", problem, snapshot.Disproves)
 		}
 	}
-	first := n.results[slices.IndexFunc(n.results, func(r report.ProbeResult) bool { return r.OK })]
+	first := n.results[slices.IndexFunc(n.results, func(r model.ProbeResult) bool { return r.OK })]
 	var stages []string
 	for _, stage := range first.Stages {
 		stages = append(stages, stage.Name)
@@ -97,16 +95,16 @@ func TestAPIServerFaultsAreToldApartAndEnd(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		handler http.HandlerFunc
-		problem catalog.Name
+		problem model.ProblemName
 		words   string
 	}{
-		{"request hangs", silent, catalog.APIServerTimeout, "the request hangs"},
-		{"answer drips", drip, catalog.APIServerTimeout, "the request hangs"},
-		{"connection is cut", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, catalog.APIServerRefused, "breaks off"},
-		{"readiness hangs", only("/readyz", silent), catalog.APIServerNotReady, "does not finish"},
+		{"request hangs", silent, "APIServerTimeout", "the request hangs"},
+		{"answer drips", drip, "APIServerTimeout", "the request hangs"},
+		{"connection is cut", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "APIServerRefused", "breaks off"},
+		{"readiness hangs", only("/readyz", silent), "APIServerNotReady", "does not finish"},
 		{
 			"checks fail", answering(500, "[+]ping ok\n[-]etcd failed: reason withheld\n[-]shut\x1bdown failed\nreadyz check failed"),
-			catalog.APIServerNotReady, `failing checks: etcd, shut\x1bdown`,
+			"APIServerNotReady", `failing checks: etcd, shut\x1bdown`,
 		},
 		{"old release fails", func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/healthz" {
@@ -114,7 +112,7 @@ func TestAPIServerFaultsAreToldApartAndEnd(t *testing.T) {
 			} else {
 				w.WriteHeader(http.StatusForbidden)
 			}
-		}, catalog.APIServerNotReady, "failing checks: etcd"},
+		}, "APIServerNotReady", "failing checks: etcd"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -127,7 +125,7 @@ func TestAPIServerFaultsAreToldApartAndEnd(t *testing.T) {
 				t.Errorf("wrong subject or times: %+v", symptom)
 			}
 			heal()
-			w.awaitWorking(catalog.APIServer)
+			w.awaitWorking(model.APIServer)
 		})
 	}
 }
@@ -154,7 +152,7 @@ func TestHandshakeThatHangsIsNamed(t *testing.T) {
 	t.Parallel()
 	n, addProcess := hungAPIServer(t)
 	addProcess(42, "T", portOf(n.config.APIServerAddress), listenerInode)
-	symptom := n.start(NewAPIServer).awaitSymptom(catalog.APIServerTimeout, "TLS handshake hangs; its process is stopped")
+	symptom := n.start(NewAPIServer).awaitSymptom("APIServerTimeout", "TLS handshake hangs; its process is stopped")
 	if !strings.Contains(textOf(symptom), "13 connections wait") || symptom.OnlyBecause == nil {
 		t.Errorf("got %+v", symptom)
 	}
@@ -167,11 +165,11 @@ func TestAnotherAPIServersProcessIsNotNamed(t *testing.T) {
 	addProcess(40, "T", "1", listenerInode)
 	addProcess(41, "T", port, listenerInode+1)
 	w := n.start(NewAPIServer)
-	if text := textOf(w.awaitSymptom(catalog.APIServerTimeout, "TLS handshake hangs")); strings.Contains(text, "PID") {
+	if text := textOf(w.awaitSymptom("APIServerTimeout", "TLS handshake hangs")); strings.Contains(text, "PID") {
 		t.Errorf("a process with another port or network namespace is named: %s", text)
 	}
 	addProcess(42, "S", port, listenerInode)
-	w.awaitSymptom(catalog.APIServerTimeout, "kube-apiserver (PID 42) is running")
+	w.awaitSymptom("APIServerTimeout", "kube-apiserver (PID 42) is running")
 }
 
 func TestAnswerWithoutEndFailsOnlyTheSource(t *testing.T) {
@@ -180,10 +178,10 @@ func TestAnswerWithoutEndFailsOnlyTheSource(t *testing.T) {
 	handler, heal := switchable(endless)
 	serve(t, n.config.APIServerAddress, valid(nil), handler)
 	w := n.start(NewAPIServer)
-	w.awaitStatus(report.Failing, "longer than the agent reads")
+	w.awaitStatus(model.SourceFailing, "longer than the agent reads")
 	heal()
-	w.awaitWorking(catalog.APIServer)
-	w.awaitStatus(report.OK, "")
+	w.awaitWorking(model.APIServer)
+	w.awaitStatus(model.SourceOK, "")
 }
 
 func TestAPIServerIsFollowedUntilTheNodeIsReset(t *testing.T) {
@@ -192,19 +190,19 @@ func TestAPIServerIsFollowedUntilTheNodeIsReset(t *testing.T) {
 	n.config.speedup = 30
 	address := closedAddress(t)
 	n.write("/pki/serving.crt", "")
-	n.setPods(pod(catalog.APIServer, "secure-port="+portOf(address), "bind-address="+target{address: address}.host(), "tls-cert-file=/pki/serving.crt"))
+	n.setPods(pod(model.APIServer, "secure-port="+portOf(address), "bind-address="+target{address: address}.host(), "tls-cert-file=/pki/serving.crt"))
 	w := n.start(NewAPIServer)
-	first := w.awaitSymptom(catalog.APIServerRefused, address+" refuses")
+	first := w.awaitSymptom("APIServerRefused", address+" refuses")
 
 	n.setPods()
 	removed := time.Now()
-	later := w.await("an attempt without the manifest", func(s observe.Snapshot) bool { return s.Time.Sub(removed) > 100*time.Millisecond })
+	later := w.await("an attempt without the manifest", func(s model.Snapshot) bool { return s.Time.Sub(removed) > 100*time.Millisecond })
 	if len(later.Symptoms) != 1 || later.Symptoms[0].Subject != address || !later.Symptoms[0].Since.Equal(first.Since) {
 		t.Errorf("without its manifest: %+v, want the same fault as %+v", later.Symptoms, first)
 	}
 
 	ok(t, os.Remove(n.path("/pki/serving.crt")))
-	w.awaitStatus(report.Absent, "")
+	w.awaitStatus(model.SourceAbsent, "")
 	if all := w.snapshots(); len(all[len(all)-1].Symptoms) > 0 {
 		t.Error("the finding outlives the node's role")
 	}
@@ -212,11 +210,11 @@ func TestAPIServerIsFollowedUntilTheNodeIsReset(t *testing.T) {
 
 func TestBareMachineIsAbsentAndQuiet(t *testing.T) {
 	t.Parallel()
-	for _, probe := range []func(Config) observe.Source{NewAPIServer, NewEtcd, NewRuntime, NewKubelet, NewCertificates} {
+	for _, probe := range []func(Config) model.Source{NewAPIServer, NewEtcd, NewRuntime, NewKubelet, NewCertificates} {
 		n := newNode(t)
-		n.setPods(pod(catalog.Platform))
+		n.setPods(pod(model.Platform))
 		w := n.start(probe)
-		w.awaitStatus(report.Absent, "no ")
+		w.awaitStatus(model.SourceAbsent, "no ")
 		w.stop()
 		if len(w.snapshots())+len(n.results) > 0 {
 			t.Errorf("probed a bare machine: %v %v", w.snapshots(), n.results)
@@ -231,9 +229,9 @@ func TestK3sWithoutAnAPIServerIsAbsent(t *testing.T) {
 	handler, enable := switchable(answering(http.StatusServiceUnavailable, `{"kind":"Status","message":"apiserver disabled"}`))
 	serve(t, n.config.APIServerAddress, valid(nil), handler)
 	w := n.start(NewAPIServer)
-	w.awaitStatus(report.Absent, "disabled")
+	w.awaitStatus(model.SourceAbsent, "disabled")
 	enable()
-	w.awaitWorking(catalog.APIServer)
+	w.awaitWorking(model.APIServer)
 }
 
 func TestIPv6LoopbackIsTriedWhenIPv4Refuses(t *testing.T) {
@@ -243,10 +241,10 @@ func TestIPv6LoopbackIsTriedWhenIPv4Refuses(t *testing.T) {
 	n.config.APIServerAddress = "127.0.0.1:" + portOf(api)
 	n.write(k3sData+"/server/tls/serving-kube-apiserver.crt", "")
 	n.write("/var/lib/kubelet/config.yaml", "healthzPort: "+portOf(kubelet))
-	n.start(NewAPIServer).awaitStatus(report.OK, api)
-	n.start(NewKubelet).awaitStatus(report.OK, kubelet)
+	n.start(NewAPIServer).awaitStatus(model.SourceOK, api)
+	n.start(NewKubelet).awaitStatus(model.SourceOK, kubelet)
 
 	// An address that was given is the one that clients use.
 	n.config.APIServerExplicit = true
-	n.start(NewAPIServer).awaitSymptom(catalog.APIServerRefused, n.config.APIServerAddress)
+	n.start(NewAPIServer).awaitSymptom("APIServerRefused", n.config.APIServerAddress)
 }

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // apiServerLayout says how to reach this node's API server, and how that reaches etcd.
@@ -38,7 +37,7 @@ func (a *apiServerLayout) target() target {
 }
 
 func (s *survey) findAPIServer(last *apiServerLayout) *apiServerLayout {
-	if pod := s.pod(catalog.APIServer); pod != nil {
+	if pod := s.pod(model.APIServer); pod != nil {
 		return s.readAPIServer(pod)
 	}
 	if last != nil && s.stillThere(last.certificate) {
@@ -52,7 +51,7 @@ func (s *survey) findAPIServer(last *apiServerLayout) *apiServerLayout {
 		k3sData + rancherCertificate,
 	}
 	// RKE2 gives the certificate to dedicated etcd nodes too.
-	if s.pod(catalog.Etcd) == nil {
+	if s.pod(model.Etcd) == nil {
 		certificates = append(certificates, rke2Data+rancherCertificate)
 	}
 	if i := slices.IndexFunc(certificates, s.exists); i >= 0 {
@@ -60,7 +59,7 @@ func (s *survey) findAPIServer(last *apiServerLayout) *apiServerLayout {
 		found.identities = usualIdentities(found.certificate)
 		return found
 	}
-	if s.config.APIServerExplicit || s.pod(catalog.ControllerManager) != nil || s.pod(catalog.Scheduler) != nil {
+	if s.config.APIServerExplicit || s.pod(model.ControllerManager) != nil || s.pod(model.Scheduler) != nil {
 		return found
 	}
 	if found.guessed = isEnabled(s.config, "kube-apiserver"); found.guessed {
@@ -82,7 +81,7 @@ func usualIdentities(serving string) []keyPair {
 	return nil
 }
 
-func (s *survey) readAPIServer(pod *observe.StaticPod) *apiServerLayout {
+func (s *survey) readAPIServer(pod *model.StaticPod) *apiServerLayout {
 	set := settingsOf(pod, "etcd-servers", "openshift-config", "secure-port")
 	if file := set.file("openshift-config"); file != "" {
 		s.layout.unseen = cmp.Or(s.layout.unseen, addOpenShiftConfig(s.config.Root, file, set.flags))

@@ -9,15 +9,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // servedCertificate says where a component serves a certificate.
 type servedCertificate struct {
-	component catalog.Component
+	component model.Component
 	target    target
 	// path is asked for, since a server may log a connection with no request.
 	path string
@@ -27,7 +25,7 @@ type servedCertificate struct {
 }
 
 type certificateFile struct {
-	component catalog.Component
+	component model.Component
 	path      string
 }
 
@@ -49,9 +47,9 @@ func (p *certificateProbe) check(ctx context.Context) outcome {
 		return outcome{absent: true, detail: "no control plane on this node", blind: node.unseen}
 	}
 	seen := outcome{results: p.fetch(ctx, servers)}
-	var snapshot observe.Snapshot
+	var snapshot model.Snapshot
 	var checked []*x509.Certificate
-	judge := func(certificate *x509.Certificate, component catalog.Component, subject, what string, advice ...string) {
+	judge := func(certificate *x509.Certificate, component model.Component, subject, what string, advice ...string) {
 		if slices.ContainsFunc(checked, certificate.Equal) {
 			return
 		}
@@ -92,12 +90,12 @@ func (p *certificateProbe) check(ctx context.Context) outcome {
 	}
 	soonest := slices.MinFunc(checked, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
 	seen.detail = fmt.Sprintf("%d checked, the first to expire on %s", len(checked), soonest.NotAfter.UTC().Format(time.DateOnly))
-	seen.snapshots = []observe.Snapshot{snapshot}
+	seen.snapshots = []model.Snapshot{snapshot}
 	return seen
 }
 
 func (p *certificateProbe) inventory(node *layout) (servers []servedCertificate, files []certificateFile) {
-	addFiles := func(component catalog.Component, paths ...string) {
+	addFiles := func(component model.Component, paths ...string) {
 		for _, path := range paths {
 			if path != "" {
 				files = append(files, certificateFile{component, path})
@@ -106,7 +104,7 @@ func (p *certificateProbe) inventory(node *layout) (servers []servedCertificate,
 	}
 	if api := node.apiServer; api != nil {
 		server := servedCertificate{
-			component: catalog.APIServer, target: api.target(), path: livezPath, file: api.certificate, key: api.key,
+			component: model.APIServer, target: api.target(), path: livezPath, file: api.certificate, key: api.key,
 		}
 		servers = append(servers, server)
 		// OpenShift serves another certificate under this name.
@@ -114,14 +112,14 @@ func (p *certificateProbe) inventory(node *layout) (servers []servedCertificate,
 			server.target.serverName, server.file = "localhost", ""
 			servers = append(servers, server)
 		}
-		addFiles(catalog.APIServer, api.certificate)
-		addFiles(catalog.APIServer, api.clientCertificates...)
+		addFiles(model.APIServer, api.certificate)
+		addFiles(model.APIServer, api.clientCertificates...)
 	}
 	if etcd := node.etcd; etcd != nil {
 		if identity, err := etcd.identity(p.config.Root); err == nil && etcd.client.secure {
-			servers = append(servers, servedCertificate{component: catalog.Etcd, target: etcd.client, file: etcd.certificate, key: etcd.key, identity: identity})
+			servers = append(servers, servedCertificate{component: model.Etcd, target: etcd.client, file: etcd.certificate, key: etcd.key, identity: identity})
 		}
-		addFiles(catalog.Etcd, etcd.certificate, etcd.peerCertificate)
+		addFiles(model.Etcd, etcd.certificate, etcd.peerCertificate)
 	}
 	for _, controller := range node.controllers {
 		servers = append(servers, controller)
@@ -131,9 +129,9 @@ func (p *certificateProbe) inventory(node *layout) (servers []servedCertificate,
 }
 
 // fetch renews p.last.
-func (p *certificateProbe) fetch(ctx context.Context, servers []servedCertificate) []report.ProbeResult {
+func (p *certificateProbe) fetch(ctx context.Context, servers []servedCertificate) []model.ProbeResult {
 	links := make([]link, len(servers))
-	results := make([]report.ProbeResult, len(servers))
+	results := make([]model.ProbeResult, len(servers))
 	together(len(servers), func(i int) {
 		server, l := &servers[i], &links[i]
 		t := &trace{config: p.config, probe: "certificates", target: server.target.address}
@@ -184,13 +182,13 @@ func (p *certificateProbe) renewedOnDisk(server *servedCertificate, served *x509
 // judgeDates finds a certificate that is invalid now or nearly used up: in the
 // last tenth of its life, and its last 30 days. Whatever rotates certificates by
 // itself does so before then, however short they are.
-func judgeDates(certificate *x509.Certificate, what string, now time.Time) (observe.Symptom, bool) {
+func judgeDates(certificate *x509.Certificate, what string, now time.Time) (model.Symptom, bool) {
 	const share, longestNotice = 10, 30 * 24 * time.Hour
 	// A certificate issued a moment ago may come from a clock a little ahead.
 	const skew = time.Minute
 	when := func(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-	symptom := observe.Symptom{
-		Problem: catalog.CertificateExpired,
+	symptom := model.Symptom{
+		Problem: certificateExpired,
 		Evidence: evidence(fmt.Sprintf("%s, issued by %s, is valid from %s to %s",
 			certificate.Subject, certificate.Issuer, when(certificate.NotBefore), when(certificate.NotAfter))),
 	}
@@ -200,9 +198,9 @@ func judgeDates(certificate *x509.Certificate, what string, now time.Time) (obse
 	case now.Add(skew).Before(certificate.NotBefore):
 		symptom.Summary = what + " is not valid until " + when(certificate.NotBefore) + ": this node's clock or the issuer's is wrong"
 	case certificate.NotAfter.Sub(now) < min(certificate.NotAfter.Sub(certificate.NotBefore)/share, longestNotice):
-		symptom.Problem, symptom.Summary = catalog.CertificateExpiring, what+" expires at "+when(certificate.NotAfter)
+		symptom.Problem, symptom.Summary = certificateExpiring, what+" expires at "+when(certificate.NotAfter)
 	default:
-		return observe.Symptom{}, false
+		return model.Symptom{}, false
 	}
 	return symptom, true
 }

@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"path"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 )
 
 // keyPair holds the host paths of a certificate and its key.

@@ -12,11 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 const etcdPKI = kubeadmPKI + "/etcd"
@@ -26,7 +25,7 @@ type etcdCluster struct {
 	ca, client *tls.Certificate
 	members    []*etcdProcess
 	// etcd and apiServer are the node's manifests.
-	etcd, apiServer observe.StaticPod
+	etcd, apiServer model.StaticPod
 }
 
 type etcdProcess struct {
@@ -63,7 +62,7 @@ func startEtcd(t *testing.T, n *node, size int, extraFlags ...string) *etcdClust
 		}, extraFlags...)
 		if i == 0 {
 			// As on kubeadm's first node, the manifest knows of no later member.
-			c.etcd = pod(catalog.Etcd, append(slices.Clone(flags), "initial-cluster="+initial[0])...)
+			c.etcd = pod(model.Etcd, append(slices.Clone(flags), "initial-cluster="+initial[0])...)
 		}
 		m.command = exec.CommandContext(t.Context(), program, "--initial-cluster="+strings.Join(initial, ","))
 		for _, flag := range flags {
@@ -74,7 +73,7 @@ func startEtcd(t *testing.T, n *node, size int, extraFlags ...string) *etcdClust
 		m.kill = sync.OnceFunc(func() { _, _ = m.command.Process.Kill(), m.command.Wait() })
 		t.Cleanup(m.kill)
 	}
-	c.apiServer = pod(catalog.APIServer, "etcd-servers="+strings.Join(servers, ","), "etcd-cafile="+etcdPKI+"/ca.crt",
+	c.apiServer = pod(model.APIServer, "etcd-servers="+strings.Join(servers, ","), "etcd-cafile="+etcdPKI+"/ca.crt",
 		"etcd-certfile="+kubeadmPKI+"/apiserver-etcd-client.crt", "etcd-keyfile="+kubeadmPKI+"/apiserver-etcd-client.key")
 	n.setPods(c.etcd, c.apiServer)
 	for _, m := range c.members {
@@ -91,7 +90,7 @@ func (c *etcdCluster) certify(n *node, m *etcdProcess, names ...string) {
 
 // awaitFindings waits until diagnosis, given every snapshot so far, has active
 // findings that satisfy done. It stretches time back to the probe's real pace.
-func (w *watched) awaitFindings(n *node, what string, done func([]report.Finding) bool) (findings []report.Finding) {
+func (w *watched) awaitFindings(n *node, what string, done func([]model.Finding) bool) (findings []model.Finding) {
 	w.t.Helper()
 	problems, judged := catalog.Builtin(), 0
 	testenv.Eventually(w.t, what, func() bool {
@@ -102,7 +101,7 @@ func (w *watched) awaitFindings(n *node, what string, done func([]report.Finding
 		judged = len(snapshots)
 		start := snapshots[0].Time
 		stretch := func(at time.Time) time.Time { return start.Add(at.Sub(start) * n.config.speedup) }
-		engine := diagnosis.New(diagnosis.Config{Catalog: problems, Node: "node"})
+		engine := engine.New(engine.Config{Catalog: problems, Node: "node"})
 		for _, snapshot := range snapshots {
 			snapshot.Time, snapshot.Symptoms = stretch(snapshot.Time), slices.Clone(snapshot.Symptoms)
 			for i := range snapshot.Symptoms {
@@ -111,19 +110,19 @@ func (w *watched) awaitFindings(n *node, what string, done func([]report.Finding
 			engine.Observe(snapshot)
 		}
 		all := engine.Conclude(map[string]time.Time{"node": stretch(snapshots[judged-1].Time)}).Findings
-		findings = slices.DeleteFunc(all, func(f report.Finding) bool { return !f.Active() })
+		findings = slices.DeleteFunc(all, func(f model.Finding) bool { return !f.Active() })
 		return done(findings)
 	})
 	return findings
 }
 
-func having(problem catalog.Name, words string) func([]report.Finding) bool {
-	return func(findings []report.Finding) bool {
-		return slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Problem == problem && strings.Contains(f.Summary, words) })
+func having(problem model.ProblemName, words string) func([]model.Finding) bool {
+	return func(findings []model.Finding) bool {
+		return slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Problem == problem && strings.Contains(f.Summary, words) })
 	}
 }
 
-func (n *node) awaitMember(want report.EtcdMember) {
+func (n *node) awaitMember(want model.EtcdMember) {
 	n.t.Helper()
 	testenv.Eventually(n.t, fmt.Sprintf("member %+v", want), func() (same bool) {
 		n.locked(func() { same = n.member != nil && *n.member == want })
@@ -136,31 +135,31 @@ func TestEtcdLosesOneMemberThenQuorum(t *testing.T) {
 	n := newNode(t)
 	c := startEtcd(t, n, 3)
 	w := n.start(NewEtcd)
-	w.awaitWorking(catalog.Etcd)
-	w.awaitStatus(report.OK, "3 of the API server's 3 endpoints answer")
-	n.awaitMember(report.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 3})
-	n.start(NewCertificates).awaitStatus(report.OK, "checked")
+	w.awaitWorking(model.Etcd)
+	w.awaitStatus(model.SourceOK, "3 of the API server's 3 endpoints answer")
+	n.awaitMember(model.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 3})
+	n.start(NewCertificates).awaitStatus(model.SourceOK, "checked")
 	if logged := c.members[0].log.String(); strings.Contains(logged, "rejected connection on client") {
 		t.Errorf("the probes made etcd complain:\n%s", logged)
 	}
 
 	c.members[2].kill()
-	findings := w.awaitFindings(n, "one member down", func(all []report.Finding) bool {
-		return len(all) == 2 && having(catalog.EtcdMemberDown, "member-2 is down, or cut off from this node; quorum is kept")(all) &&
-			having(catalog.EtcdUnreachable, c.members[2].client+" refuses connections")(all)
+	findings := w.awaitFindings(n, "one member down", func(all []model.Finding) bool {
+		return len(all) == 2 && having("EtcdMemberDown", "member-2 is down, or cut off from this node; quorum is kept")(all) &&
+			having("EtcdUnreachable", c.members[2].client+" refuses connections")(all)
 	})
 	for _, finding := range findings {
-		if finding.Severity != catalog.Info {
+		if finding.Severity != model.Info {
 			t.Errorf("what may be a planned reboot is %s: %s", finding.Severity, finding.Summary)
 		}
 	}
 
 	c.members[1].kill()
-	findings = w.awaitFindings(n, "quorum lost", having(catalog.EtcdQuorumLost, "1 of 3 members"))
-	if first := findings[0].Problem; first != catalog.EtcdQuorumLost && first != catalog.EtcdMemberDown {
+	findings = w.awaitFindings(n, "quorum lost", having("EtcdQuorumLost", "1 of 3 members"))
+	if first := findings[0].Problem; first != "EtcdQuorumLost" && first != "EtcdMemberDown" {
 		t.Errorf("the report opens with %s", first)
 	}
-	n.awaitMember(report.EtcdMember{Name: "member-0", ExpectedMembers: 3})
+	n.awaitMember(model.EtcdMember{Name: "member-0", ExpectedMembers: 3})
 }
 
 func TestEtcdEndpointCertificates(t *testing.T) {
@@ -172,13 +171,13 @@ func TestEtcdEndpointCertificates(t *testing.T) {
 	n.writePair(etcdPKI+"/"+foreign.name, valid(valid(nil), target{address: foreign.client}.host()))
 	w := n.start(NewEtcd)
 	words := "asked for as " + target{address: misnamed.client}.host() + ", but its certificate is for etcd-0.example.com, 192.0.2.1"
-	w.awaitFindings(n, "a wrong name and a foreign CA", func(all []report.Finding) bool {
-		return len(all) == 2 && having(catalog.CertificateNameMismatch, words)(all) && having(catalog.CertificateRejected, foreign.client)(all)
+	w.awaitFindings(n, "a wrong name and a foreign CA", func(all []model.Finding) bool {
+		return len(all) == 2 && having("CertificateNameMismatch", words)(all) && having("CertificateRejected", foreign.client)(all)
 	})
 	w.stop()
 
 	n.writePair(kubeadmPKI+"/apiserver-etcd-client", valid(valid(nil)))
-	n.start(NewEtcd).awaitSymptom(catalog.CertificateRejected, c.members[0].client+" rejects the API server's TLS handshake")
+	n.start(NewEtcd).awaitSymptom("CertificateRejected", c.members[0].client+" rejects the API server's TLS handshake")
 }
 
 func TestEtcdOverQuota(t *testing.T) {
@@ -193,10 +192,10 @@ func TestEtcdOverQuota(t *testing.T) {
 		return err != nil && strings.Contains(err.Error(), "database space exceeded")
 	})
 	w := n.start(NewEtcd)
-	w.awaitFindings(n, "the quota alone", func(all []report.Finding) bool {
-		return len(all) == 1 && having(catalog.EtcdNoSpace, "exceeded its quota")(all)
+	w.awaitFindings(n, "the quota alone", func(all []model.Finding) bool {
+		return len(all) == 1 && having("EtcdNoSpace", "exceeded its quota")(all)
 	})
-	n.awaitMember(report.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 3})
+	n.awaitMember(model.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 3})
 }
 
 func TestOwnEtcdMember(t *testing.T) {
@@ -207,29 +206,29 @@ func TestOwnEtcdMember(t *testing.T) {
 
 	// A closed metrics port is not a member that is down.
 	moved := c.etcd
-	moved.Flags = append(slices.Clone(moved.Flags), pod(catalog.Etcd, "listen-metrics-urls=http://"+closedAddress(t)).Flags...)
+	moved.Flags = append(slices.Clone(moved.Flags), pod(model.Etcd, "listen-metrics-urls=http://"+closedAddress(t)).Flags...)
 	n.setPods(moved)
 	w := n.start(NewEtcd)
-	w.awaitStatus(report.Failing, "does not show its health")
-	w.awaitWorking(catalog.Etcd)
+	w.awaitStatus(model.SourceFailing, "does not show its health")
+	w.awaitWorking(model.Etcd)
 
 	n.setPods(c.etcd)
 	ok(t, own.command.Process.Signal(syscall.SIGSTOP))
-	w.awaitSymptom(catalog.EtcdMemberDown, "the TLS handshake hangs")
+	w.awaitSymptom("EtcdMemberDown", "the TLS handshake hangs")
 	ok(t, own.command.Process.Signal(syscall.SIGCONT))
-	w.awaitWorking(catalog.Etcd)
+	w.awaitWorking(model.Etcd)
 
 	const alarmAction, alarmMember, alarmType, activate, corrupt = 1 << 3, 2 << 3, 3 << 3, 1, 2
 	admin := link{target: target{address: own.client, secure: true, grpc: true}, identity: c.client}
 	defer admin.close()
 	must(admin.call(t.Context(), &trace{config: &Config{}}, "alarm", "/etcdserverpb.Maintenance/Alarm",
 		[]byte{alarmAction, activate, alarmMember, 1, alarmType, corrupt}, time.Minute))
-	w.awaitSymptom(catalog.EtcdDataCorrupt, "the data of member 1 differs")
+	w.awaitSymptom("EtcdDataCorrupt", "the data of member 1 differs")
 
 	n.setPods()
 	own.kill()
-	w.awaitFindings(n, "the member down without its manifest", having(catalog.EtcdMemberDown, "refuses connections"))
-	n.awaitMember(report.EtcdMember{Name: "member-0", ExpectedMembers: 1})
+	w.awaitFindings(n, "the member down without its manifest", having("EtcdMemberDown", "refuses connections"))
+	n.awaitMember(model.EtcdMember{Name: "member-0", ExpectedMembers: 1})
 }
 
 func TestEtcdWithoutReadableKeys(t *testing.T) {
@@ -237,15 +236,15 @@ func TestEtcdWithoutReadableKeys(t *testing.T) {
 	n := newNode(t)
 	c := startEtcd(t, n, 1)
 	blindfolded := c.etcd
-	blindfolded.Mounts = []observe.Mount{{Container: "etcd", HostPath: "/not-mounted", MountPath: etcdPKI}}
+	blindfolded.Mounts = []model.Mount{{Container: "etcd", HostPath: "/not-mounted", MountPath: etcdPKI}}
 	n.setPods(blindfolded)
 	w := n.start(NewEtcd)
-	w.awaitStatus(report.OK, "by its metrics port alone")
-	w.awaitWorking(catalog.Etcd)
+	w.awaitStatus(model.SourceOK, "by its metrics port alone")
+	w.awaitWorking(model.Etcd)
 
-	blindfolded.Flags = slices.DeleteFunc(slices.Clone(blindfolded.Flags), func(f observe.Flag) bool { return f.Name == "listen-metrics-urls" })
+	blindfolded.Flags = slices.DeleteFunc(slices.Clone(blindfolded.Flags), func(f model.Flag) bool { return f.Name == "listen-metrics-urls" })
 	n.setPods(blindfolded)
-	w.awaitStatus(report.Failing, "no client certificate for etcd")
+	w.awaitStatus(model.SourceFailing, "no client certificate for etcd")
 	if logged := c.members[0].log.String(); strings.Contains(logged, "rejected connection") {
 		t.Errorf("the probe made etcd complain:\n%s", logged)
 	}
@@ -255,11 +254,11 @@ func TestEtcdWithUnreadableConfiguration(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
 	c := startEtcd(t, n, 1)
-	hidden := pod(catalog.Etcd, "config-file=/hidden/config")
+	hidden := pod(model.Etcd, "config-file=/hidden/config")
 	n.setPods(hidden, c.apiServer)
 	w := n.start(NewEtcd)
-	w.awaitWorking(catalog.Etcd)
-	n.awaitMember(report.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 1})
+	w.awaitWorking(model.Etcd)
+	n.awaitMember(model.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 1})
 
 	// Without an endpoint on loopback nothing says where the member is.
 	p := etcdProbe{survey: survey{config: n.config.withDefaults()}, layout: &layout{unseen: syscall.EACCES}}

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // clusterView is the cluster as this node's member sees it.
@@ -66,7 +65,7 @@ func (c *clusterView) expected(initialMembers int) int {
 }
 
 // judge adds the peers that are down, and whether that has cost the quorum.
-func (c *clusterView) judge(hasLeader bool, snapshot *observe.Snapshot) {
+func (c *clusterView) judge(hasLeader bool, snapshot *model.Snapshot) {
 	voters := c.voters()
 	c.inDoubt = !hasLeader
 	// With a leader among several there must be a connection, so an etcd that
@@ -76,19 +75,19 @@ func (c *clusterView) judge(hasLeader bool, snapshot *observe.Snapshot) {
 	}
 	var down []string
 	for _, peer := range voters {
-		subject := catalog.EtcdPeerPrefix + peer.id
+		subject := model.EtcdPeerPrefix + peer.id
 		if peer.id == c.self {
 			continue
 		}
 		if c.active[peer.id] {
-			snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: catalog.EtcdMemberDown, Subject: subject})
+			snapshot.Disproves = append(snapshot.Disproves, model.Key{Problem: etcdMemberDown, Subject: subject})
 			continue
 		}
 		c.inDoubt = true
 		name := cmp.Or(peer.name, peer.id)
 		down = append(down, name)
-		symptom := observe.Symptom{
-			Problem: catalog.EtcdMemberDown, Subject: subject,
+		symptom := model.Symptom{
+			Problem: etcdMemberDown, Subject: subject,
 			Summary:  "etcd member " + name + " is down, or cut off from this node",
 			Evidence: evidence(strings.TrimSpace("this node's member has no connection to member " + peer.id + " " + peer.url)),
 		}
@@ -98,11 +97,11 @@ func (c *clusterView) judge(hasLeader bool, snapshot *observe.Snapshot) {
 		snapshot.Symptoms = append(snapshot.Symptoms, symptom)
 	}
 	if len(voters) > 0 && len(down) == 0 {
-		snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: catalog.EtcdMemberDown})
+		snapshot.Disproves = append(snapshot.Disproves, model.Key{Problem: etcdMemberDown})
 	}
 	if reached, needed := len(voters)-len(down), len(voters)/2+1; !hasLeader && len(down) > 0 && reached < needed {
-		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
-			Problem:  catalog.EtcdQuorumLost,
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
+			Problem:  etcdQuorumLost,
 			Summary:  fmt.Sprintf("etcd has no quorum as seen from this node: %d of %d members are in reach, and it needs %d", reached, len(voters), needed),
 			Evidence: evidence("no leader, and no connection to " + strings.Join(down, ", ")),
 		})

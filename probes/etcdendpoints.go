@@ -12,9 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // rebootAllowance is how long one endpoint may be away, while others do the
@@ -37,9 +35,9 @@ type endpoint struct {
 	link      link
 	downSince time.Time
 	err       error
-	result    report.ProbeResult
+	result    model.ProbeResult
 	// verdict is that on the certificate of the connection made at verifiedFor.
-	verdict     []observe.Symptom
+	verdict     []model.Symptom
 	verifiedFor time.Time
 }
 
@@ -112,11 +110,11 @@ func (p *endpointsProbe) check(ctx context.Context) outcome {
 	if seen.blind != nil {
 		return seen
 	}
-	snapshot := observe.Snapshot{Scope: "endpoints"}
+	snapshot := model.Snapshot{Scope: "endpoints"}
 	for _, e := range p.endpoints {
 		p.judge(e, answering > 0, &snapshot)
 	}
-	seen.snapshots = []observe.Snapshot{snapshot}
+	seen.snapshots = []model.Snapshot{snapshot}
 	seen.detail = fmt.Sprintf("%d of the API server's %d endpoints answer", answering, len(p.endpoints))
 	return seen
 }
@@ -132,12 +130,12 @@ func (e *endpoint) ask(ctx context.Context, config *Config) {
 	e.result = t.result(e.err)
 }
 
-func (p *endpointsProbe) judge(e *endpoint, othersAnswer bool, snapshot *observe.Snapshot) {
+func (p *endpointsProbe) judge(e *endpoint, othersAnswer bool, snapshot *model.Snapshot) {
 	address := e.link.target.address
 	switch {
 	case isTLSAlert(e.err):
-		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
-			Problem: catalog.CertificateRejected, Subject: address, Component: catalog.Etcd,
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
+			Problem: certificateRejected, Subject: address, Component: model.Etcd,
 			Summary:  "etcd at " + address + " rejects the API server's TLS handshake",
 			Evidence: evidence(e.err.Error(), "the API server's client certificate is "+cmp.Or(p.identity, "not set")),
 		})
@@ -147,7 +145,7 @@ func (p *endpointsProbe) judge(e *endpoint, othersAnswer bool, snapshot *observe
 		if othersAnswer {
 			symptom.Summary += "; other endpoints answer"
 			if time.Since(e.downSince) < p.config.scaled(rebootAllowance) {
-				symptom.Severity = catalog.Info
+				symptom.Severity = model.Info
 			}
 		}
 		// A member that is down does not mend its certificate.
@@ -160,13 +158,13 @@ func (p *endpointsProbe) judge(e *endpoint, othersAnswer bool, snapshot *observe
 	snapshot.Symptoms = append(snapshot.Symptoms, cloneSymptoms(e.verdict)...)
 	if len(e.verdict) == 0 {
 		snapshot.Disproves = append(snapshot.Disproves,
-			observe.Key{Problem: catalog.EtcdUnreachable, Subject: address},
-			observe.Key{Problem: catalog.CertificateNameMismatch, Subject: address})
+			model.Key{Problem: etcdUnreachable, Subject: address},
+			model.Key{Problem: certificateNameMismatch, Subject: address})
 	}
 }
 
 // cloneSymptoms keeps what has been sent apart from what is stamped next.
-func cloneSymptoms(symptoms []observe.Symptom) []observe.Symptom {
+func cloneSymptoms(symptoms []model.Symptom) []model.Symptom {
 	symptoms = slices.Clone(symptoms)
 	for i := range symptoms {
 		symptoms[i].Evidence = slices.Clone(symptoms[i].Evidence)
@@ -175,18 +173,18 @@ func cloneSymptoms(symptoms []observe.Symptom) []observe.Symptom {
 }
 
 // verify does what the API server does during its handshake.
-func (p *endpointsProbe) verify(l *link) (symptoms []observe.Symptom) {
+func (p *endpointsProbe) verify(l *link) (symptoms []model.Symptom) {
 	address, asked, leaf := l.target.address, l.target.host(), l.served[0]
 	if leaf.VerifyHostname(asked) != nil {
 		offered := namesOf(leaf)
-		symptoms = append(symptoms, observe.Symptom{
-			Problem: catalog.CertificateNameMismatch, Subject: address, Component: catalog.Etcd,
+		symptoms = append(symptoms, model.Symptom{
+			Problem: certificateNameMismatch, Subject: address, Component: model.Etcd,
 			Summary:  brief(fmt.Sprintf("etcd at %s is asked for as %s, but its certificate is for %s", address, asked, offered)),
 			Evidence: evidence("name asked for: "+asked, "names offered: "+offered),
 		})
 	}
-	if dated, ok := judgeDates(leaf, "The certificate that etcd serves at "+address, time.Now()); ok && dated.Problem == catalog.CertificateExpired {
-		dated.Subject, dated.Component = address, catalog.Etcd
+	if dated, ok := judgeDates(leaf, "The certificate that etcd serves at "+address, time.Now()); ok && dated.Problem == certificateExpired {
+		dated.Subject, dated.Component = address, model.Etcd
 		return append(symptoms, dated)
 	}
 	// Without a CA the API server trusts its image's roots, which are not ours to see.
@@ -194,8 +192,8 @@ func (p *endpointsProbe) verify(l *link) (symptoms []observe.Symptom) {
 		return symptoms
 	}
 	if err := verifyChain(l.served, p.roots, x509.ExtKeyUsageServerAuth); err != nil {
-		symptoms = append(symptoms, observe.Symptom{
-			Problem: catalog.CertificateRejected, Subject: address, Component: catalog.Etcd,
+		symptoms = append(symptoms, model.Symptom{
+			Problem: certificateRejected, Subject: address, Component: model.Etcd,
 			Summary:  "The API server cannot trust the certificate of etcd at " + address,
 			Evidence: evidence(err.Error(), "it is issued by "+leaf.Issuer.String()+", and the API server trusts "+p.ca),
 		})
@@ -211,9 +209,9 @@ func namesOf(certificate *x509.Certificate) string {
 	return cmp.Or(strings.Join(names, ", "), "no name")
 }
 
-func unreachableEndpoint(address string, err error) observe.Symptom {
-	return observe.Symptom{
-		Problem: catalog.EtcdUnreachable, Subject: address,
+func unreachableEndpoint(address string, err error) model.Symptom {
+	return model.Symptom{
+		Problem: etcdUnreachable, Subject: address,
 		Summary: "etcd at " + address + " " + symptomOf(err), Evidence: evidence(address + ": " + err.Error()),
 	}
 }

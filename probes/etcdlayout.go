@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const etcdClientPort, etcdMetricsPort = "2379", "2381"
@@ -29,7 +28,7 @@ type etcdLayout struct {
 }
 
 func (s *survey) findEtcd(last *etcdLayout) *etcdLayout {
-	if pod := s.pod(catalog.Etcd); pod != nil {
+	if pod := s.pod(model.Etcd); pod != nil {
 		return s.readEtcd(etcdSettings(pod))
 	}
 	if last != nil && s.stillThere(cmp.Or(last.certificate, last.ca)) && s.mayUseLocalEtcd(last.client.port()) {
@@ -81,7 +80,7 @@ func (s *survey) etcdAsAPIServerSeesIt() *etcdLayout {
 }
 
 // etcdSettings adds the ETCD_ variables, which etcd reads as flags.
-func etcdSettings(pod *observe.StaticPod) settings {
+func etcdSettings(pod *model.StaticPod) settings {
 	set := settingsOf(pod, "listen-client-urls", "advertise-client-urls", "config-file")
 	for name, value := range set.env {
 		if rest, ok := strings.CutPrefix(name, "ETCD_"); ok {
@@ -136,7 +135,7 @@ func (s *survey) readEtcd(set settings) *etcdLayout {
 		certificate:     set.file("cert-file"),
 		key:             set.file("key-file"),
 		peerCertificate: set.file("peer-cert-file"),
-		initialMembers:  observe.CountEtcdMembers(set.flags["initial-cluster"]),
+		initialMembers:  model.CountEtcdMembers(set.flags["initial-cluster"]),
 	}
 	if strings.Contains(found.name, "$") {
 		found.name = ""

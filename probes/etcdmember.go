@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // scrapeInterval applies while all is well. A scrape costs etcd far more than
@@ -43,7 +41,7 @@ type memberReading struct {
 	metrics *etcdMetrics
 	// clientErr and webErr are the failures of the two ports.
 	clientErr, webErr error
-	results           []report.ProbeResult
+	results           []model.ProbeResult
 }
 
 func (p *memberProbe) close() {
@@ -74,7 +72,7 @@ func (p *memberProbe) check(ctx context.Context) outcome {
 	}
 	reading := p.read(ctx)
 	seen := outcome{results: reading.results, detail: "member at " + p.client.target.address}
-	snapshot := observe.Snapshot{Scope: "member"}
+	snapshot := model.Snapshot{Scope: "member"}
 	clientAnswers := reading.status != nil || isCallError(reading.clientErr) || isTLSAlert(reading.clientErr)
 	switch {
 	case reading.status != nil || reading.health != nil || reading.metrics != nil:
@@ -107,15 +105,15 @@ func (p *memberProbe) check(ctx context.Context) outcome {
 				return seen
 			}
 		}
-		snapshot.Symptoms = []observe.Symptom{p.down(&reading)}
+		snapshot.Symptoms = []model.Symptom{p.down(&reading)}
 	}
 	snapshot.EtcdMembers = p.cluster.expected(p.layout.initialMembers)
 	// What only the metrics showed does not end because they are out of sight.
 	if seen.blind == nil || len(snapshot.Symptoms) > 0 || !p.metricsShowFault {
-		seen.snapshots = []observe.Snapshot{snapshot}
+		seen.snapshots = []model.Snapshot{snapshot}
 		p.metricsShowFault = seen.blind == nil && len(snapshot.Symptoms) > 0 && reading.hasLeader() && reading.alarms() == ""
 	}
-	seen.member = &report.EtcdMember{
+	seen.member = &model.EtcdMember{
 		Name: cmp.Or(p.cluster.ownName(), p.layout.name), Healthy: p.isVoting(&reading),
 		ExpectedMembers: snapshot.EtcdMembers,
 	}
@@ -199,9 +197,9 @@ func (r *memberReading) alarms() string {
 	return ""
 }
 
-func (p *memberProbe) down(r *memberReading) observe.Symptom {
-	symptom := observe.Symptom{
-		Problem: catalog.EtcdMemberDown,
+func (p *memberProbe) down(r *memberReading) model.Symptom {
+	symptom := model.Symptom{
+		Problem: etcdMemberDown,
 		Summary: "This node's etcd member is down: it " + symptomOf(cmp.Or(r.clientErr, r.webErr)),
 	}
 	for _, result := range r.results {
@@ -212,16 +210,16 @@ func (p *memberProbe) down(r *memberReading) observe.Symptom {
 }
 
 // judge fills in the snapshot of a member that is up.
-func (p *memberProbe) judge(r *memberReading, snapshot *observe.Snapshot) {
-	add := func(problem catalog.Name, summary string, seen ...string) {
-		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{Problem: problem, Summary: summary, Evidence: evidence(seen...)})
+func (p *memberProbe) judge(r *memberReading, snapshot *model.Snapshot) {
+	add := func(problem model.ProblemName, summary string, seen ...string) {
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{Problem: problem, Summary: summary, Evidence: evidence(seen...)})
 	}
-	disprove := func(problems ...catalog.Name) {
+	disprove := func(problems ...model.ProblemName) {
 		for _, problem := range problems {
-			snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: problem})
+			snapshot.Disproves = append(snapshot.Disproves, model.Key{Problem: problem})
 		}
 	}
-	snapshot.Disproves = []observe.Key{{Problem: catalog.EtcdMemberDown, Subject: string(catalog.Etcd)}}
+	snapshot.Disproves = []model.Key{{Problem: etcdMemberDown, Subject: string(model.Etcd)}}
 	hasLeader := r.hasLeader()
 	if r.metrics != nil {
 		p.cluster.update(r.metrics)
@@ -233,39 +231,39 @@ func (p *memberProbe) judge(r *memberReading, snapshot *observe.Snapshot) {
 
 	alarms := r.alarms()
 	if strings.Contains(alarms, "NOSPACE") {
-		add(catalog.EtcdNoSpace, "etcd has exceeded its quota and refuses writes", alarms, p.disk.usage())
+		add(etcdNoSpace, "etcd has exceeded its quota and refuses writes", alarms, p.disk.usage())
 	} else if p.disk.nearlyFull() {
-		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
-			Problem: catalog.EtcdNoSpace, Severity: catalog.Warning,
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
+			Problem: etcdNoSpace, Severity: model.Warning,
 			Summary: "etcd is close to its quota: " + p.disk.usage(), Evidence: evidence(p.disk.usage()),
 		})
 	}
 	if strings.Contains(alarms, "CORRUPT") {
-		add(catalog.EtcdDataCorrupt, corruptSummary(alarms), alarms)
+		add(etcdDataCorrupt, corruptSummary(alarms), alarms)
 	}
 
 	healthy := r.health != nil && r.health.healthy
 	switch slow := p.disk.slowness(); {
 	case slow != "":
-		add(catalog.EtcdSlow, "etcd's disk is slow: "+slow, slow)
+		add(etcdSlow, "etcd's disk is slow: "+slow, slow)
 	case !hasLeader || alarms != "" || healthy:
 	case r.health != nil:
-		add(catalog.EtcdSlow, "etcd has a leader, but fails its health check", "GET /health: false "+r.health.reason)
+		add(etcdSlow, "etcd has a leader, but fails its health check", "GET /health: false "+r.health.reason)
 	case stageOf(r.webErr) == "health" && kindOf(r.webErr) == timedOut:
-		add(catalog.EtcdSlow, "etcd has a leader, but its health check does not finish", r.webErr.Error())
+		add(etcdSlow, "etcd has a leader, but its health check does not finish", r.webErr.Error())
 	default:
 		// The metrics port is closed, and the client port shows nothing wrong.
 		healthy = true
 	}
 	if hasLeader {
-		disprove(catalog.EtcdNoLeader, catalog.EtcdQuorumLost)
+		disprove(etcdNoLeader, etcdQuorumLost)
 	} else {
-		add(catalog.EtcdNoLeader, "This node's etcd member has no leader", "the member answers, and knows of no leader")
+		add(etcdNoLeader, "This node's etcd member has no leader", "the member answers, and knows of no leader")
 	}
 	if healthy && hasLeader {
-		snapshot.Working = []catalog.Component{catalog.Etcd}
+		snapshot.Working = []model.Component{model.Etcd}
 		if !p.disk.nearlyFull() {
-			disprove(catalog.EtcdNoSpace)
+			disprove(etcdNoSpace)
 		}
 	}
 }

@@ -24,13 +24,11 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -55,9 +53,9 @@ type node struct {
 	config Config
 
 	mu      sync.Mutex
-	pods    []observe.StaticPod
-	results []report.ProbeResult
-	member  *report.EtcdMember
+	pods    []model.StaticPod
+	results []model.ProbeResult
+	member  *model.EtcdMember
 }
 
 func newNode(t testing.TB) *node {
@@ -67,9 +65,9 @@ func newNode(t testing.TB) *node {
 	n := &node{t: t}
 	n.config = Config{
 		Root: hostfs.Root(root), Procfs: filepath.Join(root, "proc"), APIServerAddress: closedAddress(t), speedup: 5,
-		StaticPods:  func() (pods []observe.StaticPod) { n.locked(func() { pods = n.pods }); return pods },
-		Record:      func(r report.ProbeResult) { n.locked(func() { n.results = append(n.results, r) }) },
-		PublishEtcd: func(m *report.EtcdMember) { n.locked(func() { n.member = m }) },
+		StaticPods:  func() (pods []model.StaticPod) { n.locked(func() { pods = n.pods }); return pods },
+		Record:      func(r model.ProbeResult) { n.locked(func() { n.results = append(n.results, r) }) },
+		PublishEtcd: func(m *model.EtcdMember) { n.locked(func() { n.member = m }) },
 	}
 	n.write("/etc/hosts", "127.0.0.1 localhost\n")
 	return n
@@ -89,7 +87,7 @@ func (n *node) write(hostPath, content string) {
 	ok(n.t, os.WriteFile(n.path(hostPath), []byte(content), 0o600))
 }
 
-func (n *node) setPods(pods ...observe.StaticPod) { n.locked(func() { n.pods = pods }) }
+func (n *node) setPods(pods ...model.StaticPod) { n.locked(func() { n.pods = pods }) }
 
 // process adds an entry to the scratch /proc.
 func (n *node) process(pid int, name, state string, arguments ...string) {
@@ -100,11 +98,11 @@ func (n *node) process(pid int, name, state string, arguments ...string) {
 }
 
 // pod makes a static pod from NAME=VALUE flags.
-func pod(component catalog.Component, flags ...string) observe.StaticPod {
-	made := observe.StaticPod{Component: component}
+func pod(component model.Component, flags ...string) model.StaticPod {
+	made := model.StaticPod{Component: component}
 	for _, flag := range append([]string{"v=2"}, flags...) {
 		name, value, _ := strings.Cut(flag, "=")
-		made.Flags = append(made.Flags, observe.Flag{Container: string(component), Program: string(component), Name: name, Value: value})
+		made.Flags = append(made.Flags, model.Flag{Container: string(component), Program: string(component), Name: name, Value: value})
 	}
 	return made
 }
@@ -112,12 +110,12 @@ func pod(component catalog.Component, flags ...string) observe.StaticPod {
 // watched is a running probe.
 type watched struct {
 	t    testing.TB
-	sink *observetest.Sink
+	sink *sinktest.Sink
 	stop func()
 }
 
-func (n *node) start(probe func(Config) observe.Source) *watched {
-	w := &watched{t: n.t, sink: &observetest.Sink{}}
+func (n *node) start(probe func(Config) model.Source) *watched {
+	w := &watched{t: n.t, sink: &sinktest.Sink{}}
 	w.stop = w.sink.Start(n.t, probe(n.config))
 	n.t.Cleanup(func() {
 		if all := w.snapshots(); n.t.Failed() {
@@ -127,10 +125,10 @@ func (n *node) start(probe func(Config) observe.Source) *watched {
 	return w
 }
 
-func (w *watched) snapshots() []observe.Snapshot { return observetest.All[observe.Snapshot](w.sink) }
+func (w *watched) snapshots() []model.Snapshot { return sinktest.All[model.Snapshot](w.sink) }
 
 // await waits for a snapshot, from now on, that satisfies match.
-func (w *watched) await(what string, match func(observe.Snapshot) bool) (found observe.Snapshot) {
+func (w *watched) await(what string, match func(model.Snapshot) bool) (found model.Snapshot) {
 	w.t.Helper()
 	from := max(len(w.snapshots())-1, 0)
 	testenv.Eventually(w.t, what, func() bool {
@@ -144,10 +142,10 @@ func (w *watched) await(what string, match func(observe.Snapshot) bool) (found o
 	return found
 }
 
-func (w *watched) awaitSymptom(problem catalog.Name, words string) (found observe.Symptom) {
+func (w *watched) awaitSymptom(problem model.ProblemName, words string) (found model.Symptom) {
 	w.t.Helper()
-	w.await(fmt.Sprintf("%s saying %q", problem, words), func(s observe.Snapshot) bool {
-		return slices.ContainsFunc(s.Symptoms, func(symptom observe.Symptom) bool {
+	w.await(fmt.Sprintf("%s saying %q", problem, words), func(s model.Snapshot) bool {
+		return slices.ContainsFunc(s.Symptoms, func(symptom model.Symptom) bool {
 			found = symptom
 			return symptom.Problem == problem && strings.Contains(textOf(symptom), words)
 		})
@@ -155,14 +153,14 @@ func (w *watched) awaitSymptom(problem catalog.Name, words string) (found observ
 	return found
 }
 
-func (w *watched) awaitWorking(component catalog.Component) observe.Snapshot {
+func (w *watched) awaitWorking(component model.Component) model.Snapshot {
 	w.t.Helper()
-	return w.await(string(component)+" working", func(s observe.Snapshot) bool {
+	return w.await(string(component)+" working", func(s model.Snapshot) bool {
 		return len(s.Symptoms) == 0 && slices.Contains(s.Working, component)
 	})
 }
 
-func (w *watched) awaitStatus(state report.SourceState, words string) {
+func (w *watched) awaitStatus(state model.SourceState, words string) {
 	w.t.Helper()
 	testenv.Eventually(w.t, fmt.Sprintf("status %s saying %q", state, words), func() bool {
 		status := w.sink.LastStatus()
@@ -180,7 +178,7 @@ func (w *watched) neverBlamed(from int) {
 	}
 }
 
-func textOf(symptom observe.Symptom) string {
+func textOf(symptom model.Symptom) string {
 	texts := append([]string{symptom.Summary}, symptom.Advice...)
 	for _, piece := range symptom.Evidence {
 		texts = append(texts, piece.Text)

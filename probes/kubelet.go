@@ -8,9 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -56,7 +54,7 @@ func (p *kubeletProbe) check(ctx context.Context) outcome {
 		return t.blind(fmt.Errorf("the kubelet runs, but has never answered here, and its configuration may name another port: %w", kubelet.unread))
 	case err != nil:
 		if filtered := firewalled(ctx, p.config, address, err); filtered != nil {
-			return outcome{blind: filtered, results: []report.ProbeResult{t.result(err)}}
+			return outcome{blind: filtered, results: []model.ProbeResult{t.result(err)}}
 		}
 		trouble = symptomOf(err) + " at " + address
 	case health.code >= http.StatusInternalServerError:
@@ -70,7 +68,7 @@ func (p *kubeletProbe) check(ctx context.Context) outcome {
 	if !p.failed {
 		return saw(kubeletWorking(), address, t.result(nil))
 	}
-	snapshot := kubeletDown(trouble, address+": "+err.Error())
+	snapshot := downSnapshot(trouble, address+": "+err.Error())
 	daemon.addTo(&snapshot.Symptoms[0])
 	return saw(snapshot, address, t.result(err))
 }
@@ -82,7 +80,7 @@ func (p *kubeletProbe) checkProcess() outcome {
 	p.failed = !found.exists()
 	switch {
 	case found.stopped():
-		snapshot := kubeletDown("is frozen")
+		snapshot := downSnapshot("is frozen")
 		found.addTo(&snapshot.Symptoms[0])
 		return saw(snapshot, detail)
 	case found.exists():
@@ -90,15 +88,15 @@ func (p *kubeletProbe) checkProcess() outcome {
 	case p.survey.flags == nil:
 		return outcome{blind: errors.New("the kubelet's health endpoint is turned off, and no kubelet process has been seen")}
 	}
-	return saw(kubeletDown("is not running", "no process is named kubelet"), detail)
+	return saw(downSnapshot("is not running", "no process is named kubelet"), detail)
 }
 
-func kubeletWorking() observe.Snapshot {
-	return observe.Snapshot{Working: []catalog.Component{catalog.Kubelet}, Disproves: []observe.Key{{Problem: catalog.KubeletDown}}}
+func kubeletWorking() model.Snapshot {
+	return model.Snapshot{Working: []model.Component{model.Kubelet}, Disproves: []model.Key{{Problem: kubeletDown}}}
 }
 
-func kubeletDown(trouble string, seen ...string) observe.Snapshot {
-	return observe.Snapshot{Symptoms: []observe.Symptom{{
-		Problem: catalog.KubeletDown, Summary: "The kubelet " + trouble, Evidence: evidence(seen...),
+func downSnapshot(trouble string, seen ...string) model.Snapshot {
+	return model.Snapshot{Symptoms: []model.Symptom{{
+		Problem: kubeletDown, Summary: "The kubelet " + trouble, Evidence: evidence(seen...),
 	}}}
 }

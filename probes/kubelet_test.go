@@ -7,8 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func kubeletNode(t *testing.T) (n *node, address string) {
@@ -23,11 +22,11 @@ func TestKubeletStopsAndReturns(t *testing.T) {
 	n, address := kubeletNode(t)
 	kubelet := serve(t, address, nil, healthy)
 	w := n.start(NewKubelet)
-	w.awaitWorking(catalog.Kubelet)
+	w.awaitWorking(model.Kubelet)
 	kubelet.Close()
-	w.awaitSymptom(catalog.KubeletDown, "refuses connections at "+address)
+	w.awaitSymptom("KubeletDown", "refuses connections at "+address)
 	serve(t, address, nil, healthy)
-	w.awaitWorking(catalog.Kubelet)
+	w.awaitWorking(model.Kubelet)
 }
 
 func TestFrozenKubeletIsFoundByItsOwnFlags(t *testing.T) {
@@ -35,7 +34,7 @@ func TestFrozenKubeletIsFoundByItsOwnFlags(t *testing.T) {
 	n, configured := kubeletNode(t)
 	listener := listen(t, target{address: configured}.host()+":0")
 	n.process(77, "kubelet", "T", "--v", "2", "--healthz-port", portOf(listener.Addr().String()))
-	symptom := n.start(NewKubelet).awaitSymptom(catalog.KubeletDown, "does not answer at "+listener.Addr().String()+"; its process is stopped")
+	symptom := n.start(NewKubelet).awaitSymptom("KubeletDown", "does not answer at "+listener.Addr().String()+"; its process is stopped")
 	if symptom.OnlyBecause == nil || !strings.Contains(textOf(symptom), "kill -CONT 77") {
 		t.Errorf("a stopped process is not the whole explanation: %+v", symptom)
 	}
@@ -46,11 +45,11 @@ func TestKubeletWithoutHealthEndpointIsWatchedAsAProcess(t *testing.T) {
 	n, _ := kubeletNode(t)
 	n.write("/var/lib/kubelet/config.yaml", "healthzPort: 0\n")
 	w := n.start(NewKubelet)
-	w.awaitStatus(report.Failing, "no kubelet process has been seen")
+	w.awaitStatus(model.SourceFailing, "no kubelet process has been seen")
 	n.process(77, "kubelet", "S")
-	w.awaitWorking(catalog.Kubelet)
+	w.awaitWorking(model.Kubelet)
 	ok(t, os.RemoveAll(n.path("/proc/77")))
-	w.awaitSymptom(catalog.KubeletDown, "is not running")
+	w.awaitSymptom("KubeletDown", "is not running")
 }
 
 func TestWhatShowsThatAKubeletBelongsHere(t *testing.T) {
@@ -92,7 +91,7 @@ func TestAnotherKubeletIsNeitherNamedNorFollowed(t *testing.T) {
 		n, address := kubeletNode(t)
 		n.process(77, "kubelet", "T", "--healthz-port=1")
 		arrange(n)
-		if text := textOf(n.start(NewKubelet).awaitSymptom(catalog.KubeletDown, "refuses connections at "+address)); strings.Contains(text, "PID") {
+		if text := textOf(n.start(NewKubelet).awaitSymptom("KubeletDown", "refuses connections at "+address)); strings.Contains(text, "PID") {
 			t.Errorf("a kubelet %s is named: %s", name, text)
 		}
 	}
@@ -103,7 +102,7 @@ func TestAnotherServerOnTheHealthPortIsNoKubelet(t *testing.T) {
 	n, address := kubeletNode(t)
 	serve(t, address, nil, http.NotFound)
 	w := n.start(NewKubelet)
-	w.awaitStatus(report.Failing, "HTTP 404")
+	w.awaitStatus(model.SourceFailing, "HTTP 404")
 	if len(w.snapshots()) > 0 {
 		t.Errorf("got %+v", w.snapshots())
 	}
@@ -120,15 +119,15 @@ func TestGuessedHealthPortIsBlamedOnlyWithMoreEvidence(t *testing.T) {
 	}
 	setState("T")
 	w := n.start(NewKubelet)
-	w.awaitSymptom(catalog.KubeletDown, "its process is stopped")
+	w.awaitSymptom("KubeletDown", "its process is stopped")
 	w.stop()
 
 	setState("S")
 	w = n.start(NewKubelet)
-	w.awaitStatus(report.Failing, "may name another port")
+	w.awaitStatus(model.SourceFailing, "may name another port")
 	w.neverBlamed(0)
 	kubelet := serve(t, host+":10248", nil, healthy)
-	w.awaitWorking(catalog.Kubelet)
+	w.awaitWorking(model.Kubelet)
 	kubelet.Close()
-	w.awaitSymptom(catalog.KubeletDown, "refuses connections")
+	w.awaitSymptom("KubeletDown", "refuses connections")
 }

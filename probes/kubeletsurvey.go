@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/nodediag/nodediag/internal/kubeletconf"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 )
 
 const (

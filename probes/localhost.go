@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 )
 
 // maxHostsFile leaves room for a list of blocked names.

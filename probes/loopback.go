@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -43,14 +42,14 @@ func (p *loopbackProbe) close() {}
 func (p *loopbackProbe) check(ctx context.Context) outcome {
 	t := &trace{config: p.config, probe: "loopback", target: loopbackAddress}
 	port, err := p.reach.try(ctx, t)
-	var snapshot observe.Snapshot
+	var snapshot model.Snapshot
 	switch {
 	case err == nil:
-		snapshot.Disproves = []observe.Key{{Problem: catalog.LoopbackBroken, Subject: "lo"}}
+		snapshot.Disproves = []model.Key{{Problem: loopbackBroken, Subject: "lo"}}
 	case kindOf(err) == ownFault:
 		return t.blind(err)
 	default:
-		snapshot.Symptoms = []observe.Symptom{p.explain(ctx, err)}
+		snapshot.Symptoms = []model.Symptom{p.explain(ctx, err)}
 	}
 
 	if p.config.isDue(p.resolvedAt, resolveInterval) {
@@ -63,10 +62,10 @@ func (p *loopbackProbe) check(ctx context.Context) outcome {
 		detail = "localhost does not resolve for the agent"
 	case !misdirected && p.unread != nil:
 	case !misdirected:
-		snapshot.Disproves = append(snapshot.Disproves, observe.Key{Problem: catalog.LoopbackBroken, Subject: "localhost"})
+		snapshot.Disproves = append(snapshot.Disproves, model.Key{Problem: loopbackBroken, Subject: "localhost"})
 	default:
-		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
-			Problem: catalog.LoopbackBroken, Subject: "localhost",
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
+			Problem: loopbackBroken, Subject: "localhost",
 			Summary:  fmt.Sprintf("The name localhost resolves to %s, which is not a loopback address", wrong),
 			Evidence: evidence(detail),
 			Advice: []string{
@@ -83,9 +82,9 @@ func (p *loopbackProbe) check(ctx context.Context) outcome {
 	return seen
 }
 
-func (p *loopbackProbe) explain(ctx context.Context, err error) observe.Symptom {
-	symptom := observe.Symptom{
-		Problem: catalog.LoopbackBroken, Subject: "lo",
+func (p *loopbackProbe) explain(ctx context.Context, err error) model.Symptom {
+	symptom := model.Symptom{
+		Problem: loopbackBroken, Subject: "lo",
 		Summary:  "Loopback is broken: lo is up, but connections to 127.0.0.1 do not get through",
 		Evidence: evidence("a connection to the agent's own listener on 127.0.0.1 failed: "+err.Error(), "the ports of the node's components and of the agent cannot be reached there either"),
 		Advice:   []string{"Look for a rule that drops traffic on lo. " + saveRules + " Then change only that rule: flushing them all would cut off pods and open the node."},

@@ -12,10 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // isolated runs the test again in a process of its own, made with cloneFlags,
@@ -94,15 +92,15 @@ func TestDroppedPacketsAreNamed(t *testing.T) {
 	w := n.start(NewAPIServer)
 	// The second rule spares the connection that the probe keeps.
 	for _, match := range []string{"", "tcp flags syn"} {
-		w.awaitWorking(catalog.APIServer)
+		w.awaitWorking(model.APIServer)
 		remove := filter(t, "ip daddr 127.0.0.1 tcp dport 6443 "+match+" drop")
-		symptom := w.awaitSymptom(catalog.APIServerTimeout, "it answers at the node's own address, "+ownAddress+":6443")
+		symptom := w.awaitSymptom("APIServerTimeout", "it answers at the node's own address, "+ownAddress+":6443")
 		if text := textOf(symptom); !strings.Contains(text, "packets to it are dropped") || !strings.Contains(text, "the port is listening") {
 			t.Errorf("got: %s", text)
 		}
 		remove()
 	}
-	w.awaitWorking(catalog.APIServer)
+	w.awaitWorking(model.APIServer)
 }
 
 func TestFullAcceptQueueIsNamed(t *testing.T) {
@@ -113,7 +111,7 @@ func TestFullAcceptQueueIsNamed(t *testing.T) {
 	raw := must(listen(t, n.config.APIServerAddress).(*net.TCPListener).SyscallConn())
 	ok(t, raw.Control(func(fd uintptr) { ok(t, syscall.Listen(int(fd), 1)) }))
 	w := n.start(NewAPIServer)
-	if text := textOf(w.awaitSymptom(catalog.APIServerTimeout, "accept queue is full")); !strings.Contains(text, "2 connections wait") {
+	if text := textOf(w.awaitSymptom("APIServerTimeout", "accept queue is full")); !strings.Contains(text, "2 connections wait") {
 		t.Errorf("got: %s", text)
 	}
 }
@@ -129,8 +127,8 @@ func TestBrokenLoopbackIsBlamedOnNothingElse(t *testing.T) {
 	serve(t, ":10248", nil, healthy)
 	startEtcd(t, n, 1)
 	loopback := n.start(NewLoopback)
-	others := map[catalog.Component]*watched{
-		catalog.APIServer: n.start(NewAPIServer), catalog.Kubelet: n.start(NewKubelet), catalog.Etcd: n.start(NewEtcd),
+	others := map[model.Component]*watched{
+		model.APIServer: n.start(NewAPIServer), model.Kubelet: n.start(NewKubelet), model.Etcd: n.start(NewEtcd),
 	}
 	for words, fault := range map[string]func() (heal func()){
 		"lo is up, but": func() func() { return filter(t, "iif lo drop") },
@@ -143,22 +141,22 @@ func TestBrokenLoopbackIsBlamedOnNothingElse(t *testing.T) {
 			return func() { run(t, "ip", "address", "add", "127.0.0.1/8", "dev", "lo") }
 		},
 	} {
-		from := map[catalog.Component]int{}
+		from := map[model.Component]int{}
 		for component, w := range others {
-			w.awaitStatus(report.OK, "")
+			w.awaitStatus(model.SourceOK, "")
 			w.awaitWorking(component)
 			from[component] = len(w.snapshots())
 		}
 		heal := fault()
-		if symptom := loopback.awaitSymptom(catalog.LoopbackBroken, words); symptom.Subject != "lo" {
+		if symptom := loopback.awaitSymptom("LoopbackBroken", words); symptom.Subject != "lo" {
 			t.Errorf("the subject is %q", symptom.Subject)
 		}
 		for component, w := range others {
-			w.awaitStatus(report.Failing, "cannot see: loopback is broken")
+			w.awaitStatus(model.SourceFailing, "cannot see: loopback is broken")
 			w.neverBlamed(from[component])
 		}
 		heal()
-		loopback.await("loopback working", func(s observe.Snapshot) bool { return len(s.Symptoms) == 0 })
+		loopback.await("loopback working", func(s model.Snapshot) bool { return len(s.Symptoms) == 0 })
 	}
 }
 
@@ -173,15 +171,15 @@ func TestAListOfAllowedPortsIsNoBrokenLoopback(t *testing.T) {
 		api := serve(t, ":6443", valid(nil), healthy)
 		remove := filter(t, "tcp dport 6443 accept; tcp sport 6443 accept; tcp flags & rst == rst accept; "+verdict)
 		loopback, apiProbe, kubelet := n.start(NewLoopback), n.start(NewAPIServer), n.start(NewKubelet)
-		loopback.awaitStatus(report.OK, "allows only some ports on lo, such as 6443")
-		apiProbe.awaitWorking(catalog.APIServer)
-		kubelet.awaitStatus(report.Failing, "the firewall does not allow that port")
+		loopback.awaitStatus(model.SourceOK, "allows only some ports on lo, such as 6443")
+		apiProbe.awaitWorking(model.APIServer)
+		kubelet.awaitStatus(model.SourceFailing, "the firewall does not allow that port")
 		if logged := api.errors.String(); logged != "" {
 			t.Errorf("the server logged: %s", logged)
 		}
 		if verdict == "drop" {
 			api.Close()
-			apiProbe.awaitSymptom(catalog.APIServerRefused, "refuses")
+			apiProbe.awaitSymptom("APIServerRefused", "refuses")
 		}
 		for _, w := range []*watched{loopback, apiProbe, kubelet} {
 			w.stop()
@@ -199,7 +197,7 @@ func TestLoopbackThatRejectsEverythingIsBroken(t *testing.T) {
 	n := namespaceNode(t)
 	serve(t, ":6443", valid(nil), healthy)
 	filter(t, "tcp flags syn reject with tcp reset")
-	n.start(NewLoopback).awaitSymptom(catalog.LoopbackBroken, "lo is up, but")
+	n.start(NewLoopback).awaitSymptom("LoopbackBroken", "lo is up, but")
 }
 
 // signalSelf runs a shell script that gets this process's ID as $1.
@@ -225,7 +223,7 @@ func TestFrozenAgentDoesNotBlameTheAPIServer(t *testing.T) {
 		healthy(w, r)
 	})
 	w := n.start(NewAPIServer)
-	w.awaitWorking(catalog.APIServer)
+	w.awaitWorking(model.APIServer)
 	w.neverBlamed(0)
 }
 
@@ -239,9 +237,9 @@ func TestStarvedAgentSaysSoAndRecovers(t *testing.T) {
 	throttle := signalSelf(t, fmt.Sprintf(`while [ -e %s ]; do kill -STOP $1; sleep 0.5; kill -CONT $1; sleep 0.05; done`, n.path("/starve")))
 	ok(t, throttle.Start())
 	w := n.start(NewAPIServer)
-	w.awaitStatus(report.Failing, "the agent itself is being held up")
+	w.awaitStatus(model.SourceFailing, "the agent itself is being held up")
 	w.neverBlamed(0)
 	ok(t, os.Remove(n.path("/starve")))
 	ok(t, throttle.Wait())
-	w.awaitSymptom(catalog.APIServerTimeout, "the request hangs")
+	w.awaitSymptom("APIServerTimeout", "the request hangs")
 }

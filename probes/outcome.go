@@ -4,9 +4,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const maxText = 400
@@ -19,13 +18,13 @@ type outcome struct {
 	// blind says why something could not be looked at. That part has no snapshot.
 	blind error
 	// snapshots have no times yet, and a Scope only if the probe has several.
-	snapshots []observe.Snapshot
-	results   []report.ProbeResult
-	member    *report.EtcdMember
+	snapshots []model.Snapshot
+	results   []model.ProbeResult
+	member    *model.EtcdMember
 }
 
-func saw(snapshot observe.Snapshot, detail string, results ...report.ProbeResult) outcome {
-	return outcome{snapshots: []observe.Snapshot{snapshot}, detail: detail, results: results}
+func saw(snapshot model.Snapshot, detail string, results ...model.ProbeResult) outcome {
+	return outcome{snapshots: []model.Snapshot{snapshot}, detail: detail, results: results}
 }
 
 // troubled reports whether the attempt blames anything or had a request fail.
@@ -48,11 +47,11 @@ func (o *outcome) failed() bool {
 }
 
 // evidence makes one piece of each text that is not empty.
-func evidence(texts ...string) []report.Evidence {
-	var all []report.Evidence
+func evidence(texts ...string) []model.Evidence {
+	var all []model.Evidence
 	for _, text := range texts {
 		if text != "" {
-			all = append(all, report.Evidence{Text: brief(text)})
+			all = append(all, model.Evidence{Text: brief(text)})
 		}
 	}
 	return all

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 func diskMetrics(fsyncs, slow int) string {

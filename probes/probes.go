@@ -1,5 +1,5 @@
 // Package probes asks the node's components how they are, and times the
-// answers. Each probe is an observe.Source, and all are made from one Config.
+// answers. Each probe is an model.Source, and all are made from one Config.
 //
 // A probe blames a component only for what it saw of that component. It drops
 // an attempt during which the agent itself was held up, and says that it cannot
@@ -10,10 +10,9 @@ package probes
 import (
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Config is what the probes need. Every field may be left empty, and the
@@ -32,14 +31,14 @@ type Config struct {
 	RuntimeEndpoint string
 	// StaticPods returns the static pods that the kubelet runs now. The probes
 	// do not change the result.
-	StaticPods func() []observe.StaticPod
+	StaticPods func() []model.StaticPod
 	// Record receives each attempt. Its Probe is one of apiserver, loopback,
 	// etcd, etcd-health, etcd-metrics, etcd-endpoint, runtime, kubelet and
 	// certificates.
-	Record func(report.ProbeResult)
+	Record func(model.ProbeResult)
 	// PublishEtcd receives the state of this node's etcd member, or nil when
 	// there is none or it cannot be seen.
-	PublishEtcd func(*report.EtcdMember)
+	PublishEtcd func(*model.EtcdMember)
 
 	// speedup divides every interval and time limit, for tests.
 	speedup time.Duration
@@ -53,13 +52,13 @@ func (c Config) withDefaults() *Config {
 		c.APIServerAddress = loopbackAddress + ":" + apiServerPort
 	}
 	if c.StaticPods == nil {
-		c.StaticPods = func() []observe.StaticPod { return nil }
+		c.StaticPods = func() []model.StaticPod { return nil }
 	}
 	if c.Record == nil {
-		c.Record = func(report.ProbeResult) {}
+		c.Record = func(model.ProbeResult) {}
 	}
 	if c.PublishEtcd == nil {
-		c.PublishEtcd = func(*report.EtcdMember) {}
+		c.PublishEtcd = func(*model.EtcdMember) {}
 	}
 	return &c
 }
@@ -72,7 +71,7 @@ func (c *Config) isDue(last time.Time, interval time.Duration) bool {
 }
 
 // NewAPIServer probes the local API server in stages: TCP, TLS, /livez, /readyz.
-func NewAPIServer(config Config) observe.Source {
+func NewAPIServer(config Config) model.Source {
 	c := config.withDefaults()
 	return &runner{
 		config: c, name: "apiserver", probe: &apiServerProbe{config: c, survey: survey{config: c}},
@@ -81,7 +80,7 @@ func NewAPIServer(config Config) observe.Source {
 }
 
 // NewLoopback checks that the node can reach itself, by address and as localhost.
-func NewLoopback(config Config) observe.Source {
+func NewLoopback(config Config) model.Source {
 	c := config.withDefaults()
 	return &runner{
 		config: c, name: "loopback", probe: &loopbackProbe{config: c, resolve: resolveLocalhost},
@@ -91,7 +90,7 @@ func NewLoopback(config Config) observe.Source {
 
 // NewEtcd probes this node's etcd member, and each etcd endpoint that this
 // node's API server is given.
-func NewEtcd(config Config) observe.Source {
+func NewEtcd(config Config) model.Source {
 	c := config.withDefaults()
 	return &runner{
 		config: c, name: "etcd", probe: &etcdProbe{config: c, survey: survey{config: c}},
@@ -101,7 +100,7 @@ func NewEtcd(config Config) observe.Source {
 }
 
 // NewRuntime makes read-only CRI calls to the container runtime.
-func NewRuntime(config Config) observe.Source {
+func NewRuntime(config Config) model.Source {
 	c := config.withDefaults()
 	return &runner{
 		config: c, name: "runtime", probe: &runtimeProbe{config: c, kubelet: kubeletSurvey{config: c}},
@@ -110,7 +109,7 @@ func NewRuntime(config Config) observe.Source {
 }
 
 // NewKubelet probes the kubelet's health endpoint.
-func NewKubelet(config Config) observe.Source {
+func NewKubelet(config Config) model.Source {
 	c := config.withDefaults()
 	return &runner{
 		config: c, name: "kubelet", probe: &kubeletProbe{config: c, survey: kubeletSurvey{config: c}},
@@ -120,7 +119,7 @@ func NewKubelet(config Config) observe.Source {
 
 // NewCertificates checks the dates of the certificates that the control plane
 // serves, and of those that its manifests name.
-func NewCertificates(config Config) observe.Source {
+func NewCertificates(config Config) model.Source {
 	c := config.withDefaults()
 	return &runner{
 		config: c, name: "certificates", probe: &certificateProbe{config: c, survey: survey{config: c}},

@@ -10,8 +10,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // searchInterval limits looks through all of /proc, which are costly.
@@ -44,7 +43,7 @@ func (p process) stopped() bool { return strings.EqualFold(p.state, "T") }
 
 // addTo puts the process among a symptom's evidence. One that is stopped is the
 // whole explanation.
-func (p process) addTo(symptom *observe.Symptom) {
+func (p process) addTo(symptom *model.Symptom) {
 	if !p.exists() {
 		return
 	}
@@ -53,7 +52,7 @@ func (p process) addTo(symptom *observe.Symptom) {
 	case p.stopped():
 		doing = "is stopped by a signal or a debugger, in state " + p.state
 		symptom.Summary += "; its process is stopped"
-		symptom.OnlyBecause = []catalog.Name{}
+		symptom.OnlyBecause = []model.ProblemName{}
 		symptom.Advice = []string{fmt.Sprintf("Unless someone is debugging it, resume it with `sudo kill -CONT %d`.", p.pid)}
 	case p.state == "D":
 		doing = "waits in the kernel, in state D"

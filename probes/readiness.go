@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 )
 
 const (

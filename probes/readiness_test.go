@@ -10,10 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // closedAPIServer refuses anonymous callers, and gives the others the status in code.
@@ -48,7 +46,7 @@ func closedNode(t *testing.T) (n *node, ca, serving *tls.Certificate) {
 	n.writePair("/pki/ca", ca)
 	n.writePair("/pki/serving", serving)
 	n.writePair("/pki/client", valid(ca))
-	n.setPods(pod(catalog.APIServer, "client-ca-file=/pki/ca.crt", "tls-cert-file=/pki/serving.crt",
+	n.setPods(pod(model.APIServer, "client-ca-file=/pki/ca.crt", "tls-cert-file=/pki/serving.crt",
 		"kubelet-client-certificate=/pki/client.crt", "kubelet-client-key=/pki/client.key"))
 	return n, ca, serving
 }
@@ -59,17 +57,17 @@ func TestHiddenReadinessIsAskedWithAClientCertificate(t *testing.T) {
 		n, _, serving := closedNode(t)
 		api := serveClosed(n, serving, refusal)
 		w := n.start(NewAPIServer)
-		w.awaitWorking(catalog.APIServer)
+		w.awaitWorking(model.APIServer)
 		api.code.Store(http.StatusInternalServerError)
-		w.awaitSymptom(catalog.APIServerNotReady, "informer-sync")
+		w.awaitSymptom("APIServerNotReady", "informer-sync")
 
 		api.code.Store(http.StatusForbidden)
-		w.awaitStatus(report.Failing, "gives HTTP 403 to /pki/client.crt")
+		w.awaitStatus(model.SourceFailing, "gives HTTP 403 to /pki/client.crt")
 		if all := w.snapshots(); len(all[len(all)-1].Symptoms) == 0 {
 			t.Error("the finding ended unseen")
 		}
 		api.code.Store(http.StatusOK)
-		w.awaitWorking(catalog.APIServer)
+		w.awaitWorking(model.APIServer)
 	}
 }
 
@@ -83,14 +81,14 @@ func TestTheDistributionsClientCertificateIsFound(t *testing.T) {
 		n.writePair(serving, certificate)
 		n.writePair(client, valid(valid(nil)))
 		serveClosed(n, certificate, http.StatusUnauthorized)
-		n.start(NewAPIServer).awaitWorking(catalog.APIServer)
+		n.start(NewAPIServer).awaitWorking(model.APIServer)
 	}
 }
 
 func TestReadinessThatStaysHiddenFailsTheSource(t *testing.T) {
 	t.Parallel()
 	for words, arrange := range map[string]func(n *node, ca *tls.Certificate){
-		"names no --kubelet-client-certificate": func(n *node, _ *tls.Certificate) { n.setPods(pod(catalog.APIServer)) },
+		"names no --kubelet-client-certificate": func(n *node, _ *tls.Certificate) { n.setPods(pod(model.APIServer)) },
 		"has expired":                           func(n *node, ca *tls.Certificate) { n.writePair("/pki/client", issue(ca, -2*day, -day)) },
 		"unknown authority":                     func(n *node, _ *tls.Certificate) { n.writePair("/pki/client", valid(valid(nil))) },
 		"is not this node's": func(n *node, _ *tls.Certificate) {
@@ -104,9 +102,9 @@ func TestReadinessThatStaysHiddenFailsTheSource(t *testing.T) {
 		arrange(n, ca)
 		api := serveClosed(n, serving, http.StatusUnauthorized)
 		w := n.start(NewAPIServer)
-		w.awaitStatus(report.Failing, words)
-		snapshot := w.await("an answer", func(s observe.Snapshot) bool { return len(s.Symptoms) == 0 })
-		unready := func(k observe.Key) bool { return k.Problem == catalog.APIServerNotReady }
+		w.awaitStatus(model.SourceFailing, words)
+		snapshot := w.await("an answer", func(s model.Snapshot) bool { return len(s.Symptoms) == 0 })
+		unready := func(k model.Key) bool { return k.Problem == "APIServerNotReady" }
 		if api.identified.Load() > 0 || len(snapshot.Working) > 0 || len(snapshot.Disproves) != 2 || slices.ContainsFunc(snapshot.Disproves, unready) {
 			t.Errorf("%s: the certificate was shown %d times, and the probe says %+v", words, api.identified.Load(), snapshot)
 		}
@@ -120,12 +118,12 @@ func TestARejectedCertificateIsNotShownAgainButItsSuccessorIs(t *testing.T) {
 	api.code.Store(http.StatusUnauthorized)
 	w := n.start(NewAPIServer)
 	testenv.Eventually(t, "several attempts", func() bool { return api.anonymous.Load() > 8 })
-	if w.awaitStatus(report.Failing, "does not accept /pki/client.crt"); api.identified.Load() != 1 {
+	if w.awaitStatus(model.SourceFailing, "does not accept /pki/client.crt"); api.identified.Load() != 1 {
 		t.Errorf("it was shown %d times", api.identified.Load())
 	}
 	api.code.Store(http.StatusOK)
 	n.writePair("/pki/client", valid(ca))
-	w.awaitWorking(catalog.APIServer)
+	w.awaitWorking(model.APIServer)
 }
 
 func TestAServerOnAnotherNodeGetsNoCertificate(t *testing.T) {

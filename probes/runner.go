@@ -8,9 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // A probe looks at one component. One goroutine uses it at a time.
@@ -39,28 +38,28 @@ type runner struct {
 	// interval paces good attempts, and retry is the pause after a failed one.
 	interval, retry time.Duration
 	needsLoopback   bool
-	publish         func(*report.EtcdMember)
+	publish         func(*model.EtcdMember)
 
 	loopback loopbackCheck
-	status   report.Source
+	status   model.SourceStatus
 	stalls   int
 	// since holds, for each scope, when its current symptoms began.
-	since map[string]map[observe.Key]time.Time
+	since map[string]map[model.Key]time.Time
 }
 
-// Run implements observe.Source.
-func (r *runner) Run(ctx context.Context, sink observe.Sink) error {
+// Run implements model.Source.
+func (r *runner) Run(ctx context.Context, sink model.Sink) error {
 	defer r.probe.close()
-	r.since = map[string]map[observe.Key]time.Time{}
+	r.since = map[string]map[model.Key]time.Time{}
 	for ctx.Err() == nil {
 		pause := r.attempt(ctx, sink)
-		for ; pause > 0 && ctx.Err() == nil; pause -= observe.StatusInterval {
+		for ; pause > 0 && ctx.Err() == nil; pause -= model.StatusInterval {
 			if r.status.State != "" {
 				sink.Status(r.status.State, r.status.Detail)
 			}
 			select {
 			case <-ctx.Done():
-			case <-time.After(min(pause, observe.StatusInterval)):
+			case <-time.After(min(pause, model.StatusInterval)):
 			}
 		}
 	}
@@ -68,7 +67,7 @@ func (r *runner) Run(ctx context.Context, sink observe.Sink) error {
 }
 
 // attempt checks once, and returns the pause before the next time.
-func (r *runner) attempt(ctx context.Context, sink observe.Sink) time.Duration {
+func (r *runner) attempt(ctx context.Context, sink model.Sink) time.Duration {
 	began := time.Now()
 	watch := watchForStall()
 	seen := r.probe.check(ctx)
@@ -103,7 +102,7 @@ func (r *runner) attempt(ctx context.Context, sink observe.Sink) time.Duration {
 	return beat.Next(r.config.scaled(r.interval))
 }
 
-func (r *runner) deliver(seen *outcome, began time.Time, sink observe.Sink) {
+func (r *runner) deliver(seen *outcome, began time.Time, sink model.Sink) {
 	now := time.Now()
 	for _, result := range seen.results {
 		r.config.Record(result)
@@ -119,23 +118,23 @@ func (r *runner) deliver(seen *outcome, began time.Time, sink observe.Sink) {
 	}
 	switch {
 	case seen.blind != nil:
-		r.status = report.Source{State: report.Failing, Detail: "cannot see: " + sentence(seen.blind.Error())}
+		r.status = model.SourceStatus{State: model.SourceFailing, Detail: "cannot see: " + sentence(seen.blind.Error())}
 		return
 	case seen.absent:
-		r.status = report.Source{State: report.Absent, Detail: seen.detail}
+		r.status = model.SourceStatus{State: model.SourceAbsent, Detail: seen.detail}
 	default:
-		r.status = report.Source{State: report.OK, Detail: seen.detail}
+		r.status = model.SourceStatus{State: model.SourceOK, Detail: seen.detail}
 	}
 	// What is no longer on the node takes its findings with it.
 	for scope := range r.since {
 		if !covered[scope] {
-			sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: now}, Scope: scope})
+			sink.Emit(model.Snapshot{Stamp: model.Stamp{Time: now}, Scope: scope})
 			delete(r.since, scope)
 		}
 	}
 }
 
-func (r *runner) stamp(snapshot *observe.Snapshot, began, now time.Time) {
+func (r *runner) stamp(snapshot *model.Snapshot, began, now time.Time) {
 	snapshot.Time = now
 	if snapshot.Scope == "" {
 		snapshot.Scope = r.name
@@ -143,10 +142,10 @@ func (r *runner) stamp(snapshot *observe.Snapshot, began, now time.Time) {
 		snapshot.Scope = r.name + "/" + snapshot.Scope
 	}
 	before := r.since[snapshot.Scope]
-	since := make(map[observe.Key]time.Time, len(snapshot.Symptoms))
+	since := make(map[model.Key]time.Time, len(snapshot.Symptoms))
 	for i := range snapshot.Symptoms {
 		symptom := &snapshot.Symptoms[i]
-		key := observe.Key{Problem: symptom.Problem, Subject: symptom.Subject}
+		key := model.Key{Problem: symptom.Problem, Subject: symptom.Subject}
 		if since[key] = before[key]; since[key].IsZero() {
 			since[key] = began
 		}

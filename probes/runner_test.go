@@ -10,11 +10,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 type probeFunc func() outcome
@@ -23,11 +21,11 @@ func (f probeFunc) check(context.Context) outcome { return f() }
 func (probeFunc) close()                          {}
 
 type statusClock struct {
-	observetest.Sink
+	sinktest.Sink
 	times []time.Time
 }
 
-func (s *statusClock) Status(report.SourceState, string) { s.times = append(s.times, time.Now()) }
+func (s *statusClock) Status(model.SourceState, string) { s.times = append(s.times, time.Now()) }
 
 func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -35,19 +33,19 @@ func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 		began := time.Now()
 		r := &runner{config: Config{}.withDefaults(), name: "slow", interval: time.Minute, probe: probeFunc(func() outcome {
 			time.Sleep(3 * time.Second)
-			return saw(kubeletDown("is slow"), "")
+			return saw(downSnapshot("is slow"), "")
 		})}
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Second)
 		defer cancel()
 		var sink statusClock
 		ok(t, r.Run(ctx, &sink))
 
-		snapshots := observetest.All[observe.Snapshot](&sink.Sink)
+		snapshots := sinktest.All[model.Snapshot](&sink.Sink)
 		if len(snapshots) != 2 || snapshots[1].Time.Sub(began) != 63*time.Second || !snapshots[1].Symptoms[0].Since.Equal(began) {
 			t.Errorf("got %+v", snapshots)
 		}
 		for i := 1; i < len(sink.times); i++ {
-			if gap := sink.times[i].Sub(sink.times[i-1]); gap > observe.StatusInterval+3*time.Second {
+			if gap := sink.times[i].Sub(sink.times[i-1]); gap > model.StatusInterval+3*time.Second {
 				t.Errorf("no status for %s", gap)
 			}
 		}
@@ -114,7 +112,7 @@ func TestLocalhostMustBeLoopback(t *testing.T) {
 			return []netip.Addr{address}, nil
 		}}
 		got := p.check(t.Context()).snapshots[0].Symptoms
-		if slices.ContainsFunc(got, func(s observe.Symptom) bool { return s.Problem == catalog.LoopbackBroken && s.Subject == "localhost" }) != c.broken {
+		if slices.ContainsFunc(got, func(s model.Symptom) bool { return s.Problem == "LoopbackBroken" && s.Subject == "localhost" }) != c.broken {
 			t.Errorf("hosts %q, resolver %q: got %+v", c.hosts, c.resolved, got)
 		}
 	}

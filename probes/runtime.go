@@ -12,10 +12,8 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const listInterval = 10 * time.Second
@@ -119,7 +117,7 @@ func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet k
 	}
 	t := &trace{config: p.config, probe: "runtime", target: socket}
 	snapshot, err := p.ask(ctx, t)
-	results := []report.ProbeResult{t.result(err)}
+	results := []model.ProbeResult{t.result(err)}
 	if err == nil {
 		p.answered = socket
 		return saw(snapshot, p.name+" at "+socket, results...), nil
@@ -146,8 +144,8 @@ func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet k
 	case stageOf(err) == criList.stage:
 		trouble = "reports its status, but does not list its containers"
 	}
-	snapshot = observe.Snapshot{Symptoms: []observe.Symptom{{
-		Problem:  catalog.RuntimeUnresponsive,
+	snapshot = model.Snapshot{Symptoms: []model.Symptom{{
+		Problem:  runtimeUnresponsive,
 		Summary:  "The container runtime at " + brief(socket) + " " + trouble,
 		Evidence: evidence(socket + ": " + err.Error()),
 	}}}
@@ -158,7 +156,7 @@ func (p *runtimeProbe) checkSocket(ctx context.Context, socket string, kubelet k
 	return saw(snapshot, socket, results...), err
 }
 
-func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot observe.Snapshot, err error) {
+func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot model.Snapshot, err error) {
 	if !p.client.link.isOpen(p.config) {
 		if p.name, err = p.client.version(ctx, t); err != nil {
 			return snapshot, err
@@ -176,19 +174,19 @@ func (p *runtimeProbe) ask(ctx context.Context, t *trace) (snapshot observe.Snap
 		p.listedAt = time.Now()
 	}
 	if reason, ok := unmet["RuntimeReady"]; ok {
-		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
-			Problem: catalog.RuntimeUnresponsive, Summary: "The container runtime says that it is not ready",
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
+			Problem: runtimeUnresponsive, Summary: "The container runtime says that it is not ready",
 			Evidence: evidence("RuntimeReady=false " + reason),
 		})
 	} else if listing {
-		snapshot.Working = []catalog.Component{catalog.Runtime}
-		snapshot.Disproves = []observe.Key{{Problem: catalog.RuntimeUnresponsive}}
+		snapshot.Working = []model.Component{model.Runtime}
+		snapshot.Disproves = []model.Key{{Problem: runtimeUnresponsive}}
 	}
 	// NetworkReady only says that there is a CNI configuration, so being true
 	// disproves nothing.
 	if reason, ok := unmet["NetworkReady"]; ok {
-		snapshot.Symptoms = append(snapshot.Symptoms, observe.Symptom{
-			Problem: catalog.PodNetworkFailing, Summary: "The container runtime says that the pod network is not ready",
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
+			Problem: podNetworkFailing, Summary: "The container runtime says that the pod network is not ready",
 			Evidence: evidence("NetworkReady=false " + reason),
 		})
 	}

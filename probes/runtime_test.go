@@ -17,8 +17,7 @@ import (
 	"google.golang.org/grpc/status"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const containerdSocket, crioSocket = "/run/containerd/containerd.sock", "/run/crio/crio.sock"
@@ -93,22 +92,22 @@ func TestRuntimeFaultsAreSeenWithReadOnlyCalls(t *testing.T) {
 	n.config.speedup = 15
 	runtime := serveCRI(n, containerdSocket, "v1")
 	w := n.start(NewRuntime)
-	w.awaitStatus(report.OK, "testd 1.2 at "+containerdSocket)
+	w.awaitStatus(model.SourceOK, "testd 1.2 at "+containerdSocket)
 	for _, c := range []struct {
 		knob    *atomic.Value
 		setting string
-		problem catalog.Name
+		problem model.ProblemName
 		words   string
 	}{
-		{&runtime.hanging, "Status", catalog.RuntimeUnresponsive, "does not answer"},
-		{&runtime.hanging, "ListContainers", catalog.RuntimeUnresponsive, "does not list its containers"},
-		{&runtime.unmet, cri.RuntimeReady, catalog.RuntimeUnresponsive, "RuntimeReady=false Why: no plugin"},
-		{&runtime.unmet, cri.NetworkReady, catalog.PodNetworkFailing, "NetworkReady=false Why: no plugin"},
+		{&runtime.hanging, "Status", "RuntimeUnresponsive", "does not answer"},
+		{&runtime.hanging, "ListContainers", "RuntimeUnresponsive", "does not list its containers"},
+		{&runtime.unmet, cri.RuntimeReady, "RuntimeUnresponsive", "RuntimeReady=false Why: no plugin"},
+		{&runtime.unmet, cri.NetworkReady, "PodNetworkFailing", "NetworkReady=false Why: no plugin"},
 	} {
 		c.knob.Store(c.setting)
 		w.awaitSymptom(c.problem, c.words)
 		c.knob.Store("")
-		w.awaitWorking(catalog.Runtime)
+		w.awaitWorking(model.Runtime)
 	}
 }
 
@@ -118,11 +117,11 @@ func TestRuntimeRestartIsSurvived(t *testing.T) {
 	n.write("/var/lib/kubelet/config.yaml", "")
 	runtime := serveCRI(n, crioSocket, "v1alpha2")
 	w := n.start(NewRuntime)
-	w.awaitWorking(catalog.Runtime)
+	w.awaitWorking(model.Runtime)
 	runtime.stop()
-	w.awaitSymptom(catalog.RuntimeUnresponsive, "its socket is gone")
+	w.awaitSymptom("RuntimeUnresponsive", "its socket is gone")
 	serveCRI(n, crioSocket, "v1")
-	w.awaitWorking(catalog.Runtime)
+	w.awaitWorking(model.Runtime)
 }
 
 func TestRuntimeIsFound(t *testing.T) {
@@ -140,7 +139,7 @@ func TestRuntimeIsFound(t *testing.T) {
 		serveCRI(n, want, "v1")
 		serveCRI(n, containerdSocket, "v1")
 		arrange(n)
-		n.start(NewRuntime).awaitStatus(report.OK, "testd 1.2 at "+want)
+		n.start(NewRuntime).awaitStatus(model.SourceOK, "testd 1.2 at "+want)
 	}
 }
 
@@ -154,17 +153,17 @@ func TestRuntimeThatNeverAnswered(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		arrange func(*node)
-		state   report.SourceState
+		state   model.SourceState
 		summary string
 	}{
-		{"installed and down", installed, report.OK, "is not running"},
-		{"running, but not mounted", func(n *node) { installed(n); n.process(9, "crio", "S") }, report.Failing, ""},
-		{"Docker's containerd", func(n *node) { serveCRI(n, containerdSocket, "none") }, report.Absent, ""},
+		{"installed and down", installed, model.SourceOK, "is not running"},
+		{"running, but not mounted", func(n *node) { installed(n); n.process(9, "crio", "S") }, model.SourceFailing, ""},
+		{"Docker's containerd", func(n *node) { serveCRI(n, containerdSocket, "none") }, model.SourceAbsent, ""},
 		{"CRI turned off under a kubelet", func(n *node) {
 			serveCRI(n, containerdSocket, "none")
 			n.write("/var/lib/kubelet/config.yaml", "")
-		}, report.OK, "does not serve CRI"},
-		{"a kubelet and no socket", func(n *node) { n.write("/var/lib/kubelet/config.yaml", "") }, report.Failing, ""},
+		}, model.SourceOK, "does not serve CRI"},
+		{"a kubelet and no socket", func(n *node) { n.write("/var/lib/kubelet/config.yaml", "") }, model.SourceFailing, ""},
 	} {
 		n := newNode(t)
 		n.config.speedup = 1
@@ -199,7 +198,7 @@ func TestOnlyTheRuntimeBehindTheSocketIsNamed(t *testing.T) {
 		n.process(other, "containerd", "T")
 		c.arrange(n)
 		serveCRI(n, containerdSocket, "v1").hanging.Store("Version")
-		text := textOf(n.start(NewRuntime).awaitSymptom(catalog.RuntimeUnresponsive, "does not answer"))
+		text := textOf(n.start(NewRuntime).awaitSymptom("RuntimeUnresponsive", "does not answer"))
 		if strings.Contains(text, "PID") != (c.want != 0) || c.want != 0 && !strings.Contains(text, fmt.Sprintf("-CONT %d`", c.want)) {
 			t.Errorf("%s: %s", name, text)
 		}
@@ -214,9 +213,9 @@ func TestGuessedSocketIsBlamedOnlyIfItHangs(t *testing.T) {
 	n.process(77, "kubelet", "S", "--config=/unmounted")
 	docker := serveCRI(n, containerdSocket, "none")
 	w := n.start(NewRuntime)
-	w.awaitStatus(report.Failing, "--runtime.endpoint")
+	w.awaitStatus(model.SourceFailing, "--runtime.endpoint")
 	docker.hanging.Store("Version")
-	w.awaitSymptom(catalog.RuntimeUnresponsive, "does not answer")
+	w.awaitSymptom("RuntimeUnresponsive", "does not answer")
 	serveCRI(n, crioSocket, "v1")
-	w.awaitWorking(catalog.Runtime)
+	w.awaitWorking(model.Runtime)
 }

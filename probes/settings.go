@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const maxConfigFile = 1 << 20
@@ -14,16 +14,16 @@ const maxConfigFile = 1 << 20
 // settings is how one container of a static pod is configured.
 type settings struct {
 	flags, env map[string]string
-	mounts     []observe.Mount
+	mounts     []model.Mount
 }
 
 // settingsOf reads the pod's main container: the first that has one of the
 // telling flags, or else the one that runs the component or is named after it.
-func settingsOf(pod *observe.StaticPod, tellingFlags ...string) settings {
+func settingsOf(pod *model.StaticPod, tellingFlags ...string) settings {
 	container := string(pod.Component)
-	if i := slices.IndexFunc(pod.Flags, func(f observe.Flag) bool { return slices.Contains(tellingFlags, f.Name) }); i >= 0 {
+	if i := slices.IndexFunc(pod.Flags, func(f model.Flag) bool { return slices.Contains(tellingFlags, f.Name) }); i >= 0 {
 		container = pod.Flags[i].Container
-	} else if i := slices.IndexFunc(pod.Flags, func(f observe.Flag) bool { return f.Program == container }); i >= 0 {
+	} else if i := slices.IndexFunc(pod.Flags, func(f model.Flag) bool { return f.Program == container }); i >= 0 {
 		container = pod.Flags[i].Container
 	}
 	s := settings{flags: map[string]string{}, env: map[string]string{}}

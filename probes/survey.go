@@ -9,10 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
@@ -43,7 +42,7 @@ type layout struct {
 // very thing that is gone or broken, from certificates too.
 type survey struct {
 	config *Config
-	pods   []observe.StaticPod
+	pods   []model.StaticPod
 	at     time.Time
 	layout *layout
 }
@@ -59,12 +58,12 @@ func (s *survey) current() *layout {
 	s.layout.apiServer = s.findAPIServer(last.apiServer)
 	s.layout.unseenAPIServer = s.layout.unseen
 	s.layout.etcd = s.findEtcd(last.etcd)
-	s.addController(catalog.ControllerManager, "10257")
-	s.addController(catalog.Scheduler, "10259")
+	s.addController(model.ControllerManager, "10257")
+	s.addController(model.Scheduler, "10259")
 	return s.layout
 }
 
-func (s *survey) addController(component catalog.Component, defaultPort string) {
+func (s *survey) addController(component model.Component, defaultPort string) {
 	pod := s.pod(component)
 	if pod == nil {
 		return
@@ -76,12 +75,12 @@ func (s *survey) addController(component catalog.Component, defaultPort string) 
 	}
 }
 
-func samePod(a, b observe.StaticPod) bool {
+func samePod(a, b model.StaticPod) bool {
 	return a.Component == b.Component && slices.Equal(a.Flags, b.Flags) && slices.Equal(a.Env, b.Env) && slices.Equal(a.Mounts, b.Mounts)
 }
 
-func (s *survey) pod(component catalog.Component) *observe.StaticPod {
-	if i := slices.IndexFunc(s.pods, func(p observe.StaticPod) bool { return p.Component == component && runsItsComponent(&p) }); i >= 0 {
+func (s *survey) pod(component model.Component) *model.StaticPod {
+	if i := slices.IndexFunc(s.pods, func(p model.StaticPod) bool { return p.Component == component && runsItsComponent(&p) }); i >= 0 {
 		return &s.pods[i]
 	}
 	return nil
@@ -89,19 +88,19 @@ func (s *survey) pod(component catalog.Component) *observe.StaticPod {
 
 // runsItsComponent tells a component from a pod that is only named like one, such
 // as a load balancer. Behind an unknown wrapper its settings give it away.
-func runsItsComponent(pod *observe.StaticPod) bool {
+func runsItsComponent(pod *model.StaticPod) bool {
 	name, telling := string(pod.Component), []string{"authentication-kubeconfig", "leader-elect"}
 	switch pod.Component {
-	case catalog.APIServer:
+	case model.APIServer:
 		telling = []string{"etcd-servers", "openshift-config"}
-	case catalog.Etcd:
+	case model.Etcd:
 		telling = []string{"listen-client-urls"}
-		if slices.ContainsFunc(pod.Env, func(v observe.Variable) bool { return v.Name == "ETCD_LISTEN_CLIENT_URLS" }) {
+		if slices.ContainsFunc(pod.Env, func(v model.Variable) bool { return v.Name == "ETCD_LISTEN_CLIENT_URLS" }) {
 			return true
 		}
 	default:
 	}
-	return slices.ContainsFunc(pod.Flags, func(f observe.Flag) bool {
+	return slices.ContainsFunc(pod.Flags, func(f model.Flag) bool {
 		return cmp.Or(f.Program, f.Container) == name || slices.Contains(telling, f.Name)
 	})
 }

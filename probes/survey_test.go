@@ -7,8 +7,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func (n *node) survey() *layout { return (&survey{config: n.config.withDefaults()}).current() }
@@ -17,7 +16,7 @@ func TestRoles(t *testing.T) {
 	const rke2Certificate = rke2Data + "/server/tls/serving-kube-apiserver.crt"
 	for _, c := range []struct {
 		name              string
-		pod               catalog.Component
+		pod               model.Component
 		file              string
 		explicit          bool
 		wantAPI, wantEtcd bool
@@ -25,12 +24,12 @@ func TestRoles(t *testing.T) {
 		{name: "kubeadm worker", file: kubeadmPKI + "/ca.crt"},
 		{name: "k3s agent", file: k3sData + "/agent/kubelet.kubeconfig"},
 		{name: "worker with an explicit address", explicit: true, wantAPI: true},
-		{name: "only the scheduler is left", pod: catalog.Scheduler, wantAPI: true},
+		{name: "only the scheduler is left", pod: model.Scheduler, wantAPI: true},
 		{name: "kubeadm without manifests", file: kubeadmPKI + "/apiserver.crt", wantAPI: true},
-		{name: "kubeadm with external etcd", pod: catalog.APIServer, file: kubeadmPKI + "/etcd/ca.crt", wantAPI: true},
-		{name: "kubeadm etcd node", pod: catalog.Etcd, file: kubeadmPKI + "/apiserver-etcd-client.crt", wantEtcd: true},
+		{name: "kubeadm with external etcd", pod: model.APIServer, file: kubeadmPKI + "/etcd/ca.crt", wantAPI: true},
+		{name: "kubeadm etcd node", pod: model.Etcd, file: kubeadmPKI + "/apiserver-etcd-client.crt", wantEtcd: true},
 		{name: "kubeadm etcd node without its manifest", file: kubeadmPKI + "/etcd/server.crt", wantEtcd: true},
-		{name: "RKE2 etcd node", pod: catalog.Etcd, file: rke2Certificate, wantEtcd: true},
+		{name: "RKE2 etcd node", pod: model.Etcd, file: rke2Certificate, wantEtcd: true},
 		{name: "RKE2 without manifests", file: rke2Certificate, wantAPI: true},
 		{name: "k3s server", file: k3sData + "/server/tls/serving-kube-apiserver.crt", wantAPI: true},
 		{name: "k3s with etcd", file: k3sData + "/server/db/etcd/config", wantEtcd: true},
@@ -38,7 +37,7 @@ func TestRoles(t *testing.T) {
 	} {
 		n := newNode(t)
 		n.config.APIServerExplicit = c.explicit
-		n.setPods(pod(cmp.Or(c.pod, catalog.Platform)))
+		n.setPods(pod(cmp.Or(c.pod, model.Platform)))
 		n.write(cmp.Or(c.file, "/unrelated"), "")
 		if got := n.survey(); (got.apiServer != nil) != c.wantAPI || (got.etcd != nil) != c.wantEtcd || got.unseen != nil {
 			t.Errorf("%s: got %+v", c.name, got)
@@ -49,7 +48,7 @@ func TestRoles(t *testing.T) {
 func TestExplicitAddressBeatsTheManifest(t *testing.T) {
 	n := newNode(t)
 	n.config.APIServerAddress = "127.0.0.1:6443"
-	n.setPods(pod(catalog.APIServer, "secure-port=8443", "bind-address=::"))
+	n.setPods(pod(model.APIServer, "secure-port=8443", "bind-address=::"))
 	if got := n.survey().apiServer.address; got != "127.0.0.1:8443" {
 		t.Errorf("from the manifest: %s", got)
 	}
@@ -61,21 +60,21 @@ func TestExplicitAddressBeatsTheManifest(t *testing.T) {
 
 func TestOpenShiftLayout(t *testing.T) {
 	const inPod, etcdCerts, revision = "/etc/kubernetes/static-pod-certs", openShiftResources + "/etcd-certs", openShiftResources + "/kube-apiserver-pod-7"
-	etcd := pod(catalog.Etcd,
+	etcd := pod(model.Etcd,
 		"cert-file="+inPod+"/serving.crt", "trusted-ca-file="+inPod+"/bundle/ca.crt",
 		"listen-client-urls=https://0.0.0.0:2379,unixs://${NODE_a_IP}:0", "listen-metrics-urls=https://${NODE_a_IP}:9978")
-	etcd.Flags = append([]observe.Flag{{Container: "etcd-metrics", Name: "cert-file", Value: "/other.crt"}}, etcd.Flags...)
-	etcd.Env = []observe.Variable{
+	etcd.Flags = append([]model.Flag{{Container: "etcd-metrics", Name: "cert-file", Value: "/other.crt"}}, etcd.Flags...)
+	etcd.Env = []model.Variable{
 		{Container: "etcd", Name: "NODE_a_IP", Value: "[fd00::5]"}, {Container: "etcd", Name: "ETCD_NAME", Value: "a"},
 		{Container: "etcd", Name: "ETCDCTL_CERT", Value: inPod + "/peer.crt"}, {Container: "etcd", Name: "ETCDCTL_KEY", Value: inPod + "/peer.key"},
 	}
-	etcd.Mounts = []observe.Mount{
+	etcd.Mounts = []model.Mount{
 		{Container: "etcd", HostPath: "/elsewhere", MountPath: "/etc/kubernetes"},
 		{Container: "etcd", HostPath: etcdCerts, MountPath: inPod},
 		{Container: "etcd", HostPath: "/prefix", MountPath: inPod + "/serv"},
 	}
-	api := pod(catalog.APIServer, "openshift-config="+openShiftResources+"/config.yaml")
-	api.Mounts = []observe.Mount{{Container: "kube-apiserver", HostPath: revision, MountPath: openShiftResources}}
+	api := pod(model.APIServer, "openshift-config="+openShiftResources+"/config.yaml")
+	api.Mounts = []model.Mount{{Container: "kube-apiserver", HostPath: revision, MountPath: openShiftResources}}
 
 	for _, config := range []string{
 		`{"apiServerArguments":{"etcd-servers":["https://10.0.0.1:2379","https://localhost:2379"],"etcd-cafile":["` + openShiftResources + `/ca.crt"]},"servingInfo":{"bindAddress":"0.0.0.0:7443"}}`,
@@ -114,7 +113,7 @@ snapshot-count: 10000
 client-transport-security:
   client-cert-auth: true
   trusted-ca-file: `+tlsDir+"/server-ca.crt\n")
-	n.setPods(pod(catalog.Etcd, "config-file="+file))
+	n.setPods(pod(model.Etcd, "config-file="+file))
 	got := n.survey().etcd
 	if got.name != "a-1f" || got.client.address != "127.0.0.1:2379" || got.web.address != "127.0.0.1:2382" ||
 		got.initialMembers != 2 || !slices.Contains(got.identities, keyPairAt(tlsDir, "client")) {
@@ -124,7 +123,7 @@ client-transport-security:
 
 func TestBrokenEtcdFlagsFallBackToTheClientPort(t *testing.T) {
 	n := newNode(t)
-	n.setPods(pod(catalog.Etcd, "cert-file=/a.crt", "listen-client-urls=https://$IP:2379", "listen-metrics-urls==http://127.0.0.1:2381"))
+	n.setPods(pod(model.Etcd, "cert-file=/a.crt", "listen-client-urls=https://$IP:2379", "listen-metrics-urls==http://127.0.0.1:2381"))
 	if got, want := n.survey().etcd.web, (target{address: "127.0.0.1:2379", secure: true}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -151,18 +150,18 @@ func TestOnlyAnAcceptableIdentityIsShownToEtcd(t *testing.T) {
 
 func TestAPodsNameAloneGivesNoAddress(t *testing.T) {
 	for _, c := range []struct {
-		component     catalog.Component
+		component     model.Component
 		program, flag string
 		want          bool
 	}{
-		{catalog.Etcd, "etcd-manager", "client-urls", false},
-		{catalog.APIServer, "haproxy", "f", false},
-		{catalog.Scheduler, "extender", "port", false},
-		{catalog.APIServer, "wrapper", "etcd-servers", true},
-		{catalog.Etcd, "etcd", "name", true},
+		{model.Etcd, "etcd-manager", "client-urls", false},
+		{model.APIServer, "haproxy", "f", false},
+		{model.Scheduler, "extender", "port", false},
+		{model.APIServer, "wrapper", "etcd-servers", true},
+		{model.Etcd, "etcd", "name", true},
 	} {
 		n := newNode(t)
-		n.setPods(observe.StaticPod{Component: c.component, Flags: []observe.Flag{{Program: c.program, Name: c.flag}}})
+		n.setPods(model.StaticPod{Component: c.component, Flags: []model.Flag{{Program: c.program, Name: c.flag}}})
 		if got := n.survey(); (got.apiServer != nil || got.etcd != nil) != c.want {
 			t.Errorf("%s --%s: got %+v", c.program, c.flag, got)
 		}
@@ -178,8 +177,8 @@ func TestEtcdCertificateIsALeftoverBesideExternalEtcd(t *testing.T) {
 	} {
 		n := newNode(t)
 		n.write(kubeadmPKI+"/etcd/server.crt", "")
-		api := pod(catalog.APIServer, "advertise-address=192.0.2.8", "etcd-servers="+servers)
-		n.setPods(api, pod(catalog.Etcd))
+		api := pod(model.APIServer, "advertise-address=192.0.2.8", "etcd-servers="+servers)
+		n.setPods(api, pod(model.Etcd))
 		running := survey{config: n.config.withDefaults()}
 		running.current()
 		n.setPods(api)
@@ -190,7 +189,7 @@ func TestEtcdCertificateIsALeftoverBesideExternalEtcd(t *testing.T) {
 }
 
 func TestAContainerIsKnownByItsProgramWhateverItsName(t *testing.T) {
-	n, server := newNode(t), pod(catalog.APIServer, "tls-cert-file=/pki/serving.crt")
+	n, server := newNode(t), pod(model.APIServer, "tls-cert-file=/pki/serving.crt")
 	for i := range server.Flags {
 		server.Flags[i].Container = "main"
 	}

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // The stages of a new connection. Requests are named by their probes.
@@ -23,7 +23,7 @@ const (
 type trace struct {
 	config        *Config
 	probe, target string
-	stages        []report.ProbeStage
+	stages        []model.ProbeStage
 }
 
 // stage runs one step within limit. Its error is a *stageError.
@@ -34,7 +34,7 @@ func (t *trace) stage(ctx context.Context, name string, limit time.Duration, ste
 	defer cancel()
 	err := step(ctx)
 	took := time.Since(began)
-	t.stages = append(t.stages, report.ProbeStage{Name: name, Seconds: took.Seconds(), OK: err == nil})
+	t.stages = append(t.stages, model.ProbeStage{Name: name, Seconds: took.Seconds(), OK: err == nil})
 	if err == nil {
 		return nil
 	}
@@ -45,8 +45,8 @@ func (t *trace) stage(ctx context.Context, name string, limit time.Duration, ste
 	return &stageError{stage: name, limit: limit, err: err}
 }
 
-func (t *trace) result(err error) report.ProbeResult {
-	result := report.ProbeResult{Time: time.Now(), Probe: t.probe, Target: t.target, OK: err == nil, Stages: t.stages}
+func (t *trace) result(err error) model.ProbeResult {
+	result := model.ProbeResult{Time: time.Now(), Probe: t.probe, Target: t.target, OK: err == nil, Stages: t.stages}
 	if err != nil {
 		result.Detail = sentence(err.Error())
 	}
@@ -55,7 +55,7 @@ func (t *trace) result(err error) report.ProbeResult {
 
 // blind is the outcome of an attempt that proves nothing.
 func (t *trace) blind(err error) outcome {
-	return outcome{blind: fmt.Errorf("%s: %w", t.target, err), results: []report.ProbeResult{t.result(err)}}
+	return outcome{blind: fmt.Errorf("%s: %w", t.target, err), results: []model.ProbeResult{t.result(err)}}
 }
 
 // reject marks the last stage as failed: an answer came, but a bad one.

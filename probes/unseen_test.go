@@ -6,20 +6,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 func (n *node) enable(service string) { n.write(enabledUnits+"/"+service+".service", "") }
 
 func TestADistributionWhoseDataIsNotMountedIsNotAbsent(t *testing.T) {
 	t.Parallel()
-	for _, probe := range []func(Config) observe.Source{NewAPIServer, NewEtcd, NewRuntime, NewKubelet, NewCertificates} {
+	for _, probe := range []func(Config) model.Source{NewAPIServer, NewEtcd, NewRuntime, NewKubelet, NewCertificates} {
 		n := newNode(t)
 		n.enable("k3s")
-		n.start(probe).awaitStatus(report.Failing, k3sData+" is not among the host's files")
+		n.start(probe).awaitStatus(model.SourceFailing, k3sData+" is not among the host's files")
 	}
 }
 
@@ -28,18 +26,18 @@ func TestAnAPIServerThatSystemdRunsIsNotAbsent(t *testing.T) {
 	n := newNode(t)
 	n.enable("kube-apiserver")
 	w := n.start(NewAPIServer)
-	w.awaitStatus(report.Failing, "--apiserver.address")
+	w.awaitStatus(model.SourceFailing, "--apiserver.address")
 	api := serve(t, n.config.APIServerAddress, valid(nil), healthy)
-	w.awaitWorking(catalog.APIServer)
+	w.awaitWorking(model.APIServer)
 	api.Close()
-	w.awaitSymptom(catalog.APIServerRefused, "refuses")
+	w.awaitSymptom("APIServerRefused", "refuses")
 }
 
 func TestUnreadableHostsFileFailsTheSource(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
 	ok(t, errors.Join(os.Remove(n.path("/etc/hosts")), os.Mkdir(n.path("/etc/hosts"), 0o700)))
-	n.start(NewLoopback).awaitStatus(report.Failing, "/etc/hosts")
+	n.start(NewLoopback).awaitStatus(model.SourceFailing, "/etc/hosts")
 }
 
 func TestWhatAServerSaysIsQuoted(t *testing.T) {

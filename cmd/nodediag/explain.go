@@ -8,8 +8,8 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/nodediag/nodediag/internal/agent"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/safetext"
 )
 
 func declareExplain(cmd *kingpin.CmdClause) func(context.Context) error {

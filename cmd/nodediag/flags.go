@@ -11,7 +11,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/nodediag/nodediag/internal/agent"
-	"github.com/nodediag/nodediag/internal/agentlog"
+	"github.com/nodediag/nodediag/internal/agent/agentlog"
 )
 
 func configFlag(cmd *kingpin.CmdClause) *string {

@@ -11,17 +11,17 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"golang.org/x/term"
 
-	"github.com/nodediag/nodediag/internal/page"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/render/page"
 )
 
 // outputFlags declares how a report is shown. The function that it returns
 // prints one, and returns errFindings or errIncomplete as its verdict demands.
-func outputFlags(cmd *kingpin.CmdClause, formats ...string) func(*report.Report) error {
+func outputFlags(cmd *kingpin.CmdClause, formats ...string) func(*model.Report) error {
 	format := choiceFlag(cmd.Flag("output", "One of "+strings.Join(formats, ", ")+".").Short('o'), formats...)
 	verbose := cmd.Flag("verbose", "Show every finding in full.").Short('v').Bool()
-	return func(r *report.Report) error {
+	return func(r *model.Report) error {
 		out := bufio.NewWriter(os.Stdout)
 		verdict := render.Judge(r, render.Trees(r))
 		if err := errors.Join(writeReport(out, r, verdict, *format, *verbose), out.Flush()); err != nil {
@@ -42,10 +42,10 @@ type judgedReport struct {
 	Version int          `json:"version"`
 	Verdict render.Level `json:"verdict"`
 	Unseen  []string     `json:"unseen,omitempty"`
-	*report.Report
+	*model.Report
 }
 
-func writeReport(w io.Writer, r *report.Report, verdict render.Verdict, format string, verbose bool) error {
+func writeReport(w io.Writer, r *model.Report, verdict render.Verdict, format string, verbose bool) error {
 	switch format {
 	case "json":
 		encoder := json.NewEncoder(w)

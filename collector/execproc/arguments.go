@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // conmonCall is what conmon's arguments say.
 type conmonCall struct {
 	id     string
-	names  observe.Container
+	names  model.Container
 	isExec bool
 	// timeout is 0 for a lifecycle hook.
 	timeout time.Duration
@@ -50,12 +50,12 @@ func parseConmon(argv []string) conmonCall {
 }
 
 // parseCRIOName reads k8s_CONTAINER_POD_NAMESPACE_UID_ATTEMPT.
-func parseCRIOName(name string) observe.Container {
+func parseCRIOName(name string) model.Container {
 	parts := strings.Split(name, "_")
 	if len(parts) != 6 || parts[0] != "k8s" {
-		return observe.Container{}
+		return model.Container{}
 	}
-	return observe.Container{Name: parts[1], Pod: parts[2], Namespace: parts[3], UID: parts[4]}
+	return model.Container{Name: parts[1], Pod: parts[2], Namespace: parts[3], UID: parts[4]}
 }
 
 // runtimeCall is what the arguments of runc, or one of its kind, say.

@@ -10,15 +10,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
-type discardingSink struct{ observetest.Sink }
+type discardingSink struct{ sinktest.Sink }
 
-func (*discardingSink) Emit(observe.Observation) {}
+func (*discardingSink) Emit(model.Observation) {}
 
 // BenchmarkIdleScan scans the real /proc beside idle containers of ten processes
 // each, and reports what scanning at the usual pace costs.

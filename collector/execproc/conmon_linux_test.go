@@ -13,11 +13,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // crioContainer is a real container under a real conmon, started as CRI-O does.
@@ -104,14 +103,14 @@ func TestRealConmon(t *testing.T) {
 	testenv.Root(t)
 	t.Parallel()
 	var (
-		sink observetest.Sink
-		view atomic.Pointer[[]report.ExecProcess]
+		sink sinktest.Sink
+		view atomic.Pointer[[]model.ExecProcess]
 	)
 	stopped, escaping := startCRIOContainer(t, "stopped"), startCRIOContainer(t, "escaping")
 	killed, healthy := startCRIOContainer(t, "killed"), startCRIOContainer(t, "healthy")
-	sink.Start(t, New(Config{Root: hostfs.Root(t.TempDir()), Publish: func(p []report.ExecProcess) { view.Store(&p) }}))
+	sink.Start(t, New(Config{Root: hostfs.Root(t.TempDir()), Publish: func(p []model.ExecProcess) { view.Store(&p) }}))
 	summary := func(c *crioContainer) (summary string) {
-		for _, snapshot := range observetest.All[observe.Snapshot](&sink) {
+		for _, snapshot := range sinktest.All[model.Snapshot](&sink) {
 			for _, s := range snapshot.Symptoms {
 				if s.Container.ID == c.id {
 					summary = s.Summary
@@ -148,7 +147,7 @@ func TestRealConmon(t *testing.T) {
 	if got := summary(healthy); got != "" {
 		t.Errorf("false alarm: %s", got)
 	}
-	isHook := func(p report.ExecProcess) bool {
+	isHook := func(p model.ExecProcess) bool {
 		return p.Container == "shop/web/healthy" && p.Kind == kindHook && p.Command == "sh -c 'sleep 600; :'" && !p.Hung
 	}
 	if !slices.ContainsFunc(*view.Load(), isHook) {

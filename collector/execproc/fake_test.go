@@ -13,11 +13,9 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -38,7 +36,7 @@ type fakeProcess struct {
 type fakeNode struct {
 	t    *testing.T
 	boot time.Time
-	sink observetest.Sink
+	sink sinktest.Sink
 	pods *Pods
 	root hostfs.Root
 
@@ -51,7 +49,7 @@ type fakeNode struct {
 	reads, listed int
 	// onRead, if set, can fail or block the reading of a file.
 	onRead func(name string) error
-	view   []report.ExecProcess
+	view   []model.ExecProcess
 	system *fakeProcess
 	shim   *fakeProcess
 }
@@ -68,7 +66,7 @@ func onNode(t *testing.T, test func(*testing.T, *fakeNode)) {
 }
 
 func (n *fakeNode) watch() {
-	publish := func(view []report.ExecProcess) { n.change(func() { n.view = view }) }
+	publish := func(view []model.ExecProcess) { n.change(func() { n.view = view }) }
 	n.sink.Start(n.t, newSource(Config{Procfs: "/proc", Root: n.root, Pods: n.pods, Publish: publish}, n))
 	synctest.Wait()
 }
@@ -173,13 +171,13 @@ func (n *fakeNode) setState(p *fakeProcess, state byte) { n.change(func() { p.st
 // fakeContainer is a container of the pod shop/web.
 type fakeContainer struct {
 	*fakeNode
-	names observe.Container
+	names model.Container
 	init  *fakeProcess
 }
 
 func (n *fakeNode) container(name string, probes ...probeSpec) *fakeContainer {
 	id := fmt.Sprintf("%064x", n.counter)
-	c := &fakeContainer{fakeNode: n, names: observe.Container{Namespace: "shop", Pod: "web", Name: name, UID: testPodUID, ID: id}}
+	c := &fakeContainer{fakeNode: n, names: model.Container{Namespace: "shop", Pod: "web", Name: name, UID: testPodUID, ID: id}}
 	cgroup := "0::/kubepods.slice/kubepods-pod" + strings.ReplaceAll(testPodUID, "-", "_") + ".slice/cri-containerd-" + id + ".scope\n"
 	c.init = n.enter(n.shim, &fakeProcess{cgroup: cgroup}, "/app/server")
 	n.change(func() { c.init.reaper = c.init })
@@ -216,14 +214,14 @@ func every(period time.Duration, count int, do func()) {
 type span struct {
 	from, to time.Time
 	ended    bool
-	first    observe.Symptom
-	last     observe.Symptom
+	first    model.Symptom
+	last     model.Symptom
 }
 
-func spans(sink *observetest.Sink, problem catalog.Name) []span {
+func spans(sink *sinktest.Sink, problem model.ProblemName) []span {
 	var all []span
-	for _, snapshot := range observetest.All[observe.Snapshot](sink) {
-		i := slices.IndexFunc(snapshot.Symptoms, func(s observe.Symptom) bool { return s.Problem == problem })
+	for _, snapshot := range sinktest.All[model.Snapshot](sink) {
+		i := slices.IndexFunc(snapshot.Symptoms, func(s model.Symptom) bool { return s.Problem == problem })
 		if i >= 0 && (len(all) == 0 || all[len(all)-1].ended) {
 			all = append(all, span{from: snapshot.Time, first: snapshot.Symptoms[i]})
 		}
@@ -238,7 +236,7 @@ func spans(sink *observetest.Sink, problem catalog.Name) []span {
 
 // finding requires that problem was found once, without flapping, and says
 // all of words.
-func (n *fakeNode) finding(problem catalog.Name, words ...string) span {
+func (n *fakeNode) finding(problem model.ProblemName, words ...string) span {
 	n.t.Helper()
 	found := spans(&n.sink, problem)
 	if len(found) != 1 {
@@ -252,9 +250,9 @@ func (n *fakeNode) finding(problem catalog.Name, words ...string) span {
 	return found[0]
 }
 
-func (n *fakeNode) wantNo(problems ...catalog.Name) {
+func (n *fakeNode) wantNo(problems ...model.ProblemName) {
 	n.t.Helper()
-	if len(observetest.All[observe.Snapshot](&n.sink)) < 2 {
+	if len(sinktest.All[model.Snapshot](&n.sink)) < 2 {
 		n.t.Fatalf("the source did not scan: %+v", n.sink.LastStatus())
 	}
 	for _, problem := range problems {
@@ -266,7 +264,7 @@ func (n *fakeNode) wantNo(problems ...catalog.Name) {
 
 func (n *fakeNode) kindOf(p *fakeProcess) (kind string) {
 	n.change(func() {
-		if i := slices.IndexFunc(n.view, func(e report.ExecProcess) bool { return e.PID == p.pid }); i >= 0 {
+		if i := slices.IndexFunc(n.view, func(e model.ExecProcess) bool { return e.PID == p.pid }); i >= 0 {
 			kind = n.view[i].Kind
 		}
 	})

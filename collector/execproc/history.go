@@ -3,7 +3,7 @@ package execproc
 import (
 	"time"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 // history remembers a container's trouble between the runs of its probes, and
 // across the restart that a failing liveness probe brings.
 type history struct {
-	names observe.Container
+	names model.Container
 	// timeouts counts runs that timed out in close succession, from first to last.
 	timeouts int
 	first    time.Duration

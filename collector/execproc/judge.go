@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -169,7 +169,7 @@ func repeatedTimeouts(h *history) *fault {
 	r := h.last
 	who, count := describe(r.command), ""
 	if h.timeouts > 1 {
-		count = fmt.Sprintf(", like %s before it", render.Count(h.timeouts-1, "run"))
+		count = fmt.Sprintf(", like %s before it", model.Count(h.timeouts-1, "run"))
 	}
 	return &fault{
 		recurs: h.timeouts > 1, since: h.first, probe: r.probe, timeout: r.timeout, processes: []*process{r.command},

@@ -6,15 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 const (
-	hang = catalog.ExecProbeHang
-	leak = catalog.ExecProcessLeak
+	hang = "ExecProbeHang"
+	leak = "ExecProcessLeak"
 
 	period  = 10 * time.Second
 	timeout = 5 * time.Second
@@ -43,15 +41,15 @@ func TestProbeKilledAtEveryTimeout(t *testing.T) {
 			t.Errorf("ended: %t at %s, but the probe healed at %s", found.ended, found.to, healed)
 		}
 		s := found.last
-		if s.Weight != observe.Proof || s.Severity != catalog.Warning || s.Container != c.names || s.Since.Sub(began.Add(timeout)).Abs() > time.Second {
+		if s.Weight != model.Proof || s.Severity != model.Warning || s.Container != c.names || s.Since.Sub(began.Add(timeout)).Abs() > time.Second {
 			t.Errorf("got %+v", s)
 		}
 		commands := 0
-		for _, e := range append(s.Evidence, report.Evidence{Text: s.Summary}) {
-			if strings.Contains(e.Text, "hunter2") != (e.Kind == report.Command) {
+		for _, e := range append(s.Evidence, model.Evidence{Text: s.Summary}) {
+			if strings.Contains(e.Text, "hunter2") != (e.Kind == model.CommandEvidence) {
 				t.Errorf("evidence of kind %q: %s", e.Kind, e.Text)
 			}
-			if e.Kind == report.Command {
+			if e.Kind == model.CommandEvidence {
 				commands++
 			}
 		}
@@ -100,11 +98,11 @@ func TestProbeThatLeavesItsChild(t *testing.T) {
 				if !hung.ended || !leaked.ended {
 					t.Error("a finding outlived the pod")
 				}
-				var disproved []observe.Key
-				for _, snapshot := range observetest.All[observe.Snapshot](&n.sink) {
+				var disproved []model.Key
+				for _, snapshot := range sinktest.All[model.Snapshot](&n.sink) {
 					disproved = append(disproved, snapshot.Disproves...)
 				}
-				if len(disproved) != 1 || disproved[0] != (observe.Key{Problem: hang, Subject: "shop/web/app"}) {
+				if len(disproved) != 1 || disproved[0] != (model.Key{Problem: hang, Subject: "shop/web/app"}) {
 					t.Errorf("disproved: %v", disproved)
 				}
 			})
@@ -212,7 +210,7 @@ func TestZombieConmons(t *testing.T) {
 		crio := n.spawn(n.system, "/usr/bin/crio")
 		n.watch()
 		every(period, 20, func() { n.setState(n.spawn(crio, "/usr/bin/conmon"), 'Z') })
-		if s := n.finding(leak, "crio has not collected", "zombies", "conmon (PID 4)").last; s.Subject != "crio" || s.Component != catalog.Runtime {
+		if s := n.finding(leak, "crio has not collected", "zombies", "conmon (PID 4)").last; s.Subject != "crio" || s.Component != model.Runtime {
 			t.Errorf("got %+v", s)
 		}
 	})

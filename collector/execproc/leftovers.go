@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/shell"
+	"github.com/nodediag/nodediag/internal/redact/shell"
 )
 
 // A leak is this many processes, from so many runs that no single hook or

@@ -8,7 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/nodediag/nodediag/internal/shell"
+	"github.com/nodediag/nodediag/internal/redact/shell"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -53,21 +53,21 @@ func (l *logLinks) name(t *table) {
 }
 
 // parseLogLink reads POD_NAMESPACE_CONTAINER-ID.log.
-func parseLogLink(name string) observe.Container {
+func parseLogLink(name string) model.Container {
 	name, isLog := strings.CutSuffix(name, ".log")
 	dash := strings.LastIndexByte(name, '-')
 	if !isLog || dash < 0 || !isContainerID(name[dash+1:]) {
-		return observe.Container{}
+		return model.Container{}
 	}
 	parts := strings.Split(name[:dash], "_")
 	if len(parts) != 3 {
-		return observe.Container{}
+		return model.Container{}
 	}
-	return observe.Container{Pod: parts[0], Namespace: parts[1], Name: parts[2], ID: name[dash+1:]}
+	return model.Container{Pod: parts[0], Namespace: parts[1], Name: parts[2], ID: name[dash+1:]}
 }
 
 // learn keeps the UID that the node uses: the API has another for a static pod.
-func (c *container) learn(names observe.Container) {
+func (c *container) learn(names model.Container) {
 	names.ID, names.UID = c.names.ID, cmp.Or(c.names.UID, names.UID)
 	c.names = names
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 var testID = strings.Repeat("ab12", 16)
@@ -44,11 +44,11 @@ func TestParseCgroup(t *testing.T) {
 }
 
 func TestParseConmon(t *testing.T) {
-	named := observe.Container{Namespace: "shop", Pod: "web", Name: "app", UID: "u", ID: "ID"}
+	named := model.Container{Namespace: "shop", Pod: "web", Name: "app", UID: "u", ID: "ID"}
 	for line, want := range map[string]conmonCall{
 		"conmon -c ID -n k8s_app_web_shop_u_0 -r /usr/bin/crun -e --sync -T 5 --exec-process-spec /tmp/s": {"ID", named, true, 5 * time.Second},
 		"conmon --cid=ID --name k8s_app_web_shop_u_3 --exec --timeout=7":                                  {"ID", named, true, 7 * time.Second},
-		"conmon -c ID -n c --exit-command-arg --exec --runtime-arg -e -T -1":                              {"ID", observe.Container{ID: "ID"}, false, 0},
+		"conmon -c ID -n c --exit-command-arg --exec --runtime-arg -e -T -1":                              {"ID", model.Container{ID: "ID"}, false, 0},
 		"conmon -c": {},
 	} {
 		if got := parseConmon(strings.Fields(line)); got != want {

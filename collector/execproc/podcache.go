@@ -3,7 +3,7 @@ package execproc
 import (
 	"slices"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const maxPods = 4096
@@ -41,7 +41,7 @@ func (c *podCache) store(key podKey, containers []*containerSpec) bool {
 
 // lookup finds a container by its ID or, since it may have restarted while the
 // API was away, by its names.
-func (c *podCache) lookup(names observe.Container) *containerSpec {
+func (c *podCache) lookup(names model.Container) *containerSpec {
 	if spec := c.byID[names.ID]; spec != nil {
 		return spec
 	}

@@ -11,12 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -55,8 +52,8 @@ func NewPods(config PodsConfig) *Pods {
 	return &Pods{config: config}
 }
 
-// Run implements observe.Source.
-func (p *Pods) Run(ctx context.Context, sink observe.Sink) error {
+// Run implements model.Source.
+func (p *Pods) Run(ctx context.Context, sink model.Sink) error {
 	announce := func() { sink.Status(p.status()) }
 	ctx, cancel := context.WithCancel(ctx)
 	var heartbeat sync.WaitGroup
@@ -65,7 +62,7 @@ func (p *Pods) Run(ctx context.Context, sink observe.Sink) error {
 	heartbeat.Go(func() {
 		// The first status says that the source has caught up, so it gives a
 		// healthy server a moment. It does not wait for one that is down.
-		for beat.Sleep(ctx, minRetry); ctx.Err() == nil; beat.Sleep(ctx, observe.StatusInterval-time.Second) {
+		for beat.Sleep(ctx, minRetry); ctx.Err() == nil; beat.Sleep(ctx, model.StatusInterval-time.Second) {
 			announce()
 		}
 	})
@@ -100,12 +97,12 @@ func (p *Pods) Run(ctx context.Context, sink observe.Sink) error {
 }
 
 // follow lists the pods unless there is a version to go on from, and watches them.
-func (p *Pods) follow(ctx context.Context, version string, sink observe.Sink, announce func()) (string, error) {
+func (p *Pods) follow(ctx context.Context, version string, sink model.Sink, announce func()) (string, error) {
 	selection := kube.Selection{Path: "/api/v1/pods", Fields: "spec.nodeName=" + p.config.Node}
 	storeWith := func(store func(podKey, []*containerSpec) bool) func(*apiPod) {
 		return func(pod *apiPod) {
 			if !store(pod.key(), pod.containers()) {
-				sink.Dropped(observe.DropOverflow, 1)
+				sink.Dropped(model.DropOverflow, 1)
 			}
 		}
 	}
@@ -127,18 +124,18 @@ func (p *Pods) follow(ctx context.Context, version string, sink observe.Sink, an
 }
 
 // endFindings ends what logs have said of a deleted pod's containers.
-func endFindings(pod *apiPod, sink observe.Sink) {
+func endFindings(pod *apiPod, sink model.Sink) {
 	if pod.Metadata.Annotations.StaticUID != "" {
 		return // A static pod runs on without its mirror.
 	}
-	var over []observe.Key
+	var over []model.Key
 	for _, c := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
-		subject := observe.Container{Namespace: pod.Metadata.Namespace, Pod: pod.Metadata.Name, Name: c.Name}.String()
-		for _, problem := range []catalog.Name{catalog.ExecProbeHang, catalog.ExecProcessLeak, catalog.ContainerCrashLoop} {
-			over = append(over, observe.Key{Problem: problem, Subject: subject})
+		subject := model.Container{Namespace: pod.Metadata.Namespace, Pod: pod.Metadata.Name, Name: c.Name}.String()
+		for _, problem := range []model.ProblemName{execProbeHang, execProcessLeak, containerCrashLoop} {
+			over = append(over, model.Key{Problem: problem, Subject: subject})
 		}
 	}
-	snapshot := observe.Snapshot{Stamp: observe.Stamp{Time: time.Now()}, Scope: "pods", Disproves: over}
+	snapshot := model.Snapshot{Stamp: model.Stamp{Time: time.Now()}, Scope: "pods", Disproves: over}
 	sink.Emit(snapshot)
 	// A snapshot stands until the next, and another pod may take the name.
 	snapshot.Disproves = nil
@@ -153,7 +150,7 @@ func (p *Pods) store(key podKey, containers []*containerSpec) bool {
 }
 
 // lookup returns nil for a container that is not known. p may be nil.
-func (p *Pods) lookup(names observe.Container) *containerSpec {
+func (p *Pods) lookup(names model.Container) *containerSpec {
 	if p == nil {
 		return nil
 	}
@@ -207,26 +204,26 @@ func (p *Pods) setFailure(err error) {
 	}
 }
 
-func (p *Pods) status() (report.SourceState, string) {
+func (p *Pods) status() (model.SourceState, string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	failedFor := seconds(time.Since(p.failedAt))
 	_, noCredentials := errors.AsType[*kube.CredentialsError](p.failure)
 	switch {
 	case p.config.Client == nil:
-		return report.Absent, p.config.Unavailable.Error()
+		return model.SourceAbsent, p.config.Unavailable.Error()
 	case p.failure == nil && p.cache == nil:
-		return report.OK, "waiting for the first list of pods"
+		return model.SourceOK, "waiting for the first list of pods"
 	case p.failure == nil:
-		return report.OK, fmt.Sprintf("watching %s on %s", render.Count(len(p.cache.byPod), "pod"), p.config.Node)
+		return model.SourceOK, fmt.Sprintf("watching %s on %s", model.Count(len(p.cache.byPod), "pod"), p.config.Node)
 	case noCredentials:
-		return report.Failing, "cannot use " + kube.Describe(p.failure)
+		return model.SourceFailing, "cannot use " + kube.Describe(p.failure)
 	case !p.refusedAt.IsZero() && time.Since(p.refusedAt) >= refusalLimit:
-		return report.Failing, fmt.Sprintf("not allowed to list and watch pods: %s", kube.Describe(p.failure))
+		return model.SourceFailing, fmt.Sprintf("not allowed to list and watch pods: %s", kube.Describe(p.failure))
 	case p.cache != nil:
-		return report.OK, fmt.Sprintf("using %s as cached %s ago: %s", render.Count(len(p.cache.byPod), "pod"), failedFor, kube.Describe(p.failure))
+		return model.SourceOK, fmt.Sprintf("using %s as cached %s ago: %s", model.Count(len(p.cache.byPod), "pod"), failedFor, kube.Describe(p.failure))
 	case failedFor >= firstSyncLimit:
-		return report.Failing, fmt.Sprintf("no list of pods after %s: %s", failedFor, kube.Describe(p.failure))
+		return model.SourceFailing, fmt.Sprintf("no list of pods after %s: %s", failedFor, kube.Describe(p.failure))
 	}
-	return report.OK, fmt.Sprintf("waiting for the first list of pods: %s", kube.Describe(p.failure))
+	return model.SourceOK, fmt.Sprintf("waiting for the first list of pods: %s", kube.Describe(p.failure))
 }

@@ -12,12 +12,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/kube/kubetest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/kubetest"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 func podJSON(name, id string) string {
@@ -39,8 +37,8 @@ func TestPodSpec(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []*containerSpec{
-		{observe.Container{Namespace: "kube-system", Pod: "etcd-a", Name: "etcd", UID: "static", ID: "1"}, []probeSpec{{readinessProbe, []string{"ready"}, 3 * time.Second, 30 * time.Second}}},
-		{observe.Container{Namespace: "kube-system", Pod: "etcd-a", Name: "sidecar", UID: "static"}, []probeSpec{{startupProbe, []string{"start"}, time.Second, 10 * time.Second}}},
+		{model.Container{Namespace: "kube-system", Pod: "etcd-a", Name: "etcd", UID: "static", ID: "1"}, []probeSpec{{readinessProbe, []string{"ready"}, 3 * time.Second, 30 * time.Second}}},
+		{model.Container{Namespace: "kube-system", Pod: "etcd-a", Name: "sidecar", UID: "static"}, []probeSpec{{startupProbe, []string{"start"}, time.Second, 10 * time.Second}}},
 	}
 	if got := pod.containers(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v and %+v", got[0], got[1])
@@ -75,10 +73,10 @@ func (s *podServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func withPods(t *testing.T, refusal int32, test func(*testing.T, *podServer, *Pods, *observetest.Sink)) {
+func withPods(t *testing.T, refusal int32, test func(*testing.T, *podServer, *Pods, *sinktest.Sink)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		server, sink := &podServer{changes: make(chan string)}, &observetest.Sink{}
+		server, sink := &podServer{changes: make(chan string)}, &sinktest.Sink{}
 		server.refusal.Store(refusal)
 		pods := NewPods(PodsConfig{Client: kubetest.InMemory(t, server), Node: "node-1"})
 		sink.Start(t, pods)
@@ -88,9 +86,9 @@ func withPods(t *testing.T, refusal int32, test func(*testing.T, *podServer, *Po
 }
 
 func TestPodsThroughAnOutage(t *testing.T) {
-	withPods(t, 0, func(t *testing.T, server *podServer, pods *Pods, sink *observetest.Sink) {
-		knows := func(id string) bool { synctest.Wait(); return pods.lookup(observe.Container{ID: id}) != nil }
-		wantStatus(t, sink, report.OK, "watching 1 pod on node-1")
+	withPods(t, 0, func(t *testing.T, server *podServer, pods *Pods, sink *sinktest.Sink) {
+		knows := func(id string) bool { synctest.Wait(); return pods.lookup(model.Container{ID: id}) != nil }
+		wantStatus(t, sink, model.SourceOK, "watching 1 pod on node-1")
 		server.changes <- `{"type": "ADDED", "object": ` + podJSON("db", "2") + `}`
 		server.changes <- `{"type": "MODIFIED", "object": ` + podJSON("db", "3") + `}`
 		server.changes <- `{"type": "DELETED", "object": ` + podJSON("web", "1") + `}`
@@ -100,8 +98,8 @@ func TestPodsThroughAnOutage(t *testing.T) {
 			t.Errorf("after %d lists the cache holds %v", server.lists.Load(), pods.cache.byID)
 		}
 
-		snapshots := observetest.All[observe.Snapshot](sink)
-		loop := observe.Key{Problem: catalog.ContainerCrashLoop, Subject: "shop/web/app"}
+		snapshots := sinktest.All[model.Snapshot](sink)
+		loop := model.Key{Problem: "ContainerCrashLoop", Subject: "shop/web/app"}
 		if len(snapshots) != 2 || !slices.Contains(snapshots[0].Disproves, loop) || snapshots[1].Disproves != nil {
 			t.Errorf("the deletion gave %+v", snapshots)
 		}
@@ -109,14 +107,14 @@ func TestPodsThroughAnOutage(t *testing.T) {
 		server.refusal.Store(http.StatusServiceUnavailable)
 		server.changes <- ""
 		time.Sleep(time.Hour + time.Minute)
-		wantStatus(t, sink, report.OK, "using 1 pod as cached 1h")
-		if restarted := (observe.Container{Namespace: "shop", Pod: "db", Name: "app", ID: "4"}); pods.lookup(restarted) == nil {
+		wantStatus(t, sink, model.SourceOK, "using 1 pod as cached 1h")
+		if restarted := (model.Container{Namespace: "shop", Pod: "db", Name: "app", ID: "4"}); pods.lookup(restarted) == nil {
 			t.Error("a container that restarted during the outage lost its probes")
 		}
 
 		server.refusal.Store(0)
 		time.Sleep(maxRetry)
-		wantStatus(t, sink, report.OK, "watching 1 pod")
+		wantStatus(t, sink, model.SourceOK, "watching 1 pod")
 		if !knows("1") || knows("3") {
 			t.Errorf("the cache holds %v", pods.cache.byID)
 		}
@@ -137,23 +135,23 @@ func TestPodsFailOnlyWhenItLasts(t *testing.T) {
 		http.StatusForbidden:          {refusalLimit, "not allowed to list and watch pods: 403"},
 		http.StatusServiceUnavailable: {firstSyncLimit, "no list of pods after 5m"},
 	} {
-		withPods(t, refusal, func(t *testing.T, server *podServer, _ *Pods, sink *observetest.Sink) {
+		withPods(t, refusal, func(t *testing.T, server *podServer, _ *Pods, sink *sinktest.Sink) {
 			time.Sleep(test.limit - 5*time.Second)
-			wantStatus(t, sink, report.OK, "waiting for the first list")
-			time.Sleep(2 * observe.StatusInterval)
-			wantStatus(t, sink, report.Failing, test.detail)
+			wantStatus(t, sink, model.SourceOK, "waiting for the first list")
+			time.Sleep(2 * model.StatusInterval)
+			wantStatus(t, sink, model.SourceFailing, test.detail)
 			server.refusal.Store(0)
 			time.Sleep(maxRetry)
-			wantStatus(t, sink, report.OK, "watching")
+			wantStatus(t, sink, model.SourceOK, "watching")
 		})
 	}
 }
 
 func TestPodsWithoutCredentials(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var sink observetest.Sink
+		var sink sinktest.Sink
 		sink.Start(t, NewPods(PodsConfig{Unavailable: errors.Join(kube.ErrNoCredentials, errors.New("no token"))}))
 		synctest.Wait()
-		wantStatus(t, &sink, report.Absent, "no token")
+		wantStatus(t, &sink, model.SourceAbsent, "no token")
 	})
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 type probeKind string
@@ -20,7 +20,7 @@ const (
 
 // containerSpec is all that is kept of a pod's container. It never changes.
 type containerSpec struct {
-	names  observe.Container
+	names  model.Container
 	probes []probeSpec
 }
 
@@ -91,7 +91,7 @@ func (p *apiPod) containers() []*containerSpec {
 			status = statuses[i]
 		}
 		_, id, _ := strings.Cut(status.ContainerID, "://")
-		spec := &containerSpec{names: observe.Container{
+		spec := &containerSpec{names: model.Container{
 			Namespace: p.Metadata.Namespace, Pod: p.Metadata.Name, Name: c.Name,
 			UID: cmp.Or(p.Metadata.Annotations.StaticUID, p.Metadata.UID), ID: id,
 		}}

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // role is a process's place in this tree:
@@ -35,7 +35,7 @@ const (
 // container is a running container, and what was started in it from outside.
 type container struct {
 	// names grows as they are learnt, and announced is what diagnosis knows.
-	names, announced observe.Container
+	names, announced model.Container
 	// lookedUp is set once the log links were searched for its names.
 	lookedUp bool
 	// spec is nil unless the API has described the container.
@@ -56,7 +56,7 @@ type container struct {
 func (t *table) container(id string) *container {
 	c := t.containers[id]
 	if c == nil {
-		c = &container{names: observe.Container{ID: id}}
+		c = &container{names: model.Container{ID: id}}
 		t.containers[id] = c
 	}
 	return c

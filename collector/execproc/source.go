@@ -17,11 +17,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -39,11 +37,11 @@ type Config struct {
 	// Pods describes the probes. It may be nil.
 	Pods *Pods
 	// Publish, if set, receives the exec processes after each scan.
-	Publish func([]report.ExecProcess)
+	Publish func([]model.ExecProcess)
 }
 
 // New returns the source that scans processes.
-func New(config Config) observe.Source {
+func New(config Config) model.Source {
 	config.Procfs = cmp.Or(config.Procfs, "/proc")
 	s := newSource(config, newProcfs(config.Procfs))
 	s.inPod = os.Getenv("KUBERNETES_SERVICE_HOST") != ""
@@ -55,7 +53,7 @@ type source struct {
 	inPod     bool
 	table     *table
 	links     logLinks
-	histories map[observe.Container]*history
+	histories map[model.Container]*history
 	// calm means that the last scan succeeded and found nothing amiss.
 	calm bool
 	// overflow is the most processes that were ever reported as dropped.
@@ -63,11 +61,11 @@ type source struct {
 }
 
 func newSource(config Config, files procfs) *source {
-	return &source{Config: config, table: newTable(files), links: logLinks{root: config.Root}, histories: map[observe.Container]*history{}}
+	return &source{Config: config, table: newTable(files), links: logLinks{root: config.Root}, histories: map[model.Container]*history{}}
 }
 
-// Run implements observe.Source.
-func (s *source) Run(ctx context.Context, sink observe.Sink) error {
+// Run implements model.Source.
+func (s *source) Run(ctx context.Context, sink model.Sink) error {
 	// A first scan just ahead of the pod specs would end a hang that the last
 	// process found, and is all that a single check sees.
 	const step = 50 * time.Millisecond
@@ -80,8 +78,8 @@ func (s *source) Run(ctx context.Context, sink observe.Sink) error {
 			err = s.awaitNextScan(ctx)
 		}
 		if err != nil {
-			sink.Status(report.Failing, err.Error())
-			beat.Sleep(ctx, observe.StatusInterval/2)
+			sink.Status(model.SourceFailing, err.Error())
+			beat.Sleep(ctx, model.StatusInterval/2)
 		}
 	}
 	return nil
@@ -114,7 +112,7 @@ func (s *source) awaitNextScan(ctx context.Context) error {
 	return nil
 }
 
-func (s *source) scan(sink observe.Sink) error {
+func (s *source) scan(sink model.Sink) error {
 	t, wall := s.table, time.Now()
 	err := t.scan(!s.calm)
 	s.calm = false
@@ -130,20 +128,20 @@ func (s *source) scan(sink observe.Sink) error {
 	v := &view{table: t, now: now}
 	symptoms, over := s.containerSymptoms(v)
 	symptoms = append(symptoms, s.runtimeSymptoms(v)...)
-	slices.SortStableFunc(symptoms, func(a, b observe.Symptom) int {
+	slices.SortStableFunc(symptoms, func(a, b model.Symptom) int {
 		// A hang comes before the leak that it causes.
 		return cmp.Or(cmp.Compare(a.Problem, b.Problem), cmp.Compare(a.Container.String(), b.Container.String()), cmp.Compare(a.Subject, b.Subject))
 	})
 	s.calm = len(symptoms)+len(s.histories) == 0
-	sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: wall}, Scope: scope, Symptoms: symptoms, Disproves: over})
+	sink.Emit(model.Snapshot{Stamp: model.Stamp{Time: wall}, Scope: scope, Symptoms: symptoms, Disproves: over})
 	if s.Publish != nil {
 		s.Publish(v.sorted())
 	}
 	if t.overflow > s.overflow {
-		sink.Dropped(observe.DropOverflow, t.overflow-s.overflow)
+		sink.Dropped(model.DropOverflow, t.overflow-s.overflow)
 		s.overflow = t.overflow
 	}
-	sink.Status(report.OK, s.detail())
+	sink.Status(model.SourceOK, s.detail())
 	return nil
 }
 
@@ -169,7 +167,7 @@ func (s *source) checkSight() error {
 
 func (s *source) detail() string {
 	t := s.table
-	detail := fmt.Sprintf("%d processes, %s", len(t.processes), render.Count(len(t.containers), "container"))
+	detail := fmt.Sprintf("%d processes, %s", len(t.processes), model.Count(len(t.containers), "container"))
 	if t.overflow > 0 {
 		detail += fmt.Sprintf("; %d more processes are not followed", t.overflow)
 	}
@@ -180,7 +178,7 @@ func (s *source) detail() string {
 }
 
 // name brings the containers' names and probes up to date, and announces new names.
-func (s *source) name(sink observe.Sink, now clock) {
+func (s *source) name(sink model.Sink, now clock) {
 	s.links.name(s.table)
 	for _, c := range s.table.containers {
 		if spec := s.Pods.lookup(c.names); spec != nil && spec != c.spec {
@@ -189,7 +187,7 @@ func (s *source) name(sink observe.Sink, now clock) {
 		}
 		if c.names.Pod != "" && c.names != c.announced {
 			c.announced = c.names
-			sink.Emit(observe.Identity{Stamp: observe.Stamp{Time: now.wall}, Container: c.names})
+			sink.Emit(model.Identity{Stamp: model.Stamp{Time: now.wall}, Container: c.names})
 		}
 	}
 }

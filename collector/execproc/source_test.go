@@ -9,12 +9,11 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
-func wantStatus(t *testing.T, sink *observetest.Sink, state report.SourceState, detail string) {
+func wantStatus(t *testing.T, sink *sinktest.Sink, state model.SourceState, detail string) {
 	t.Helper()
 	if got := sink.LastStatus(); got.State != state || !strings.Contains(got.Detail, detail) {
 		t.Errorf("got %s: %s\nwant %s: ...%s...", got.State, got.Detail, state, detail)
@@ -32,14 +31,14 @@ func TestBlindnessIsReported(t *testing.T) {
 		onNode(t, func(t *testing.T, n *fakeNode) {
 			blind(n)
 			n.watch()
-			wantStatus(t, &n.sink, report.Failing, detail)
-			if snapshots := observetest.All[observe.Snapshot](&n.sink); len(snapshots) > 0 {
+			wantStatus(t, &n.sink, model.SourceFailing, detail)
+			if snapshots := sinktest.All[model.Snapshot](&n.sink); len(snapshots) > 0 {
 				t.Errorf("%s: a blind source cleared its findings", detail)
 			}
 
 			n.change(func() { n.onRead, n.processes[n.system.pid], n.processes[n.shim.pid] = nil, n.system, n.shim })
-			time.Sleep(observe.StatusInterval)
-			wantStatus(t, &n.sink, report.OK, "2 processes")
+			time.Sleep(model.StatusInterval)
+			wantStatus(t, &n.sink, model.SourceOK, "2 processes")
 		})
 	}
 }
@@ -64,8 +63,8 @@ func TestWithoutTheAPI(t *testing.T) {
 		c := n.container("side-car")
 		n.pods = NewPods(PodsConfig{})
 		n.watch()
-		wantStatus(t, &n.sink, report.OK, "(no API credentials)")
-		wantStatus(t, &n.sink, report.OK, "once the kubelet logs it")
+		wantStatus(t, &n.sink, model.SourceOK, "(no API credentials)")
+		wantStatus(t, &n.sink, model.SourceOK, "once the kubelet logs it")
 
 		logs := filepath.Join(string(n.root), containerLogs)
 		if err := os.MkdirAll(logs, 0o755); err != nil {
@@ -76,7 +75,7 @@ func TestWithoutTheAPI(t *testing.T) {
 		}
 		session := c.exec("check")
 		time.Sleep(time.Minute)
-		if got := observetest.All[observe.Identity](&n.sink); len(got) != 1 || got[0].Container != c.names {
+		if got := sinktest.All[model.Identity](&n.sink); len(got) != 1 || got[0].Container != c.names {
 			t.Errorf("got identities %#v", got)
 		}
 		if kind := n.kindOf(session); kind != kindUnknown {
@@ -90,11 +89,11 @@ func TestFirstScanIsNotHeldUpByTheAPI(t *testing.T) {
 	onNode(t, func(t *testing.T, n *fakeNode) {
 		n.pods = NewPods(PodsConfig{Client: &kube.Client{}})
 		n.watch()
-		if snapshots := observetest.All[observe.Snapshot](&n.sink); len(snapshots) > 0 {
+		if snapshots := sinktest.All[model.Snapshot](&n.sink); len(snapshots) > 0 {
 			t.Error("the pod specs were given no chance")
 		}
 		time.Sleep(scanInterval + time.Millisecond)
-		wantStatus(t, &n.sink, report.OK, "has not answered yet")
+		wantStatus(t, &n.sink, model.SourceOK, "has not answered yet")
 	})
 }
 
@@ -190,7 +189,7 @@ func TestIdleScanReadsFewProcesses(t *testing.T) {
 				p.inode += uint64(min(i, 1))
 			}
 		}
-		wantStatus(t, &n.sink, report.OK, "2502 processes, 250 containers")
+		wantStatus(t, &n.sink, model.SourceOK, "2502 processes, 250 containers")
 		if n.reads > 30*scans || n.listed > 800*scans {
 			t.Errorf("%d files were read and %d processes listed in %d scans", n.reads, n.listed, scans)
 		}

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // historyKey is the same for a container and the one that replaces it.
-func historyKey(names observe.Container) observe.Container {
+func historyKey(names model.Container) model.Container {
 	if names.Pod != "" {
 		names.ID = ""
 	}
@@ -20,7 +19,7 @@ func historyKey(names observe.Container) observe.Container {
 
 // containerSymptoms also returns the hangs whose pod has been deleted, so that
 // they end without waiting for the log to fall silent.
-func (s *source) containerSymptoms(v *view) (symptoms []observe.Symptom, over []observe.Key) {
+func (s *source) containerSymptoms(v *view) (symptoms []model.Symptom, over []model.Key) {
 	t := s.table
 	for _, c := range t.containers {
 		isMonitorStopped := c.init != nil && c.init.parent != nil && c.init.parent.isStopped()
@@ -43,7 +42,7 @@ func (s *source) containerSymptoms(v *view) (symptoms []observe.Symptom, over []
 			if h.hang != nil {
 				leak.since = max(leak.since, h.since)
 			}
-			symptoms = append(symptoms, t.symptom(catalog.ExecProcessLeak, c.names, leak, v.now))
+			symptoms = append(symptoms, t.symptom(execProcessLeak, c.names, leak, v.now))
 		}
 	}
 	for key, h := range s.histories {
@@ -52,12 +51,12 @@ func (s *source) containerSymptoms(v *view) (symptoms []observe.Symptom, over []
 			delete(s.histories, key)
 			// Only the API tells a deleted pod from one between two containers.
 			if h.names.Pod != "" && s.Pods.whyUnknown() == "" {
-				over = append(over, observe.Key{Problem: catalog.ExecProbeHang, Subject: h.names.String()})
+				over = append(over, model.Key{Problem: execProbeHang, Subject: h.names.String()})
 			}
 		case h.until <= t.now:
 			delete(s.histories, key)
 		case h.hang != nil:
-			symptoms = append(symptoms, t.symptom(catalog.ExecProbeHang, h.names, h.hang, v.now))
+			symptoms = append(symptoms, t.symptom(execProbeHang, h.names, h.hang, v.now))
 		}
 	}
 	return symptoms, over
@@ -67,7 +66,7 @@ func (s *source) historyOf(c *container) *history {
 	h := s.histories[historyKey(c.names)]
 	if h == nil {
 		// The container may have got its name since.
-		unnamed := observe.Container{ID: c.names.ID, UID: c.names.UID}
+		unnamed := model.Container{ID: c.names.ID, UID: c.names.UID}
 		h = cmp.Or(s.histories[unnamed], &history{})
 		delete(s.histories, unnamed)
 	}
@@ -76,7 +75,7 @@ func (s *source) historyOf(c *container) *history {
 }
 
 // exists reports whether a container runs or, as its pod is still there, may run again.
-func (s *source) exists(names observe.Container) bool {
+func (s *source) exists(names model.Container) bool {
 	if s.table.containers[names.ID] != nil || s.Pods.lookup(names) != nil {
 		return true
 	}
@@ -88,8 +87,8 @@ func (s *source) exists(names observe.Container) bool {
 	return false
 }
 
-func (s *source) runtimeSymptoms(v *view) []observe.Symptom {
-	var symptoms []observe.Symptom
+func (s *source) runtimeSymptoms(v *view) []model.Symptom {
+	var symptoms []model.Symptom
 	for parent, zombies := range s.table.uncollected() {
 		slices.SortFunc(zombies, oldestFirst)
 		for _, p := range zombies[:min(len(zombies), maxViewedOfAKind)] {
@@ -100,8 +99,8 @@ func (s *source) runtimeSymptoms(v *view) []observe.Symptom {
 		}
 		summary := fmt.Sprintf("%s has not collected %s", safetext.Line(parent), s.table.census(zombies))
 		f := &fault{since: zombies[leakProcesses-1].started, processes: zombies, what: func(string) string { return summary }}
-		symptom := s.table.symptom(catalog.ExecProcessLeak, observe.Container{}, f, v.now)
-		symptom.Subject, symptom.Component = safetext.Line(parent), catalog.Runtime
+		symptom := s.table.symptom(execProcessLeak, model.Container{}, f, v.now)
+		symptom.Subject, symptom.Component = safetext.Line(parent), model.Runtime
 		symptoms = append(symptoms, symptom)
 	}
 	return symptoms

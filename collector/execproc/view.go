@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // The view is for people to read, and one leak must not crowd out the rest.
@@ -16,11 +16,11 @@ const maxViewed, maxViewedOfAKind = 500, 20
 type view struct {
 	table     *table
 	now       clock
-	processes []report.ExecProcess
+	processes []model.ExecProcess
 }
 
 func (v *view) add(p *process, container, kind string, timeout time.Duration, hung bool) {
-	v.processes = append(v.processes, report.ExecProcess{
+	v.processes = append(v.processes, model.ExecProcess{
 		PID: p.pid, Container: container, Kind: kind, State: string(p.state), Started: v.now.at(p.started),
 		TimeoutSeconds: timeout.Seconds(), Hung: hung, Program: safetext.Line(p.comm), Command: commandText(v.table.argv(p)),
 	})
@@ -63,8 +63,8 @@ func (v *view) addContainer(c *container, fromProbes []leftover) {
 }
 
 // sorted puts hung processes first, and the oldest first among their like.
-func (v *view) sorted() []report.ExecProcess {
-	slices.SortFunc(v.processes, func(a, b report.ExecProcess) int {
+func (v *view) sorted() []model.ExecProcess {
+	slices.SortFunc(v.processes, func(a, b model.ExecProcess) int {
 		if a.Hung != b.Hung {
 			if a.Hung {
 				return -1

@@ -5,11 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const (
@@ -25,20 +23,20 @@ type clock struct {
 
 func (c clock) at(sinceBoot time.Duration) time.Time { return c.wall.Add(sinceBoot - c.uptime) }
 
-func (t *table) symptom(problem catalog.Name, names observe.Container, f *fault, now clock) observe.Symptom {
-	s := observe.Symptom{
-		Stamp: observe.Stamp{Time: now.wall}, Problem: problem, Weight: observe.Proof,
+func (t *table) symptom(problem model.ProblemName, names model.Container, f *fault, now clock) model.Symptom {
+	s := model.Symptom{
+		Stamp: model.Stamp{Time: now.wall}, Problem: problem, Weight: model.Proof,
 		Container: names, Component: names.Component(), Since: now.at(f.since), Summary: f.what(safetext.Line(names.String())),
 	}
-	if problem == catalog.ExecProbeHang && f.provedAt < t.now && !f.recurs {
+	if problem == execProbeHang && f.provedAt < t.now && !f.recurs {
 		s.Summary = inThePast(s.Summary)
 	}
-	if s.Component == catalog.Application || s.Component == "" {
-		s.Severity = catalog.Warning
+	if s.Component == model.Application || s.Component == "" {
+		s.Severity = model.Warning
 	}
 	if f.probe != nil {
-		s.Evidence = append(s.Evidence, report.Evidence{
-			Time: now.wall, Source: "pod spec", Kind: report.Command,
+		s.Evidence = append(s.Evidence, model.Evidence{
+			Time: now.wall, Source: "pod spec", Kind: model.CommandEvidence,
 			Text: fmt.Sprintf("%s probe, every %s with a timeout of %s: %s", f.probe.kind, f.probe.period, f.probe.timeout, commandText(f.probe.command)),
 		})
 	}
@@ -50,9 +48,9 @@ func (t *table) symptom(problem catalog.Name, names observe.Container, f *fault,
 		} else {
 			t.argv(p)
 		}
-		s.Evidence = append(s.Evidence, report.Evidence{Time: now.wall, Source: source, Text: text})
+		s.Evidence = append(s.Evidence, model.Evidence{Time: now.wall, Source: source, Text: text})
 		if len(p.argv) > 0 {
-			s.Evidence = append(s.Evidence, report.Evidence{Time: now.wall, Source: source + "/cmdline", Kind: report.Command, Text: commandText(p.argv)})
+			s.Evidence = append(s.Evidence, model.Evidence{Time: now.wall, Source: source + "/cmdline", Kind: model.CommandEvidence, Text: commandText(p.argv)})
 		}
 	}
 	if general, ok := catalog.Builtin().Lookup(problem); ok && f.advice != "" && !f.processes[0].gone {
@@ -87,7 +85,7 @@ func (t *table) census(processes []*process) string {
 		counts = append(counts, fmt.Sprintf("%d processes", alive))
 	}
 	if zombies > 0 {
-		counts = append(counts, render.Count(zombies, "zombie"))
+		counts = append(counts, model.Count(zombies, "zombie"))
 	}
 	return fmt.Sprintf("%s; the oldest, %s, is %s old", strings.Join(counts, " and "), describe(processes[0]), seconds(t.now-processes[0].started))
 }

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
 )
 
 func writeBacklog(t testing.TB, count int) Config {
@@ -34,7 +34,7 @@ func allocationsToRead(t *testing.T, count int) float64 {
 	config, lines := writeBacklog(t, count), 0
 	allocations := testing.AllocsPerRun(5, func() {
 		lines = 0
-		check(t, Recent(t.Context(), config, func(*observe.Line) { lines++ }))
+		check(t, Recent(t.Context(), config, func(*model.Line) { lines++ }))
 	})
 	if want := count * 9 / 10; lines != want {
 		t.Fatalf("%d lines, want %d", lines, want)
@@ -63,7 +63,7 @@ func BenchmarkBacklog(b *testing.B) {
 	b.ReportAllocs()
 	before := cpuTime(b)
 	for b.Loop() {
-		check(b, Recent(b.Context(), config, func(*observe.Line) {}))
+		check(b, Recent(b.Context(), config, func(*model.Line) {}))
 	}
 	b.ReportMetric(float64(count*b.N)/(cpuTime(b)-before).Seconds(), "entries/cpu-s")
 }
@@ -75,7 +75,7 @@ func BenchmarkFollow(b *testing.B) {
 	arrived, ended := make(chan struct{}, 1), make(chan error)
 	ctx, cancel := context.WithCancel(b.Context())
 	go func() {
-		ended <- New(Config{Root: hostfs.Root(journald.Root)}).Run(ctx, &linesOnly{emit: func(line *observe.Line) {
+		ended <- New(Config{Root: hostfs.Root(journald.Root)}).Run(ctx, &linesOnly{emit: func(line *model.Line) {
 			if string(line.Text) == "ping" {
 				arrived <- struct{}{}
 			}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/journalfile"
 )
 

@@ -5,12 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -29,7 +27,7 @@ type Syslog interface {
 	Written() time.Time
 	// Start begins at the sink's position, or else at since. With bySender, a
 	// line's source names its program as the journal would, not its file.
-	Start(sink observe.Sink, since, now time.Time, bySender bool)
+	Start(sink model.Sink, since, now time.Time, bySender bool)
 	// Step reads and commits one batch, and reports whether that was all there is.
 	Step(now time.Time) (caughtUp bool)
 	Stop()
@@ -38,7 +36,7 @@ type Syslog interface {
 // fallback decides whether the journal is the host's system log, and reads
 // syslog while it is not. It is syslog's sink, so that both share one position.
 type fallback struct {
-	observe.Sink
+	model.Sink
 	config   Config
 	journal  *follower
 	bySender bool
@@ -52,7 +50,7 @@ type fallback struct {
 	judgedAt, soundAt time.Time
 
 	isReading bool
-	reported  report.Source
+	reported  model.SourceStatus
 }
 
 // step must follow the journal's own, or a line in both could be read twice.
@@ -75,7 +73,7 @@ func (f *fallback) judge(newest journalfile.Stamp, now time.Time) {
 	boot := hostfs.ReadBoot(f.config.Procfs, now)
 	isCurrent := func(written time.Time) bool { return written.After(boot.Time) && now.Sub(written) < maxSilence }
 	switch {
-	case newest.Realtime == 0 && f.journal.status.State == report.Absent:
+	case newest.Realtime == 0 && f.journal.status.State == model.SourceAbsent:
 		f.lack = f.journal.status.Detail
 	case newest.Realtime == 0:
 		f.lack = "the journal is empty"
@@ -95,7 +93,7 @@ func (f *fallback) judge(newest journalfile.Stamp, now time.Time) {
 			f.Commit("") // what syslog gets from now on is read in the journal
 		}
 	case !f.isReading:
-		since := moment.Later(now.Add(-f.journal.lookBack), newest.Time().Add(time.Microsecond))
+		since := model.Later(now.Add(-f.journal.lookBack), newest.Time().Add(time.Microsecond))
 		f.isReading = true
 		f.config.Syslog.Start(f, since, now, f.bySender)
 	}
@@ -111,29 +109,29 @@ func (f *fallback) stop() {
 }
 
 // status is that of the system log, wherever it is.
-func (f *fallback) status() report.Source {
+func (f *fallback) status() model.SourceStatus {
 	own := f.journal.status
 	switch {
-	case own.State == report.Failing:
+	case own.State == model.SourceFailing:
 		return own
-	case f.isReading && (f.lack != "" || f.reported.State == report.OK):
+	case f.isReading && (f.lack != "" || f.reported.State == model.SourceOK):
 		detail := cmp.Or(f.lack, "the journal lags behind syslog") + "; " + f.reported.Detail
-		return report.Source{State: f.reported.State, Detail: detail}
+		return model.SourceStatus{State: f.reported.State, Detail: detail}
 	case f.lack == "":
 		return own
 	case f.isExcused:
-		return report.Source{State: report.Absent, Detail: f.lack}
+		return model.SourceStatus{State: model.SourceAbsent, Detail: f.lack}
 	}
-	return report.Source{State: report.Failing, Detail: f.lack + ", and nothing writes to /var/log/syslog or /var/log/messages, " +
+	return model.SourceStatus{State: model.SourceFailing, Detail: f.lack + ", and nothing writes to /var/log/syslog or /var/log/messages, " +
 		"so the kernel's and the kubelet's messages are unseen: " + keepJournal}
 }
 
-// Status implements observe.Sink.
-func (f *fallback) Status(state report.SourceState, detail string) {
-	f.reported = report.Source{State: state, Detail: detail}
+// Status implements model.Sink.
+func (f *fallback) Status(state model.SourceState, detail string) {
+	f.reported = model.SourceStatus{State: state, Detail: detail}
 }
 
-// Position implements observe.Sink.
+// Position implements model.Sink.
 func (f *fallback) Position() string { return f.journal.syslog }
 
 // Commit leaves the commit to the end of the journal's step.

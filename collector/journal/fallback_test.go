@@ -10,12 +10,10 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/collector/podlog"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 // host is a watcher on a node that has been up for some time at noon.
@@ -63,7 +61,7 @@ func TestSyslogIsReadOnceWhereThereIsNoJournal(t *testing.T) {
 	h.log("messages", time.Minute, "kubelet[1]: recent")
 	h.log("messages", 0, "shop[2]: an application's")
 	h.expect(0, "recent")
-	h.expectStatus(report.OK, "no journal", "reading /var/log/messages")
+	h.expectStatus(model.SourceOK, "no journal", "reading /var/log/messages")
 	if lines := h.Lines(); len(lines) != 1 || !lines[0].Time.Equal(noon.Add(-time.Minute)) || lines[0].Source != "/var/log/messages" {
 		t.Errorf("the lines are %+v", lines)
 	}
@@ -72,7 +70,7 @@ func TestSyslogIsReadOnceWhereThereIsNoJournal(t *testing.T) {
 	h.log("messages", 0, "kubelet[1]: while the agent was down")
 	check(t, os.Rename(filepath.Join(h.root, "var/log/messages"), filepath.Join(h.root, "var/log/messages-20260301")))
 	h.append("var/log/messages", "")
-	h.expectStatus(report.OK)
+	h.expectStatus(model.SourceOK)
 	h.append("var/log/messages", "2026-03-01T13:00:00.000001+01:00 n1 kubelet[1]: rotated\n")
 	h.expect(0, "recent", "while the agent was down", "rotated")
 }
@@ -88,14 +86,14 @@ func TestALineInSeveralSyslogFilesCountsOnce(t *testing.T) {
 	h.catchUp()
 	var got []string
 	for _, line := range h.Lines() {
-		if line.Writer == catalog.Kernel {
+		if line.Writer == model.Kernel {
 			got = append(got, string(line.Text))
 		}
 	}
 	if want := []string{"Linux version 6.1.0", "twice", "twice", "only in syslog", "only in messages", "only in kern.log"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if events := observetest.All[observe.Event](&h.Sink); len(events) != 1 || events[0].Kind != report.Boot {
+	if events := sinktest.All[model.Event](&h.Sink); len(events) != 1 || events[0].Kind != model.Boot {
 		t.Errorf("the events are %+v, want a boot", events)
 	}
 }
@@ -108,19 +106,19 @@ func TestSyslogStandsInOnlyWhileTheJournalIsSilent(t *testing.T) {
 	}
 	both("one")
 	h.expect(0, "one")
-	h.expectStatus(report.OK, "following")
+	h.expectStatus(model.SourceOK, "following")
 
 	h.wait(time.Second)
 	h.log("syslog", 0, "kubelet[1]: two")
 	h.wait(2 * maxLag)
 	h.log("syslog", 0, "kubelet[1]: three")
 	h.expect(0, "one", "two", "three")
-	h.expectStatus(report.OK, "lags")
+	h.expectStatus(model.SourceOK, "lags")
 
 	h.wait(time.Second)
 	both("four")
 	h.expect(0, "one", "two", "three", "four")
-	h.expectStatus(report.OK, "following")
+	h.expectStatus(model.SourceOK, "following")
 }
 
 func TestASystemLogThatIsNotWrittenIsNotOK(t *testing.T) {
@@ -135,31 +133,31 @@ func TestASystemLogThatIsNotWrittenIsNotOK(t *testing.T) {
 	for name, test := range map[string]struct {
 		uptime time.Duration
 		setUp  func(host)
-		state  report.SourceState
+		state  model.SourceState
 		detail string
 	}{
-		"neither":             {time.Hour, func(host) {}, report.Failing, "Storage="},
-		"neither, booting":    {20 * time.Second, func(host) {}, report.Absent, "no journal"},
-		"no node":             {time.Hour, func(h host) { h.config.IsNode = func() bool { return false } }, report.Absent, "no journal"},
-		"empty journal":       {time.Hour, func(h host) { write(h.t, h.root, "system.journal") }, report.Failing, "is empty"},
-		"only a user's":       {time.Hour, func(h host) { write(h.t, h.root, "user-1000.journal", kubelet(0, "x")) }, report.Failing, "is empty"},
-		"an earlier boot's":   {time.Hour, journal(2*time.Hour, other), report.Failing, "ends at 2026-03-01T10:00:00Z"},
-		"a container's":       {time.Hour, journal(30*time.Minute, other), report.OK, "following"},
-		"a quiet one":         {100 * time.Hour, journal(50*time.Hour, journaltest.BootID), report.OK, "following"},
-		"before a clock step": {time.Hour, journal(2*time.Hour, journaltest.BootID), report.OK, "following"},
-		"empty syslog":        {time.Hour, func(h host) { h.append("var/log/syslog", "") }, report.Failing, "nothing writes"},
-		"only kern.log":       {time.Hour, func(h host) { h.log("kern.log", 0, "kernel: x") }, report.Failing, "kubelet's messages"},
-		"only marks":          {time.Hour, func(h host) { h.log("syslog", 0, "-- MARK --") }, report.OK, "reading"},
-		"times in UTC":        {time.Hour, func(h host) { h.append("var/log/syslog", "2026-03-01T12:00:00Z n1 rsyslogd: start\n") }, report.OK, "reading"},
-		"unknown format":      {time.Hour, func(h host) { h.append("var/log/syslog", "6|kubelet|x\n") }, report.Failing, "unknown format"},
+		"neither":             {time.Hour, func(host) {}, model.SourceFailing, "Storage="},
+		"neither, booting":    {20 * time.Second, func(host) {}, model.SourceAbsent, "no journal"},
+		"no node":             {time.Hour, func(h host) { h.config.IsNode = func() bool { return false } }, model.SourceAbsent, "no journal"},
+		"empty journal":       {time.Hour, func(h host) { write(h.t, h.root, "system.journal") }, model.SourceFailing, "is empty"},
+		"only a user's":       {time.Hour, func(h host) { write(h.t, h.root, "user-1000.journal", kubelet(0, "x")) }, model.SourceFailing, "is empty"},
+		"an earlier boot's":   {time.Hour, journal(2*time.Hour, other), model.SourceFailing, "ends at 2026-03-01T10:00:00Z"},
+		"a container's":       {time.Hour, journal(30*time.Minute, other), model.SourceOK, "following"},
+		"a quiet one":         {100 * time.Hour, journal(50*time.Hour, journaltest.BootID), model.SourceOK, "following"},
+		"before a clock step": {time.Hour, journal(2*time.Hour, journaltest.BootID), model.SourceOK, "following"},
+		"empty syslog":        {time.Hour, func(h host) { h.append("var/log/syslog", "") }, model.SourceFailing, "nothing writes"},
+		"only kern.log":       {time.Hour, func(h host) { h.log("kern.log", 0, "kernel: x") }, model.SourceFailing, "kubelet's messages"},
+		"only marks":          {time.Hour, func(h host) { h.log("syslog", 0, "-- MARK --") }, model.SourceOK, "reading"},
+		"times in UTC":        {time.Hour, func(h host) { h.append("var/log/syslog", "2026-03-01T12:00:00Z n1 rsyslogd: start\n") }, model.SourceOK, "reading"},
+		"unknown format":      {time.Hour, func(h host) { h.append("var/log/syslog", "6|kubelet|x\n") }, model.SourceFailing, "unknown format"},
 		"an earlier boot's syslog": {time.Hour, func(h host) {
 			h.log("syslog", 0, "kubelet[1]: x")
 			check(h.t, os.Chtimes(filepath.Join(h.root, "var/log/syslog"), noon, noon.Add(-2*time.Hour)))
-		}, report.Failing, "nothing writes"},
+		}, model.SourceFailing, "nothing writes"},
 		"an earlier boot's, and syslog": {time.Hour, func(h host) {
 			journal(2*time.Hour, other)(h)
 			h.log("syslog", 0, "kubelet[1]: x")
-		}, report.OK, "reading /var/log/syslog"},
+		}, model.SourceOK, "reading /var/log/syslog"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t, test.uptime)
@@ -177,7 +175,7 @@ func TestRecentNamesSyslogsSenders(t *testing.T) {
 	h.log("syslog", 0, "kernel: now")
 	h.config.LookBack = time.Hour
 	var got []string
-	check(t, Recent(t.Context(), h.config, func(line *observe.Line) { got = append(got, line.Source+": "+string(line.Text)) }))
+	check(t, Recent(t.Context(), h.config, func(line *model.Line) { got = append(got, line.Source+": "+string(line.Text)) }))
 	if want := []string{"journal crio: earlier", "journal kernel: now"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

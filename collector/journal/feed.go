@@ -7,10 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Between two commits come at most so many entries, and bytes of messages. That
@@ -21,18 +19,18 @@ const batchSize, batchBytes = 4096, 1 << 20
 type feed struct {
 	journal  *follower
 	fallback fallback
-	sink     observe.Sink
+	sink     model.Sink
 	selector journalfile.Selector
 	boots    journalfile.Boots
-	line     observe.Line
+	line     model.Line
 
 	// remark is added to the status: why the saved position was not used.
 	remark     string
-	reported   report.Source
+	reported   model.SourceStatus
 	reportedAt time.Time
 }
 
-func newFeed(config Config, sink observe.Sink, now time.Time) (*feed, error) {
+func newFeed(config Config, sink model.Sink, now time.Time) (*feed, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
@@ -72,7 +70,7 @@ func (f *feed) step(now time.Time) (caughtUp bool) {
 		caughtUp = f.fallback.step(now)
 	}
 	if f.journal.missed > 0 {
-		f.sink.Dropped(observe.DropGap, f.journal.missed)
+		f.sink.Dropped(model.DropGap, f.journal.missed)
 		f.journal.missed = 0
 	}
 	if position, moved := f.journal.position(); moved {
@@ -90,19 +88,19 @@ func (f *feed) take(entry *journalfile.Entry) (size int) {
 	if boot, ok := f.boots.Observe(entry); ok {
 		f.sink.Stage(boot)
 	}
-	if writer := f.selector.Writer(entry); writer == catalog.Application || writer == "" {
+	if writer := f.selector.Writer(entry); writer == model.Application || writer == "" {
 		return 0
 	}
 	if err := f.selector.Line(entry, &f.line); errors.Is(err, journalfile.ErrTooLarge) {
-		f.sink.Dropped(observe.DropOversize, 1)
+		f.sink.Dropped(model.DropOversize, 1)
 		return journalfile.MaxMessage
 	} else if err != nil {
-		f.sink.Dropped(observe.DropGap, 1)
+		f.sink.Dropped(model.DropGap, 1)
 		return 0
 	}
 	if entry.FromJournald() {
 		if count := suppressed(f.line.Text); count > 0 {
-			f.sink.Dropped(observe.DropSuppressed, count)
+			f.sink.Dropped(model.DropSuppressed, count)
 		}
 	}
 	f.line.Node = ""

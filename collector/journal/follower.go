@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -29,7 +29,7 @@ type follower struct {
 	// relistings is how many of the coming polls must list the files.
 	relistings int
 	files      []*file
-	status     report.Source
+	status     model.SourceStatus
 
 	// streams is in the order in which to refresh them, and unread holds those
 	// that have not reached their end since.
@@ -111,7 +111,7 @@ func (f *follower) list() {
 		s.relist(files)
 		f.streams = append(f.streams, s)
 	}
-	if f.status = f.assess(f.files); f.status.State == report.OK {
+	if f.status = f.assess(f.files); f.status.State == model.SourceOK {
 		f.forgetVanished()
 	}
 	// Runtime streams are refreshed first. Then none can show an entry whose

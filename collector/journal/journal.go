@@ -13,9 +13,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // DefaultLookBack is how far back reading starts without a saved position.
@@ -26,7 +26,7 @@ const (
 	// more. Reading the active files' headers is sooner, and needs no watches. The
 	// other sources' intervals are multiples of this one, so they wake together.
 	pollInterval   = 250 * time.Millisecond
-	statusInterval = observe.StatusInterval / 2
+	statusInterval = model.StatusInterval / 2
 )
 
 // Reader names a way to read journal files.
@@ -66,11 +66,11 @@ func (c Config) Validate() error {
 }
 
 // New returns the journal source.
-func New(config Config) observe.Source { return source{config} }
+func New(config Config) model.Source { return source{config} }
 
 type source struct{ config Config }
 
-func (s source) Run(ctx context.Context, sink observe.Sink) error {
+func (s source) Run(ctx context.Context, sink model.Sink) error {
 	feed, err := newFeed(s.config, sink, time.Now())
 	if err != nil {
 		return err

@@ -15,13 +15,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -39,7 +37,7 @@ func check(t testing.TB, err error) {
 
 // watcher runs the source step by step, on a clock of its own.
 type watcher struct {
-	observetest.Sink
+	sinktest.Sink
 	t      testing.TB
 	config Config
 	feed   *feed
@@ -85,7 +83,7 @@ func (w *watcher) catchUp() {
 // messages returns the kubelet's.
 func (w *watcher) messages() (texts []string) {
 	for _, line := range w.Lines() {
-		if line.Writer == catalog.Kubelet {
+		if line.Writer == model.Kubelet {
 			texts = append(texts, string(line.Text))
 		}
 	}
@@ -103,12 +101,12 @@ func (w *watcher) expect(gap int, messages ...string) {
 		w.t.Fatalf("read %d messages, want %d; after %d come %.40q, want %.40q",
 			len(got), len(messages), same, got[same:min(same+5, len(got))], messages[same:min(same+5, len(messages))])
 	}
-	if got := w.Drops(observe.DropGap); got != gap {
+	if got := w.Drops(model.DropGap); got != gap {
 		w.t.Fatalf("counted a gap of %d, want %d", got, gap)
 	}
 }
 
-func (w *watcher) expectStatus(state report.SourceState, words ...string) {
+func (w *watcher) expectStatus(state model.SourceState, words ...string) {
 	w.t.Helper()
 	w.catchUp()
 	got := w.LastStatus()
@@ -162,16 +160,16 @@ func TestOnlyTheNodesComponentsAreRead(t *testing.T) {
 		journaltest.Entry{Time: noon, Fields: []string{"_TRANSPORT=kernel", "MESSAGE=from the kernel"}})
 	w := watch(t, root, noon)
 	w.config.ExtraUnits = []string{"gpu"}
-	w.expectStatus(report.OK, "/"+journaltest.PersistentDir)
-	want := []observe.Line{
-		{Stamp: observe.Stamp{Time: noon.Add(-time.Minute)}, Writer: catalog.Kubelet, Source: "journal kubelet.service", Text: []byte("from the kubelet")},
-		{Stamp: observe.Stamp{Time: noon}, Writer: catalog.Platform, Source: "journal gpu.service", Text: []byte("from an extra unit")},
-		{Stamp: observe.Stamp{Time: noon}, Writer: catalog.Kernel, Source: "journal kernel", Text: []byte("from the kernel")},
+	w.expectStatus(model.SourceOK, "/"+journaltest.PersistentDir)
+	want := []model.Line{
+		{Stamp: model.Stamp{Time: noon.Add(-time.Minute)}, Writer: model.Kubelet, Source: "journal kubelet.service", Text: []byte("from the kubelet")},
+		{Stamp: model.Stamp{Time: noon}, Writer: model.Platform, Source: "journal gpu.service", Text: []byte("from an extra unit")},
+		{Stamp: model.Stamp{Time: noon}, Writer: model.Kernel, Source: "journal kernel", Text: []byte("from the kernel")},
 	}
 	if diff := cmp.Diff(want, w.Lines()); diff != "" {
 		t.Error(diff)
 	}
-	if got := w.Drops(observe.DropOversize); got != 1 {
+	if got := w.Drops(model.DropOversize); got != 1 {
 		t.Errorf("%d messages were too large, want only the kubelet's: the shop's is not read", got)
 	}
 }
@@ -220,13 +218,13 @@ func TestOtherMachinesAndNamespacesAreLeftOut(t *testing.T) {
 func TestDirectoryThatAppearsLaterIsRead(t *testing.T) {
 	root := t.TempDir()
 	w := watch(t, root, noon)
-	w.expectStatus(report.Absent, "/var/log/journal", "/run/log/journal")
+	w.expectStatus(model.SourceAbsent, "/var/log/journal", "/run/log/journal")
 	if made, _ := os.ReadDir(root); len(made) > 0 {
 		t.Errorf("the source made %v", made)
 	}
 	write(t, root, "system.journal", kubelet(24*time.Hour, "history"), kubelet(0, "new"))
 	w.expect(0, "new")
-	w.expectStatus(report.OK)
+	w.expectStatus(model.SourceOK)
 }
 
 func TestDirectoryThatComesBackIsNotReadAgain(t *testing.T) {
@@ -235,7 +233,7 @@ func TestDirectoryThatComesBackIsNotReadAgain(t *testing.T) {
 	w := watch(t, root, noon)
 	w.expect(0, "one")
 	check(t, os.Rename(filepath.Join(root, "var"), filepath.Join(root, "away")))
-	w.expectStatus(report.Absent)
+	w.expectStatus(model.SourceAbsent)
 	w.restart()
 	w.catchUp()
 	check(t, os.Rename(filepath.Join(root, "away"), filepath.Join(root, "var")))
@@ -247,7 +245,7 @@ func TestEmptyFileThatChangesItsStreamIsReadOnce(t *testing.T) {
 	root := t.TempDir()
 	path := write(t, root, "system.journal")
 	w := watch(t, root, noon)
-	w.expectStatus(report.OK)
+	w.expectStatus(model.SourceOK)
 	w.catchUp()
 	patch(t, path, seqnumIDOffset, bytes.Repeat([]byte{0x5e}, 16))
 	write(t, root, "system.journal", kubelet(0, "one"))
@@ -262,11 +260,11 @@ func TestUnknownFormatMakesTheSourceFail(t *testing.T) {
 	patch(t, path, 14, []byte{1})
 	w := watch(t, root, noon)
 	for range 3 {
-		w.expectStatus(report.Failing, "/system.journal", "unknown incompatible flags 0x10000")
+		w.expectStatus(model.SourceFailing, "/system.journal", "unknown incompatible flags 0x10000")
 	}
 	patch(t, path, 14, []byte{0})
 	w.now = noon.Add(listInterval)
-	w.expectStatus(report.OK)
+	w.expectStatus(model.SourceOK)
 	w.expect(0, "one")
 }
 
@@ -275,11 +273,11 @@ func TestWreckIsAFailureOnlyInPlaceOfTheActiveFile(t *testing.T) {
 	path := write(t, root, "system.journal", kubelet(0, "one"))
 	check(t, os.WriteFile(filepath.Join(filepath.Dir(path), "system@0005-0a.journal~"), make([]byte, 4096), 0o640))
 	w := watch(t, root, noon)
-	w.expectStatus(report.OK, "cannot be read: 1")
+	w.expectStatus(model.SourceOK, "cannot be read: 1")
 	check(t, os.Truncate(path, 0))
 	check(t, os.Chtimes(path, noon, noon))
 	w.now = noon.Add(time.Minute)
-	w.expectStatus(report.Failing, "/system.journal", "corrupt")
+	w.expectStatus(model.SourceFailing, "/system.journal", "corrupt")
 }
 
 func TestClockStepsAnHour(t *testing.T) {
@@ -327,8 +325,8 @@ func TestBootIsStagedOnceAndNotForTheAgentsStart(t *testing.T) {
 	w.restart()
 	write(t, root, "system.journal", second)
 	w.expect(0, "before", "booting", "booted")
-	events := observetest.All[observe.Event](&w.Sink)
-	if len(events) != 1 || events[0].Kind != report.Boot || events[0].Subject != first.Boot || !events[0].Time.Equal(noon.Add(-64*time.Second)) {
+	events := sinktest.All[model.Event](&w.Sink)
+	if len(events) != 1 || events[0].Kind != model.Boot || events[0].Subject != first.Boot || !events[0].Time.Equal(noon.Add(-64*time.Second)) {
 		t.Errorf("the events are %+v", events)
 	}
 }
@@ -370,7 +368,7 @@ func TestUnusablePositionFallsBackAndSaysSo(t *testing.T) {
 		w := watch(t, root, noon)
 		w.Commit(position)
 		w.expect(0, "recent")
-		w.expectStatus(report.OK, why)
+		w.expectStatus(model.SourceOK, why)
 	}
 }
 
@@ -380,7 +378,7 @@ func TestBadConfigIsRefused(t *testing.T) {
 		configs["-tags sdjournal"] = Config{Reader: Libsystemd}
 	}
 	for word, config := range configs {
-		for _, err := range []error{config.Validate(), New(config).Run(t.Context(), &observetest.Sink{})} {
+		for _, err := range []error{config.Validate(), New(config).Run(t.Context(), &sinktest.Sink{})} {
 			if err == nil || !strings.Contains(err.Error(), word) {
 				t.Errorf("%+v gave %v, want %s in it", config, err, word)
 			}
@@ -389,11 +387,11 @@ func TestBadConfigIsRefused(t *testing.T) {
 }
 
 type statusCounter struct {
-	observetest.Sink
+	sinktest.Sink
 	linesAtStatus chan int
 }
 
-func (s *statusCounter) Status(report.SourceState, string) { s.linesAtStatus <- len(s.Lines()) }
+func (s *statusCounter) Status(model.SourceState, string) { s.linesAtStatus <- len(s.Lines()) }
 
 func TestRunReportsOnceCaughtUpAndThenKeepsReporting(t *testing.T) {
 	root := t.TempDir()
@@ -405,7 +403,7 @@ func TestRunReportsOnceCaughtUpAndThenKeepsReporting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(noon))
 		sink := &statusCounter{linesAtStatus: make(chan int, 100)}
-		ctx, cancel := context.WithTimeout(t.Context(), 3*observe.StatusInterval)
+		ctx, cancel := context.WithTimeout(t.Context(), 3*model.StatusInterval)
 		defer cancel()
 		check(t, New(Config{Root: hostfs.Root(root)}).Run(ctx, sink))
 		if reports, first := len(sink.linesAtStatus), <-sink.linesAtStatus; reports < 4 || first != len(backlog) {
@@ -418,7 +416,7 @@ func TestRecentReadsOnce(t *testing.T) {
 	root := t.TempDir()
 	var got []string
 	read := func() error {
-		return Recent(t.Context(), Config{Root: hostfs.Root(root)}, func(line *observe.Line) { got = append(got, string(line.Text)) })
+		return Recent(t.Context(), Config{Root: hostfs.Root(root)}, func(line *model.Line) { got = append(got, string(line.Text)) })
 	}
 	if err := read(); err == nil || !strings.Contains(err.Error(), "no journal") {
 		t.Errorf("without a journal: %v", err)

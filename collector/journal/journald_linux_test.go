@@ -14,14 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 var smallFiles = []string{"SystemMaxFileSize=512K", "SystemMaxUse=1G", "SystemMaxFiles=1000"}
@@ -30,7 +28,7 @@ func watchJournald(t *testing.T, options journaltest.Options) (*journaltest.Jour
 	t.Helper()
 	journald := journaltest.Start(t, options)
 	w := watch(t, journald.Root, time.Time{})
-	w.expectStatus(report.OK)
+	w.expectStatus(model.SourceOK)
 	return journald, w
 }
 
@@ -59,15 +57,15 @@ func lastSeqnum(t *testing.T, journald *journaltest.Journald) int {
 
 func TestRunFollowsJournald(t *testing.T) {
 	journald := journaltest.Start(t, journaltest.Options{Unit: "session-1.scope"})
-	var sink observetest.Sink
+	var sink sinktest.Sink
 	sink.Start(t, New(Config{Root: hostfs.Root(journald.Root)}))
-	testenv.Eventually(t, "a status", func() bool { return sink.LastStatus().State == report.OK })
+	testenv.Eventually(t, "a status", func() bool { return sink.LastStatus().State == model.SourceOK })
 	check(t, journald.Send("two\nlines", "SYSLOG_IDENTIFIER=kubelet"))
 	testenv.Eventually(t, "the line", func() bool {
-		return slices.ContainsFunc(sink.Lines(), func(l observe.Line) bool { return l.Writer == catalog.Kubelet && string(l.Text) == "two\nlines" })
+		return slices.ContainsFunc(sink.Lines(), func(l model.Line) bool { return l.Writer == model.Kubelet && string(l.Text) == "two\nlines" })
 	})
 	// On a machine that has just booted there is an event, but not for journald's start.
-	if events := observetest.All[observe.Event](&sink); len(events) > 0 && events[0].Time.Equal(sink.Lines()[0].Time) {
+	if events := sinktest.All[model.Event](&sink); len(events) > 0 && events[0].Time.Equal(sink.Lines()[0].Time) {
 		t.Errorf("the start of journald was taken for a boot: %+v", events)
 	}
 }
@@ -107,7 +105,7 @@ func TestFlushRepeatsNothing(t *testing.T) {
 				check(t, err)
 				testenv.Eventually(t, "the stream's lines", func() bool { w.catchUp(); return len(w.messages()) >= first+99 })
 				check(t, stream.Close())
-				w.expectStatus(report.OK, "/run/log/journal")
+				w.expectStatus(model.SourceOK, "/run/log/journal")
 				if restart {
 					w.restart()
 				}
@@ -115,7 +113,7 @@ func TestFlushRepeatsNothing(t *testing.T) {
 				journald.Flush()
 				send(t, journald, first+200, first+299)
 				w.expect(0, numbers(1, first+299)...)
-				w.expectStatus(report.OK, "following /var/log/journal")
+				w.expectStatus(model.SourceOK, "following /var/log/journal")
 				journald.Relinquish()
 			}
 		})
@@ -181,7 +179,7 @@ func TestEveryEntryIsSeenOnceOrCountedAtFullSpeed(t *testing.T) {
 	journald.Sync()
 	w.catchUp()
 
-	messages, gap := w.messages(), w.Drops(observe.DropGap)
+	messages, gap := w.messages(), w.Drops(model.DropGap)
 	if !slices.IsSorted(messages) || len(slices.Compact(slices.Clone(messages))) != len(messages) {
 		t.Error("entries were repeated or out of order")
 	}
@@ -225,9 +223,9 @@ func TestDamageUnderTheReaderIsCountedAndSurvived(t *testing.T) {
 			journald.Resume()
 			w.catchUp()
 			send(t, journald, 601, 610)
-			w.expectStatus(report.OK)
+			w.expectStatus(model.SourceOK)
 
-			got, gap := w.messages(), w.Drops(observe.DropGap)
+			got, gap := w.messages(), w.Drops(model.DropGap)
 			if len(got) >= 610 || len(w.Lines())+gap != lastSeqnum(t, journald) || !slices.Equal(got[len(got)-10:], numbers(601, 610)) {
 				t.Errorf("read %d lines up to %q and counted %d, of %d", len(w.Lines()), got[len(got)-1], gap, lastSeqnum(t, journald))
 			}
@@ -246,9 +244,9 @@ func TestActiveFileTruncatedUnderJournaldIsSurvived(t *testing.T) {
 	journald.Stop(syscall.SIGKILL)
 	journald.Resume()
 	send(t, journald, 201, 210)
-	w.expectStatus(report.OK)
-	if got := w.messages(); !slices.Equal(got, append(numbers(1, 100), numbers(201, 210)...)) || w.Drops(observe.DropGap) == 0 {
-		t.Errorf("read %d messages up to %q, with a gap of %d", len(got), got[len(got)-1], w.Drops(observe.DropGap))
+	w.expectStatus(model.SourceOK)
+	if got := w.messages(); !slices.Equal(got, append(numbers(1, 100), numbers(201, 210)...)) || w.Drops(model.DropGap) == 0 {
+		t.Errorf("read %d messages up to %q, with a gap of %d", len(got), got[len(got)-1], w.Drops(model.DropGap))
 	}
 }
 
@@ -261,13 +259,13 @@ func TestSuppressedMessagesAreCounted(t *testing.T) {
 		send(t, journald, 1, 50)
 		sent += 50
 		w.catchUp()
-		return w.Drops(observe.DropSuppressed) > 0
+		return w.Drops(model.DropSuppressed) > 0
 	})
 	testenv.Eventually(t, "every message being accounted for", func() bool {
 		send(t, journald, 1, 1)
 		sent++
 		w.catchUp()
-		return len(w.messages())+w.Drops(observe.DropSuppressed) == sent
+		return len(w.messages())+w.Drops(model.DropSuppressed) == sent
 	})
 }
 
@@ -279,11 +277,11 @@ func TestDeniedPermissionFailsAndRecovers(t *testing.T) {
 	for denied, mode := range map[string]os.FileMode{"/system.journal": 0o755, journaltest.MachineID: 0o700} {
 		check(t, os.Chmod(filepath.Dir(activeFile(journald)), mode))
 		w.restart()
-		asNobody(t, func() { w.expectStatus(report.Failing, denied+": permission denied") })
+		asNobody(t, func() { w.expectStatus(model.SourceFailing, denied+": permission denied") })
 	}
 	send(t, journald, 11, 20)
 	w.now = time.Now().Add(listInterval)
-	w.expectStatus(report.OK)
+	w.expectStatus(model.SourceOK)
 	w.expect(0, numbers(1, 20)...)
 }
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
 )
 
 func TestBothReadersGiveTheSameEntries(t *testing.T) {
@@ -55,5 +55,5 @@ func TestFormatThatLibsystemdLacksIsNotPassedOverInSilence(t *testing.T) {
 	patch(t, write(t, root, "system.journal", kubelet(0, "one")), 14, []byte{1})
 	w := watch(t, root, noon)
 	w.config.Reader = Libsystemd
-	w.expectStatus(report.Failing, "/system.journal", "libsystemd")
+	w.expectStatus(model.SourceFailing, "/system.journal", "libsystemd")
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func liveHeap() int {
@@ -28,7 +28,7 @@ func TestManyFilesWithLongMessagesShareTheirBuffers(t *testing.T) {
 			kubelet(at+time.Minute, fmt.Sprintf("%04d", i)+strings.Repeat("x", length)), kubelet(at, fmt.Sprintf("%04d", files+i)))
 	}
 	before, read := liveHeap(), 0
-	feed, err := newFeed(watch(t, root, noon).config, &linesOnly{emit: func(line *observe.Line) {
+	feed, err := newFeed(watch(t, root, noon).config, &linesOnly{emit: func(line *model.Line) {
 		if want := fmt.Sprintf("%04d", read); string(line.Text[:4]) != want || read < files && len(line.Text) != 4+length {
 			t.Errorf("line %s begins %.9q and has %d bytes", want, line.Text, len(line.Text))
 		}

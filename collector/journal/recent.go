@@ -5,13 +5,12 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Recent passes emit the lines within config's look-back, oldest first, and
 // returns. With no system log, or a part of it unreadable, it then says so in an error.
-func Recent(ctx context.Context, config Config, emit func(*observe.Line)) error {
+func Recent(ctx context.Context, config Config, emit func(*model.Line)) error {
 	sink := &linesOnly{emit: emit}
 	feed, err := newFeed(config, sink, time.Now())
 	if err != nil {
@@ -29,20 +28,20 @@ func Recent(ctx context.Context, config Config, emit func(*observe.Line)) error 
 
 // linesOnly is the sink of a single reading, which diagnoses and saves nothing.
 type linesOnly struct {
-	emit    func(*observe.Line)
+	emit    func(*model.Line)
 	failure error
 }
 
-func (s *linesOnly) Line(line *observe.Line) { s.emit(line) }
+func (s *linesOnly) Line(line *model.Line) { s.emit(line) }
 
-func (s *linesOnly) Status(state report.SourceState, detail string) {
-	if state != report.OK {
+func (s *linesOnly) Status(state model.SourceState, detail string) {
+	if state != model.SourceOK {
 		s.failure = errors.New(detail)
 	}
 }
 
-func (*linesOnly) Emit(observe.Observation)        {}
-func (*linesOnly) Stage(observe.Observation)       {}
-func (*linesOnly) Dropped(observe.DropReason, int) {}
-func (*linesOnly) Commit(string)                   {}
-func (*linesOnly) Position() string                { return "" }
+func (*linesOnly) Emit(model.Observation)        {}
+func (*linesOnly) Stage(model.Observation)       {}
+func (*linesOnly) Dropped(model.DropReason, int) {}
+func (*linesOnly) Commit(string)                 {}
+func (*linesOnly) Position() string              { return "" }

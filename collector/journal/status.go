@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // creationTime is how long a new file may be without its header.
 const creationTime = 5 * time.Second
 
 // assess says how well the listed files can be read.
-func (f *follower) assess(files []*file) report.Source {
+func (f *follower) assess(files []*file) model.SourceStatus {
 	failures := slices.Clone(f.directories.failures)
 	var dirs []string
 	passedOver := 0
@@ -32,19 +32,19 @@ func (f *follower) assess(files []*file) report.Source {
 	}
 	switch {
 	case len(failures) > 1:
-		return report.Source{State: report.Failing, Detail: fmt.Sprintf("%v (and %d more)", failures[0], len(failures)-1)}
+		return model.SourceStatus{State: model.SourceFailing, Detail: fmt.Sprintf("%v (and %d more)", failures[0], len(failures)-1)}
 	case len(failures) == 1:
-		return report.Source{State: report.Failing, Detail: failures[0].Error()}
+		return model.SourceStatus{State: model.SourceFailing, Detail: failures[0].Error()}
 	case len(dirs) == 0 && passedOver > 0:
-		return report.Source{State: report.Failing, Detail: files[0].failure.Error()}
+		return model.SourceStatus{State: model.SourceFailing, Detail: files[0].failure.Error()}
 	case len(dirs) == 0:
-		return report.Source{State: report.Absent, Detail: "no journal in " + persistentRoot + " or " + runtimeRoot}
+		return model.SourceStatus{State: model.SourceAbsent, Detail: "no journal in " + persistentRoot + " or " + runtimeRoot}
 	}
 	detail := "following " + strings.Join(slices.Compact(dirs), " and ")
 	if passedOver > 0 {
 		detail += fmt.Sprintf("; damaged or old files that cannot be read: %d", passedOver)
 	}
-	return report.Source{State: report.OK, Detail: detail}
+	return model.SourceStatus{State: model.SourceOK, Detail: detail}
 }
 
 // blinds reports whether a file's failure keeps recent messages from view. The

@@ -10,8 +10,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // maxRuns is well above what the kubelet keeps of a container.
@@ -20,7 +19,7 @@ const maxRuns = 16
 // container is one container's log directory, whether or not its logs are read.
 type container struct {
 	folder
-	id  observe.Container
+	id  model.Container
 	key string
 	// latest is the highest restart count seen, or -1, and latestLog its file.
 	latest    int
@@ -49,11 +48,11 @@ type start struct {
 	of       *container
 }
 
-func (s start) event() observe.Event {
+func (s start) event() model.Event {
 	c := s.of
-	return observe.Event{
-		Stamp: observe.Stamp{Time: s.at}, Kind: report.Started, Component: crilog.Writer(c.id), Container: c.id, Restarts: s.restarts,
-		Evidence: report.Evidence{Time: s.at, Source: c.logPath(s.restarts), Text: "the container started, with a restart count of " + strconv.Itoa(s.restarts)},
+	return model.Event{
+		Stamp: model.Stamp{Time: s.at}, Kind: model.Started, Component: crilog.Writer(c.id), Container: c.id, Restarts: s.restarts,
+		Evidence: model.Evidence{Time: s.at, Source: c.logPath(s.restarts), Text: "the container started, with a restart count of " + strconv.Itoa(s.restarts)},
 	}
 }
 

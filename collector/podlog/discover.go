@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // maxEntries bounds the pods, the containers and the links that are tracked. The
@@ -19,7 +19,7 @@ const maxEntries, followedEntries = 5000, 1000
 
 type pod struct {
 	folder
-	id         observe.Container
+	id         model.Container
 	followed   bool
 	containers map[string]*container
 }
@@ -137,12 +137,12 @@ func (p *pods) admits(f *folder, used int, followed bool) bool {
 
 func (p *pods) hasRoom(used, limit int) bool {
 	if used >= limit {
-		p.sink.Dropped(observe.DropOverflow, 1)
+		p.sink.Dropped(model.DropOverflow, 1)
 	}
 	return used < limit
 }
 
-func (p *pods) follows(id observe.Container) bool {
+func (p *pods) follows(id model.Container) bool {
 	return id.IsStatic() || slices.ContainsFunc(p.config.Pods, func(pattern string) bool {
 		matched, _ := path.Match(pattern, id.Namespace+"/"+id.Pod) // Run has checked the patterns
 		return matched
@@ -196,7 +196,7 @@ func (p *pods) updateLinks(entries []fs.DirEntry, now time.Time) (hasNew bool) {
 			file, _ := crilog.ParsePath(target) // any other target leaves the UID unknown
 			id.UID = file.Container.UID
 		}
-		p.sink.Emit(observe.Identity{Stamp: observe.Stamp{Time: now}, Container: id})
+		p.sink.Emit(model.Identity{Stamp: model.Stamp{Time: now}, Container: id})
 		hasNew = true
 	}
 	p.linkNames = current

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func TestDeniedPermissionFailsAndLosesNothing(t *testing.T) {
@@ -27,12 +27,12 @@ func TestDeniedPermissionFailsAndLosesNothing(t *testing.T) {
 		n.look()
 		n.must(unix.Setfsuid(os.Geteuid()))
 		runtime.UnlockOSThread()
-		n.wantStatus(report.Failing, denied+": permission denied")
+		n.wantStatus(model.SourceFailing, denied+": permission denied")
 
 		n.must(os.Chmod(n.path(denied), 0o700))
 		n.wantLines("second")
 		n.wantStarts("etcd 0")
-		n.wantStatus(report.OK, "reading 1 log,")
+		n.wantStatus(model.SourceOK, "reading 1 log,")
 	}
 }
 
@@ -49,5 +49,5 @@ func TestPollsWithoutInotify(t *testing.T) {
 			t.Fatalf("%d lines after %d restarts", got, i+1)
 		}
 	}
-	n.wantStatus(report.OK, "polling: no inotify watch")
+	n.wantStatus(model.SourceOK, "polling: no inotify watch")
 }

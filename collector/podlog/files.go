@@ -11,11 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // absentInterval is how often files are looked for while none exists, as on most nodes.
@@ -26,7 +24,7 @@ type File struct {
 	// Path is the host's name for it.
 	Path string
 	// Writer is what logs there. If empty, it is taken from the file's name.
-	Writer catalog.Component
+	Writer model.Component
 }
 
 // FilesConfig says which plain log files to follow.
@@ -37,11 +35,11 @@ type FilesConfig struct {
 }
 
 // NewFiles returns the source for plain log files. It does no I/O.
-func NewFiles(config FilesConfig) observe.Source { return newFiles(config) }
+func NewFiles(config FilesConfig) model.Source { return newFiles(config) }
 
 type files struct {
 	root      hostfs.Root
-	sink      observe.Sink
+	sink      model.Sink
 	logs      []*plainLog
 	saved     position
 	committed string
@@ -49,17 +47,17 @@ type files struct {
 	caughtUp  bool
 	// since, if set, replaces the look-back.
 	since time.Time
-	line  observe.Line
+	line  model.Line
 }
 
 // plainLog is one path. Its tail has no segments until the file has been opened.
 type plainLog struct {
 	tail
 	key   string
-	line  observe.Line
+	line  model.Line
 	clock plainClock
 	// frame, if set, takes the prefix off a line, and says whether to pass it on.
-	frame func(*observe.Line) bool
+	frame func(*model.Line) bool
 	// wasAbsent says that the file was seen missing, so all of it is new.
 	wasAbsent bool
 	// inBacklog says that the last line read had others waiting behind it.
@@ -76,15 +74,15 @@ func newFiles(config FilesConfig) *files {
 	}) {
 		hostPath := path.Clean(file.Path)
 		if !slices.ContainsFunc(f.logs, func(log *plainLog) bool { return log.line.Source == hostPath }) {
-			writer := cmp.Or(file.Writer, observe.WriterOf(strings.TrimSuffix(hostPath, ".log")))
-			f.logs = append(f.logs, &plainLog{key: keyOf(hostPath), line: observe.Line{Writer: writer, Source: hostPath}})
+			writer := cmp.Or(file.Writer, model.WriterOf(strings.TrimSuffix(hostPath, ".log")))
+			f.logs = append(f.logs, &plainLog{key: keyOf(hostPath), line: model.Line{Writer: writer, Source: hostPath}})
 		}
 	}
 	return f
 }
 
-// Run implements observe.Source.
-func (f *files) Run(ctx context.Context, sink observe.Sink) error {
+// Run implements model.Source.
+func (f *files) Run(ctx context.Context, sink model.Sink) error {
 	f.start(sink, time.Now())
 	defer f.stop()
 	timer := time.NewTimer(0)
@@ -99,11 +97,11 @@ func (f *files) Run(ctx context.Context, sink observe.Sink) error {
 	}
 }
 
-func (f *files) start(sink observe.Sink, now time.Time) {
+func (f *files) start(sink model.Sink, now time.Time) {
 	f.sink, f.committed = sink, sink.Position()
 	var lost bool
 	if f.saved, lost = decodePosition(f.committed, now); lost {
-		sink.Dropped(observe.DropGap, 1)
+		sink.Dropped(model.DropGap, 1)
 	}
 }
 
@@ -202,7 +200,7 @@ func (f *files) resume(log *plainLog, at mark) {
 		}
 	}
 	if !log.resume(at) {
-		f.sink.Dropped(observe.DropGap, 1)
+		f.sink.Dropped(model.DropGap, 1)
 	}
 }
 
@@ -235,26 +233,26 @@ func (f *files) read(log *plainLog) (hasMore bool) {
 	log.line.Text, f.line.Text = nil, nil
 	log.giveBack()
 	if log.cut > 0 {
-		f.sink.Dropped(observe.DropOversize, log.cut)
+		f.sink.Dropped(model.DropOversize, log.cut)
 		log.cut = 0
 	}
 	return log.inBacklog
 }
 
-func (f *files) status() (report.SourceState, string) {
+func (f *files) status() (model.SourceState, string) {
 	var open []string
 	for _, log := range f.logs {
 		switch {
 		case log.failure != nil:
-			return report.Failing, log.failure.Error()
+			return model.SourceFailing, log.failure.Error()
 		case log.err != nil:
-			return report.Failing, fmt.Sprintf("read %s: %v", log.line.Source, errors.Unwrap(log.err))
+			return model.SourceFailing, fmt.Sprintf("read %s: %v", log.line.Source, errors.Unwrap(log.err))
 		case len(log.segments) > 0:
 			open = append(open, log.line.Source)
 		}
 	}
 	if len(open) == 0 {
-		return report.Absent, "this node has none of the plain log files"
+		return model.SourceAbsent, "this node has none of the plain log files"
 	}
-	return report.OK, "reading " + strings.Join(open, ", ")
+	return model.SourceOK, "reading " + strings.Join(open, ", ")
 }

@@ -5,11 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 const kubeletLog = "/var/lib/rancher/rke2/agent/logs/kubelet.log"
@@ -28,7 +26,7 @@ func TestKlogTimesAreInTheHostsZone(t *testing.T) {
 		n.startFiles()
 		lines := n.wantLines(recent, "\tcontinued", last)
 		for i, age := range []time.Duration{5 * time.Minute, 5 * time.Minute, 0} {
-			if !lines[i].Time.Equal(now.Add(-age)) || lines[i].Writer != catalog.Kubelet {
+			if !lines[i].Time.Equal(now.Add(-age)) || lines[i].Writer != model.Kubelet {
 				t.Errorf("%q is from %s at %v, want %v", lines[i].Text, lines[i].Writer, lines[i].Time, now.Add(-age))
 			}
 		}
@@ -49,16 +47,16 @@ func TestPlainTimes(t *testing.T) {
 
 func TestAConfiguredFileThatAppearsLater(t *testing.T) {
 	n := newNode(t)
-	n.startFiles(File{Path: "/var/log/custom.txt", Writer: catalog.Etcd})
+	n.startFiles(File{Path: "/var/log/custom.txt", Writer: model.Etcd})
 	n.wantLines()
-	n.wantStatus(report.Absent, "none")
+	n.wantStatus(model.SourceAbsent, "none")
 	n.append("/var/log/custom.txt", "no time here\nunfinis")
-	if line := n.wantLines("no time here")[0]; time.Since(line.Time).Abs() > time.Minute || line.Writer != catalog.Etcd || line.Number != 1 {
+	if line := n.wantLines("no time here")[0]; time.Since(line.Time).Abs() > time.Minute || line.Writer != model.Etcd || line.Number != 1 {
 		t.Errorf("the line is %+v", line)
 	}
 	n.append("/var/log/custom.txt", "hed\n")
 	n.wantLines("unfinished")
-	n.wantStatus(report.OK, "/var/log/custom.txt")
+	n.wantStatus(model.SourceOK, "/var/log/custom.txt")
 }
 
 func TestPlainRotation(t *testing.T) {
@@ -88,7 +86,7 @@ func TestPlainRotation(t *testing.T) {
 				n.wantLines("two", "three, past the old size")
 				n.startFiles()
 				n.wantLines()
-				n.wantDrops(observe.DropGap, 0)
+				n.wantDrops(model.DropGap, 0)
 			})
 		}
 	}
@@ -99,7 +97,7 @@ func TestAPlainLogThatIsNoFileFails(t *testing.T) {
 	n.must(os.MkdirAll(n.path(kubeletLog), 0o755))
 	n.sink.Start(t, NewFiles(FilesConfig{Root: hostfs.Root(n.root)}))
 	testenv.Eventually(t, "a status", func() bool { return n.sink.LastStatus().State != "" })
-	n.wantStatus(report.Failing, kubeletLog+": not a regular file")
+	n.wantStatus(model.SourceFailing, kubeletLog+": not a regular file")
 }
 
 func FuzzPlainTime(f *testing.F) {

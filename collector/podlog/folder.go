@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 )
 
 // timestampGrain is the coarsest step in which a file system records times.

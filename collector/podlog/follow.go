@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -31,7 +31,7 @@ func (p *pods) follow(c *container, restarts int, r run, now time.Time) error {
 			return errTooManyLogs
 		}
 		source := c.logPath(restarts)
-		s = &stream{key: keyOf(source), activeAt: now, line: observe.Line{Writer: crilog.Writer(c.id), Container: c.id, Source: source}}
+		s = &stream{key: keyOf(source), activeAt: now, line: model.Line{Writer: crilog.Writer(c.id), Container: c.id, Source: source}}
 	}
 	var files []string
 	for _, entry := range r.rotated[max(len(r.rotated)-maxSegments, 0):] {
@@ -65,7 +65,7 @@ func (p *pods) follow(c *container, restarts int, r run, now time.Time) error {
 		if delete(p.saved.Logs, s.key); s.resume(at.mark) {
 			s.done = at.Done
 		} else {
-			p.sink.Dropped(observe.DropGap, 1)
+			p.sink.Dropped(model.DropGap, 1)
 		}
 	case c.unread != nil:
 		s.seek(now.Add(-lookBack), entryTime) // it had to wait, and may be old
@@ -101,7 +101,7 @@ func (p *pods) openNewer(s *stream, files []string, now time.Time) bool {
 	}
 	if !isKnown && len(files) > 1 {
 		// Its file has been compressed away, and others between may have been too.
-		p.sink.Dropped(observe.DropGap, 1)
+		p.sink.Dropped(model.DropGap, 1)
 	}
 	for _, file := range files[first:] {
 		opened, err := openSegment(p.config.Root, file)
@@ -113,7 +113,7 @@ func (p *pods) openNewer(s *stream, files []string, now time.Time) bool {
 		}
 		if len(s.segments) > 2*maxSegments {
 			// Reading has fallen so far behind that deleted files would fill the disk.
-			p.sink.Dropped(observe.DropGap, 1)
+			p.sink.Dropped(model.DropGap, 1)
 			_ = s.segments[1].file.Close() // it was only opened
 			s.segments = slices.Delete(s.segments, 1, 2)
 		}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 )
 
 // linkTarget returns the file that a log is a link to, as cri-dockerd's are to

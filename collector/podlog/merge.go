@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // maxHeld bounds the memory of unfinished messages, in all logs together.
@@ -87,7 +87,7 @@ func (p *pods) pollStreams(now time.Time) (ready []*stream) {
 		if truncated {
 			s.moveTo(mark{})
 			s.forgetOffsets()
-			p.sink.Dropped(observe.DropGap, 1)
+			p.sink.Dropped(model.DropGap, 1)
 		}
 		if hasMore {
 			s.activeAt, p.moved = now, true
@@ -117,10 +117,10 @@ func (p *pods) rest(s *stream, now time.Time) (closed bool) {
 		p.moved = true
 	}
 	if s.cut > 0 {
-		p.sink.Dropped(observe.DropOversize, s.cut)
+		p.sink.Dropped(model.DropOversize, s.cut)
 	}
 	if s.garbled > 0 {
-		p.sink.Dropped(observe.DropGap, s.garbled)
+		p.sink.Dropped(model.DropGap, s.garbled)
 	}
 	if s.cut, s.garbled = 0, 0; s.final {
 		s.close()

@@ -11,10 +11,9 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -32,7 +31,7 @@ type node struct {
 	t    testing.TB
 	root string
 	now  time.Time
-	sink *observetest.Sink
+	sink *sinktest.Sink
 	pods *pods
 	logs *files
 	// The counts of what wantLines and wantStarts have dealt with.
@@ -40,7 +39,7 @@ type node struct {
 }
 
 func newNode(t testing.TB) *node {
-	n := &node{t: t, root: t.TempDir(), now: time.Now(), sink: &observetest.Sink{}}
+	n := &node{t: t, root: t.TempDir(), now: time.Now(), sink: &sinktest.Sink{}}
 	t.Cleanup(n.stop)
 	return n
 }
@@ -114,7 +113,7 @@ func (n *node) look() {
 }
 
 // wantLines looks, and checks the lines that have come since the last call.
-func (n *node) wantLines(want ...string) []observe.Line {
+func (n *node) wantLines(want ...string) []model.Line {
 	n.t.Helper()
 	n.look()
 	lines := n.sink.Lines()[n.linesSeen:]
@@ -130,10 +129,10 @@ func (n *node) wantLines(want ...string) []observe.Line {
 }
 
 // wantStarts does the same for Started events, as "CONTAINER RESTARTS".
-func (n *node) wantStarts(want ...string) []observe.Event {
+func (n *node) wantStarts(want ...string) []model.Event {
 	n.t.Helper()
 	n.look()
-	events := observetest.All[observe.Event](n.sink)[n.startsSeen:]
+	events := sinktest.All[model.Event](n.sink)[n.startsSeen:]
 	n.startsSeen += len(events)
 	var got []string
 	for i := range events {
@@ -145,14 +144,14 @@ func (n *node) wantStarts(want ...string) []observe.Event {
 	return events
 }
 
-func (n *node) wantStatus(state report.SourceState, detail string) {
+func (n *node) wantStatus(state model.SourceState, detail string) {
 	n.t.Helper()
 	if got := n.sink.LastStatus(); got.State != state || !strings.Contains(got.Detail, detail) {
 		n.t.Fatalf("the status is %+v, want %s with %q", got, state, detail)
 	}
 }
 
-func (n *node) wantDrops(reason observe.DropReason, want int) {
+func (n *node) wantDrops(reason model.DropReason, want int) {
 	n.t.Helper()
 	if got := n.sink.Drops(reason); got != want {
 		n.t.Fatalf("%d drops for %s, want %d", got, reason, want)

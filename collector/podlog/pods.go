@@ -12,12 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -40,9 +39,9 @@ type Config struct {
 	// Procfs is the host's /proc. It shows which static pods run, and may be empty.
 	Procfs string
 	// StaticPods lists the pods that should have logs. It may be nil.
-	StaticPods func() []observe.StaticPod
+	StaticPods func() []model.StaticPod
 	// Answers reports whether a component was just seen to run. It may be nil.
-	Answers func(catalog.Component) bool
+	Answers func(model.Component) bool
 	// Pods are NAMESPACE/POD patterns, as for path.Match, of the pods whose logs
 	// are read besides the static ones. Nil means DefaultPods.
 	Pods []string
@@ -58,11 +57,11 @@ func DefaultPods() []string {
 }
 
 // New returns the source for pod logs. It does no I/O.
-func New(config Config) observe.Source { return newPods(config) }
+func New(config Config) model.Source { return newPods(config) }
 
 type pods struct {
 	config   Config
-	sink     observe.Sink
+	sink     model.Sink
 	notifier *notifier
 
 	// roots begins with the one that the kubelet uses now.
@@ -102,8 +101,8 @@ func newPods(config Config) *pods {
 	}
 }
 
-// Run implements observe.Source.
-func (p *pods) Run(ctx context.Context, sink observe.Sink) error {
+// Run implements model.Source.
+func (p *pods) Run(ctx context.Context, sink model.Sink) error {
 	for _, pattern := range p.config.Pods {
 		if _, err := path.Match(pattern, ""); err != nil || strings.Count(pattern, "/") != 1 {
 			return fmt.Errorf("the pod pattern %q is not a valid NAMESPACE/POD", pattern)
@@ -133,11 +132,11 @@ func (p *pods) Run(ctx context.Context, sink observe.Sink) error {
 	}
 }
 
-func (p *pods) start(sink observe.Sink, now time.Time) {
+func (p *pods) start(sink model.Sink, now time.Time) {
 	p.sink, p.notifier, p.committed = sink, newNotifier(), sink.Position()
 	var lost bool
 	if p.saved, lost = decodePosition(p.committed, now); lost {
-		sink.Dropped(observe.DropGap, 1)
+		sink.Dropped(model.DropGap, 1)
 	}
 }
 
@@ -161,7 +160,7 @@ func (p *pods) step(now time.Time, notified bool) (hasMore bool) {
 	}
 	hasMore = p.read(now)
 	p.caughtUp = p.caughtUp || !hasMore
-	isDue := sweep || now.Sub(p.reportedAt) >= observe.StatusInterval/2
+	isDue := sweep || now.Sub(p.reportedAt) >= model.StatusInterval/2
 	if p.moved {
 		p.committed = p.encoder.encode(p.position(now))
 	}

@@ -9,13 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // following returns a node whose agent has read the first line of etcd's log.
@@ -37,16 +35,16 @@ func TestReadsStaticAndPlatformPodsInTimeOrder(t *testing.T) {
 	n.log(etcdLog, "d")
 	n.startPods()
 	lines := n.wantLines("a", "b", "c", "d")
-	for i, want := range []catalog.Component{catalog.Etcd, catalog.MachineConfig, catalog.Platform, catalog.Etcd} {
+	for i, want := range []model.Component{model.Etcd, model.MachineConfig, model.Platform, model.Etcd} {
 		if lines[i].Writer != want {
 			t.Errorf("%s is written by %s, want %s", lines[i].Text, lines[i].Writer, want)
 		}
 	}
-	etcd := observe.Container{Namespace: "kube-system", Pod: "etcd-n1", Name: "etcd", UID: staticUID}
+	etcd := model.Container{Namespace: "kube-system", Pod: "etcd-n1", Name: "etcd", UID: staticUID}
 	if last := lines[3]; last.Source != etcdLog || last.Number != 2 || last.Container != etcd {
 		t.Errorf("the last line is %+v", last)
 	}
-	n.wantStatus(report.OK, "reading 3 logs, and noting the starts of 4 containers")
+	n.wantStatus(model.SourceOK, "reading 3 logs, and noting the starts of 4 containers")
 
 	n.startPods("shop/web-*")
 	n.wantLines("an application's own")
@@ -54,7 +52,7 @@ func TestReadsStaticAndPlatformPodsInTimeOrder(t *testing.T) {
 
 func TestABadPatternIsRefused(t *testing.T) {
 	for _, pattern := range []string{"shop/[", "web"} {
-		if err := New(Config{Pods: []string{pattern}}).Run(t.Context(), &observetest.Sink{}); err == nil || !strings.Contains(err.Error(), pattern) {
+		if err := New(Config{Pods: []string{pattern}}).Run(t.Context(), &sinktest.Sink{}); err == nil || !strings.Contains(err.Error(), pattern) {
 			t.Errorf("%s gives %v", pattern, err)
 		}
 	}
@@ -92,7 +90,7 @@ func TestRotation(t *testing.T) {
 	n.append(etcdLog, criLine(n.now, "stdout F across files"))
 	n.wantLines("split across files")
 	n.wantStarts()
-	n.wantDrops(observe.DropGap, 0)
+	n.wantDrops(model.DropGap, 0)
 
 	// While the agent is down, its file is compressed away.
 	n.stop()
@@ -103,7 +101,7 @@ func TestRotation(t *testing.T) {
 	n.startPods()
 	n.wantLines("older", "newer")
 	n.wantStarts()
-	n.wantDrops(observe.DropGap, 1)
+	n.wantDrops(model.DropGap, 1)
 }
 
 func TestDeletedLogsAreReadToTheirEndAndClosed(t *testing.T) {
@@ -156,8 +154,8 @@ func TestOverlongAndGarbledLinesAreCounted(t *testing.T) {
 	if line := n.wantLines(string(entry.Text), "next")[1]; line.Number != 4 {
 		t.Errorf("the next line has the number %d", line.Number)
 	}
-	n.wantDrops(observe.DropOversize, 1)
-	n.wantDrops(observe.DropGap, 1)
+	n.wantDrops(model.DropOversize, 1)
+	n.wantDrops(model.DropGap, 1)
 }
 
 func TestATruncatedLogIsReadFromItsStart(t *testing.T) {
@@ -197,7 +195,7 @@ func TestEveryLineArrivesOnceThroughKillsAndRotations(t *testing.T) {
 	}
 	n.wantLines(want...)
 	n.wantStarts("etcd 0")
-	n.wantDrops(observe.DropGap, 0)
+	n.wantDrops(model.DropGap, 0)
 }
 
 func TestStartsOfEveryContainer(t *testing.T) {
@@ -210,13 +208,13 @@ func TestStartsOfEveryContainer(t *testing.T) {
 	n.append(shopDir+"/4.log", "not even in the CRI format")
 	startedAt := time.Now()
 	n.now = n.now.Add(time.Hour)
-	if event := n.wantStarts("app 4")[0]; event.Time.After(startedAt) || event.Component != catalog.Application || event.Kind != report.Started {
+	if event := n.wantStarts("app 4")[0]; event.Time.After(startedAt) || event.Component != model.Application || event.Kind != model.Started {
 		t.Errorf("the event is %+v, for a start at %v", event, startedAt)
 	}
 	n.remove(shopDir + "/3.log")
 	n.wantStarts()
 	n.wantLines()
-	n.wantDrops(observe.DropGap, 0)
+	n.wantDrops(model.DropGap, 0)
 }
 
 func TestStartsAreNotRepeatedOrLostByARestartOfTheAgent(t *testing.T) {
@@ -247,8 +245,8 @@ func TestIdentities(t *testing.T) {
 	n.look()
 	n.append("/var/log/containers/more-junk", "")
 	n.look()
-	want := observe.Container{Namespace: "shop", Pod: "web-1", Name: "app", UID: podUID, ID: id}
-	if got := observetest.All[observe.Identity](n.sink); len(got) != 1 || got[0].Container != want {
+	want := model.Container{Namespace: "shop", Pod: "web-1", Name: "app", UID: podUID, ID: id}
+	if got := sinktest.All[model.Identity](n.sink); len(got) != 1 || got[0].Container != want {
 		t.Errorf("the identities are %+v", got)
 	}
 }
@@ -257,11 +255,11 @@ func TestSaysWhyThereIsNothingToRead(t *testing.T) {
 	n := newNode(t)
 	n.startPods()
 	n.look()
-	n.wantStatus(report.Absent, "there is no /var/log/pods")
+	n.wantStatus(model.SourceAbsent, "there is no /var/log/pods")
 	n.must(os.MkdirAll(n.path(etcdPod+"/etcd"), 0o755))
 	n.must(os.Symlink("/var/lib/docker/containers/a/a-json.log", n.path(etcdLog)))
 	n.wantStarts("etcd 0")
-	n.wantStatus(report.Failing, "docker-logs")
+	n.wantStatus(model.SourceFailing, "docker-logs")
 }
 
 func TestOpensTheVersion1Position(t *testing.T) {
@@ -273,12 +271,12 @@ func TestOpensTheVersion1Position(t *testing.T) {
 	n.startPods()
 	n.wantLines("not yet")
 	n.wantStarts()
-	n.wantDrops(observe.DropGap, 0)
+	n.wantDrops(model.DropGap, 0)
 
 	n.sink.Commit(`{"version":2}`)
 	n.startPods()
 	n.wantLines()
-	n.wantDrops(observe.DropGap, 1)
+	n.wantDrops(model.DropGap, 1)
 }
 
 func TestRunFollowsARestartingContainer(t *testing.T) {
@@ -290,7 +288,7 @@ func TestRunFollowsARestartingContainer(t *testing.T) {
 		n.log(fmt.Sprintf("%s/etcd/%d.log", etcdPod, restarts), fmt.Sprint(restarts))
 	}
 	testenv.Eventually(t, "the last start", func() bool {
-		return slices.ContainsFunc(observetest.All[observe.Event](n.sink), func(event observe.Event) bool { return event.Restarts == 3 })
+		return slices.ContainsFunc(sinktest.All[model.Event](n.sink), func(event model.Event) bool { return event.Restarts == 3 })
 	})
 }
 
@@ -303,7 +301,7 @@ func FuzzPosition(f *testing.F) {
 	n := newNode(f)
 	n.log(etcdLog, "one", "two")
 	f.Fuzz(func(t *testing.T, text string) {
-		sink := &observetest.Sink{}
+		sink := &sinktest.Sink{}
 		sink.Commit(text)
 		p := newPods(Config{Root: hostfs.Root(n.root)})
 		p.start(sink, n.now)
@@ -348,9 +346,9 @@ func TestALinkToWhatIsNotMountedIsAFailure(t *testing.T) {
 		n.must(os.Symlink("/mnt/disk", n.path(link)))
 		n.startPods()
 		n.look()
-		n.wantStatus(report.Failing, link+" is a link to /mnt/disk")
+		n.wantStatus(model.SourceFailing, link+" is a link to /mnt/disk")
 		n.must(os.MkdirAll(n.path("/mnt/disk/pods"), 0o755))
 		n.look()
-		n.wantStatus(report.OK, "")
+		n.wantStatus(model.SourceOK, "")
 	}
 }

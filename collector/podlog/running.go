@@ -6,7 +6,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/nodediag/nodediag/internal/beat"
+	"github.com/nodediag/nodediag/internal/host/beat"
 )
 
 // podCgroup finds the UID in the name of a pod's cgroup, under either driver. A

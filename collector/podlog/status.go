@@ -10,12 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -31,24 +29,24 @@ const (
 var errTooManyPods = fmt.Errorf("there are log directories of more than %d pods or containers, and the rest are not read: "+
 	"remove those of pods that are gone", maxEntries)
 
-func (p *pods) status(now time.Time) (report.SourceState, string) {
+func (p *pods) status(now time.Time) (model.SourceState, string) {
 	if err := cmp.Or(p.failure, p.unreadLog()); err != nil {
-		return report.Failing, err.Error()
+		return model.SourceFailing, err.Error()
 	}
 	if err := cmp.Or(p.missingRoot(now), p.missingLogs(now)); err != nil {
-		return report.Failing, err.Error()
+		return model.SourceFailing, err.Error()
 	}
 	if p.podCount == 0 && p.roots[0].listed == nil {
-		return report.Absent, "there is no " + p.roots[0].hostPath
+		return model.SourceAbsent, "there is no " + p.roots[0].hostPath
 	}
-	detail := "reading " + render.Count(len(p.streams), "log") + ", and noting the starts of " + render.Count(p.containers, "container")
+	detail := "reading " + model.Count(len(p.streams), "log") + ", and noting the starts of " + model.Count(p.containers, "container")
 	if dir := p.roots[0].hostPath; dir != kubeletconf.DefaultPodLogsDir {
 		detail += " in " + dir
 	}
 	if p.unwatched != nil {
 		detail += "; polling: " + p.unwatched.Error()
 	}
-	return report.OK, detail
+	return model.SourceOK, detail
 }
 
 func (p *pods) allPods() iter.Seq[*pod] {
@@ -116,7 +114,7 @@ func (p *pods) missingLogs(now time.Time) error {
 	}
 	dir := p.roots[0].hostPath
 	for _, wanted := range p.config.StaticPods() {
-		if p.hasLog(func(id observe.Container) bool {
+		if p.hasLog(func(id model.Container) bool {
 			return id.Namespace == wanted.Namespace && strings.HasPrefix(id.Pod, wanted.Name+"-")
 		}) {
 			continue
@@ -138,7 +136,7 @@ func (p *pods) missingLogs(now time.Time) error {
 }
 
 // hasLog reports whether any of some pods has a log in view.
-func (p *pods) hasLog(matches func(observe.Container) bool) bool {
+func (p *pods) hasLog(matches func(model.Container) bool) bool {
 	for each := range p.allPods() {
 		if !matches(each.id) {
 			continue
@@ -155,7 +153,7 @@ func (p *pods) hasLog(matches func(observe.Container) bool) bool {
 
 func (p *pods) runsWithoutLog(now time.Time) bool {
 	return slices.ContainsFunc(p.running.list(p.config.Procfs, now), func(uid string) bool {
-		return !p.hasLog(func(id observe.Container) bool { return id.UID == uid })
+		return !p.hasLog(func(id model.Container) bool { return id.UID == uid })
 	})
 }
 

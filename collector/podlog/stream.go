@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // fragmentPatience is how long an unfinished message waits for its end. A program
@@ -17,7 +17,7 @@ type stream struct {
 	tail
 	key string
 	// line has the fields that all lines share.
-	line   observe.Line
+	line   model.Line
 	joiner crilog.Joiner
 	// begun is where the unfinished message of each output began.
 	begun [2]mark
@@ -93,7 +93,7 @@ func (s *stream) isForeign() bool {
 func (s *stream) forgetOffsets() { s.begun, s.done, s.seenSwitches = [2]mark{}, 0, s.switches }
 
 // deliver consumes the loaded entry, and passes on the message that it completes.
-func (s *stream) deliver(sink observe.Sink) {
+func (s *stream) deliver(sink model.Sink) {
 	if !s.joiner.Pending(s.next.Stream) {
 		s.begun[s.next.Stream] = s.mark
 	}
@@ -104,7 +104,7 @@ func (s *stream) deliver(sink observe.Sink) {
 	s.held = s.joiner.Trim()
 }
 
-func (s *stream) send(sink observe.Sink, message crilog.Entry) {
+func (s *stream) send(sink model.Sink, message crilog.Entry) {
 	if message.Truncated {
 		s.cut++
 	}
@@ -114,7 +114,7 @@ func (s *stream) send(sink observe.Sink, message crilog.Entry) {
 }
 
 // flush passes on unfinished messages, and reports whether there were any.
-func (s *stream) flush(sink observe.Sink) (flushed bool) {
+func (s *stream) flush(sink model.Sink) (flushed bool) {
 	for message, ok := s.joiner.Flush(); ok; message, ok = s.joiner.Flush() {
 		s.send(sink, message)
 		flushed = true

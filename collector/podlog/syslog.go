@@ -12,11 +12,8 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/logline"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const syslogDir, kernelLog = "/var/log", "kern.log"
@@ -31,7 +28,7 @@ type Syslog struct {
 	extraUnits []string
 
 	files     *files
-	sink      observe.Sink
+	sink      model.Sink
 	bySender  bool
 	copies    copies
 	checkedAt time.Time
@@ -45,7 +42,7 @@ func NewSyslog(root hostfs.Root, extraUnits []string) *Syslog {
 // Written returns when any of the files was last written, or zero if there is none.
 func (s *Syslog) Written() (latest time.Time) {
 	for _, name := range syslogNames {
-		latest = moment.Later(latest, s.written(name))
+		latest = model.Later(latest, s.written(name))
 	}
 	return latest
 }
@@ -62,7 +59,7 @@ func (s *Syslog) written(name string) (latest time.Time) {
 	for _, entry := range entries {
 		if rest, ok := strings.CutPrefix(entry.Name(), name); ok && rest != "" && strings.Trim(rest, ".-0123456789gxz") == "" {
 			if info, err := entry.Info(); err == nil && info.Size() > 0 {
-				latest = moment.Later(latest, info.ModTime())
+				latest = model.Later(latest, info.ModTime())
 			}
 		}
 	}
@@ -71,14 +68,14 @@ func (s *Syslog) written(name string) (latest time.Time) {
 
 // Start begins at the sink's position, or else at since. With bySender, a line's
 // source names its program as the journal would, not its file.
-func (s *Syslog) Start(sink observe.Sink, since, now time.Time, bySender bool) {
+func (s *Syslog) Start(sink model.Sink, since, now time.Time, bySender bool) {
 	s.files, s.sink, s.bySender = &files{root: s.root, since: since}, sink, bySender
 	s.copies, s.checkedAt = copies{seed: maphash.MakeSeed()}, time.Time{}
 	for i, name := range syslogNames {
 		file := path.Join(syslogDir, name)
 		s.files.logs = append(s.files.logs, &plainLog{
-			key: keyOf(file), line: observe.Line{Source: file}, clock: plainClock{isSyslog: true},
-			frame: func(line *observe.Line) bool { return s.frame(i, line) },
+			key: keyOf(file), line: model.Line{Source: file}, clock: plainClock{isSyslog: true},
+			frame: func(line *model.Line) bool { return s.frame(i, line) },
 		})
 	}
 	s.files.start(sink, now)
@@ -100,7 +97,7 @@ func (s *Syslog) Stop() {
 	s.files, s.copies = nil, copies{}
 }
 
-func (s *Syslog) status() (report.SourceState, string) {
+func (s *Syslog) status() (model.SourceState, string) {
 	// A node's services are never silent for this long while its kernel talks.
 	const maxLag = 24 * time.Hour
 	var current []string
@@ -111,21 +108,21 @@ func (s *Syslog) status() (report.SourceState, string) {
 		}
 		switch {
 		case log.err != nil:
-			return report.Failing, fmt.Sprintf("read %s: %v", log.line.Source, errors.Unwrap(log.err))
+			return model.SourceFailing, fmt.Sprintf("read %s: %v", log.line.Source, errors.Unwrap(log.err))
 		case errors.Is(log.failure, fs.ErrPermission):
-			return report.Failing, log.failure.Error() + ": add the file's group to the agent's supplementalGroups"
+			return model.SourceFailing, log.failure.Error() + ": add the file's group to the agent's supplementalGroups"
 		case log.failure != nil:
-			return report.Failing, log.failure.Error()
+			return model.SourceFailing, log.failure.Error()
 		case len(log.segments) > 0 && !looksLikeSyslog(log.segments[0]):
-			return report.Failing, log.line.Source + " is in an unknown format: have the syslog daemon write its default one"
+			return model.SourceFailing, log.line.Source + " is in an unknown format: have the syslog daemon write its default one"
 		}
 		current = append(current, log.line.Source)
 	}
 	if slices.Equal(current, []string{path.Join(syslogDir, kernelLog)}) {
-		return report.Failing, "only " + current[0] + " is written, so the kubelet's messages are unseen: " +
+		return model.SourceFailing, "only " + current[0] + " is written, so the kubelet's messages are unseen: " +
 			"have journald keep a journal, or the syslog daemon write /var/log/syslog"
 	}
-	return report.OK, "reading " + strings.Join(current, ", ")
+	return model.SourceOK, "reading " + strings.Join(current, ", ")
 }
 
 // looksLikeSyslog fails if a file ends with whole lines of which none is syslog's.
@@ -156,19 +153,19 @@ func parseSyslog(text []byte) (logline.Line, bool) {
 }
 
 // frame leaves a line its message, and reports whether a component of the node wrote it.
-func (s *Syslog) frame(file int, line *observe.Line) bool {
+func (s *Syslog) frame(file int, line *model.Line) bool {
 	parsed, ok := parseSyslog(line.Text)
 	if !ok {
 		return false
 	}
 	program := string(parsed.Program)
-	if line.Writer = s.writerOf(program); line.Writer == catalog.Application || s.copies.seen(file, line.Text) {
+	if line.Writer = s.writerOf(program); line.Writer == model.Application || s.copies.seen(file, line.Text) {
 		return false
 	}
-	if line.Text = parsed.Text; line.Writer == catalog.Kernel && bytes.HasPrefix(line.Text, []byte("Linux version ")) {
-		s.sink.Stage(observe.Event{
-			Stamp: line.Stamp, Kind: report.Boot, Subject: line.Time.UTC().Format(time.RFC3339),
-			Evidence: report.Evidence{Time: line.Time, Source: line.Source, Line: line.Number, Text: "the kernel started"},
+	if line.Text = parsed.Text; line.Writer == model.Kernel && bytes.HasPrefix(line.Text, []byte("Linux version ")) {
+		s.sink.Stage(model.Event{
+			Stamp: line.Stamp, Kind: model.Boot, Subject: line.Time.UTC().Format(time.RFC3339),
+			Evidence: model.Evidence{Time: line.Time, Source: line.Source, Line: line.Number, Text: "the kernel started"},
 		})
 	}
 	if s.bySender {
@@ -177,10 +174,10 @@ func (s *Syslog) frame(file int, line *observe.Line) bool {
 	return true
 }
 
-func (s *Syslog) writerOf(program string) catalog.Component {
-	writer := observe.WriterOf(program)
-	if writer == catalog.Application && (slices.Contains(s.extraUnits, program) || slices.Contains(s.extraUnits, program+".service")) {
-		return catalog.Platform
+func (s *Syslog) writerOf(program string) model.Component {
+	writer := model.WriterOf(program)
+	if writer == model.Application && (slices.Contains(s.extraUnits, program) || slices.Contains(s.extraUnits, program+".service")) {
+		return model.Platform
 	}
 	return writer
 }

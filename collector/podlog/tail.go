@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 )
 
 const (

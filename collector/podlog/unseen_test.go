@@ -9,10 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 const dockerLog = "/var/lib/docker/containers/abc/abc-json.log"
@@ -31,14 +29,14 @@ func TestDockersLogIsFollowedThroughItsLink(t *testing.T) {
 	n.link(etcdLog, dockerLog)
 	n.startPods()
 	n.wantLines()
-	n.wantStatus(report.Failing, "a link into /var/lib/docker/containers")
+	n.wantStatus(model.SourceFailing, "a link into /var/lib/docker/containers")
 
 	n.logAsDocker("in two ")
 	n.logAsDocker("parts\n")
-	if line := n.wantLines("in two parts")[0]; line.Source != etcdLog || line.Writer != catalog.Etcd {
+	if line := n.wantLines("in two parts")[0]; line.Source != etcdLog || line.Writer != model.Etcd {
 		t.Errorf("the line is %+v", line)
 	}
-	n.wantStatus(report.OK, "reading 1 log")
+	n.wantStatus(model.SourceOK, "reading 1 log")
 
 	n.logAsDocker("before a rotation\n")
 	n.rename(dockerLog, dockerLog+".1")
@@ -52,13 +50,13 @@ func TestDockersLogIsFollowedThroughItsLink(t *testing.T) {
 	n.logAsDocker("last\n")
 	n.startPods()
 	n.wantLines("while the agent was down", "last")
-	n.wantDrops(observe.DropGap, 0)
+	n.wantDrops(model.DropGap, 0)
 
 	// A container that was pruned leaves its link behind.
 	n.remove(filepath.Dir(dockerLog))
 	n.startPods()
 	n.wantLines()
-	n.wantStatus(report.OK, "reading 0 logs")
+	n.wantStatus(model.SourceOK, "reading 0 logs")
 }
 
 func TestLogsAreFollowedWherePodLogsDirPutsThem(t *testing.T) {
@@ -72,12 +70,12 @@ func TestLogsAreFollowedWherePodLogsDirPutsThem(t *testing.T) {
 	time.Sleep(20 * time.Millisecond) // the links' times must differ
 	n.link("/var/log/containers/etcd-n1_kube-system_etcd-"+strings.Repeat("b", 64)+".log", moved)
 	n.wantLines()
-	n.wantStatus(report.Failing, "podLogsDir is /data/pods")
+	n.wantStatus(model.SourceFailing, "podLogsDir is /data/pods")
 
 	n.log(moved, "two")
 	n.log(etcdLog, "three")
 	n.wantLines("two", "three")
-	n.wantStatus(report.OK, "in /data/pods")
+	n.wantStatus(model.SourceOK, "in /data/pods")
 }
 
 func TestAStaticPodWithoutALog(t *testing.T) {
@@ -96,27 +94,27 @@ func TestAStaticPodWithoutALog(t *testing.T) {
 	for name, test := range map[string]struct {
 		age, uptime time.Duration
 		setUp       func(*node)
-		want        report.SourceState
+		want        model.SourceState
 	}{
-		"just written":       {0, time.Hour, func(*node) {}, report.Absent},
-		"no directory":       {time.Minute, time.Hour, func(*node) {}, report.Failing},
-		"booting":            {time.Hour, 30 * time.Second, func(*node) {}, report.Absent},
-		"yet to start":       {time.Minute, time.Hour, empty, report.OK},
-		"yet to start again": {time.Hour, 2 * time.Minute, empty, report.OK},
-		"nothing for long":   {time.Hour, time.Hour, empty, report.Failing},
+		"just written":       {0, time.Hour, func(*node) {}, model.SourceAbsent},
+		"no directory":       {time.Minute, time.Hour, func(*node) {}, model.SourceFailing},
+		"booting":            {time.Hour, 30 * time.Second, func(*node) {}, model.SourceAbsent},
+		"yet to start":       {time.Minute, time.Hour, empty, model.SourceOK},
+		"yet to start again": {time.Hour, 2 * time.Minute, empty, model.SourceOK},
+		"nothing for long":   {time.Hour, time.Hour, empty, model.SourceFailing},
 		"answers": {time.Minute, time.Hour, func(n *node) {
 			empty(n)
-			n.pods.config.Answers = func(catalog.Component) bool { return true }
-		}, report.Failing},
-		"other pods have logs": {time.Hour, time.Hour, func(n *node) { n.log(shopDir+"/0.log", "x") }, report.OK},
-		"pulling":              {time.Hour, time.Hour, running("pause", "7\t1", cgroup), report.OK},
-		"runs":                 {time.Hour, time.Hour, running("etcd", "7\t1", cgroup), report.Failing},
-		"runs, with cgroupfs":  {time.Hour, time.Hour, running("etcd", "7\t1", "/kubepods/burstable/pod"+staticUID+"/1"), report.Failing},
-		"another pod runs":     {time.Hour, time.Hour, running("web", "7\t1", "/kubepods/pod"+podUID+"/1"), report.OK},
-		"a nested node's runs": {time.Hour, time.Hour, running("etcd", "7\t5\t1", cgroup), report.OK},
-		"unknown format":       {time.Hour, time.Hour, func(n *node) { n.append(etcdLog, "plain text\n") }, report.Failing},
-		"zeroed by a crash":    {time.Hour, time.Hour, func(n *node) { n.append(etcdLog, strings.Repeat("\x00", 500)) }, report.OK},
-		"silent":               {time.Hour, time.Hour, func(n *node) { n.append(etcdLog, "") }, report.OK},
+			n.pods.config.Answers = func(model.Component) bool { return true }
+		}, model.SourceFailing},
+		"other pods have logs": {time.Hour, time.Hour, func(n *node) { n.log(shopDir+"/0.log", "x") }, model.SourceOK},
+		"pulling":              {time.Hour, time.Hour, running("pause", "7\t1", cgroup), model.SourceOK},
+		"runs":                 {time.Hour, time.Hour, running("etcd", "7\t1", cgroup), model.SourceFailing},
+		"runs, with cgroupfs":  {time.Hour, time.Hour, running("etcd", "7\t1", "/kubepods/burstable/pod"+staticUID+"/1"), model.SourceFailing},
+		"another pod runs":     {time.Hour, time.Hour, running("web", "7\t1", "/kubepods/pod"+podUID+"/1"), model.SourceOK},
+		"a nested node's runs": {time.Hour, time.Hour, running("etcd", "7\t5\t1", cgroup), model.SourceOK},
+		"unknown format":       {time.Hour, time.Hour, func(n *node) { n.append(etcdLog, "plain text\n") }, model.SourceFailing},
+		"zeroed by a crash":    {time.Hour, time.Hour, func(n *node) { n.append(etcdLog, strings.Repeat("\x00", 500)) }, model.SourceOK},
+		"silent":               {time.Hour, time.Hour, func(n *node) { n.append(etcdLog, "") }, model.SourceOK},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := newNode(t)
@@ -125,8 +123,8 @@ func TestAStaticPodWithoutALog(t *testing.T) {
 			n.append("/proc/uptime", fmt.Sprintf("%.2f 0.00\n", test.uptime.Seconds()))
 			n.startPods()
 			n.pods.config.Procfs = n.path("/proc")
-			n.pods.config.StaticPods = func() []observe.StaticPod {
-				return []observe.StaticPod{{Path: manifest, Namespace: "kube-system", Name: "etcd"}}
+			n.pods.config.StaticPods = func() []model.StaticPod {
+				return []model.StaticPod{{Path: manifest, Namespace: "kube-system", Name: "etcd"}}
 			}
 			test.setUp(n)
 			n.look()
@@ -144,20 +142,20 @@ func TestTooManyLogsFailUntilThereIsRoom(t *testing.T) {
 	}
 	n.startPods()
 	n.look()
-	n.wantStatus(report.OK, "reading 512 logs")
+	n.wantStatus(model.SourceOK, "reading 512 logs")
 
 	n.log(fillerPod(maxStreams)+"/c/0.log", "over the limit")
 	n.log(etcdLog, "the control plane has room")
 	n.wantLines("the control plane has room")
 	n.look()
-	n.wantStatus(report.Failing, "more than 512 logs")
-	n.wantDrops(observe.DropOverflow, 1)
+	n.wantStatus(model.SourceFailing, "more than 512 logs")
+	n.wantDrops(model.DropOverflow, 1)
 
 	n.remove(fillerPod(0))
 	n.remove(fillerPod(1))
 	n.look() // closes the two
 	n.wantLines("over the limit")
-	n.wantStatus(report.OK, "reading 512 logs")
+	n.wantStatus(model.SourceOK, "reading 512 logs")
 }
 
 func TestTooManyPodsFailButCrowdOutNoStaticOne(t *testing.T) {
@@ -169,16 +167,16 @@ func TestTooManyPodsFailButCrowdOutNoStaticOne(t *testing.T) {
 	n.look()
 	n.log(etcdLog, "read")
 	n.wantLines("read")
-	n.wantStatus(report.Failing, "more than 5000 pods")
+	n.wantStatus(model.SourceFailing, "more than 5000 pods")
 }
 
 // lengths keeps no line, so that the heap is the source's.
 type lengths struct {
-	observe.Sink
+	model.Sink
 	lines, bytes int
 }
 
-func (l *lengths) Line(line *observe.Line) { l.lines, l.bytes = l.lines+1, l.bytes+len(line.Text) }
+func (l *lengths) Line(line *model.Line) { l.lines, l.bytes = l.lines+1, l.bytes+len(line.Text) }
 
 func TestLongAndUnfinishedLinesInEveryLogTakeLittleMemory(t *testing.T) {
 	const logs, fragment, last = 300, 30_000, 40_000
@@ -220,8 +218,8 @@ func FuzzSyslogLine(f *testing.F) {
 	f.Add([]byte("Feb 29 10:00:00 n1 kernel: [ 1.000000] Linux version 6"))
 	f.Add([]byte("2026-03-01T10:00:00.000001+01:00 n1 kubelet[1]: x"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		s, line := NewSyslog("", nil), observe.Line{Text: text}
-		s.Start(&observetest.Sink{}, time.Now(), time.Now(), false)
+		s, line := NewSyslog("", nil), model.Line{Text: text}
+		s.Start(&sinktest.Sink{}, time.Now(), time.Now(), false)
 		_, hasTime := s.files.logs[0].clock.timeOf(text)
 		if s.frame(0, &line) && (!hasTime || len(line.Text) >= len(text)) {
 			t.Errorf("%q was passed on as %q", text, line.Text)

@@ -5,9 +5,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
 )
 
@@ -59,9 +58,9 @@ func (r *record) describe(v *version) string {
 }
 
 // revertAdvice says how to undo the edit of a file that is there but faulty.
-func (s *source) revertAdvice(symptom *observe.Symptom) []string {
+func (s *source) revertAdvice(symptom *model.Symptom) []string {
 	r := s.history.Pods[podKey(symptom.Container)]
-	if r == nil || symptom.Subject != r.current().Path || symptom.Problem == catalog.StaticPodStrayFile {
+	if r == nil || symptom.Subject != r.current().Path || symptom.Problem == staticPodStrayFile {
 		return nil
 	}
 	v := r.restorable()
@@ -111,7 +110,7 @@ func (s *source) restoreAdvice(r *record) (advice []string) {
 }
 
 func etcdCaution(r *record) string {
-	if r.component() != catalog.Etcd {
+	if r.component() != model.Etcd {
 		return ""
 	}
 	return " Do not take etcd back across a change of its data directory, its members or its minor version."

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/atomicfile"
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // These bounds are the only reasons for which a copy is deleted.
@@ -80,19 +80,19 @@ func digest(text string) string {
 }
 
 // copyName is NAMESPACE_NAME_DIGEST.yaml, cut to fit a file system.
-func copyName(pod observe.Container, digest string) string {
+func copyName(pod model.Container, digest string) string {
 	const longest = 200
 	name := pod.Namespace + "_" + pod.Pod
 	return name[:min(len(name), longest)] + "_" + digest + copySuffix
 }
 
-func parseCopyName(name string) (pod observe.Container, digest string, ok bool) {
+func parseCopyName(name string) (pod model.Container, digest string, ok bool) {
 	stem, ok := strings.CutSuffix(name, copySuffix)
 	parts := strings.Split(stem, "_")
 	if !ok || len(parts) != 3 {
 		return pod, "", false
 	}
-	return observe.Container{Namespace: parts[0], Pod: parts[1]}, parts[2], true
+	return model.Container{Namespace: parts[0], Pod: parts[1]}, parts[2], true
 }
 
 // sync writes the wanted copies that are missing or damaged, applies the bounds,
@@ -179,7 +179,7 @@ func selectCopies(files map[string]copyFile, wanted map[string]wantedCopy, now t
 	all := slices.SortedFunc(maps.Values(files), func(a, b copyFile) int {
 		return cmp.Or(b.usedAt.Compare(a.usedAt), cmp.Compare(a.name, b.name))
 	})
-	newer := map[observe.Container]int{}
+	newer := map[model.Container]int{}
 	for i := range all {
 		f := &all[i]
 		pod, _, _ := parseCopyName(f.name)
@@ -231,7 +231,7 @@ func (a *archive) adopt(now time.Time) error {
 		if readErr != nil {
 			continue // It stays where it is.
 		}
-		moved := filepath.Join(a.dir, copyName(observe.Container{Namespace: namespace, Pod: name}, digest(string(content))))
+		moved := filepath.Join(a.dir, copyName(model.Container{Namespace: namespace, Pod: name}, digest(string(content))))
 		err = cmp.Or(err, os.MkdirAll(a.dir, 0o700), os.Rename(old, moved), os.Chtimes(moved, now, now))
 	}
 	return err
@@ -241,7 +241,7 @@ func (a *archive) adopt(now time.Time) error {
 // also one whose file loses to another.
 func wantedCopies(h *history, files *directory) map[string]wantedCopy {
 	wanted := map[string]wantedCopy{}
-	add := func(pod observe.Container, digest, text string, p priority) {
+	add := func(pod model.Container, digest, text string, p priority) {
 		name := copyName(pod, digest)
 		if other, ok := wanted[name]; ok {
 			text, p = cmp.Or(text, other.text), min(p, other.priority)
@@ -266,7 +266,7 @@ func wantedCopies(h *history, files *directory) map[string]wantedCopy {
 	}
 	for _, f := range files.settled {
 		if d := f.document; d.IsPod() {
-			add(observe.Container{Namespace: d.Namespace, Pod: d.Name}, f.digest, d.Text, neededCopy)
+			add(model.Container{Namespace: d.Namespace, Pod: d.Name}, f.digest, d.Text, neededCopy)
 		}
 	}
 	return wanted

@@ -11,8 +11,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/atomicfile"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const missingEtcd = "Missing critical etcd.yaml"
@@ -87,7 +86,7 @@ func TestAnUnreadHistoryEndsNoFinding(t *testing.T) {
 		for range 2 {
 			n.start()
 			n.wantSymptoms(missingEtcd, "Stale warning kube-apiserver.yaml")
-			n.wantStatus(report.Failing, "could not be read")
+			n.wantStatus(model.SourceFailing, "could not be read")
 		}
 		n.startPod("kube-apiserver", "1")
 		n.pass(time.Minute)
@@ -101,7 +100,7 @@ func TestDamagedHistoriesAreAllKeptAndReportedForADay(t *testing.T) {
 	for _, suffix := range suffixes {
 		n.must(os.WriteFile(n.historyPath(), []byte(suffix), 0o600))
 		n.start()
-		n.wantStatus(report.Failing, historyFile+suffix+";")
+		n.wantStatus(model.SourceFailing, historyFile+suffix+";")
 	}
 	for _, suffix := range suffixes {
 		if kept, err := os.ReadFile(n.historyPath() + suffix); string(kept) != suffix {
@@ -110,7 +109,7 @@ func TestDamagedHistoriesAreAllKeptAndReportedForADay(t *testing.T) {
 	}
 	n.now = n.now.Add(atomicfile.ReportFor)
 	n.pass(time.Minute)
-	n.wantStatus(report.OK, "2 pods")
+	n.wantStatus(model.SourceOK, "2 pods")
 }
 
 func TestACopyThatAdviceNamesIsWhole(t *testing.T) {
@@ -165,7 +164,7 @@ func TestOldCopiesGoByAgeButNotAPodsLast(t *testing.T) {
 func TestAFloodOfCopiesPushesOutNoSmallPodsLast(t *testing.T) {
 	now, files := time.Now(), map[string]copyFile{}
 	add := func(pod string, version int, size int64, age time.Duration) string {
-		name := copyName(observe.Container{Namespace: "kube-system", Pod: pod}, fmt.Sprint(version))
+		name := copyName(model.Container{Namespace: "kube-system", Pod: pod}, fmt.Sprint(version))
 		files[name] = copyFile{name: name, size: size, usedAt: now.Add(-age)}
 		return name
 	}

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/moment"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // How long an entry must stay as it is before it is believed. Editors make files
@@ -165,7 +165,7 @@ func (d *directory) dueAt() (due time.Time) {
 			latest = limit
 		}
 	}
-	return moment.Earlier(due, latest)
+	return model.Earlier(due, latest)
 }
 
 // wait shortens interval to when something is due.
@@ -194,7 +194,7 @@ func (d *directory) settle(now time.Time) (*changes, error) {
 			}
 			c.after = loaded[name].document
 		}
-		step.at, step.files = moment.Earlier(step.at, p.first), append(step.files, c)
+		step.at, step.files = model.Earlier(step.at, p.first), append(step.files, c)
 	}
 	slices.SortFunc(step.files, func(a, b change) int { return strings.Compare(a.name, b.name) })
 	for i := range step.files {
@@ -230,7 +230,7 @@ func (d *directory) apply(c *change, loaded content, now time.Time) {
 	if !found.exists() {
 		return
 	}
-	after := &file{stat: found, content: loaded, since: moment.Earlier(changeTime(found.info), now)}
+	after := &file{stat: found, content: loaded, since: model.Earlier(changeTime(found.info), now)}
 	if c.before != nil && c.after != nil && c.before.Text == c.after.Text && c.before.Rejection == c.after.Rejection {
 		after.since = before.since // only touched
 	}

@@ -4,36 +4,35 @@ import (
 	"path"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
-func (r *record) event(kind report.EventKind, at time.Time, hostPath string) observe.Event {
-	return observe.Event{
-		Stamp: observe.Stamp{Time: at}, Kind: kind, Component: r.component(), Subject: hostPath, Container: r.pod(),
-		Evidence: report.Evidence{Time: at, Source: hostPath},
+func (r *record) event(kind model.EventKind, at time.Time, hostPath string) model.Event {
+	return model.Event{
+		Stamp: model.Stamp{Time: at}, Kind: kind, Component: r.component(), Subject: hostPath, Container: r.pod(),
+		Evidence: model.Evidence{Time: at, Source: hostPath},
 	}
 }
 
 // restartEvents tells of a file that restarts the pod and leaves its definition as it is.
-func (r *record) restartEvents(hostPath string, step *changes, at time.Time) []observe.Event {
-	event := func(kind report.EventKind, text string) observe.Event {
+func (r *record) restartEvents(hostPath string, step *changes, at time.Time) []model.Event {
+	event := func(kind model.EventKind, text string) model.Event {
 		made := r.event(kind, at, hostPath)
 		made.Evidence.Text = text
 		return made
 	}
 	switch name := path.Base(hostPath); {
 	case step.added(name):
-		return []observe.Event{event(report.ManifestAdded, "the new file defines the pod too, which restarts the pod")}
+		return []model.Event{event(model.ManifestAdded, "the new file defines the pod too, which restarts the pod")}
 	case step.removed(name):
 		// A removal alone says that the pod is gone for good, and gets only a short
 		// grace. The change names no file, which keeps it off the timeline.
-		return []observe.Event{
-			event(report.ManifestRemoved, "the kubelet stops the pod, and starts it again from "+r.current().Path),
-			r.event(report.ManifestChanged, at, ""),
+		return []model.Event{
+			event(model.ManifestRemoved, "the kubelet stops the pod, and starts it again from "+r.current().Path),
+			r.event(model.ManifestChanged, at, ""),
 		}
 	}
-	return []observe.Event{event(report.ManifestChanged, "a file that defines the pod was touched or written anew, which restarts the pod")}
+	return []model.Event{event(model.ManifestChanged, "a file that defines the pod was touched or written anew, which restarts the pod")}
 }
 
 // disturbedPods finds the pods that restart though their winning file may be the

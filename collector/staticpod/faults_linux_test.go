@@ -12,11 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/nodediag/nodediag/internal/dirwatch"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/host/dirwatch"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestDeniedPermissionFailsAndClearsNothing(t *testing.T) {
@@ -27,7 +26,7 @@ func TestDeniedPermissionFailsAndClearsNothing(t *testing.T) {
 		n.must(os.Chmod(filepath.Dir(n.root), 0o755))
 		n.must(os.Chmod(n.path(denied), 0))
 		n.must(os.Chtimes(n.path(denied), n.now, n.now))
-		before := len(observetest.All[observe.Snapshot](n.sink))
+		before := len(sinktest.All[model.Snapshot](n.sink))
 
 		// Root passes every check unless this thread acts as another user on files.
 		runtime.LockOSThread()
@@ -36,13 +35,13 @@ func TestDeniedPermissionFailsAndClearsNothing(t *testing.T) {
 		n.must(unix.Setfsuid(os.Geteuid()))
 		runtime.UnlockOSThread()
 
-		n.wantStatus(report.Failing, "permission denied")
-		if after := len(observetest.All[observe.Snapshot](n.sink)); after != before {
+		n.wantStatus(model.SourceFailing, "permission denied")
+		if after := len(sinktest.All[model.Snapshot](n.sink)); after != before {
 			t.Errorf("%d snapshots were sent while blind", after-before)
 		}
 		n.must(os.Chmod(n.path(denied), 0o700))
 		n.pass(time.Second)
-		n.wantStatus(report.OK, "2 pods")
+		n.wantStatus(model.SourceOK, "2 pods")
 	}
 }
 
@@ -57,7 +56,7 @@ func TestPollsWithoutInotify(t *testing.T) {
 	n.source.watch()
 	n.must(unix.Setrlimit(unix.RLIMIT_NOFILE, &limit))
 	n.sink.Status(n.source.status())
-	n.wantStatus(report.OK, "polling: no inotify instance")
+	n.wantStatus(model.SourceOK, "polling: no inotify instance")
 
 	n.pass(time.Second)
 	if n.source.unwatched != nil {
@@ -82,7 +81,7 @@ func TestAnInotifyOverflowHidesNoChange(t *testing.T) {
 	for _, name := range []string{"etcd", "kube-apiserver", "web"} {
 		n.write(name+".yaml", podText(name))
 	}
-	n.sink = &observetest.Sink{}
+	n.sink = &sinktest.Sink{}
 	n.sink.Start(t, New(n.config))
 	n.awaitStray(false)
 	// The witness gets some of the events that the source gets.
@@ -98,7 +97,7 @@ func TestAnInotifyOverflowHidesNoChange(t *testing.T) {
 	if !endsInOverflow(witness) {
 		t.Fatal("the queue did not overflow")
 	}
-	testenv.Eventually(t, "three events", func() bool { return len(observetest.All[observe.Event](n.sink)) >= 3 })
+	testenv.Eventually(t, "three events", func() bool { return len(sinktest.All[model.Event](n.sink)) >= 3 })
 	n.wantEvents("added etcd.bak", "changed kube-apiserver.yaml", "removed web.yaml")
 	n.awaitStray(true)
 }
@@ -130,6 +129,6 @@ func TestADirectoryDeletedUnderItsMountIsNotTakenForEmpty(t *testing.T) {
 	n.start()
 	n.remove("/host")
 	n.pass(time.Minute)
-	n.wantStatus(report.Failing, "mount the parent")
+	n.wantStatus(model.SourceFailing, "mount the parent")
 	n.wantAlwaysQuiet()
 }

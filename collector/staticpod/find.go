@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/kubeletconf"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/manifest"
 )
 

@@ -10,12 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -103,7 +101,7 @@ func readRun(root hostfs.Root, dir string, spec *podSpec) (found run, err error)
 		if found.restarts += restarts; i == 0 {
 			found.started, found.logged = info.ModTime(), logged
 		}
-		found.started, found.logged = moment.Earlier(found.started, info.ModTime()), moment.Earlier(found.logged, logged)
+		found.started, found.logged = model.Earlier(found.started, info.ModTime()), model.Earlier(found.logged, logged)
 	}
 	return found, nil
 }
@@ -114,7 +112,7 @@ func (r *record) isProven() bool {
 
 // noteHealth makes the current version the good one once all its containers have
 // started and stayed up with no finding, and marks it if they are seen not to.
-func (s *source) noteHealth(r *record, pod *observe.StaticPod, instances []instance, faults []*observe.Symptom, now time.Time) {
+func (s *source) noteHealth(r *record, pod *model.StaticPod, instances []instance, faults []*model.Symptom, now time.Time) {
 	f, t := s.files.at(pod.Path), &r.trial
 	if t.spec == nil {
 		t.spec, t.began = readSpec(f.document.Text), now
@@ -132,7 +130,7 @@ func (s *source) noteHealth(r *record, pod *observe.StaticPod, instances []insta
 			s.history.setFailed(r, true)
 		}
 		return
-	case found.started.Before(moment.Earlier(r.current().Time, f.since).Add(-noticeDelay)):
+	case found.started.Before(model.Earlier(r.current().Time, f.since).Add(-noticeDelay)):
 		return // A container that is older than the file may run what was there before.
 	case t.upSince.IsZero() || t.starts != found.restarts+1:
 		if t.starts > 0 {
@@ -178,9 +176,9 @@ func (s *source) currentRun(r *record, spec *podSpec, instances []instance) (run
 }
 
 // isUnfit reports whether the faults lie in the file that the pod runs from.
-func isUnfit(pod *observe.StaticPod, faults []*observe.Symptom) bool {
-	return slices.ContainsFunc(faults, func(fault *observe.Symptom) bool {
-		return fault.Subject == pod.Path && (fault.Problem == catalog.StaticPodBadCommand || fault.Problem == catalog.StaticPodStrayFile)
+func isUnfit(pod *model.StaticPod, faults []*model.Symptom) bool {
+	return slices.ContainsFunc(faults, func(fault *model.Symptom) bool {
+		return fault.Subject == pod.Path && (fault.Problem == staticPodBadCommand || fault.Problem == staticPodStrayFile)
 	})
 }
 

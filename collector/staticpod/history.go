@@ -7,11 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -42,7 +39,7 @@ type record struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	// Component is what the current version runs, which the name may not tell.
-	Component catalog.Component `json:"component,omitempty"`
+	Component model.Component `json:"component,omitempty"`
 	// Versions has at least one element, and ends with the current one.
 	Versions []version `json:"versions"`
 	// Good is the last version that ran well.
@@ -78,11 +75,11 @@ func (v *version) identity() string { return v.Fingerprint + " " + string([]rune
 
 func (r *record) current() *version { return &r.Versions[len(r.Versions)-1] }
 
-func (r *record) pod() observe.Container {
-	return observe.Container{Namespace: r.Namespace, Pod: r.Name}
+func (r *record) pod() model.Container {
+	return model.Container{Namespace: r.Namespace, Pod: r.Name}
 }
 
-func (r *record) component() catalog.Component {
+func (r *record) component() model.Component {
 	return cmp.Or(r.Component, manifest.ComponentOf(r.pod()))
 }
 
@@ -108,21 +105,21 @@ func diff(from, to *version) string {
 	return manifest.Diff(from.Path+" (before)", to.Path, from.Text, to.Text)
 }
 
-func podKey(pod observe.Container) string { return pod.Namespace + "/" + pod.Pod }
+func podKey(pod model.Container) string { return pod.Namespace + "/" + pod.Pod }
 
 func (h *history) keys() []string { return slices.Sorted(maps.Keys(h.Pods)) }
 
 // update records the pods that now run, and returns an event for each that the
 // kubelet will start, replace or stop. At the first look only an earlier run's
 // records can show a change, and the files' times say when it was made.
-func (h *history) update(files *directory, pods []observe.StaticPod, step *changes, isFirst bool) (events []observe.Event) {
+func (h *history) update(files *directory, pods []model.StaticPod, step *changes, isFirst bool) (events []model.Event) {
 	disturbed := disturbedPods(files, step)
 	running := make(map[string]bool, len(pods))
 	for i := range pods {
 		f := files.at(pods[i].Path)
 		key, at := f.document.Key(), step.at
 		if isFirst {
-			at = moment.Earlier(h.editTime(files, f), at)
+			at = model.Earlier(h.editTime(files, f), at)
 		}
 		running[key] = true
 		event, changed := h.record(f, pods[i].Path, at, isFirst && !h.restored)
@@ -130,7 +127,7 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 		switch {
 		case changed:
 			if !isFirst && step.added(path.Base(event.Subject)) {
-				event.Kind = report.ManifestAdded // a new file, though its pod may be an old one
+				event.Kind = model.ManifestAdded // a new file, though its pod may be an old one
 			}
 			events = append(events, event)
 		case isDisturbed && !isFirst:
@@ -145,9 +142,9 @@ func (h *history) update(files *directory, pods []observe.StaticPod, step *chang
 		}
 		r.RemovedAt, r.trial, h.dirty = step.at, trial{}, true
 		if isFirst && files.exists {
-			r.RemovedAt = moment.Earlier(files.modified, step.at)
+			r.RemovedAt = model.Earlier(files.modified, step.at)
 		}
-		events = append(events, r.event(report.ManifestRemoved, r.RemovedAt, r.current().Path))
+		events = append(events, r.event(model.ManifestRemoved, r.RemovedAt, r.current().Path))
 	}
 	h.trim()
 	return events
@@ -168,7 +165,7 @@ func (h *history) editTime(files *directory, f *file) time.Time {
 
 // record notes that the kubelet runs the file, and reports whether that is news.
 // A baseline is what was there before the agent ever looked.
-func (h *history) record(f *file, hostPath string, at time.Time, isBaseline bool) (observe.Event, bool) {
+func (h *history) record(f *file, hostPath string, at time.Time, isBaseline bool) (model.Event, bool) {
 	document := f.document
 	next := version{Time: at, Path: hostPath, Fingerprint: document.Fingerprint, Text: document.Text, Digest: f.digest}
 	r := h.Pods[document.Key()]
@@ -178,14 +175,14 @@ func (h *history) record(f *file, hostPath string, at time.Time, isBaseline bool
 		if isBaseline {
 			r.Rollout.Running = next.identity()
 		}
-		return r.event(report.ManifestAdded, at, hostPath), !isBaseline
+		return r.event(model.ManifestAdded, at, hostPath), !isBaseline
 	}
 	r.Component = document.Component()
 	previous, wasRemoved := *r.current(), !r.RemovedAt.IsZero()
 	if previous.identity() == next.identity() && !wasRemoved {
 		h.dirty = h.dirty || previous.Digest != next.Digest || previous.Path != next.Path
 		r.current().Path, r.current().Text, r.current().Digest = next.Path, next.Text, next.Digest
-		return observe.Event{}, false
+		return model.Event{}, false
 	}
 	if previous.identity() == next.identity() {
 		r.Versions = r.Versions[:len(r.Versions)-1]
@@ -193,12 +190,12 @@ func (h *history) record(f *file, hostPath string, at time.Time, isBaseline bool
 	r.Versions = append(r.Versions[max(len(r.Versions)+1-maxVersions, 0):], next)
 	r.RemovedAt, r.trial, r.Rollout.Stale, h.dirty = time.Time{}, trial{}, false, true
 
-	event := r.event(report.ManifestChanged, at, hostPath)
+	event := r.event(model.ManifestChanged, at, hostPath)
 	if wasRemoved {
-		event.Kind = report.ManifestAdded
+		event.Kind = model.ManifestAdded
 	}
 	if text := diff(&previous, &next); text != "" {
-		event.Evidence.Text, event.Evidence.Kind = text, report.Diff
+		event.Evidence.Text, event.Evidence.Kind = text, model.DiffEvidence
 	} else if previous.Path != hostPath {
 		event.Evidence.Text = "the kubelet now runs the pod from this file, and no longer from " + previous.Path
 	}

@@ -9,9 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -67,7 +66,7 @@ func TestADeletedDirectoryIsMissingButAResetNodeIsNot(t *testing.T) {
 	n.remove(usualDirectory)
 	n.pass(7 * time.Second)
 	n.wantSymptoms("Missing critical etcd.yaml", missingAPIServer)
-	n.wantStatus(report.Failing, "though the node had static pods")
+	n.wantStatus(model.SourceFailing, "though the node had static pods")
 	n.remove("/etc/kubernetes")
 	n.pass(time.Minute)
 	n.wantSymptoms("Missing critical etcd.yaml", missingAPIServer)
@@ -78,7 +77,7 @@ func TestADeletedDirectoryIsMissingButAResetNodeIsNot(t *testing.T) {
 	n.remove(clusterFiles[0])
 	n.pass(time.Minute)
 	n.wantSymptoms()
-	n.wantStatus(report.OK, "0 pods")
+	n.wantStatus(model.SourceOK, "0 pods")
 	n.wantKept(podText("etcd", "--a=1"))
 }
 
@@ -147,7 +146,7 @@ func TestChangesWhileTheAgentWasDown(t *testing.T) {
 func TestTheEditIsShownFromTheLastVersionThatRanWell(t *testing.T) {
 	n := controlPlane(t)
 	n.pass(goodAfter + 2*reviewInterval)
-	n.config.RunsWell = func(observe.StaticPod) bool { return false }
+	n.config.RunsWell = func(model.StaticPod) bool { return false }
 	n.start()
 	n.write("etcd.yaml", podText("etcd", "--typo=2"))
 	n.startPod("etcd", "1")
@@ -198,7 +197,7 @@ func TestUnseenLogsNeitherOpenStaleNorEndIt(t *testing.T) {
 	n.write("etcd.yaml", podText("etcd", "--a=2"))
 	n.pass(2 * staleAfter)
 	n.wantAlwaysQuiet()
-	n.wantStatus(report.Failing, "cannot see in /var/log/pods")
+	n.wantStatus(model.SourceFailing, "cannot see in /var/log/pods")
 	mend()
 	n.pass(reviewInterval + watchedInterval)
 	n.wantSymptoms("Stale warning etcd.yaml")
@@ -293,7 +292,7 @@ func TestAnUnusableHistoryIsKeptAndReported(t *testing.T) {
 		n := controlPlane(t)
 		n.must(os.WriteFile(n.historyPath(), []byte(content), 0o600))
 		n.start()
-		n.wantStatus(report.Failing, want.detail)
+		n.wantStatus(model.SourceFailing, want.detail)
 		n.wantEvents()
 		if kept, err := os.ReadFile(n.historyPath() + want.suffix); string(kept) != content {
 			t.Errorf("what is left of %s is %q, %v", content, kept, err)
@@ -307,7 +306,7 @@ func TestAFullDiskCostsOnlyTheHistory(t *testing.T) {
 	n.remove("kube-apiserver.yaml")
 	n.pass(7 * time.Second)
 	n.wantSymptoms(missingAPIServer)
-	n.wantStatus(report.OK, "in memory only: write")
+	n.wantStatus(model.SourceOK, "in memory only: write")
 	n.pass(retryInterval + reviewInterval)
 	if detail := n.sink.LastStatus().Detail; strings.Contains(detail, "memory") {
 		t.Errorf("with room again the status is %q", detail)

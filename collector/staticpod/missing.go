@@ -9,12 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
-	"github.com/nodediag/nodediag/internal/report"
 )
 
 const (
@@ -48,7 +45,7 @@ func (h *history) hasFreshRemoval(at time.Time) bool {
 
 // missingPods reports the pods whose file has gone, and forgets those whose
 // removal was meant.
-func (s *source) missingPods(now time.Time) (symptoms []observe.Symptom) {
+func (s *source) missingPods(now time.Time) (symptoms []model.Symptom) {
 	wasReset := s.wasReset()
 	for _, key := range s.history.keys() {
 		r := s.history.Pods[key]
@@ -108,7 +105,7 @@ func (s *source) isAcknowledged(r *record) bool {
 // does, has not.
 func (s *source) isReplaced(r *record) bool {
 	component := r.component()
-	return slices.ContainsFunc(s.verdict.Pods, func(pod observe.StaticPod) bool {
+	return slices.ContainsFunc(s.verdict.Pods, func(pod model.StaticPod) bool {
 		hasFile := pod.Path == r.current().Path
 		if !component.IsControlPlane() {
 			return hasFile
@@ -126,13 +123,13 @@ func (s *source) isReplaced(r *record) bool {
 	})
 }
 
-func (s *source) missingSymptom(r *record) observe.Symptom {
+func (s *source) missingSymptom(r *record) model.Symptom {
 	hostPath, component := r.current().Path, r.component()
-	symptom := observe.Symptom{
-		Problem: catalog.StaticPodMissing, Subject: hostPath, Weight: observe.Proof, Severity: catalog.Info,
+	symptom := model.Symptom{
+		Problem: staticPodMissing, Subject: hostPath, Weight: model.Proof, Severity: model.Info,
 		Component: component, Container: r.pod(), Since: r.RemovedAt,
 		Summary:  fmt.Sprintf("%s is gone, so the kubelet no longer runs pod %s", redact.FileName(path.Base(hostPath)), r.pod()),
-		Evidence: []report.Evidence{{Time: r.RemovedAt, Source: hostPath, Text: "no file in the directory defines the pod any more"}},
+		Evidence: []model.Evidence{{Time: r.RemovedAt, Source: hostPath, Text: "no file in the directory defines the pod any more"}},
 	}
 	if f := s.files.at(hostPath); f != nil && f.document.IsPod() {
 		symptom.Summary = fmt.Sprintf("%s now defines pod %s, and no file defines %s", redact.FileName(path.Base(hostPath)), f.document.Key(), r.pod())
@@ -141,7 +138,7 @@ func (s *source) missingSymptom(r *record) observe.Symptom {
 		symptom.Advice = append([]string{"If the removal was meant, there is nothing to do: this note ends by itself."}, s.restoreAdvice(r)...)
 		return symptom
 	}
-	symptom.Severity = catalog.Critical
+	symptom.Severity = model.Critical
 	symptom.Advice = append([]string{"Put the manifest back, unless it was parked on purpose, as an etcd restore does."}, s.restoreAdvice(r)...)
 	mark := "sudo touch " + redact.ShellWord(markerPath(hostPath))
 	if dir := path.Dir(hostPath); !s.exists(dir) {
@@ -174,7 +171,7 @@ func (s *source) expectKubeadmPods(now time.Time) {
 		return
 	}
 	s.history.Pods[namespace+"/"+absent[0].name] = &record{
-		Namespace: namespace, Name: absent[0].name, RemovedAt: moment.Earlier(s.files.modified, now),
+		Namespace: namespace, Name: absent[0].name, RemovedAt: model.Earlier(s.files.modified, now),
 		Versions: []version{{Path: path.Join(s.files.path, absent[0].name+".yaml")}},
 	}
 }

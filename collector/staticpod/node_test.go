@@ -14,11 +14,10 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -38,7 +37,7 @@ type node struct {
 	config Config
 	now    time.Time
 	source *source
-	sink   *observetest.Sink
+	sink   *sinktest.Sink
 	// eventsSeen counts the events that wantEvents has dealt with.
 	eventsSeen int
 }
@@ -118,7 +117,7 @@ func (n *node) start() {
 	if n.sink != nil && n.config.StateDir != "" {
 		position = n.sink.Position()
 	}
-	n.source, n.sink, n.eventsSeen = newSource(n.config), &observetest.Sink{}, 0
+	n.source, n.sink, n.eventsSeen = newSource(n.config), &sinktest.Sink{}, 0
 	n.sink.Commit(position)
 	n.source.start(n.sink, n.now)
 	for wait := n.source.step(n.now); n.sink.LastStatus().State == ""; wait = n.source.step(n.now) {
@@ -142,8 +141,8 @@ func (n *node) pass(duration time.Duration) {
 	n.now = end
 }
 
-func (n *node) symptoms() []observe.Symptom {
-	snapshots := observetest.All[observe.Snapshot](n.sink)
+func (n *node) symptoms() []model.Symptom {
+	snapshots := sinktest.All[model.Snapshot](n.sink)
 	return snapshots[len(snapshots)-1].Symptoms
 }
 
@@ -161,7 +160,7 @@ func (n *node) wantSymptoms(want ...string) {
 
 func (n *node) wantAlwaysQuiet() {
 	n.t.Helper()
-	for _, snapshot := range observetest.All[observe.Snapshot](n.sink) {
+	for _, snapshot := range sinktest.All[model.Snapshot](n.sink) {
 		if len(snapshot.Symptoms) > 0 {
 			n.t.Fatalf("a snapshot has %+v", snapshot.Symptoms)
 		}
@@ -169,9 +168,9 @@ func (n *node) wantAlwaysQuiet() {
 }
 
 // wantEvents checks the events since the last call against lines of "KIND NAME".
-func (n *node) wantEvents(want ...string) []observe.Event {
+func (n *node) wantEvents(want ...string) []model.Event {
 	n.t.Helper()
-	events := observetest.All[observe.Event](n.sink)[n.eventsSeen:]
+	events := sinktest.All[model.Event](n.sink)[n.eventsSeen:]
 	n.eventsSeen += len(events)
 	var got []string
 	for _, event := range events {
@@ -183,7 +182,7 @@ func (n *node) wantEvents(want ...string) []observe.Event {
 	return events
 }
 
-func (n *node) wantStatus(state report.SourceState, detail string) {
+func (n *node) wantStatus(state model.SourceState, detail string) {
 	n.t.Helper()
 	if got := n.sink.LastStatus(); got.State != state || !strings.Contains(got.Detail, detail) {
 		n.t.Fatalf("the status is %+v, want %s with %q", got, state, detail)

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
 )
 

@@ -9,15 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
-	"github.com/nodediag/nodediag/internal/report"
 )
 
 const (
@@ -47,8 +44,8 @@ type instance struct {
 
 // followRollouts notes which versions have started and which run well, and
 // reports those that should have started long ago.
-func (s *source) followRollouts(now time.Time) (symptoms []observe.Symptom) {
-	faults := map[string][]*observe.Symptom{}
+func (s *source) followRollouts(now time.Time) (symptoms []model.Symptom) {
+	faults := map[string][]*model.Symptom{}
 	for i := range s.verdict.Symptoms {
 		key := podKey(s.verdict.Symptoms[i].Container)
 		faults[key] = append(faults[key], &s.verdict.Symptoms[i])
@@ -118,7 +115,7 @@ func (s *source) listInstances() (logs map[string][]instance, err error) {
 
 // manifestOf takes the node's name off a pod's. Both may hold dashes, so the
 // longest known name wins.
-func (s *source) manifestOf(pod observe.Container) string {
+func (s *source) manifestOf(pod model.Container) string {
 	for name := pod.Pod; strings.Contains(name, "-"); {
 		name = name[:strings.LastIndexByte(name, '-')]
 		r := s.history.Pods[pod.Namespace+"/"+name]
@@ -155,7 +152,7 @@ func (s *source) hasStarted(r *record, f *file, instances []instance) bool {
 	current := r.current()
 	isKnown := r.Rollout.Running == current.identity()
 	noticed := current.Time.Add(-noticeDelay)
-	written := moment.Earlier(noticed, f.since.Add(-noticeDelay)) // much earlier if the agent was held up
+	written := model.Earlier(noticed, f.since.Add(-noticeDelay)) // much earlier if the agent was held up
 	var newest *instance
 	for i := range instances {
 		candidate := &instances[i]
@@ -179,27 +176,27 @@ func (s *source) noteStale(r *record, document *manifest.Document, now time.Time
 }
 
 // staleSymptom takes nil for logs that cannot be seen.
-func (s *source) staleSymptom(r *record, logs map[string][]instance, key string) observe.Symptom {
+func (s *source) staleSymptom(r *record, logs map[string][]instance, key string) model.Symptom {
 	current, instances := r.current(), logs[key]
 	name := redact.FileName(path.Base(current.Path))
-	symptom := observe.Symptom{
-		Problem: catalog.StaticPodStale, Subject: current.Path, Weight: observe.Proof, Severity: catalog.Warning,
+	symptom := model.Symptom{
+		Problem: staticPodStale, Subject: current.Path, Weight: model.Proof, Severity: model.Warning,
 		Component: r.component(), Container: r.pod(), Since: current.Time,
 		Summary: fmt.Sprintf("The edit of %s is not running: pod %s is still the one from before it", name, r.pod()),
 		Advice:  []string{"See what the kubelet says of the pod with `sudo journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`."},
 	}
 	switch {
 	case logs == nil:
-		symptom.Evidence = []report.Evidence{{Time: current.Time, Source: s.config.PodLogs, Text: "the pods' logs cannot be seen now, so nothing shows that it has started"}}
+		symptom.Evidence = []model.Evidence{{Time: current.Time, Source: s.config.PodLogs, Text: "the pods' logs cannot be seen now, so nothing shows that it has started"}}
 	case len(instances) == 0:
 		symptom.Severity = manifest.Severity(symptom.Component)
 		symptom.Summary = fmt.Sprintf("The kubelet has not started pod %s from %s", r.pod(), name)
-		symptom.Evidence = []report.Evidence{{Time: current.Time, Source: current.Path, Text: "the pod has no log directory"}}
+		symptom.Evidence = []model.Evidence{{Time: current.Time, Source: current.Path, Text: "the pod has no log directory"}}
 	default:
-		symptom.Evidence = []report.Evidence{{Time: instances[0].active, Source: instances[0].path, Text: "no newer log directory has appeared for the pod"}}
+		symptom.Evidence = []model.Evidence{{Time: instances[0].active, Source: instances[0].path, Text: "no newer log directory has appeared for the pod"}}
 	}
 	if edit := r.edit(); edit != "" {
-		symptom.Evidence = append(symptom.Evidence, report.Evidence{Time: current.Time, Source: current.Path, Text: edit, Kind: report.Diff})
+		symptom.Evidence = append(symptom.Evidence, model.Evidence{Time: current.Time, Source: current.Path, Text: edit, Kind: model.DiffEvidence})
 	}
 	return symptom
 }

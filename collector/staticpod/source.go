@@ -10,13 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/dirwatch"
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/dirwatch"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Name is the source's name, and the scope of its snapshots.
@@ -45,17 +44,17 @@ type Config struct {
 	// StateDir holds the manifests' history. If empty, that is kept in memory.
 	StateDir string
 	// RunsWell reports whether no finding concerns the pod. It may be nil.
-	RunsWell func(observe.StaticPod) bool
+	RunsWell func(model.StaticPod) bool
 	// Publish receives the inventory whenever it changes. It may be nil.
-	Publish func(report.Inventory)
+	Publish func(model.Inventory)
 }
 
 // New returns the source. It does no I/O.
-func New(config Config) observe.Source { return newSource(config) }
+func New(config Config) model.Source { return newSource(config) }
 
 type source struct {
 	config  Config
-	sink    observe.Sink
+	sink    model.Sink
 	watcher *dirwatch.Watcher
 	finder  finder
 	files   *directory
@@ -75,7 +74,7 @@ type source struct {
 	// verdict is the judgement of the files as they last settled.
 	verdict *manifest.Result
 	// reported is the last snapshot's symptoms.
-	reported []observe.Symptom
+	reported []model.Symptom
 }
 
 func newSource(config Config) *source {
@@ -83,8 +82,8 @@ func newSource(config Config) *source {
 	return &source{config: config, finder: finder{root: config.Root, fixed: config.Directory}}
 }
 
-// Run implements observe.Source.
-func (s *source) Run(ctx context.Context, sink observe.Sink) error {
+// Run implements model.Source.
+func (s *source) Run(ctx context.Context, sink model.Sink) error {
 	s.start(sink, time.Now())
 	defer s.watcher.Close()
 	timer := time.NewTimer(0)
@@ -109,7 +108,7 @@ func (s *source) Run(ctx context.Context, sink observe.Sink) error {
 	}
 }
 
-func (s *source) start(sink observe.Sink, now time.Time) {
+func (s *source) start(sink model.Sink, now time.Time) {
 	s.sink, s.watcher, s.startedAt = sink, dirwatch.New(), now
 	s.store, s.history = newStore(s.config.StateDir), resumeHistory(sink.Position())
 }
@@ -128,7 +127,7 @@ func (s *source) step(now time.Time) time.Duration {
 	s.watch()
 	changes, err := s.files.scan(now)
 	if err != nil {
-		s.sink.Status(report.Failing, err.Error())
+		s.sink.Status(model.SourceFailing, err.Error())
 		return unwatchedInterval
 	}
 	if changes != nil {
@@ -170,9 +169,9 @@ func (s *source) judge(now time.Time, changes *changes) {
 	s.verdict = new(manifest.Examine(s.files.path, files))
 
 	if changes.oversize > 0 {
-		s.sink.Dropped(observe.DropOversize, changes.oversize)
+		s.sink.Dropped(model.DropOversize, changes.oversize)
 	}
-	s.sink.Emit(observe.Manifests{Stamp: observe.Stamp{Time: now}, Pods: s.verdict.Pods})
+	s.sink.Emit(model.Manifests{Stamp: model.Stamp{Time: now}, Pods: s.verdict.Pods})
 	for _, event := range events {
 		s.sink.Emit(event)
 	}
@@ -197,17 +196,17 @@ func (s *source) review(now time.Time) {
 	}
 	s.reported, s.absence = symptoms, s.explainAbsence()
 	s.sink.Commit(s.history.checkpoint())
-	s.sink.Emit(observe.Snapshot{Stamp: observe.Stamp{Time: now}, Scope: Name, Symptoms: symptoms})
+	s.sink.Emit(model.Snapshot{Stamp: model.Stamp{Time: now}, Scope: Name, Symptoms: symptoms})
 	s.store.save(s.history, now)
 }
 
 // unverifiable returns the earlier symptoms of files that can no longer be examined.
 // Nothing has shown them to be over. Their advice may be out of date, and is dropped.
-func (s *source) unverifiable(found []observe.Symptom) (kept []observe.Symptom) {
+func (s *source) unverifiable(found []model.Symptom) (kept []model.Symptom) {
 	for i := range s.reported {
 		old := s.reported[i]
-		isSame := func(other observe.Symptom) bool { return other.Problem == old.Problem && other.Subject == old.Subject }
-		isUnseen := func(evidence report.Evidence) bool { return s.files.at(evidence.Source).isUnexamined() }
+		isSame := func(other model.Symptom) bool { return other.Problem == old.Problem && other.Subject == old.Subject }
+		isUnseen := func(evidence model.Evidence) bool { return s.files.at(evidence.Source).isUnexamined() }
 		if slices.ContainsFunc(old.Evidence, isUnseen) && !slices.ContainsFunc(found, isSame) {
 			old.Advice = []string{"The file has since changed and is no longer examined, so check it by hand."}
 			kept = append(kept, old)

@@ -9,13 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
+	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestAStrayComesAndGoes(t *testing.T) {
@@ -28,7 +27,7 @@ func TestAStrayComesAndGoes(t *testing.T) {
 	if since := n.symptoms()[0].Since; time.Since(since).Abs() > time.Hour {
 		t.Errorf("the stray is said to be there since %v", since)
 	}
-	if diff := n.wantEvents("added etcd.yaml.mcdorig")[0].Evidence; diff.Kind != report.Diff || !strings.Contains(diff.Text, "+    - --a=0") {
+	if diff := n.wantEvents("added etcd.yaml.mcdorig")[0].Evidence; diff.Kind != model.DiffEvidence || !strings.Contains(diff.Text, "+    - --a=0") {
 		t.Errorf("the evidence is %+v", diff)
 	}
 	n.remove("etcd.yaml.mcdorig")
@@ -55,16 +54,16 @@ func TestRemovingALosingCopyReadsAsARemovalAndHasARolloutsGrace(t *testing.T) {
 	n.remove("kube-apiserver.bak")
 	n.pass(2 * time.Second)
 
-	engine := diagnosis.New(diagnosis.Config{Catalog: catalog.Builtin(), Node: "node"})
-	for _, event := range observetest.All[observe.Event](n.sink)[n.eventsSeen:] {
+	engine := engine.New(engine.Config{Catalog: catalog.Builtin(), Node: "node"})
+	for _, event := range sinktest.All[model.Event](n.sink)[n.eventsSeen:] {
 		engine.Observe(event)
 	}
 	// The kubelet's next scan can be 20 s away, and the server must then start.
 	for range 40 {
 		n.now = n.now.Add(time.Second)
-		stamp := observe.Stamp{Time: n.now}
-		engine.Observe(observe.Snapshot{Stamp: stamp, Scope: "apiserver", Symptoms: []observe.Symptom{
-			{Stamp: stamp, Problem: catalog.APIServerRefused, Subject: "127.0.0.1:6443"},
+		stamp := model.Stamp{Time: n.now}
+		engine.Observe(model.Snapshot{Stamp: stamp, Scope: "apiserver", Symptoms: []model.Symptom{
+			{Stamp: stamp, Problem: "APIServerRefused", Subject: "127.0.0.1:6443"},
 		}})
 	}
 	got := engine.Conclude(map[string]time.Time{"node": n.now})
@@ -121,20 +120,20 @@ func TestARenameIsNeverTakenForACopy(t *testing.T) {
 
 // recorder notes the order of what is emitted.
 type recorder struct {
-	observe.Sink
+	model.Sink
 	order []string
 }
 
-func (r *recorder) Emit(o observe.Observation) { r.order = append(r.order, fmt.Sprintf("%T", o)) }
+func (r *recorder) Emit(o model.Observation) { r.order = append(r.order, fmt.Sprintf("%T", o)) }
 
 func TestEventsComeBetweenManifestsAndSnapshot(t *testing.T) {
 	n := controlPlane(t)
-	var inventory report.Inventory
+	var inventory model.Inventory
 	sink := &recorder{Sink: n.sink}
-	n.source.sink, n.source.config.Publish = sink, func(published report.Inventory) { inventory = published }
+	n.source.sink, n.source.config.Publish = sink, func(published model.Inventory) { inventory = published }
 	n.write("etcd.yaml", podText("etcd", "--a=2"))
 	n.pass(time.Second)
-	if want := []string{"observe.Manifests", "observe.Event", "observe.Snapshot"}; !slices.Equal(sink.order, want) {
+	if want := []string{"model.Manifests", "model.Event", "model.Snapshot"}; !slices.Equal(sink.order, want) {
 		t.Errorf("the order is %q", sink.order)
 	}
 	if len(inventory.Files) != 2 || !strings.Contains(inventory.Files[0].Edit, "+    - --a=2") {
@@ -157,7 +156,7 @@ func TestFindsEachDistributionsDirectory(t *testing.T) {
 			n.write(name, text)
 		}
 		n.start()
-		n.wantStatus(report.OK, "1 pod in "+dir)
+		n.wantStatus(model.SourceOK, "1 pod in "+dir)
 		n.wantSymptoms()
 	}
 }
@@ -165,10 +164,10 @@ func TestFindsEachDistributionsDirectory(t *testing.T) {
 func TestAWorkerIsAbsentUntilTheDirectoryAppears(t *testing.T) {
 	n := newNode(t)
 	n.start()
-	n.wantStatus(report.Absent, usualDirectory)
+	n.wantStatus(model.SourceAbsent, usualDirectory)
 	n.write(rancherDirectories[0]+"/web.yaml", podText("web"))
 	n.pass(time.Second)
-	n.wantStatus(report.OK, rancherDirectories[0])
+	n.wantStatus(model.SourceOK, rancherDirectories[0])
 	n.wantEvents("added web.yaml")
 }
 
@@ -185,7 +184,7 @@ func TestSurvivesOddEntries(t *testing.T) {
 	n.pass(time.Second)
 	n.wantSymptoms("Invalid warning dangling.yaml", "Invalid warning fifo", "Invalid warning huge", "Invalid warning loop")
 	n.wantEvents("added web.yaml")
-	n.wantStatus(report.OK, "3 pods")
+	n.wantStatus(model.SourceOK, "3 pods")
 
 	n.write("/srv/web.yaml", podText("web", "--a=2"))
 	n.pass(time.Second)
@@ -196,13 +195,13 @@ func TestWhatIsNotExaminedIsNotCalledHealthyOrGone(t *testing.T) {
 	n := controlPlane(t)
 	n.write("etcd.yaml", podText("etcd")+strings.Repeat("#", manifest.MaxSize))
 	n.pass(10 * time.Second)
-	n.wantStatus(report.Failing, "etcd.yaml is not examined: it is too large")
+	n.wantStatus(model.SourceFailing, "etcd.yaml is not examined: it is too large")
 
 	n.remove("etcd.yaml")
 	n.mountOnlyEtc()
 	n.must(os.Symlink("/not/mounted/etcd.yaml", n.path("etcd.yaml")))
 	n.pass(10 * time.Second)
-	n.wantStatus(report.Failing, outOfSight)
+	n.wantStatus(model.SourceFailing, outOfSight)
 	n.wantAlwaysQuiet()
 }
 
@@ -223,7 +222,7 @@ func TestADanglingLinkInViewIsInvalid(t *testing.T) {
 		n.must(os.Symlink(target, n.path("kube-apiserver.yaml")))
 		n.pass(10 * time.Second)
 		n.wantSymptoms("Invalid critical kube-apiserver.yaml")
-		n.wantStatus(report.OK, "1 pod in")
+		n.wantStatus(model.SourceOK, "1 pod in")
 	}
 }
 
@@ -245,7 +244,7 @@ func TestAFloodOfFilesHidesNoManifest(t *testing.T) {
 		n.must(os.Mkdir(n.path(fmt.Sprint(i)), 0o700))
 	}
 	n.pass(3 * time.Second)
-	n.wantStatus(report.Failing, "2 entries beyond the limit")
+	n.wantStatus(model.SourceFailing, "2 entries beyond the limit")
 	n.wantEvents()
 }
 
@@ -265,7 +264,7 @@ func TestAnUnchangedDirectoryIsNotReadAgain(t *testing.T) {
 	n.pass(time.Minute)
 	n.write("web.yaml", podText("web"))
 	n.pass(time.Second)
-	if n.source.files.settled["etcd.yaml"].document != before || len(observetest.All[observe.Manifests](n.sink)) != 2 {
+	if n.source.files.settled["etcd.yaml"].document != before || len(sinktest.All[model.Manifests](n.sink)) != 2 {
 		t.Error("an unchanged file was decoded or announced again")
 	}
 }
@@ -274,8 +273,8 @@ func TestAnUnchangedDirectoryIsNotReadAgain(t *testing.T) {
 func (n *node) awaitStray(want bool) {
 	n.t.Helper()
 	testenv.Eventually(n.t, fmt.Sprint("a stray being there: ", want), func() bool {
-		return n.sink.LastStatus().State != "" && want == slices.ContainsFunc(n.symptoms(), func(s observe.Symptom) bool {
-			return s.Problem == catalog.StaticPodStrayFile
+		return n.sink.LastStatus().State != "" && want == slices.ContainsFunc(n.symptoms(), func(s model.Symptom) bool {
+			return s.Problem == "StaticPodStrayFile"
 		})
 	})
 }
@@ -283,7 +282,7 @@ func (n *node) awaitStray(want bool) {
 func TestRunFollowsAReplacedDirectory(t *testing.T) {
 	n := newNode(t)
 	n.write("etcd.yaml", podText("etcd"))
-	n.sink = &observetest.Sink{}
+	n.sink = &sinktest.Sink{}
 	n.sink.Start(t, New(n.config))
 	n.awaitStray(false)
 	n.write("/etc/kubernetes/new/etcd.yaml", podText("etcd"))

@@ -5,14 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/blocking"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // status is failing whenever something that the source did not read could hide a fault.
-func (s *source) status() (report.SourceState, string) {
+func (s *source) status() (model.SourceState, string) {
 	failures, notes := []string{s.files.unseen(), s.absence, s.store.loss()}, []string{s.store.trouble()}
 	if s.unwatched != nil {
 		notes = append(notes, "polling: "+s.unwatched.Error())
@@ -25,13 +24,13 @@ func (s *source) status() (report.SourceState, string) {
 			notes = append(notes, unseen)
 		}
 	}
-	state, lead := report.Failing, joinDetails(failures)
+	state, lead := model.SourceFailing, joinDetails(failures)
 	switch {
 	case lead != "":
 	case s.files.exists:
-		state, lead = report.OK, render.Count(len(s.verdict.Pods), "pod")+" in "+s.files.path
+		state, lead = model.SourceOK, model.Count(len(s.verdict.Pods), "pod")+" in "+s.files.path
 	default:
-		state, lead = report.Absent, "there is no "+s.files.path
+		state, lead = model.SourceAbsent, "there is no "+s.files.path
 	}
 	return state, joinDetails(slices.Insert(notes, 0, lead))
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func TestAVanishedDirectoryIsFailingUntilItIsMadeAgain(t *testing.T) {
@@ -19,27 +19,27 @@ func TestAVanishedDirectoryIsFailingUntilItIsMadeAgain(t *testing.T) {
 	n.remove(usualDirectory)
 	n.pass(2 * noteFor)
 	n.start()
-	n.wantStatus(report.Failing, "though the node had static pods")
+	n.wantStatus(model.SourceFailing, "though the node had static pods")
 	n.must(os.Mkdir(n.path(usualDirectory), 0o700))
 	n.pass(time.Minute)
-	n.wantStatus(report.OK, "0 pods")
+	n.wantStatus(model.SourceOK, "0 pods")
 }
 
 func TestNoDirectoryIsNotAbsentWhereThereMustBeOne(t *testing.T) {
 	n := newNode(t)
 	n.startPod("web", "fa104c77-d70e-4cb9-aaf0-93f84169749f")
 	n.start()
-	n.wantStatus(report.Absent, "there is no")
+	n.wantStatus(model.SourceAbsent, "there is no")
 	n.startPod("etcd", "0")
 	n.pass(time.Minute)
-	n.wantStatus(report.Failing, "holds the logs of static pods")
+	n.wantStatus(model.SourceFailing, "holds the logs of static pods")
 
 	n = newNode(t)
 	n.write("/etc/kubernetes/kubelet.conf", "staticPodPath: /srv/pods\n")
 	n.start()
 	n.mountOnlyEtc()
 	n.pass(time.Minute)
-	n.wantStatus(report.Failing, "not mounted")
+	n.wantStatus(model.SourceFailing, "not mounted")
 }
 
 func TestALostKubeletConfigurationDoesNotMoveTheDirectory(t *testing.T) {
@@ -49,7 +49,7 @@ func TestALostKubeletConfigurationDoesNotMoveTheDirectory(t *testing.T) {
 	n.start()
 	n.remove("/var/lib/kubelet")
 	n.pass(3 * configInterval)
-	n.wantStatus(report.OK, "1 pod in /srv/pods")
+	n.wantStatus(model.SourceOK, "1 pod in /srv/pods")
 }
 
 func TestAFileThatIsNoLongerExaminedKeepsItsFinding(t *testing.T) {
@@ -59,7 +59,7 @@ func TestAFileThatIsNoLongerExaminedKeepsItsFinding(t *testing.T) {
 	n.pass(time.Second)
 	n.write("etcd.yaml", strings.Repeat("#\n", manifest.MaxSize)+broken)
 	n.pass(time.Minute)
-	n.wantStatus(report.Failing, "too large")
+	n.wantStatus(model.SourceFailing, "too large")
 	n.wantSymptoms("BadCommand critical etcd.yaml")
 	n.write("etcd.yaml", podText("etcd", "--a=1"))
 	n.pass(time.Second)
@@ -74,12 +74,12 @@ func TestLargeFilesCrowdOutNoManifestAndAreReadWhenThereIsRoom(t *testing.T) {
 	}
 	n.write("etcd.yaml", podText("etcd", "--a", "=2"))
 	n.start()
-	n.wantStatus(report.Failing, "beyond the limit of 8 MiB")
+	n.wantStatus(model.SourceFailing, "beyond the limit of 8 MiB")
 	n.wantSymptoms("BadCommand critical etcd.yaml")
 	n.remove("a0.yaml")
 	n.remove("a1.yaml")
 	n.pass(5 * time.Second)
-	n.wantStatus(report.OK, "5 pods")
+	n.wantStatus(model.SourceOK, "5 pods")
 }
 
 func TestAFloodWhileTheAgentWasDownHidesNoManifest(t *testing.T) {
@@ -90,7 +90,7 @@ func TestAFloodWhileTheAgentWasDownHidesNoManifest(t *testing.T) {
 	}
 	n.start()
 	n.pass(10 * time.Second)
-	n.wantStatus(report.Failing, "2002 entries beyond the limit")
+	n.wantStatus(model.SourceFailing, "2002 entries beyond the limit")
 	n.wantAlwaysQuiet()
 }
 

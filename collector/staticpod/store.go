@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/atomicfile"
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 )
 
 const (

@@ -20,8 +20,8 @@ import (
 	commonconfig "github.com/prometheus/common/config"
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/internal/delivery"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/exporter/delivery"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const alertsPath = "/api/v2/alerts"
@@ -98,7 +98,7 @@ func parseURL(raw string) (endpoint, name string, err error) {
 }
 
 // Update takes the current report. It never waits for the network.
-func (e *Exporter) Update(current *report.Report) {
+func (e *Exporter) Update(current *model.Report) {
 	changed, dropped := e.alerts.update(current, time.Now())
 	for _, t := range e.targets {
 		t.tracker.Drop(dropped)

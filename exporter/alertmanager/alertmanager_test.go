@@ -15,23 +15,22 @@ import (
 	"github.com/sirupsen/logrus/hooks/test"
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/kube/kubetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/kubetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func finding(problem catalog.Name, severity catalog.Severity) report.Finding {
-	return report.Finding{ID: string(problem), Problem: problem, Severity: severity, Node: "node-1", Summary: "It broke", Since: time.Now().Add(-time.Minute)}
+func finding(problem model.ProblemName, severity model.Severity) model.Finding {
+	return model.Finding{ID: string(problem), Problem: problem, Severity: severity, Node: "node-1", Summary: "It broke", Since: time.Now().Add(-time.Minute)}
 }
 
-func effectOf(cause, f report.Finding) report.Finding {
+func effectOf(cause, f model.Finding) model.Finding {
 	f.CausedBy = &cause.ID
 	return f
 }
 
-func reportOf(findings ...report.Finding) *report.Report { return &report.Report{Findings: findings} }
+func reportOf(findings ...model.Finding) *model.Report { return &model.Report{Findings: findings} }
 
 func newExporter(t *testing.T, config Config) *Exporter {
 	t.Helper()
@@ -119,15 +118,15 @@ func TestOnlyRootCausesFire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &recorder{}
 		e := startRecorded(t, r)
-		step := func(want []string, findings ...report.Finding) {
+		step := func(want []string, findings ...model.Finding) {
 			t.Helper()
 			e.Update(reportOf(findings...))
 			time.Sleep(time.Second)
 			r.wantFiring(t, want...)
 		}
-		api, etcd := finding(catalog.APIServerNotReady, catalog.Warning), finding(catalog.EtcdNoLeader, catalog.Critical)
-		step([]string{"APIServerNotReady/warning"}, api, finding(catalog.PlannedReboot, catalog.Info))
-		api.Severity = catalog.Critical
+		api, etcd := finding("APIServerNotReady", model.Warning), finding("EtcdNoLeader", model.Critical)
+		step([]string{"APIServerNotReady/warning"}, api, finding("PlannedReboot", model.Info))
+		api.Severity = model.Critical
 		step([]string{"APIServerNotReady/critical"}, api)
 		step([]string{"EtcdNoLeader/critical"}, etcd, effectOf(etcd, api))
 		step([]string{"APIServerNotReady/critical"}, api)
@@ -147,14 +146,14 @@ func TestOnlyRootCausesFire(t *testing.T) {
 }
 
 func TestAnnotations(t *testing.T) {
-	root := finding(catalog.StaticPodStrayFile, catalog.Critical)
+	root := finding("StaticPodStrayFile", model.Critical)
 	root.Subject, root.Advice = "/m/a\nb", []string{"Move it.", "Then wait."}
-	root.Evidence = []report.Evidence{
+	root.Evidence = []model.Evidence{
 		{Source: "/m/a", Line: 3, Text: "secret"},
-		{Source: "/m/b\x1b", Text: "secret", Kind: report.Diff},
+		{Source: "/m/b\x1b", Text: "secret", Kind: model.DiffEvidence},
 	}
-	other := finding(catalog.DiskFull, catalog.Warning)
-	findings := []report.Finding{root, effectOf(root, finding(catalog.EtcdNoLeader, catalog.Critical)), other, effectOf(other, finding(catalog.PodEviction, catalog.Warning))}
+	other := finding("DiskFull", model.Warning)
+	findings := []model.Finding{root, effectOf(root, finding("EtcdNoLeader", model.Critical)), other, effectOf(other, finding("PodEviction", model.Warning))}
 	now := time.Now()
 	findings[0].Since = time.Date(2026, 3, 1, 10, 29, 51, 0, time.UTC)
 	got := newAlertSet("/run/a b.sock").newAlert(findings, now)
@@ -176,11 +175,11 @@ func TestSilentAlertmanagerDelaysNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		silent, healthy := &recorder{}, &recorder{}
 		e := startRecorded(t, silent, healthy)
-		e.Update(reportOf(finding(catalog.DiskFull, catalog.Warning)))
+		e.Update(reportOf(finding("DiskFull", model.Warning)))
 		time.Sleep(time.Second)
 		silent.locked(func() { silent.silent = true })
-		for _, problem := range []catalog.Name{catalog.KubeletDown, catalog.EtcdSlow} {
-			e.Update(reportOf(finding(problem, catalog.Warning)))
+		for _, problem := range []model.ProblemName{"KubeletDown", "EtcdSlow"} {
+			e.Update(reportOf(finding(problem, model.Warning)))
 			time.Sleep(time.Second)
 			healthy.wantFiring(t, string(problem)+"/warning")
 		}
@@ -199,7 +198,7 @@ func TestNodeWithAWrongClock(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := &recorder{skew: skew}
 			e := startRecorded(t, r)
-			e.Update(reportOf(finding(catalog.ClockSkew, catalog.Warning)))
+			e.Update(reportOf(finding("ClockSkew", model.Warning)))
 			time.Sleep(2 * time.Second)
 			r.wantFiring(t, "ClockSkew/warning")
 			e.Update(reportOf())
@@ -214,9 +213,9 @@ func TestFloodIsBounded(t *testing.T) {
 		r := &recorder{}
 		e := startRecorded(t, r)
 		for round := range 20 {
-			findings := make([]report.Finding, maxFiring+5)
+			findings := make([]model.Finding, maxFiring+5)
 			for i := range findings {
-				findings[i] = finding(catalog.DiskFull, catalog.Warning)
+				findings[i] = finding("DiskFull", model.Warning)
 				findings[i].Subject = fmt.Sprint(round, "-", i)
 			}
 			e.Update(reportOf(findings...))

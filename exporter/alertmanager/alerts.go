@@ -8,9 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
@@ -75,12 +74,12 @@ func newAlertSet(debugSocket string) *alertSet {
 // update reports whether an alert began or ended, and how many more than before
 // did not fit. A root that becomes an effect ends. So does one whose severity
 // changes, and another begins.
-func (s *alertSet) update(current *report.Report, now time.Time) (changed bool, dropped int) {
+func (s *alertSet) update(current *model.Report, now time.Time) (changed bool, dropped int) {
 	firing, excess := map[labels]alert{}, 0
 	for i := range current.Findings {
 		f := &current.Findings[i]
 		switch {
-		case !f.Active() || !f.IsRoot() || f.Severity < catalog.Warning:
+		case !f.Active() || !f.IsRoot() || f.Severity < model.Warning:
 		case len(firing) == maxFiring:
 			excess++
 		default:
@@ -138,7 +137,7 @@ func (s *alertSet) batch(now time.Time, offset time.Duration) []alert {
 }
 
 // newAlert describes the first of findings. Its effects follow it.
-func (s *alertSet) newAlert(findings []report.Finding, now time.Time) alert {
+func (s *alertSet) newAlert(findings []model.Finding, now time.Time) alert {
 	root := &findings[0]
 	a := alert{
 		Labels: labels{

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/daemontest"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/daemontest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func write(t *testing.T, path, content string) string {
@@ -94,7 +94,7 @@ func TestRealAlertmanagerThatComesBack(t *testing.T) {
 	first := startAlertmanager(t, up)
 	e := newExporter(t, Config{URLs: []string{"http://" + down, "http://" + up}})
 	run(t, e)
-	f := finding(catalog.LoopbackBroken, catalog.Critical)
+	f := finding("LoopbackBroken", model.Critical)
 	f.Advice = []string{"Bring lo up."}
 	e.Update(reportOf(f))
 	first.await(t, "firing LoopbackBroken direct: Bring lo up.")
@@ -128,7 +128,7 @@ func TestRealAlertmanagerPagesOnceForBothRoutes(t *testing.T) {
 	run(t, e)
 
 	// The finding is older than any wait, as a backdated one is.
-	both, unscraped := finding(catalog.DiskFull, catalog.Warning), finding(catalog.KubeletDown, catalog.Warning)
+	both, unscraped := finding("DiskFull", model.Warning), finding("KubeletDown", model.Warning)
 	both.Since = time.Now().Add(-time.Hour)
 	e.Update(reportOf(both))
 	testenv.Eventually(t, "the direct alert", func() bool {

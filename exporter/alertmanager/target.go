@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/delivery"
+	"github.com/nodediag/nodediag/exporter/delivery"
+	"github.com/nodediag/nodediag/internal/host/beat"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func bundleOf(size int, err error) func(*Config) {

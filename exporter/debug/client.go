@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // ErrNoAgent means that nothing listens on the socket.
@@ -26,15 +26,15 @@ type Client struct {
 }
 
 // Report returns the agent's active findings.
-func (c Client) Report(ctx context.Context) (report.Report, error) {
+func (c Client) Report(ctx context.Context) (model.Report, error) {
 	const timeout = 10 * time.Second
-	var r report.Report
+	var r model.Report
 	err := c.get(ctx, "/debug/findings?format=json", timeout, func(body io.Reader) error {
 		if err := json.NewDecoder(body).Decode(&r); err != nil {
 			return err
 		}
-		if r.Version != report.Version {
-			return fmt.Errorf("its report has version %d, and this program reads version %d", r.Version, report.Version)
+		if r.Version != model.ReportVersion {
+			return fmt.Errorf("its report has version %d, and this program reads version %d", r.Version, model.ReportVersion)
 		}
 		return nil
 	})

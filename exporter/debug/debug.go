@@ -17,9 +17,9 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/httpserve"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/exporter/internal/httpserve"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // Config says where the endpoint's data comes from. Every function is required.
@@ -33,11 +33,11 @@ type Config struct {
 	Logger  logrus.FieldLogger
 
 	// Report gives the active findings.
-	Report func() report.Report
+	Report func() model.Report
 	// History also gives the events and the findings that ended within that time.
-	History   func(since time.Duration) report.Report
-	Inventory func() report.Inventory
-	Exec      func() []report.ExecProcess
+	History   func(since time.Duration) model.Report
+	Inventory func() model.Inventory
+	Exec      func() []model.ExecProcess
 	Problems  func() []*catalog.Problem
 	Bundle    func(io.Writer) error
 	// Metrics answers a scrape.

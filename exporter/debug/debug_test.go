@@ -17,11 +17,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/render/rendertest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/test/harness/rendertest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -53,10 +53,10 @@ func start(t *testing.T, change func(*Config)) agent {
 	live, inventory, processes := rendertest.Live(), rendertest.Inventory(), rendertest.Exec()
 	config := Config{
 		Socket:    socketPath(t),
-		Report:    func() report.Report { return live },
-		History:   func(time.Duration) report.Report { return live },
-		Inventory: func() report.Inventory { return inventory },
-		Exec:      func() []report.ExecProcess { return processes },
+		Report:    func() model.Report { return live },
+		History:   func(time.Duration) model.Report { return live },
+		Inventory: func() model.Inventory { return inventory },
+		Exec:      func() []model.ExecProcess { return processes },
 		Problems:  catalog.Builtin().Problems,
 		Bundle:    func(w io.Writer) error { _, err := io.WriteString(w, "archive "+rendertest.Sensitive); return err },
 		Metrics:   http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "up 1") }),
@@ -182,23 +182,23 @@ func TestTCPWithholdsWhatIsSensitive(t *testing.T) {
 
 func TestTCPServesOwnWordsAndNoTextFromTheNode(t *testing.T) {
 	const private = rendertest.Sensitive
-	line := report.Evidence{Source: "/var/log/a.log", Text: private}
+	line := model.Evidence{Source: "/var/log/a.log", Text: private}
 	sentence := "it fails: " + safetext.Quote(private)
-	r := report.Report{
-		Findings: []report.Finding{{
-			ID: "a", Problem: catalog.StaticPodBadCommand, Severity: catalog.Critical,
-			Summary: private, Advice: []string{private}, Public: report.Wording{Summary: "etcd exits", Advice: []string{"Undo it."}},
-			Evidence: []report.Evidence{line, {Kind: report.Command, Text: private}, {Kind: report.Diff, Text: private}},
+	r := model.Report{
+		Findings: []model.Finding{{
+			ID: "a", Problem: "StaticPodBadCommand", Severity: model.Critical,
+			Summary: private, Advice: []string{private}, Public: model.Wording{Summary: "etcd exits", Advice: []string{"Undo it."}},
+			Evidence: []model.Evidence{line, {Kind: model.CommandEvidence, Text: private}, {Kind: model.DiffEvidence, Text: private}},
 		}},
-		Sources: []report.Source{{Name: "pods", State: report.Failing, Detail: private, PublicDetail: "no answer"}},
-		Events:  []report.Event{{Summary: "etcd crashed", Evidence: &line}},
+		Sources: []model.SourceStatus{{Name: "pods", State: model.SourceFailing, Detail: private, PublicDetail: "no answer"}},
+		Events:  []model.TimelineEvent{{Summary: "etcd crashed", Evidence: &line}},
 	}
 	a := start(t, func(c *Config) {
-		c.Report = func() report.Report { return r }
-		c.History = func(time.Duration) report.Report { return r }
-		c.Inventory = func() report.Inventory { return report.Inventory{Files: []report.ManifestFile{{Detail: sentence}}} }
+		c.Report = func() model.Report { return r }
+		c.History = func(time.Duration) model.Report { return r }
+		c.Inventory = func() model.Inventory { return model.Inventory{Files: []model.ManifestFile{{Detail: sentence}}} }
 	})
-	a.RecordProbe(report.ProbeResult{Probe: "apiserver", Time: time.Now(), Detail: sentence})
+	a.RecordProbe(model.ProbeResult{Probe: "apiserver", Time: time.Now(), Detail: sentence})
 	for _, url := range everyURL(a.tcp) {
 		if _, body := a.tcp.do(http.MethodGet, "http://localhost"+url, "*/*"); strings.Contains(body, private) {
 			t.Errorf("%s shows it", url)
@@ -224,8 +224,8 @@ func TestViewsThatBypassDiagnosisAreRedacted(t *testing.T) {
 	processes[0].Command += secret
 	probes[0].Detail += secret
 	a := start(t, func(c *Config) {
-		c.Inventory = func() report.Inventory { return inventory }
-		c.Exec = func() []report.ExecProcess { return processes }
+		c.Inventory = func() model.Inventory { return inventory }
+		c.Exec = func() []model.ExecProcess { return processes }
 	})
 	a.RecordProbe(probes[0])
 	for _, view := range []string{"manifests", "exec", "probes"} {
@@ -239,9 +239,9 @@ func TestViewsThatBypassDiagnosisAreRedacted(t *testing.T) {
 
 func TestEmptyListsAreNotNull(t *testing.T) {
 	a := start(t, func(c *Config) {
-		c.Report = func() report.Report { return report.Report{} }
-		c.Inventory = func() report.Inventory { return report.Inventory{} }
-		c.Exec = func() []report.ExecProcess { return nil }
+		c.Report = func() model.Report { return model.Report{} }
+		c.Inventory = func() model.Inventory { return model.Inventory{} }
+		c.Exec = func() []model.ExecProcess { return nil }
 	})
 	for _, view := range []string{"findings", "sources", "manifests", "exec", "probes"} {
 		if body := a.tcp.expect("/debug/"+view+"?format=json", http.StatusOK, "[]"); strings.Contains(body, "null") {
@@ -288,7 +288,7 @@ func TestBadRequestsAreExplained(t *testing.T) {
 func TestSince(t *testing.T) {
 	asked := make(chan time.Duration, 1)
 	e := start(t, func(c *Config) {
-		c.History = func(since time.Duration) report.Report { asked <- since; return report.Report{} }
+		c.History = func(since time.Duration) model.Report { asked <- since; return model.Report{} }
 	}).tcp
 	for query, want := range map[string]time.Duration{"": time.Hour, "1.5h": 90 * time.Minute, "2d": 48 * time.Hour} {
 		e.expect("/debug/timeline?since="+query, http.StatusOK, "Nothing was recorded")
@@ -313,12 +313,12 @@ func TestBrowserGetsThePageAndCurlGetsText(t *testing.T) {
 func TestFailuresOutliveSuccessesAndOtherFailures(t *testing.T) {
 	s := New(Config{})
 	at := func(second int) time.Time { return time.Unix(int64(second), 0) }
-	rare := report.ProbeResult{Time: at(0), Probe: "etcd", Detail: "rare", Stages: []report.ProbeStage{}}
+	rare := model.ProbeResult{Time: at(0), Probe: "etcd", Detail: "rare", Stages: []model.ProbeStage{}}
 	s.RecordProbe(rare)
 	for i := range 1000 {
-		s.RecordProbe(report.ProbeResult{Time: at(i + 1), Probe: "etcd", OK: true})
-		s.RecordProbe(report.ProbeResult{Time: at(i + 1), Probe: "apiserver"})
-		s.RecordProbe(report.ProbeResult{Time: at(i + 1), Probe: "endpoint", Target: fmt.Sprint(i), OK: true})
+		s.RecordProbe(model.ProbeResult{Time: at(i + 1), Probe: "etcd", OK: true})
+		s.RecordProbe(model.ProbeResult{Time: at(i + 1), Probe: "apiserver"})
+		s.RecordProbe(model.ProbeResult{Time: at(i + 1), Probe: "endpoint", Target: fmt.Sprint(i), OK: true})
 	}
 	got := s.probes.summary()
 	if len(got.Latest) != maxTargets || len(got.Failures) != failuresEachTarget+1 || len(s.probes.all()) > 200 {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // What is kept of probe results.
@@ -19,7 +19,7 @@ const (
 )
 
 // RecordProbe keeps a probe's result. It is safe for concurrent use.
-func (s *Server) RecordProbe(result report.ProbeResult) {
+func (s *Server) RecordProbe(result model.ProbeResult) {
 	// It is redacted when it is shown, and cut after that: half a secret may not be recognised.
 	result.Detail = safetext.Truncate(result.Detail, 8*maxDetailBytes)
 	result.Target = redact.Text(result.Target)
@@ -37,15 +37,15 @@ type probeHistory struct {
 // targetHistory's lists run from old to new. A failure moves to olderFailures
 // when it leaves recent.
 type targetHistory struct {
-	recent, olderFailures []report.ProbeResult
+	recent, olderFailures []model.ProbeResult
 }
 
-func (t *targetHistory) latest() report.ProbeResult { return t.recent[len(t.recent)-1] }
+func (t *targetHistory) latest() model.ProbeResult { return t.recent[len(t.recent)-1] }
 
-func (h *probeHistory) record(result report.ProbeResult) {
+func (h *probeHistory) record(result model.ProbeResult) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	i, found := slices.BinarySearchFunc(h.targets, result, func(t *targetHistory, r report.ProbeResult) int {
+	i, found := slices.BinarySearchFunc(h.targets, result, func(t *targetHistory, r model.ProbeResult) int {
 		return cmp.Or(cmp.Compare(t.latest().Probe, r.Probe), cmp.Compare(t.latest().Target, r.Target))
 	})
 	if !found {
@@ -65,15 +65,15 @@ func (h *probeHistory) record(result report.ProbeResult) {
 	}
 }
 
-func last(results []report.ProbeResult, n int) []report.ProbeResult {
+func last(results []model.ProbeResult, n int) []model.ProbeResult {
 	return results[max(len(results)-n, 0):]
 }
 
 // all returns every result, target by target and oldest first.
-func (h *probeHistory) all() []report.ProbeResult {
+func (h *probeHistory) all() []model.ProbeResult {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	var results []report.ProbeResult
+	var results []model.ProbeResult
 	for _, t := range h.targets {
 		results = append(append(results, t.olderFailures...), t.recent...)
 	}
@@ -81,20 +81,20 @@ func (h *probeHistory) all() []report.ProbeResult {
 }
 
 type probeSummary struct {
-	Latest []report.ProbeResult `json:"latest"`
+	Latest []model.ProbeResult `json:"latest"`
 	// Failures has the newest first.
-	Failures []report.ProbeResult `json:"failures"`
+	Failures []model.ProbeResult `json:"failures"`
 }
 
 func (h *probeHistory) summary() probeSummary {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	s := probeSummary{Latest: []report.ProbeResult{}, Failures: []report.ProbeResult{}}
+	s := probeSummary{Latest: []model.ProbeResult{}, Failures: []model.ProbeResult{}}
 	for _, t := range h.targets {
 		s.Latest = append(s.Latest, t.latest())
-		failures := slices.DeleteFunc(slices.Concat(t.olderFailures, t.recent), func(r report.ProbeResult) bool { return r.OK })
+		failures := slices.DeleteFunc(slices.Concat(t.olderFailures, t.recent), func(r model.ProbeResult) bool { return r.OK })
 		s.Failures = append(s.Failures, last(failures, failuresEachTarget)...)
 	}
-	slices.SortStableFunc(s.Failures, func(a, b report.ProbeResult) int { return b.Time.Compare(a.Time) })
+	slices.SortStableFunc(s.Failures, func(a, b model.ProbeResult) int { return b.Time.Compare(a.Time) })
 	return s
 }

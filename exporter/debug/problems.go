@@ -7,19 +7,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // problem is the JSON form of a catalogue entry.
 type problem struct {
-	Name     catalog.Name     `json:"name"`
-	Area     string           `json:"area"`
-	Severity catalog.Severity `json:"severity"`
-	Title    string           `json:"title"`
-	Meaning  string           `json:"meaning"`
-	Advice   []string         `json:"advice"`
-	Fix      []string         `json:"fix"`
+	Name     model.ProblemName `json:"name"`
+	Area     string            `json:"area"`
+	Severity model.Severity    `json:"severity"`
+	Title    string            `json:"title"`
+	Meaning  string            `json:"meaning"`
+	Advice   []string          `json:"advice"`
+	Fix      []string          `json:"fix"`
 }
 
 func describe(p *catalog.Problem) problem {

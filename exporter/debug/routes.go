@@ -9,9 +9,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/page"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/render/page"
 )
 
 // route is an entry of the index. Listing a route is what serves it.
@@ -135,7 +135,7 @@ func (v *view) probeSummary(w http.ResponseWriter, r *http.Request) {
 // warnIfBlind keeps an empty or stale list from passing for a healthy node.
 func (v *view) warnIfBlind(w io.Writer) {
 	for _, source := range v.config.Report().Sources {
-		if source.State == report.Failing {
+		if source.State == model.SourceFailing {
 			fmt.Fprintf(w, "Note: the source %s is failing; see /debug/sources\n", source.Name)
 		}
 	}

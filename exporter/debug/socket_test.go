@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/nodediag/nodediag/internal/render/rendertest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/rendertest"
 )
 
 func listen(t *testing.T, path string) *net.UnixListener {
@@ -101,7 +101,7 @@ func TestUnusableSocketPaths(t *testing.T) {
 func TestClient(t *testing.T) {
 	client := Client{start(t, nil).config.Socket}
 	got, err := client.Report(t.Context())
-	if diff := cmp.Diff(rendertest.Live(), got, cmpopts.IgnoreTypes(report.Wording{}), cmpopts.IgnoreFields(report.Source{}, "PublicDetail")); err != nil || diff != "" {
+	if diff := cmp.Diff(rendertest.Live(), got, cmpopts.IgnoreTypes(model.Wording{}), cmpopts.IgnoreFields(model.SourceStatus{}, "PublicDetail")); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 	var bundle strings.Builder
@@ -122,7 +122,7 @@ func TestClientExplainsFailures(t *testing.T) {
 		t.Errorf("a frozen agent gave %v", err)
 	}
 
-	newer := start(t, func(c *Config) { c.Report = func() report.Report { return report.Report{Version: 2} } })
+	newer := start(t, func(c *Config) { c.Report = func() model.Report { return model.Report{Version: 2} } })
 	_, err = Client{newer.config.Socket}.Report(t.Context())
 	wantError(t, err, "version 2")
 }

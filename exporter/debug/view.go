@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // view is the agent's data as one listener may show it. Every format is made
@@ -39,14 +39,14 @@ func (v *view) withheld(what, path string) string {
 	return "(" + what + " withheld here: " + v.onSocket(path) + ")"
 }
 
-func (v *view) report() report.Report { return v.screen(v.config.Report(), "/debug/findings") }
+func (v *view) report() model.Report { return v.screen(v.config.Report(), "/debug/findings") }
 
-func (v *view) history(since time.Duration) report.Report {
+func (v *view) history(since time.Duration) model.Report {
 	return v.screen(v.config.History(since), "/debug/timeline?format=json")
 }
 
 // screen withholds the text from the node. A report is already redacted.
-func (v *view) screen(r report.Report, path string) report.Report {
+func (v *view) screen(r model.Report, path string) model.Report {
 	r.Findings, r.Sources = copyOf(r.Findings), copyOf(r.Sources)
 	if v.full {
 		return r
@@ -76,7 +76,7 @@ func (v *view) sentence(text string) string {
 	return redact.Text(safetext.Public(text))
 }
 
-func (v *view) probeResults(results []report.ProbeResult) []report.ProbeResult {
+func (v *view) probeResults(results []model.ProbeResult) []model.ProbeResult {
 	results = copyOf(results)
 	for i := range results {
 		results[i].Detail = safetext.Truncate(v.sentence(results[i].Detail), maxDetailBytes)
@@ -84,7 +84,7 @@ func (v *view) probeResults(results []report.ProbeResult) []report.ProbeResult {
 	return results
 }
 
-func (v *view) inventory() report.Inventory {
+func (v *view) inventory() model.Inventory {
 	inventory := v.config.Inventory()
 	inventory.Files = copyOf(inventory.Files)
 	for i := range inventory.Files {
@@ -99,7 +99,7 @@ func (v *view) inventory() report.Inventory {
 	return inventory
 }
 
-func (v *view) exec() []report.ExecProcess {
+func (v *view) exec() []model.ExecProcess {
 	processes := copyOf(v.config.Exec())
 	for i := range processes {
 		process := &processes[i]

@@ -7,9 +7,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const (
@@ -70,8 +70,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	s.findingCounts(r.Findings, c.Problems())
 	s.findingSeries(r.Findings)
 	for _, source := range r.Sources {
-		if source.State != report.Absent {
-			s.add(sourceUp, oneIf(source.State == report.OK), source.Name)
+		if source.State != model.SourceAbsent {
+			s.add(sourceUp, oneIf(source.State == model.SourceOK), source.Name)
 		}
 	}
 	if c.Opened != nil {
@@ -122,18 +122,18 @@ func (s *scrape) add(f family, value float64, labels ...string) bool {
 	return true
 }
 
-func (s *scrape) findingCounts(findings []report.Finding, problems []*catalog.Problem) {
+func (s *scrape) findingCounts(findings []model.Finding, problems []*catalog.Problem) {
 	type rootKey struct {
-		problem  catalog.Name
-		severity catalog.Severity
+		problem  model.ProblemName
+		severity model.Severity
 	}
-	active, roots := make(map[catalog.Name]int, len(problems)), map[rootKey]int{}
+	active, roots := make(map[model.ProblemName]int, len(problems)), map[rootKey]int{}
 	for _, problem := range problems {
 		active[problem.Name] = 0
 	}
 	for i := range findings {
 		f := &findings[i]
-		if f.Active() && f.Severity >= catalog.Warning {
+		if f.Active() && f.Severity >= model.Warning {
 			active[f.Problem]++
 		}
 		if f.Active() && f.IsRoot() {
@@ -150,9 +150,9 @@ func (s *scrape) findingCounts(findings []report.Finding, problems []*catalog.Pr
 
 // findingSeries names findings up to the cap: the first root of each problem, so
 // that a flood of one cannot hide another, then other roots, then effects.
-func (s *scrape) findingSeries(findings []report.Finding) {
+func (s *scrape) findingSeries(findings []model.Finding) {
 	room := maxFindingSeries
-	send := func(role string, wanted func(*report.Finding) bool) {
+	send := func(role string, wanted func(*model.Finding) bool) {
 		for i := 0; i < len(findings) && room > 0; i++ {
 			f := &findings[i]
 			if f.Active() && wanted(f) && s.add(findingInfo, 1, string(f.Problem), f.Severity.String(), f.Subject, role) {
@@ -160,17 +160,17 @@ func (s *scrape) findingSeries(findings []report.Finding) {
 			}
 		}
 	}
-	named := map[catalog.Name]bool{}
-	send("root", func(f *report.Finding) bool {
+	named := map[model.ProblemName]bool{}
+	send("root", func(f *model.Finding) bool {
 		first := f.IsRoot() && !named[f.Problem]
 		named[f.Problem] = named[f.Problem] || first
 		return first
 	})
-	send("root", (*report.Finding).IsRoot)
-	send("effect", func(f *report.Finding) bool { return !f.IsRoot() })
+	send("root", (*model.Finding).IsRoot)
+	send("effect", func(f *model.Finding) bool { return !f.IsRoot() })
 }
 
-func (s *scrape) sourceCounters(all []report.Counters) {
+func (s *scrape) sourceCounters(all []model.Counters) {
 	for _, c := range all {
 		if c.Lines > 0 { // Most sources read no log.
 			s.add(sourceLines, float64(c.Lines), c.Source)
@@ -183,8 +183,8 @@ func (s *scrape) sourceCounters(all []report.Counters) {
 }
 
 // deliveries adds up each exporter's targets.
-func (s *scrape) deliveries(targets []report.Delivery) {
-	totals := map[string]report.Delivery{}
+func (s *scrape) deliveries(targets []model.Delivery) {
+	totals := map[string]model.Delivery{}
 	for _, target := range targets {
 		total := totals[target.Exporter]
 		total.Attempts += target.Attempts
@@ -201,7 +201,7 @@ func (s *scrape) deliveries(targets []report.Delivery) {
 	}
 }
 
-func (s *scrape) etcd(member report.EtcdMember) {
+func (s *scrape) etcd(member model.EtcdMember) {
 	s.add(etcdHealthy, oneIf(member.Healthy))
 	if member.ExpectedMembers > 0 {
 		s.add(etcdExpected, float64(member.ExpectedMembers))

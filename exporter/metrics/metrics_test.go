@@ -18,27 +18,27 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/render/rendertest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/test/harness/rendertest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func fullConfig(r *report.Report) Config {
+func fullConfig(r *model.Report) Config {
 	return Config{
 		Node: "master-0", Version: "1.2.3", Revision: "abc",
-		Report:   func() report.Report { return *r },
+		Report:   func() model.Report { return *r },
 		Problems: catalog.Builtin().Problems,
 		Opened:   func() uint64 { return 7 },
-		Counters: func() []report.Counters {
-			return []report.Counters{{Source: "journal", Lines: 90, Restarts: 1, Drops: []report.Drop{{Reason: "gap", Count: 3}}}}
+		Counters: func() []model.Counters {
+			return []model.Counters{{Source: "journal", Lines: 90, Restarts: 1, Drops: []model.Drop{{Reason: "gap", Count: 3}}}}
 		},
-		Etcd:     func() (report.EtcdMember, bool) { return report.EtcdMember{ExpectedMembers: 3}, true },
+		Etcd:     func() (model.EtcdMember, bool) { return model.EtcdMember{ExpectedMembers: 3}, true },
 		Reloaded: func() bool { return true },
-		Deliveries: func() []report.Delivery {
-			return []report.Delivery{
+		Deliveries: func() []model.Delivery {
+			return []model.Delivery{
 				{Exporter: "alertmanager", Attempts: 3, Dropped: 4}, {Exporter: "alertmanager", Attempts: 2, Failures: 2},
 				{Exporter: "nodestatus"},
 			}
@@ -81,7 +81,7 @@ func expect(t *testing.T, scrape string, present bool, lines ...string) {
 
 func TestScrape(t *testing.T) {
 	r := rendertest.Live()
-	r.Findings = append(r.Findings, report.Finding{Problem: catalog.PlannedReboot, Severity: catalog.Info})
+	r.Findings = append(r.Findings, model.Finding{Problem: "PlannedReboot", Severity: model.Info})
 	e := exporter(t, fullConfig(&r))
 	for _, result := range rendertest.Probes() {
 		e.RecordProbe(result)
@@ -129,25 +129,25 @@ func TestScrape(t *testing.T) {
 }
 
 func TestNodeWithoutEtcdHasNoEtcdSeries(t *testing.T) {
-	config := fullConfig(&report.Report{})
-	config.Etcd = func() (report.EtcdMember, bool) { return report.EtcdMember{}, false }
+	config := fullConfig(&model.Report{})
+	config.Etcd = func() (model.EtcdMember, bool) { return model.EtcdMember{}, false }
 	expect(t, scraped(exporter(t, config)), false, "nodediag_etcd")
 }
 
 func TestHealthyNodeStaysUnder250Series(t *testing.T) {
 	// More of each than a control-plane node has.
 	const sources, probes, stages = 14, 9, 17
-	var r report.Report
-	var counters []report.Counters
+	var r model.Report
+	var counters []model.Counters
 	for i := range sources {
-		r.Sources = append(r.Sources, report.Source{Name: fmt.Sprint(i), State: report.OK})
-		counters = append(counters, report.Counters{Source: fmt.Sprint(i), Lines: uint64(oneIf(i < 3))})
+		r.Sources = append(r.Sources, model.SourceStatus{Name: fmt.Sprint(i), State: model.SourceOK})
+		counters = append(counters, model.Counters{Source: fmt.Sprint(i), Lines: uint64(oneIf(i < 3))})
 	}
 	config := fullConfig(&r)
-	config.Counters = func() []report.Counters { return counters }
+	config.Counters = func() []model.Counters { return counters }
 	e := exporter(t, config)
 	for i := range stages {
-		e.RecordProbe(report.ProbeResult{Probe: fmt.Sprint(i % probes), Stages: []report.ProbeStage{{Name: "tcp"}, {Name: "tls"}, {Name: fmt.Sprint(i)}}})
+		e.RecordProbe(model.ProbeResult{Probe: fmt.Sprint(i % probes), Stages: []model.ProbeStage{{Name: "tcp"}, {Name: "tls"}, {Name: fmt.Sprint(i)}}})
 	}
 	got := scraped(e)
 	if series := strings.Count(got, "\n") - strings.Count("\n"+got, "\n#"); series >= 250 {
@@ -157,10 +157,10 @@ func TestHealthyNodeStaysUnder250Series(t *testing.T) {
 
 func TestFloodIsCappedAndHidesNoOtherProblem(t *testing.T) {
 	r := rendertest.Crowded(1000)
-	r.Findings = append(r.Findings, report.Finding{Problem: catalog.DiskFull, Severity: catalog.Warning})
+	r.Findings = append(r.Findings, model.Finding{Problem: "DiskFull", Severity: model.Warning})
 	e := exporter(t, fullConfig(&r))
 	for i := range 1000 {
-		e.RecordProbe(report.ProbeResult{Probe: "one", Stages: []report.ProbeStage{{Name: fmt.Sprint(i)}}})
+		e.RecordProbe(model.ProbeResult{Probe: "one", Stages: []model.ProbeStage{{Name: fmt.Sprint(i)}}})
 	}
 	got := scraped(e)
 	if n := strings.Count(got, "\nnodediag_finding_info"); n != 50 || strings.Contains(got, `role="effect"`) {
@@ -177,13 +177,13 @@ func TestFloodIsCappedAndHidesNoOtherProblem(t *testing.T) {
 }
 
 func TestOddSubjectsLoseNothing(t *testing.T) {
-	var r report.Report
+	var r model.Report
 	long := strings.Repeat("é", 5000)
 	for _, subject := range []string{"\xff", `\xff`, "a\"\n}\\", long + "1", long + "2"} {
-		r.Findings = append(r.Findings, report.Finding{Problem: "OwnProblem", Severity: catalog.Warning, Subject: subject})
+		r.Findings = append(r.Findings, model.Finding{Problem: "OwnProblem", Severity: model.Warning, Subject: subject})
 	}
 	e := exporter(t, fullConfig(&r))
-	e.RecordProbe(report.ProbeResult{Probe: "\xff", Stages: []report.ProbeStage{{Name: "\xfe"}}})
+	e.RecordProbe(model.ProbeResult{Probe: "\xff", Stages: []model.ProbeStage{{Name: "\xfe"}}})
 	got := scraped(e)
 	if n := strings.Count(got, "\nnodediag_finding_info"); n != 3 || strings.Contains(got, long[:maxLabelBytes]) {
 		t.Errorf("%d series, or a label past the limit", n)
@@ -222,7 +222,7 @@ func check(t *testing.T, client *http.Client, url string, status int, text strin
 
 func TestServesOnlyMetricsAndHealth(t *testing.T) {
 	var stuck atomic.Bool
-	config := fullConfig(&report.Report{})
+	config := fullConfig(&model.Report{})
 	config.Health = func() error {
 		if stuck.Load() {
 			return errors.New("diagnosis is stuck")
@@ -256,7 +256,7 @@ func TestWebConfiguration(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	config := fullConfig(&report.Report{})
+	config := fullConfig(&model.Report{})
 	config.WebConfigFile = filepath.Join(dir, "web.yaml")
 	address := serve(t, config)
 	check(t, lender.Client(), "https://"+address+"/metrics", http.StatusOK, "nodediag_build_info")

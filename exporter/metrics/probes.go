@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // maxProbeLabels bounds the probes and their stages together, far above what
@@ -42,7 +42,7 @@ func newProbeMetrics() *probeMetrics {
 }
 
 // RecordProbe counts one attempt of a probe. It is safe for concurrent use.
-func (e *Exporter) RecordProbe(result report.ProbeResult) {
+func (e *Exporter) RecordProbe(result model.ProbeResult) {
 	m, probe := e.probes, label(result.Probe)
 	if !m.admit(probe, "") {
 		return

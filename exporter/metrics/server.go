@@ -17,9 +17,9 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/httpserve"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/exporter/internal/httpserve"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // Config says where the metrics come from. Its functions are called at each
@@ -32,17 +32,17 @@ type Config struct {
 	Logger        logrus.FieldLogger
 
 	// Report gives the active findings and the sources' health.
-	Report func() report.Report
+	Report func() model.Report
 	// Problems gives the catalogue in force.
 	Problems func() []*catalog.Problem
 	// Opened counts the findings opened since the agent started.
 	Opened   func() uint64
-	Counters func() []report.Counters
+	Counters func() []model.Counters
 	// Etcd gives this node's member, or false if it has none.
-	Etcd func() (report.EtcdMember, bool)
+	Etcd func() (model.EtcdMember, bool)
 	// Reloaded reports whether the last attempt to load the configuration succeeded.
 	Reloaded   func() bool
-	Deliveries func() []report.Delivery
+	Deliveries func() []model.Delivery
 	// Health says why /healthz should fail. It is about the agent, not the node.
 	Health func() error
 }

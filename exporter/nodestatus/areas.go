@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // area is a part of the catalogue that has a condition. People select on the
@@ -31,7 +31,7 @@ var areas = []area{
 // on the node only while it is true.
 const otherType = "NodediagOtherProblem"
 
-func conditionTypeOf(problems *catalog.Catalog, name catalog.Name) string {
+func conditionTypeOf(problems *catalog.Catalog, name model.ProblemName) string {
 	if problem, known := problems.Lookup(name); known {
 		for _, a := range areas {
 			if a.name == problem.Area {
@@ -43,10 +43,10 @@ func conditionTypeOf(problems *catalog.Catalog, name catalog.Name) string {
 }
 
 // failing names the area's sources that cannot see.
-func (a *area) failing(sources []report.Source) string {
+func (a *area) failing(sources []model.SourceStatus) string {
 	var names []string
 	for _, source := range sources {
-		if source.State == report.Failing && slices.Contains(a.sources, source.Name) {
+		if source.State == model.SourceFailing && slices.Contains(a.sources, source.Name) {
 			names = append(names, source.Name)
 		}
 	}

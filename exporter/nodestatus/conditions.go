@@ -10,11 +10,10 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/delivery"
+	"github.com/nodediag/nodediag/exporter/delivery"
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
@@ -73,10 +72,10 @@ func newConditions(config Config) *conditions {
 	return &conditions{config: config, tracker: delivery.NewTracker("node conditions", config.Logger), changed: delivery.NewSignal()}
 }
 
-func (c *conditions) update(current *report.Report, now time.Time) {
-	byType := map[string][]*report.Finding{}
+func (c *conditions) update(current *model.Report, now time.Time) {
+	byType := map[string][]*model.Finding{}
 	for i := range current.Findings {
-		if f := &current.Findings[i]; f.Active() && f.Severity >= catalog.Warning {
+		if f := &current.Findings[i]; f.Active() && f.Severity >= model.Warning {
 			conditionType := conditionTypeOf(c.config.Catalog, f.Problem)
 			byType[conditionType] = append(byType[conditionType], f)
 		}
@@ -111,7 +110,7 @@ func (c *conditions) update(current *report.Report, now time.Time) {
 }
 
 // newState describes an area by the first of its findings, which is the worst.
-func newState(conditionType string, findings []*report.Finding, failingSources string, now time.Time) state {
+func newState(conditionType string, findings []*model.Finding, failingSources string, now time.Time) state {
 	s := state{condition: condition{Type: conditionType, LastTransition: timestamp(now)}}
 	switch {
 	case len(findings) > 0:
@@ -125,7 +124,7 @@ func newState(conditionType string, findings []*report.Finding, failingSources s
 			s.LastTransition = min(s.LastTransition, timestamp(cmp.Or(f.Since, now)))
 		}
 	case failingSources != "":
-		s.Status, s.Reason, s.Message = statusUnknown, string(catalog.SourceFailing), "nodediag cannot see: "+failingSources
+		s.Status, s.Reason, s.Message = statusUnknown, string(sourceFailing), "nodediag cannot see: "+failingSources
 		s.about = failingSources
 	default:
 		s.Status, s.Reason, s.Message = statusFalse, "NoFindings", "nodediag has no findings in this area"

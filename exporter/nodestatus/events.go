@@ -13,11 +13,10 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/delivery"
+	"github.com/nodediag/nodediag/exporter/delivery"
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
@@ -53,7 +52,7 @@ type event struct {
 // known is what is remembered of a finding that has had its first Event.
 type known struct {
 	id, subject    string
-	problem        catalog.Name
+	problem        model.ProblemName
 	since          time.Time
 	warned, closed bool
 }
@@ -73,7 +72,7 @@ func newEvents(config Config) *events {
 	return &events{config: config, tracker: delivery.NewTracker("node events", config.Logger), queued: delivery.NewSignal()}
 }
 
-func (e *events) update(current *report.Report, now time.Time) {
+func (e *events) update(current *model.Report, now time.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	// A finding that came back is listed beside its earlier, ended selves.
@@ -101,7 +100,7 @@ func (e *events) update(current *report.Report, now time.Time) {
 			}
 		}
 		k.since = cmp.Or(f.Since, k.since, now)
-		if warns := f.Severity >= catalog.Warning; !seen || warns && !k.warned {
+		if warns := f.Severity >= model.Warning; !seen || warns && !k.warned {
 			k.warned = warns
 			e.enqueue(e.opening(k, f, current))
 		}
@@ -119,13 +118,13 @@ func (e *events) update(current *report.Report, now time.Time) {
 	e.known = listed
 }
 
-func (e *events) opening(k known, f *report.Finding, current *report.Report) *event {
+func (e *events) opening(k known, f *model.Finding, current *model.Report) *event {
 	message, eventType := f.Summary, typeNormal
 	if k.warned {
 		eventType = typeWarning
 	}
 	if !f.IsRoot() {
-		if i := slices.IndexFunc(current.Findings, func(cause report.Finding) bool { return cause.ID == *f.CausedBy }); i >= 0 {
+		if i := slices.IndexFunc(current.Findings, func(cause model.Finding) bool { return cause.ID == *f.CausedBy }); i >= 0 {
 			message += fmt.Sprintf(" (caused by %s)", current.Findings[i].Problem)
 		}
 	}

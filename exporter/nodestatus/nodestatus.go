@@ -12,10 +12,10 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/delivery"
+	"github.com/nodediag/nodediag/exporter/delivery"
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // Config says which node to write to.
@@ -43,7 +43,7 @@ func New(config Config) *Exporter {
 
 // Update takes the current report. It never waits for the network. Findings in
 // it that have ended get the Events that an earlier process may not have sent.
-func (e *Exporter) Update(current *report.Report) {
+func (e *Exporter) Update(current *model.Report) {
 	now := time.Now()
 	e.conditions.update(current, now)
 	e.events.update(current, now)

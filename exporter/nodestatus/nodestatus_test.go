@@ -14,19 +14,19 @@ import (
 	"github.com/sirupsen/logrus/hooks/test"
 	"go.uber.org/goleak"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/kube/kubetest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/test/harness/kubetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func finding(problem catalog.Name, since time.Time) report.Finding {
-	return report.Finding{ID: string(problem), Problem: problem, Severity: catalog.Warning, Summary: "It broke", Since: since}
+func finding(problem model.ProblemName, since time.Time) model.Finding {
+	return model.Finding{ID: string(problem), Problem: problem, Severity: model.Warning, Summary: "It broke", Since: since}
 }
 
-func reportOf(findings ...report.Finding) *report.Report { return &report.Report{Findings: findings} }
+func reportOf(findings ...model.Finding) *model.Report { return &model.Report{Findings: findings} }
 
 func start(t *testing.T, client *kube.Client) (e *Exporter, stop func()) {
 	logger, _ := test.NewNullLogger()
@@ -112,7 +112,7 @@ func TestEveryAreaHasACondition(t *testing.T) {
 	used := map[string]bool{}
 	for _, problem := range catalog.Builtin().Problems() {
 		conditionType := conditionTypeOf(catalog.Builtin(), problem.Name)
-		if used[conditionType] = true; (conditionType == otherType) != (problem.Name == catalog.SourceFailing) {
+		if used[conditionType] = true; (conditionType == otherType) != (problem.Name == "SourceFailing") {
 			t.Errorf("%s, in the area %q, sets %s", problem.Name, problem.Area, conditionType)
 		}
 	}
@@ -123,7 +123,7 @@ func TestEveryAreaHasACondition(t *testing.T) {
 
 func TestConditionFollowsItsArea(t *testing.T) {
 	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
-		step := func(current *report.Report, status, reason string, transition time.Time) {
+		step := func(current *model.Report, status, reason string, transition time.Time) {
 			t.Helper()
 			e.Update(current)
 			time.Sleep(time.Minute)
@@ -131,27 +131,27 @@ func TestConditionFollowsItsArea(t *testing.T) {
 				t.Errorf("got %+v, want %s, %s since %s", c, status, reason, transition)
 			}
 		}
-		info := finding(catalog.KernelOOMKill, time.Now())
-		info.Severity = catalog.Info
-		step(reportOf(info, finding(catalog.EtcdSlow, time.Now())), statusFalse, "NoFindings", time.Now())
+		info := finding("KernelOOMKill", time.Now())
+		info.Severity = model.Info
+		step(reportOf(info, finding("EtcdSlow", time.Now())), statusFalse, "NoFindings", time.Now())
 
 		since := time.Now().Add(-20 * time.Second)
-		blind := []report.Source{{Name: "journal", State: report.Failing}}
-		step(reportOf(finding(catalog.DiskFull, since)), statusTrue, "DiskFull", since)
-		step(&report.Report{Findings: []report.Finding{finding(catalog.KernelOops, time.Now())}, Sources: blind}, statusTrue, "KernelOops", since)
-		step(&report.Report{Sources: blind}, statusUnknown, "SourceFailing", time.Now())
+		blind := []model.SourceStatus{{Name: "journal", State: model.SourceFailing}}
+		step(reportOf(finding("DiskFull", since)), statusTrue, "DiskFull", since)
+		step(&model.Report{Findings: []model.Finding{finding("KernelOops", time.Now())}, Sources: blind}, statusTrue, "KernelOops", since)
+		step(&model.Report{Sources: blind}, statusUnknown, "SourceFailing", time.Now())
 		if c := r.condition("NodediagEtcdProblem"); c.Status != statusFalse {
 			t.Errorf("another area: %+v", c)
 		}
-		step(&report.Report{Sources: []report.Source{{Name: "journal", State: report.Absent}}}, statusFalse, "NoFindings", time.Now())
+		step(&model.Report{Sources: []model.SourceStatus{{Name: "journal", State: model.SourceAbsent}}}, statusFalse, "NoFindings", time.Now())
 	})
 }
 
 func TestPatchesAreFew(t *testing.T) {
 	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
-		patchesIn := func(span time.Duration, change func(*report.Finding)) (patches int) {
+		patchesIn := func(span time.Duration, change func(*model.Finding)) (patches int) {
 			r.locked(func() { r.patches = 0 })
-			f := finding(catalog.DiskFull, time.Now())
+			f := finding("DiskFull", time.Now())
 			for range span / time.Second {
 				change(&f)
 				e.Update(reportOf(f))
@@ -160,10 +160,10 @@ func TestPatchesAreFew(t *testing.T) {
 			r.locked(func() { patches = r.patches })
 			return patches
 		}
-		if got := patchesIn(time.Hour-time.Second, func(f *report.Finding) { f.Summary = time.Now().String() }); got != int(time.Hour/heartbeatInterval) {
+		if got := patchesIn(time.Hour-time.Second, func(f *model.Finding) { f.Summary = time.Now().String() }); got != int(time.Hour/heartbeatInterval) {
 			t.Errorf("%d patches for one finding", got)
 		}
-		if got := patchesIn(10*time.Minute, func(f *report.Finding) { f.ID = time.Now().String() }); got > patchBurst+int(10*time.Minute/patchInterval) {
+		if got := patchesIn(10*time.Minute, func(f *model.Finding) { f.ID = time.Now().String() }); got > patchBurst+int(10*time.Minute/patchInterval) {
 			t.Errorf("%d patches for changing findings", got)
 		}
 	})
@@ -171,14 +171,14 @@ func TestPatchesAreFew(t *testing.T) {
 
 func TestEventsTellTheStoryOnce(t *testing.T) {
 	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
-		step := func(findings ...report.Finding) {
+		step := func(findings ...model.Finding) {
 			e.Update(reportOf(findings...))
 			time.Sleep(time.Minute)
 		}
-		member := finding(catalog.EtcdMemberDown, time.Now())
-		member.Severity = catalog.Info
+		member := finding("EtcdMemberDown", time.Now())
+		member.Severity = model.Info
 		step(member)
-		member.Severity = catalog.Critical
+		member.Severity = model.Critical
 		step(member)
 		step(member)
 		step()
@@ -188,7 +188,7 @@ func TestEventsTellTheStoryOnce(t *testing.T) {
 		step(member)
 
 		// The next process finds all that in the history, and one that was never sent.
-		unsent := finding(catalog.DiskFull, ended.Add(-time.Second))
+		unsent := finding("DiskFull", ended.Add(-time.Second))
 		unsent.ResolvedAt = &ended
 		e, _ = start(t, e.events.config.Client)
 		step(member, first, unsent)
@@ -210,7 +210,7 @@ func TestFloodDuringAnOutage(t *testing.T) {
 		r.locked(func() { r.refusal = http.StatusServiceUnavailable })
 		const findings = 1000
 		for i := range findings {
-			e.Update(reportOf(finding(catalog.Name(fmt.Sprint("Problem", i)), time.Now())))
+			e.Update(reportOf(finding(model.ProblemName(fmt.Sprint("Problem", i)), time.Now())))
 			time.Sleep(time.Second)
 		}
 		r.locked(func() { r.refusal = 0 })
@@ -229,11 +229,11 @@ func TestFloodDuringAnOutage(t *testing.T) {
 func TestInvalidEventDoesNotBlockTheRest(t *testing.T) {
 	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
 		r.locked(func() { r.refusal = http.StatusUnprocessableEntity })
-		refused := finding(catalog.DiskFull, time.Now())
+		refused := finding("DiskFull", time.Now())
 		e.Update(reportOf(refused))
 		time.Sleep(time.Second)
 		r.locked(func() { r.refusal = 0 })
-		e.Update(reportOf(refused, finding(catalog.EtcdSlow, time.Now())))
+		e.Update(reportOf(refused, finding("EtcdSlow", time.Now())))
 		time.Sleep(time.Minute)
 		if got := r.story(); !slices.Equal(got, []string{"00:00:01Z Warning EtcdSlow"}) || e.Deliveries()[1].Dropped != 1 {
 			t.Errorf("got %q with %+v", got, e.Deliveries())

@@ -8,10 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/kube/kubetest"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/test/harness/kubetest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // setup has the least that the agent must be allowed.
@@ -61,13 +60,13 @@ func TestRealAPIServerThroughAnOutage(t *testing.T) {
 	sentAll := func() bool { return e.events.oldest() == nil }
 
 	long := time.Now().Add(-time.Hour)
-	disk, own := finding(catalog.DiskFull, long), finding("OurOwn", long)
+	disk, own := finding("DiskFull", long), finding("OurOwn", long)
 	e.Update(reportOf(disk, own))
 	await(otherType, statusTrue)
 	healthySince := await("NodediagKubeletProblem", statusFalse).LastTransition
 
 	cluster.KillAPIServer()
-	etcd, api := finding(catalog.EtcdSlow, time.Now()), finding(catalog.APIServerRefused, time.Now())
+	etcd, api := finding("EtcdSlow", time.Now()), finding("APIServerRefused", time.Now())
 	api.CausedBy = &etcd.ID
 	e.Update(reportOf(disk, etcd, api))
 	api.CausedBy = nil

@@ -9,8 +9,7 @@ import (
 	"github.com/nodediag/nodediag/collector/journal"
 	"github.com/nodediag/nodediag/collector/staticpod"
 	"github.com/nodediag/nodediag/internal/bundle"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // bundleHistory is how far back a bundle's findings go.
@@ -27,7 +26,7 @@ func (n *node) writeBundle(w io.Writer) error {
 		Build: n.Version, Report: n.pipeline.Report(), History: n.pipeline.History(bundleHistory),
 		Processes: n.views.processes.get(), Probes: n.views.latestProbes(), EtcdMembers: member.ExpectedMembers,
 		Root: n.root(), Inventory: n.views.inventory.get(), LogFiles: n.pipeline.Settings().LogFiles, Gates: &n.bundleGates,
-		Journal: func(emit func(*observe.Line)) error {
+		Journal: func(emit func(*model.Line)) error {
 			ctx, cancel := context.WithTimeout(context.Background(), bundle.JournalLimit)
 			defer cancel()
 			recent := n.journal(n.pipeline.Settings())
@@ -40,8 +39,8 @@ func (n *node) writeBundle(w io.Writer) error {
 	}
 	for _, source := range contents.Report.Sources {
 		switch {
-		case source.Name != staticpod.Name || source.State == report.OK:
-		case source.State == report.Failing && len(contents.Inventory.Files) == 0:
+		case source.Name != staticpod.Name || source.State == model.SourceOK:
+		case source.State == model.SourceFailing && len(contents.Inventory.Files) == 0:
 			contents.NoInventory = source.Detail
 		default:
 			contents.InventoryDoubt = source.Detail

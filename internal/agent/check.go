@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Check looks at the node once, and writes nothing. A healthy node takes a
 // moment; a failed probe is repeated until it is confirmed, as the agent would.
-func Check(ctx context.Context, options NodeOptions) (r report.Report, err error) {
+func Check(ctx context.Context, options NodeOptions) (r model.Report, err error) {
 	err = look(ctx, options, func(n *node) error {
 		r = n.pipeline.Report()
 		return nil

@@ -7,14 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/history"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/pipeline"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/agent/history"
+	"github.com/nodediag/nodediag/internal/agent/pipeline"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // fileLimit is how long the agent waits for one of its configuration files.
@@ -70,11 +69,11 @@ func (f *lateFile[T]) try() error {
 	return err
 }
 
-func (f *lateFile[T]) status() (report.SourceState, string) {
+func (f *lateFile[T]) status() (model.SourceState, string) {
 	if err := f.try(); err != nil {
-		return report.Failing, fmt.Sprintf("%s until %s and the files that it names can be loaded: %s", f.cost, f.path, safetext.Quote(err.Error()))
+		return model.SourceFailing, fmt.Sprintf("%s until %s and the files that it names can be loaded: %s", f.cost, f.path, safetext.Quote(err.Error()))
 	}
-	return report.OK, "loaded from " + f.path
+	return model.SourceOK, "loaded from " + f.path
 }
 
 func (f *lateFile[T]) get() (value T, ok bool) {
@@ -95,12 +94,12 @@ func (f *lateFile[T]) wait(ctx context.Context) (T, bool) {
 }
 
 // statusSource is a source that only has a status, for one of the agent's own files.
-func statusSource(name string, status func() (report.SourceState, string)) pipeline.Spec {
-	run := func(ctx context.Context, sink observe.Sink) error {
+func statusSource(name string, status func() (model.SourceState, string)) pipeline.Spec {
+	run := func(ctx context.Context, sink model.Sink) error {
 		for ok := true; ok; ok = beat.Sleep(ctx, beat.Next(reloadPeriod)) {
 			sink.Status(status())
 		}
 		return nil
 	}
-	return pipeline.Spec{Name: name, New: func() observe.Source { return sourceFunc(run) }}
+	return pipeline.Spec{Name: name, New: func() model.Source { return sourceFunc(run) }}
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/nodediag/nodediag/exporter/metrics"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // metricsServer answers on its port only once the web configuration has loaded,
@@ -33,7 +33,7 @@ func newMetricsServer(options *Options, n *node, config metrics.Config) (*metric
 
 func (s *metricsServer) handler() http.Handler { return s.local.Handler() }
 
-func (s *metricsServer) recordProbe(result report.ProbeResult) {
+func (s *metricsServer) recordProbe(result model.ProbeResult) {
 	s.local.RecordProbe(result)
 	if exporter, ok := s.port.get(); ok && exporter != s.local {
 		exporter.RecordProbe(result)

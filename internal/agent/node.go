@@ -12,13 +12,13 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/nodediag/nodediag/collector/execproc"
+	"github.com/nodediag/nodediag/internal/agent/history"
+	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/bundle"
-	"github.com/nodediag/nodediag/internal/config"
-	"github.com/nodediag/nodediag/internal/history"
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/pipeline"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules"
 )
 
 // NodeOptions says which node to look at, and how.
@@ -63,7 +63,7 @@ func newNode(options NodeOptions) (*node, error) {
 		return nil, fmt.Errorf("--apiserver.address: %q is not HOST:PORT", options.APIServerAddress)
 	}
 	n := &node{NodeOptions: options, views: newViews()}
-	if err := n.journal(&config.Settings{}).Validate(); err != nil {
+	if err := n.journal(&rules.Settings{}).Validate(); err != nil {
 		return nil, fmt.Errorf("--journal.reader: %w", err)
 	}
 	n.client, n.noClient = kube.Open(options.Kubeconfig)
@@ -92,9 +92,9 @@ func isHostPort(address string) bool {
 }
 
 // connect makes the pipeline. With no state directory nothing is saved.
-func (n *node) connect(settings *config.Settings, stateDir string, publish func(*report.Report)) {
+func (n *node) connect(settings *rules.Settings, stateDir string, publish func(*model.Report)) {
 	n.stateDir = stateDir
-	sources := func(settings *config.Settings) []pipeline.Spec { return append(n.sources(settings), n.ownFiles...) }
+	sources := func(settings *rules.Settings) []pipeline.Spec { return append(n.sources(settings), n.ownFiles...) }
 	c := pipeline.Config{Node: n.Name, Settings: settings, Sources: sources, Logger: n.Logger, Publish: publish}
 	if stateDir != "" {
 		c.Store = history.NewStore(stateDir)

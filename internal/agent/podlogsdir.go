@@ -4,16 +4,16 @@ import (
 	"context"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // withPodLogsDir runs a source that is told the kubelet's podLogsDir, and makes a
 // new one when that changes.
-func withPodLogsDir(root hostfs.Root, construct func(dir string) observe.Source) observe.Source {
+func withPodLogsDir(root hostfs.Root, construct func(dir string) model.Source) model.Source {
 	// The source must go on while the logs' disk hangs.
 	const interval, diskLimit = time.Minute, 500 * time.Millisecond
 	var disk blocking.Gate
@@ -23,7 +23,7 @@ func withPodLogsDir(root hostfs.Root, construct func(dir string) observe.Source)
 		}
 		return known
 	}
-	runWhileIn := func(ctx context.Context, dir string, sink observe.Sink) error {
+	runWhileIn := func(ctx context.Context, dir string, sink model.Sink) error {
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		go func() {
@@ -36,7 +36,7 @@ func withPodLogsDir(root hostfs.Root, construct func(dir string) observe.Source)
 		}()
 		return construct(dir).Run(ctx, sink)
 	}
-	return sourceFunc(func(ctx context.Context, sink observe.Sink) (err error) {
+	return sourceFunc(func(ctx context.Context, sink model.Sink) (err error) {
 		for dir := kubeletconf.DefaultPodLogsDir; err == nil && ctx.Err() == nil; {
 			dir = locate(dir)
 			err = runWhileIn(ctx, dir, sink)

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/observe/observetest"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
 func TestASourceIsMadeAnewWhenPodLogsDirChanges(t *testing.T) {
@@ -19,9 +19,9 @@ func TestASourceIsMadeAnewWhenPodLogsDirChanges(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		told := make(chan string)
-		new(observetest.Sink).Start(t, withPodLogsDir(hostfs.Root(root), func(dir string) observe.Source {
+		new(sinktest.Sink).Start(t, withPodLogsDir(hostfs.Root(root), func(dir string) model.Source {
 			told <- dir
-			return sourceFunc(func(ctx context.Context, _ observe.Sink) error { <-ctx.Done(); return nil })
+			return sourceFunc(func(ctx context.Context, _ model.Sink) error { <-ctx.Done(); return nil })
 		}))
 		first := <-told
 		if err := os.WriteFile(filepath.Join(root, "var/lib/kubelet/config.yaml"), []byte("podLogsDir: /data/pods\n"), 0o644); err != nil {

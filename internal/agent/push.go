@@ -6,16 +6,16 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/exporter/alertmanager"
+	"github.com/nodediag/nodediag/exporter/delivery"
 	"github.com/nodediag/nodediag/exporter/nodestatus"
-	"github.com/nodediag/nodediag/internal/delivery"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // pusher is an exporter that sends findings somewhere, without ever making the
 // agent wait.
 type pusher interface {
 	Run(context.Context)
-	Update(*report.Report)
+	Update(*model.Report)
 	Deliveries() []delivery.Status
 }
 
@@ -75,7 +75,7 @@ func (l lateAlertmanager) Run(ctx context.Context) {
 	}
 }
 
-func (l lateAlertmanager) Update(r *report.Report) {
+func (l lateAlertmanager) Update(r *model.Report) {
 	if exporter, ok := l.file.get(); ok {
 		exporter.Update(r)
 	}
@@ -89,9 +89,9 @@ func (l lateAlertmanager) Deliveries() []delivery.Status {
 }
 
 // updater returns the function that the pipeline publishes to.
-func (all pushers) updater(n *node) func(*report.Report) {
+func (all pushers) updater(n *node) func(*model.Report) {
 	first := true
-	return func(r *report.Report) {
+	return func(r *model.Report) {
 		for _, p := range all {
 			if first && p.catchUp > 0 {
 				p.Update(new(n.pipeline.History(p.catchUp).Public()))
@@ -102,10 +102,10 @@ func (all pushers) updater(n *node) func(*report.Report) {
 	}
 }
 
-func (all pushers) deliveries() (counts []report.Delivery) {
+func (all pushers) deliveries() (counts []model.Delivery) {
 	for _, p := range all {
 		for _, status := range p.Deliveries() {
-			counts = append(counts, report.Delivery{Exporter: p.name, Target: status.Target, Attempts: status.Attempts, Failures: status.Failures, Dropped: status.Dropped})
+			counts = append(counts, model.Delivery{Exporter: p.name, Target: status.Target, Attempts: status.Attempts, Failures: status.Failures, Dropped: status.Dropped})
 		}
 	}
 	return counts

@@ -12,12 +12,12 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/config"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules"
 )
 
 // The file is polled: the kubelet replaces a ConfigMap by swapping a link two
@@ -32,26 +32,26 @@ type reloader struct {
 	// rejection is nil while the file's settings are in force, and else says why not.
 	rejection atomic.Pointer[string]
 	// last is the file as it was when last loaded, or refused.
-	last config.Snapshot
+	last rules.Snapshot
 	// inForce names the settings that stand in for a rejected file.
 	inForce string
 	// unsaved holds good settings of which there is no copy yet.
-	unsaved      *config.Snapshot
+	unsaved      *rules.Snapshot
 	saveFailed   bool
 	file, copies blocking.Gate
 }
 
 const lastGood = "the last good settings"
 
-func (r *reloader) read() config.Snapshot {
-	file, err := blocking.Call(&r.file, fileLimit, func() (config.Snapshot, error) { return config.Read(r.path), nil })
+func (r *reloader) read() rules.Snapshot {
+	file, err := blocking.Call(&r.file, fileLimit, func() (rules.Snapshot, error) { return rules.Read(r.path), nil })
 	if err != nil {
-		return config.Unreadable(r.path, fmt.Errorf("read %s: %w", r.path, err))
+		return rules.Unreadable(r.path, fmt.Errorf("read %s: %w", r.path, err))
 	}
 	return file
 }
 
-func (r *reloader) load(file config.Snapshot) (*config.Settings, error) {
+func (r *reloader) load(file rules.Snapshot) (*rules.Settings, error) {
 	// Decoding the signatures leaves megabytes that would otherwise stay resident.
 	defer debug.FreeOSMemory()
 	settings, err := file.Settings(sourceNames())
@@ -73,12 +73,12 @@ func (r *reloader) reject(err error) {
 // start returns the settings to start with. A bad file is refused only if it is
 // known never to have been good here, since a restart would otherwise turn a
 // mistake that the running agent survived into the loss of the agent.
-func (r *reloader) start(strict bool) (*config.Settings, error) {
+func (r *reloader) start(strict bool) (*rules.Settings, error) {
 	settings, rejection := r.load(r.read())
 	if rejection == nil || strict || r.stateDir == "" {
 		return settings, rejection
 	}
-	saved, err := blocking.Call(&r.copies, stateLimit, func() (config.Snapshot, error) { return config.ReadLastGood(r.stateDir, r.path) })
+	saved, err := blocking.Call(&r.copies, stateLimit, func() (rules.Snapshot, error) { return rules.ReadLastGood(r.stateDir, r.path) })
 	if hostfs.IsMissing(err) || errors.Is(err, fs.ErrPermission) {
 		return nil, rejection
 	}
@@ -112,15 +112,15 @@ func (r *reloader) save() {
 	r.saveFailed = err != nil
 }
 
-func (r *reloader) status() (report.SourceState, string) {
+func (r *reloader) status() (model.SourceState, string) {
 	if rejection := r.rejection.Load(); rejection != nil {
-		return report.Failing, *rejection
+		return model.SourceFailing, *rejection
 	}
-	return report.OK, "loaded from " + r.path
+	return model.SourceOK, "loaded from " + r.path
 }
 
 // run reloads when the file changes or a signal asks for it.
-func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func(*config.Settings)) {
+func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func(*rules.Settings)) {
 	for {
 		var poll <-chan time.Time
 		if r.path != "" {

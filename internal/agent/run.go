@@ -14,10 +14,10 @@ import (
 
 	"github.com/nodediag/nodediag/exporter/debug"
 	"github.com/nodediag/nodediag/exporter/metrics"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/config"
-	"github.com/nodediag/nodediag/internal/pipeline"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/agent/pipeline"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // Options sets up the long-running agent. An empty address, socket or state
@@ -44,7 +44,7 @@ type Agent struct {
 	options  Options
 	node     *node
 	reloader *reloader
-	settings *config.Settings
+	settings *rules.Settings
 	metrics  *metricsServer
 	debug    *debug.Server
 	pushers  pushers
@@ -75,14 +75,14 @@ func New(options Options) (*Agent, error) {
 	if a.pushers, err = newPushers(options, n); err != nil {
 		return nil, err
 	}
-	current := func() report.Report { return n.pipeline.Report() }
+	current := func() model.Report { return n.pipeline.Report() }
 	problems := func() []*catalog.Problem { return n.pipeline.Settings().Catalog.Problems() }
 	a.metrics, err = newMetricsServer(&options, n, metrics.Config{
 		Node: options.Name, Version: options.Version, Revision: options.Revision,
 		WebConfigFile: options.WebConfigFile, Logger: options.Logger,
 		Report: current, Problems: problems,
 		Opened:     func() uint64 { return n.pipeline.Opened() },
-		Counters:   func() []report.Counters { return n.pipeline.Counters() },
+		Counters:   func() []model.Counters { return n.pipeline.Counters() },
 		Reloaded:   func() bool { return a.reloader.rejection.Load() == nil },
 		Etcd:       n.views.etcdMember,
 		Deliveries: a.pushers.deliveries,
@@ -94,11 +94,11 @@ func New(options Options) (*Agent, error) {
 	a.debug = debug.New(debug.Config{
 		Socket: options.DebugSocket, TCPFull: options.DebugTCPFull, Logger: options.Logger,
 		Report: current, Problems: problems,
-		History:   func(period time.Duration) report.Report { return n.pipeline.History(period) },
+		History:   func(period time.Duration) model.Report { return n.pipeline.History(period) },
 		Inventory: n.views.inventory.get, Exec: n.views.processes.get,
 		Bundle: n.writeBundle, Metrics: a.metrics.handler(),
 	})
-	n.views.probeRecorders = []func(report.ProbeResult){a.metrics.recordProbe, a.debug.RecordProbe}
+	n.views.probeRecorders = []func(model.ProbeResult){a.metrics.recordProbe, a.debug.RecordProbe}
 	return a, nil
 }
 

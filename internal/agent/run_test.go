@@ -14,9 +14,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/nodediag/nodediag/exporter/debug"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -66,7 +65,7 @@ func TestThePartsRunTogetherAndStopWithoutLeaks(t *testing.T) {
 
 	hasStray := func() bool {
 		r, err := client.Report(ctx)
-		return err == nil && slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Problem == catalog.StaticPodStrayFile })
+		return err == nil && slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return f.Problem == "StaticPodStrayFile" })
 	}
 	testenv.Eventually(t, "the stray", hasStray)
 	if err := client.Bundle(ctx, io.Discard); err != nil {

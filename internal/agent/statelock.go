@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/beat"
-	"github.com/nodediag/nodediag/internal/blocking"
+	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/host/blocking"
 )
 
 const (

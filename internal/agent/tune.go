@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/resident"
+	"github.com/nodediag/nodediag/internal/agent/resident"
 )
 
 // TuneRuntime sizes the Go runtime for a small, mostly idle process, unless the

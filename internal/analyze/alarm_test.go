@@ -3,8 +3,6 @@ package analyze
 import (
 	"strings"
 	"testing"
-
-	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 func TestACorruptAlarmNamesItsMemberNotItsLogger(t *testing.T) {
@@ -18,7 +16,7 @@ func TestACorruptAlarmNamesItsMemberNotItsLogger(t *testing.T) {
 		`"msg":"serving /health false due to an alarm","alarm":"memberID:10276657743932975437 alarm:CORRUPT "}`: "member 10276657743932975437",
 		`"msg":"alarm raised","alarm":"CORRUPT","from":"0"}`:                                                    "does not say which",
 	} {
-		got := find(t, analyzeText(t, start+warn+alarm+"\n"+later), catalog.EtcdDataCorrupt)
+		got := find(t, analyzeText(t, start+warn+alarm+"\n"+later), "EtcdDataCorrupt")
 		if !strings.Contains(got.Summary, want) || strings.Contains(got.Summary, "aaaa") {
 			t.Errorf("the summary is %q, want %q", got.Summary, want)
 		}

@@ -16,10 +16,9 @@ import (
 
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 // Options says what to analyse. Only Paths is required.
@@ -31,7 +30,7 @@ type Options struct {
 	// Catalog and Matcher are the built-in ones by default.
 	Catalog *catalog.Catalog
 	Matcher *signature.Matcher
-	Ignore  []observe.Key
+	Ignore  []model.Key
 	// ExtraUnits are further units or identifiers whose lines are the node's.
 	ExtraUnits []string
 
@@ -65,17 +64,17 @@ var ErrNothingUnderstood = errors.New("found no logs, manifests, cluster objects
 
 // Run reads everything once and reports on it. With ErrNothingUnderstood, the
 // report's Input still says what was skipped.
-func Run(ctx context.Context, options Options) (report.Report, error) {
+func Run(ctx context.Context, options Options) (model.Report, error) {
 	if err := options.complete(); err != nil {
-		return report.Report{}, err
+		return model.Report{}, err
 	}
 	sources, err := walk.List(options.Paths, options.Stdin)
 	if err != nil {
-		return report.Report{}, err
+		return model.Report{}, err
 	}
 	gathered := newGathering(options)
 	if err := readAll(ctx, sources, &options, gathered); err != nil {
-		return report.Report{}, err
+		return model.Report{}, err
 	}
 	return gathered.conclude(ctx)
 }

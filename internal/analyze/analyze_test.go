@@ -18,10 +18,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/nodediag/nodediag/internal/bundle"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -45,7 +44,7 @@ func (files tree) write(t testing.TB) string {
 	return root
 }
 
-func try(t testing.TB, options Options) (report.Report, error) {
+func try(t testing.TB, options Options) (model.Report, error) {
 	t.Helper()
 	var err error
 	if options.Matcher, err = builtinMatcher(); err != nil {
@@ -57,7 +56,7 @@ func try(t testing.TB, options Options) (report.Report, error) {
 	return Run(t.Context(), options)
 }
 
-func run(t testing.TB, options Options) report.Report {
+func run(t testing.TB, options Options) model.Report {
 	t.Helper()
 	got, err := try(t, options)
 	if err != nil {
@@ -66,19 +65,19 @@ func run(t testing.TB, options Options) report.Report {
 	return got
 }
 
-func (files tree) analyze(t testing.TB, options Options) report.Report {
+func (files tree) analyze(t testing.TB, options Options) model.Report {
 	t.Helper()
 	options.Paths = []string{files.write(t)}
 	return run(t, options)
 }
 
-func analyzeText(t testing.TB, text string) report.Report {
+func analyzeText(t testing.TB, text string) model.Report {
 	t.Helper()
 	return run(t, Options{Paths: []string{"-"}, Stdin: strings.NewReader(text)})
 }
 
 // outline is what must not depend on the form of the input.
-func outline(got report.Report) []string {
+func outline(got model.Report) []string {
 	var lines []string
 	for _, f := range got.Findings {
 		lines = append(lines, fmt.Sprintf("%s %s on %s [%s] x%d from %s to %s, root %t, active %t", f.Severity, f.Problem, f.Node, f.Subject,
@@ -87,9 +86,9 @@ func outline(got report.Report) []string {
 	return lines
 }
 
-func find(t testing.TB, got report.Report, problem catalog.Name) report.Finding {
+func find(t testing.TB, got model.Report, problem model.ProblemName) model.Finding {
 	t.Helper()
-	at := slices.IndexFunc(got.Findings, func(f report.Finding) bool { return f.Problem == problem })
+	at := slices.IndexFunc(got.Findings, func(f model.Finding) bool { return f.Problem == problem })
 	if at < 0 {
 		t.Fatalf("no %s among %q; input %+v", problem, outline(got), got.Input)
 	}
@@ -160,11 +159,11 @@ func TestInputIsAccountedFor(t *testing.T) {
 	entries := outage()
 	root := tree{"kubelet.log": render(entries, iso), "notes.md": "hello\n"}.write(t)
 	got := run(t, Options{Paths: []string{root, filepath.Join(root, "kubelet.log")}})
-	equal(t, "input", *got.Input, report.Input{
+	equal(t, "input", *got.Input, model.Input{
 		Files: 1, Lines: int64(len(entries)), Nodes: []string{"master-0"}, From: began, To: entries[len(entries)-1].at,
-		Skipped: []report.Skipped{{Path: filepath.Join(root, "notes.md"), Reason: reasonUnknown}},
+		Skipped: []model.Skipped{{Path: filepath.Join(root, "notes.md"), Reason: reasonUnknown}},
 	})
-	for _, evidence := range find(t, got, catalog.APIServerTimeout).Evidence {
+	for _, evidence := range find(t, got, "APIServerTimeout").Evidence {
 		if line := entries[evidence.Line-1]; evidence.Source != filepath.Join(root, "kubelet.log") || evidence.Text != line.message() || !evidence.Time.Equal(line.at) {
 			t.Errorf("evidence %+v is not at that line of the file", evidence)
 		}
@@ -177,7 +176,7 @@ func TestSkippedFilesBeyondTheLimitAreCounted(t *testing.T) {
 		files[fmt.Sprint(i)] = ""
 	}
 	skipped := analyzeText(t, files.tarred()).Input.Skipped
-	equal(t, "the last entries", skipped[maxListed:], []report.Skipped{{Path: "7 more files", Reason: reasonEmpty, Unnamed: 7}})
+	equal(t, "the last entries", skipped[maxListed:], []model.Skipped{{Path: "7 more files", Reason: reasonEmpty, Unnamed: 7}})
 }
 
 func TestNarrowing(t *testing.T) {
@@ -190,11 +189,11 @@ func TestNarrowing(t *testing.T) {
 		"since":      {Options{Since: began.Add(30 * time.Minute)}, []string{"master-1.example.com"}},
 		"until":      {Options{Until: began.Add(30 * time.Minute)}, []string{"master-0"}},
 		"short name": {Options{Nodes: []string{"Master-1"}}, []string{"master-1.example.com"}},
-		"ignored":    {Options{Ignore: []observe.Key{{Problem: catalog.APIServerTimeout}}}, nil},
+		"ignored":    {Options{Ignore: []model.Key{{Problem: "APIServerTimeout"}}}, nil},
 	} {
 		var nodes []string
 		for _, finding := range files.analyze(t, test.options).Findings {
-			if finding.Problem == catalog.APIServerTimeout {
+			if finding.Problem == "APIServerTimeout" {
 				nodes = append(nodes, finding.Node)
 			}
 		}
@@ -208,7 +207,7 @@ const twoMembersDown = "../../test/cases/testdata/outage-two-etcd-members-down-l
 func TestSinceKeepsWhatStillLasts(t *testing.T) {
 	// The first member stopped at 09:41:31 and was back at 09:45:07; the second stopped at 09:44:11.
 	got := run(t, Options{Paths: []string{twoMembersDown}, Since: time.Date(2019, 10, 8, 9, 44, 0, 0, time.UTC)})
-	find(t, got, catalog.EtcdQuorumLost)
+	find(t, got, "EtcdQuorumLost")
 	for _, finding := range run(t, Options{Paths: []string{twoMembersDown}, Since: time.Date(2019, 10, 8, 10, 0, 0, 0, time.UTC)}).Findings {
 		equal(t, "node of "+string(finding.Problem), finding.Node, "master-2")
 	}
@@ -221,16 +220,16 @@ func TestOnlyTheNodesOwnProgramsAreRead(t *testing.T) {
 	}
 	files := tree{"journal": render(entries, iso)}
 	equal(t, "findings", outline(files.analyze(t, Options{})), nil)
-	find(t, files.analyze(t, Options{ExtraUnits: []string{"shop.service"}}), catalog.APIServerTimeout)
+	find(t, files.analyze(t, Options{ExtraUnits: []string{"shop.service"}}), "APIServerTimeout")
 }
 
 func TestBundleGivesTheAgentsFindings(t *testing.T) {
 	agent := analyzeText(t, render(outage(), iso))
 	agent.Node, agent.Input = "master-0", nil
 	var archive strings.Builder
-	err := bundle.Write(&archive, bundle.Contents{Report: agent, Journal: func(emit func(*observe.Line)) error {
+	err := bundle.Write(&archive, bundle.Contents{Report: agent, Journal: func(emit func(*model.Line)) error {
 		for _, e := range outage() {
-			emit(&observe.Line{Stamp: observe.Stamp{Time: e.at}, Writer: catalog.Kubelet, Source: "journal kubelet.service", Text: []byte(e.message())})
+			emit(&model.Line{Stamp: model.Stamp{Time: e.at}, Writer: model.Kubelet, Source: "journal kubelet.service", Text: []byte(e.message())})
 		}
 		return nil
 	}})
@@ -241,7 +240,7 @@ func TestBundleGivesTheAgentsFindings(t *testing.T) {
 	equal(t, "findings", got.Findings, agent.Findings)
 	equal(t, "nodes", got.Input.Nodes, []string{"master-0"})
 	equal(t, "files", got.Input.Files, 1)
-	ignore := []observe.Key{{Problem: catalog.APIServerTimeout, Subject: "127.0.0.1:*"}}
+	ignore := []model.Key{{Problem: "APIServerTimeout", Subject: "127.0.0.1:*"}}
 	equal(t, "ignored", places(tree{"bundle": archive.String()}.analyze(t, Options{Ignore: ignore})), []string{"NodeHeartbeatFailing on master-0"})
 }
 

@@ -15,21 +15,19 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
 	"github.com/nodediag/nodediag/internal/bundle"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
 	rendering "github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
 )
 
 // joinBundles adds the agents' reports to that of the logs, newest first so that
 // the latest word on a finding counts, and widens extent by what they cover.
-func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) report.Report {
+func (g *gathering) joinBundles(ofLogs model.Report, extent *timeline.Extent) model.Report {
 	selection := g.options.timeline()
-	ignored := diagnosis.Ignorer(g.options.Ignore)
+	ignored := engine.Ignorer(g.options.Ignore)
 	slices.SortStableFunc(g.bundles, func(a, b bundle.Account) int { return b.Time.Compare(a.Time) })
-	var reports []report.Report
+	var reports []model.Report
 	for i := range g.bundles {
 		agent := &g.bundles[i].Report
 		start := agent.Time
@@ -39,8 +37,8 @@ func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) r
 			}
 		}
 		extent.Cover(&selection, agent.Node, start, agent.Time)
-		agent.Findings = slices.DeleteFunc(agent.Findings, func(f report.Finding) bool {
-			return ignored(observe.Key{Problem: f.Problem, Subject: f.Subject})
+		agent.Findings = slices.DeleteFunc(agent.Findings, func(f model.Finding) bool {
+			return ignored(model.Key{Problem: f.Problem, Subject: f.Subject})
 		})
 		for j := range agent.Events {
 			agent.Events[j].Node = cmp.Or(agent.Events[j].Node, agent.Node)
@@ -50,43 +48,43 @@ func (g *gathering) joinBundles(ofLogs report.Report, extent *timeline.Extent) r
 		}
 		reports = append(reports, *agent)
 	}
-	joined := diagnosis.Merge(append(reports, ofLogs)...)
-	return diagnosis.Merge(joined, report.Report{Findings: g.quorumLosses(joined.Findings, extent)})
+	joined := engine.Merge(append(reports, ofLogs)...)
+	return engine.Merge(joined, model.Report{Findings: g.quorumLosses(joined.Findings, extent)})
 }
 
 // quorumLosses works out what no single agent can see: that most members were down
 // at once. An engine is told of each member's absence as if a log had shown it.
-func (g *gathering) quorumLosses(findings []report.Finding, extent *timeline.Extent) []report.Finding {
-	var story []observe.Observation
+func (g *gathering) quorumLosses(findings []model.Finding, extent *timeline.Extent) []model.Finding {
+	var story []model.Observation
 	for _, agent := range slices.Backward(g.bundles) { // a node's newest bundle has the last word
 		if agent.EtcdMembers > 0 {
-			story = append(story, observe.Snapshot{Stamp: observe.Stamp{Node: agent.Node}, EtcdMembers: agent.EtcdMembers})
+			story = append(story, model.Snapshot{Stamp: model.Stamp{Node: agent.Node}, EtcdMembers: agent.EtcdMembers})
 		}
-		if slices.ContainsFunc(agent.Sources, func(s report.Source) bool { return s.Name == string(catalog.Etcd) && s.State != report.Absent }) {
-			story = append(story, observe.Event{Stamp: observe.Stamp{Node: agent.Node}, Kind: report.Ready, Component: catalog.Etcd})
+		if slices.ContainsFunc(agent.Sources, func(s model.SourceStatus) bool { return s.Name == string(model.Etcd) && s.State != model.SourceAbsent }) {
+			story = append(story, model.Event{Stamp: model.Stamp{Node: agent.Node}, Kind: model.Ready, Component: model.Etcd})
 		}
 	}
 	for _, finding := range findings {
 		if !isMemberDown(&finding) || finding.Since.IsZero() {
 			continue
 		}
-		story = append(story, observe.Symptom{
-			Stamp: observe.Stamp{Time: finding.Since, Node: finding.Node}, Problem: catalog.EtcdMemberDown,
-			Weight: observe.Proof, Lasting: true, Summary: finding.Summary, Evidence: finding.Evidence,
+		story = append(story, model.Symptom{
+			Stamp: model.Stamp{Time: finding.Since, Node: finding.Node}, Problem: etcdMemberDown,
+			Weight: model.Proof, Lasting: true, Summary: finding.Summary, Evidence: finding.Evidence,
 		})
 		if !finding.Active() {
-			story = append(story, observe.Recovery{
-				Stamp: observe.Stamp{Time: *finding.ResolvedAt, Node: finding.Node}, Key: observe.Key{Problem: catalog.EtcdMemberDown},
+			story = append(story, model.Recovery{
+				Stamp: model.Stamp{Time: *finding.ResolvedAt, Node: finding.Node}, Key: model.Key{Problem: etcdMemberDown},
 			})
 		}
 	}
-	slices.SortStableFunc(story, func(a, b observe.Observation) int { return a.Origin().Time.Compare(b.Origin().Time) })
-	engine := g.newEngine()
+	slices.SortStableFunc(story, func(a, b model.Observation) int { return a.Origin().Time.Compare(b.Origin().Time) })
+	diagnosis := g.newEngine()
 	for _, observation := range story {
-		engine.Observe(observation)
+		diagnosis.Observe(observation)
 	}
-	return slices.DeleteFunc(engine.Conclude(extent.Ends).Findings, func(loss report.Finding) bool {
-		return !isClusterQuorum(&loss) || slices.ContainsFunc(findings, func(known report.Finding) bool {
+	return slices.DeleteFunc(diagnosis.Conclude(extent.Ends).Findings, func(loss model.Finding) bool {
+		return !isClusterQuorum(&loss) || slices.ContainsFunc(findings, func(known model.Finding) bool {
 			return isClusterQuorum(&known) && known.Since.Equal(loss.Since)
 		})
 	})
@@ -97,7 +95,7 @@ func (r *fileReader) readBundle(file *walk.File, text io.Reader) {
 	result := scan.Result{OfNode: true, Err: err}
 	if err == nil {
 		// A failing source stays in the joined report, but an agent that saw no node would not show.
-		verdict := rendering.Judge(&report.Report{Node: decoded.Node, Sources: decoded.Sources}, nil)
+		verdict := rendering.Judge(&model.Report{Node: decoded.Node, Sources: decoded.Sources}, nil)
 		if verdict.Level == rendering.Incomplete && len(verdict.Unseen) == 0 {
 			result.Warnings = []string{verdict.Headline}
 		}

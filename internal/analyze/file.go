@@ -12,9 +12,8 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // headSize is how much of a file decides what it is.
@@ -37,7 +36,7 @@ type fileReader struct {
 	options *Options
 	out     *outbox
 	// problems are those that the current file's reader has seen.
-	problems map[catalog.Name]bool
+	problems map[model.ProblemName]bool
 }
 
 // Damaged implements walk.Visitor.
@@ -71,7 +70,7 @@ func (r *fileReader) File(file *walk.File) {
 	if r.takeBundleMember(file) {
 		return
 	}
-	r.problems = map[catalog.Name]bool{}
+	r.problems = map[model.ProblemName]bool{}
 	var head []byte
 	head, file.Content = plaintext.Peek(file.Content, headSize)
 	switch {
@@ -91,7 +90,7 @@ func (r *fileReader) log(file *walk.File, place layout.Place) scan.Log {
 }
 
 func (r *fileReader) addHit(hit timeline.Hit) {
-	if symptom, ok := hit.Observation.(observe.Symptom); ok {
+	if symptom, ok := hit.Observation.(model.Symptom); ok {
 		r.problems[symptom.Problem] = true
 	}
 	r.out.addHit(hit)
@@ -118,7 +117,7 @@ func (r *fileReader) account(file *walk.File, understood bool, result scan.Resul
 		result.Warnings = append(result.Warnings, reason)
 	}
 	// An application's lines are not judged, so none of them can be missed.
-	if len(result.Warnings) > 0 && layout.Of(file.Place).Writer == catalog.Application {
+	if len(result.Warnings) > 0 && layout.Of(file.Place).Writer == model.Application {
 		result.Warnings = nil
 	}
 	if !understood {
@@ -149,7 +148,7 @@ func (r *fileReader) readListing(file *walk.File, place layout.Place, text io.Re
 	symptoms, lines, err := processes.Read(text)
 	track := &timeline.Track{Path: file.Path, Place: place, Role: timeline.Listing}
 	if len(symptoms) > 0 {
-		r.out.addHit(timeline.Hit{Track: track, Observation: observe.Snapshot{Scope: "processes/" + file.Path, Symptoms: symptoms}})
+		r.out.addHit(timeline.Hit{Track: track, Observation: model.Snapshot{Scope: "processes/" + file.Path, Symptoms: symptoms}})
 	}
 	r.deliver(file, scan.Result{Lines: int64(lines), Tracks: []*timeline.Track{track}, OfNode: true, Err: err})
 }

@@ -15,9 +15,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 var began = time.Date(2024, 3, 5, 10, 0, 0, 0, time.UTC)
@@ -295,18 +294,18 @@ func TestDmesg(t *testing.T) {
 		"-H":      {"[Mar 5 10:00] eth0: link up\n[  +0.000012] ", "[Mar 5 10:01] ", "2024-03-05 10:00:00"},
 		"ISO":     {"2024-03-05T11:00:00,000000+01:00 ", "2024-03-05T11:01:00,000000+01:00 ", "2024-03-05 10:00:00"},
 	} {
-		finding := find(t, analyzeText(t, test.first+dropped+"\n"+test.last+dropped+"\n"), catalog.ConntrackFull)
+		finding := find(t, analyzeText(t, test.first+dropped+"\n"+test.last+dropped+"\n"), "ConntrackFull")
 		equal(t, name, []string{finding.Since.Format(time.DateTime), finding.LastSeen.Sub(finding.Since).String()}, []string{test.since, "1m0s"})
 	}
 	got := analyzeText(t, "eth0: link up\n"+dropped+"\n")
-	find(t, got, catalog.ConntrackFull)
+	find(t, got, "ConntrackFull")
 	mentions(t, got.Input.Assumptions, "one line a second")
 }
 
-func boots(got report.Report) []string {
+func boots(got model.Report) []string {
 	var list []string
 	for _, event := range got.Events {
-		if event.Kind == report.Boot {
+		if event.Kind == model.Boot {
 			list = append(list, event.Node+event.Time.Format(" 15:04:05"))
 		}
 	}
@@ -346,13 +345,13 @@ func TestRealJournalctl(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 	exported := run(t, Options{Paths: []string{recording}})
-	find(t, exported, catalog.APIServerTimeout)
+	find(t, exported, "APIServerTimeout")
 	equal(t, "binary", outline(run(t, Options{Paths: []string{binary}})), outline(exported))
 
 	content, _ := os.ReadFile(binary)
 	equal(t, "binary in an archive", outline(analyzeText(t, gzipped(string(content)))), outline(exported))
 
-	counts := func(got report.Report) (list []string) {
+	counts := func(got model.Report) (list []string) {
 		for _, f := range got.Findings {
 			list = append(list, fmt.Sprint(f.Problem, f.Subject, f.Count, f.IsRoot(), f.Since.Sub(find(t, exported, f.Problem).Since).Abs() < 2*time.Second))
 		}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/bundle"
-	"github.com/nodediag/nodediag/internal/diagnosis"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // A sosreport has tens of thousands of files that are no logs. Past this many,
@@ -29,7 +29,7 @@ type gathering struct {
 	indexed map[string]bool
 	doubts  *doubts
 
-	input report.Input
+	input model.Input
 	// ofNode is set once anything has come from a part of a node.
 	ofNode          bool
 	foreign         []*timeline.Track
@@ -62,7 +62,7 @@ func (g *gathering) skip(path, reason string) {
 		reason = "unreadable"
 	}
 	if g.skipsByReason[reason]++; g.skipsByReason[reason] <= maxListed {
-		g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: path, Reason: reason})
+		g.input.Skipped = append(g.input.Skipped, model.Skipped{Path: path, Reason: reason})
 	}
 }
 
@@ -77,7 +77,7 @@ func (g *gathering) warn(path, text string) {
 	}
 }
 
-func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
+func (g *gathering) conclude(ctx context.Context) (model.Report, error) {
 	onlyManifests := g.input.Files == 0
 	for _, name := range slices.Sorted(maps.Keys(g.directories)) {
 		g.examine(g.directories[name], onlyManifests)
@@ -86,7 +86,7 @@ func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
 	g.settleDoubts()
 	for _, reason := range slices.Sorted(maps.Keys(g.skipsByReason)) {
 		if unnamed := g.skipsByReason[reason] - maxListed; unnamed > 0 {
-			g.input.Skipped = append(g.input.Skipped, report.Skipped{Path: fmt.Sprintf("%d more files", unnamed), Reason: reason, Unnamed: unnamed})
+			g.input.Skipped = append(g.input.Skipped, model.Skipped{Path: fmt.Sprintf("%d more files", unnamed), Reason: reason, Unnamed: unnamed})
 		}
 	}
 	if g.furtherWarnings > 0 {
@@ -99,41 +99,41 @@ func (g *gathering) conclude(ctx context.Context) (report.Report, error) {
 	}
 	input := g.input
 	if input.Files == 0 {
-		return report.Report{Version: report.Version, Input: &input}, nothingUnderstood(&input)
+		return model.Report{Version: model.ReportVersion, Input: &input}, nothingUnderstood(&input)
 	}
 
 	extent := g.timeline.Place()
-	engine := g.newEngine()
+	diagnosis := g.newEngine()
 	for observation := range g.timeline.Replay() {
 		if err := ctx.Err(); err != nil {
-			return report.Report{}, err
+			return model.Report{}, err
 		}
-		engine.Observe(observation)
+		diagnosis.Observe(observation)
 	}
-	result := engine.Conclude(extent.Ends)
+	result := diagnosis.Conclude(extent.Ends)
 	if !g.options.Since.IsZero() {
-		result = diagnosis.Merge(narrowToTime(result, timeline.Options{Since: g.options.Since}))
+		result = engine.Merge(narrowToTime(result, timeline.Options{Since: g.options.Since}))
 	}
 	if len(g.bundles) > 0 {
 		result = g.joinBundles(result, &extent)
 	}
 	result = narrowToNodes(result, g.options.timeline())
 	if err := checkSelection(&g.options, &extent); err != nil {
-		return report.Report{}, err
+		return model.Report{}, err
 	}
 
-	input.Nodes = slices.DeleteFunc(extent.Nodes, func(node string) bool { return node == diagnosis.Cluster })
+	input.Nodes = slices.DeleteFunc(extent.Nodes, func(node string) bool { return node == engine.Cluster })
 	input.From, input.To, input.Assumptions = extent.From, extent.To, extent.Assumptions
 	input.Warnings = append(input.Warnings, extent.Warnings...)
 	result.Node, result.Time, result.Input = "", extent.To, &input
 	return result, nil
 }
 
-func (g *gathering) newEngine() *diagnosis.Engine {
-	return diagnosis.New(diagnosis.Config{Catalog: g.options.Catalog, Offline: true, Ignore: g.options.Ignore})
+func (g *gathering) newEngine() *engine.Engine {
+	return engine.New(engine.Config{Catalog: g.options.Catalog, Offline: true, Ignore: g.options.Ignore})
 }
 
-func nothingUnderstood(input *report.Input) error {
+func nothingUnderstood(input *model.Input) error {
 	const most = 3
 	var details []string
 	for _, skipped := range input.Skipped[:min(len(input.Skipped), most)] {

@@ -17,7 +17,7 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // maxManifestBytes bounds the text of the manifests that are held until their
@@ -150,6 +150,6 @@ func (g *gathering) examine(directory *manifestDirectory, onlyManifests bool) {
 	result := manifest.Examine(cmp.Or(directory.place.ManifestDirectory, directory.path), files)
 	track := &timeline.Track{Path: directory.path, Place: directory.place, Role: timeline.Manifests}
 	g.addTracks([]*timeline.Track{track}, true)
-	g.timeline.Add(timeline.Hit{Track: track, Observation: observe.Manifests{Pods: result.Pods}})
-	g.timeline.Add(timeline.Hit{Track: track, Observation: observe.Snapshot{Scope: "manifests/" + directory.path, Symptoms: result.Symptoms}})
+	g.timeline.Add(timeline.Hit{Track: track, Observation: model.Manifests{Pods: result.Pods}})
+	g.timeline.Add(timeline.Hit{Track: track, Observation: model.Snapshot{Scope: "manifests/" + directory.path, Symptoms: result.Symptoms}})
 }

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 // The mishaps that can befall any log, over every log of every case.
@@ -58,8 +56,8 @@ func TestWrappedLinesAreJoined(t *testing.T) {
 		})
 		got := analyzeText(t, wrapped)
 		equal(t, "findings", outline(got), outline(clean))
-		evidence := find(t, got, catalog.APIServerTimeout).Evidence[0]
-		equal(t, "evidence", evidence.Text, find(t, clean, catalog.APIServerTimeout).Evidence[0].Text)
+		evidence := find(t, got, "APIServerTimeout").Evidence[0]
+		equal(t, "evidence", evidence.Text, find(t, clean, "APIServerTimeout").Evidence[0].Text)
 		mentions(t, strings.Split(wrapped, "\n")[evidence.Line-1:evidence.Line], evidence.Time.Format("T15:04:05"))
 	}
 }

@@ -8,22 +8,21 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // narrowToTime keeps the findings and events that touch the selected time.
-func narrowToTime(whole report.Report, selection timeline.Options) report.Report {
-	whole.Findings = slices.DeleteFunc(whole.Findings, func(finding report.Finding) bool {
+func narrowToTime(whole model.Report, selection timeline.Options) model.Report {
+	whole.Findings = slices.DeleteFunc(whole.Findings, func(finding model.Finding) bool {
 		return !selection.Overlaps(finding.Since, endOf(&finding, selection.Since))
 	})
-	whole.Events = slices.DeleteFunc(whole.Events, func(event report.Event) bool { return !selection.Overlaps(event.Time, event.Time) })
+	whole.Events = slices.DeleteFunc(whole.Events, func(event model.TimelineEvent) bool { return !selection.Overlaps(event.Time, event.Time) })
 	return whole
 }
 
 // endOf is when a finding ended, or else the given time.
-func endOf(finding *report.Finding, otherwise time.Time) time.Time {
+func endOf(finding *model.Finding, otherwise time.Time) time.Time {
 	if finding.Active() {
 		return otherwise
 	}
@@ -32,9 +31,9 @@ func endOf(finding *report.Finding, otherwise time.Time) time.Time {
 
 // narrowToNodes keeps the selected nodes' findings, any loss of quorum that their
 // members had a part in, and the causes of those, wherever they are.
-func narrowToNodes(whole report.Report, selection timeline.Options) report.Report {
-	involves := func(loss *report.Finding) bool {
-		return slices.ContainsFunc(whole.Findings, func(member report.Finding) bool {
+func narrowToNodes(whole model.Report, selection timeline.Options) model.Report {
+	involves := func(loss *model.Finding) bool {
+		return slices.ContainsFunc(whole.Findings, func(member model.Finding) bool {
 			return isMemberDown(&member) && selection.Selects(member.Node) &&
 				!member.Since.After(loss.LastSeen) && !endOf(&member, loss.Since).Before(loss.Since)
 		})
@@ -48,27 +47,27 @@ func narrowToNodes(whole report.Report, selection timeline.Options) report.Repor
 			}
 		}
 	}
-	whole.Findings = slices.DeleteFunc(whole.Findings, func(finding report.Finding) bool { return !kept[finding.ID] })
-	whole.Events = slices.DeleteFunc(whole.Events, func(event report.Event) bool { return !selection.Selects(event.Node) })
-	whole.Settling = slices.DeleteFunc(whole.Settling, func(grace report.Grace) bool { return !selection.Selects(grace.Node) })
+	whole.Findings = slices.DeleteFunc(whole.Findings, func(finding model.Finding) bool { return !kept[finding.ID] })
+	whole.Events = slices.DeleteFunc(whole.Events, func(event model.TimelineEvent) bool { return !selection.Selects(event.Node) })
+	whole.Settling = slices.DeleteFunc(whole.Settling, func(grace model.Grace) bool { return !selection.Selects(grace.Node) })
 	return whole
 }
 
 // isMemberDown recognises a finding that its node's own etcd member is down.
-func isMemberDown(finding *report.Finding) bool {
-	return finding.Problem == catalog.EtcdMemberDown && finding.Subject == string(catalog.Etcd) ||
-		finding.Problem == catalog.StaticPodCrashLoop && finding.Component == catalog.Etcd
+func isMemberDown(finding *model.Finding) bool {
+	return finding.Problem == etcdMemberDown && finding.Subject == string(model.Etcd) ||
+		finding.Problem == staticPodCrashLoop && finding.Component == model.Etcd
 }
 
-func isClusterQuorum(finding *report.Finding) bool {
-	return finding.Problem == catalog.EtcdQuorumLost && finding.Node == diagnosis.Cluster
+func isClusterQuorum(finding *model.Finding) bool {
+	return finding.Problem == etcdQuorumLost && finding.Node == engine.Cluster
 }
 
 // checkSelection refuses to call healthy what the flags have left nothing of.
 func checkSelection(options *Options, extent *timeline.Extent) error {
 	for _, name := range options.Nodes {
 		one := timeline.Options{Nodes: []string{name}}
-		if name != diagnosis.Cluster && !slices.ContainsFunc(extent.AllNodes, one.Selects) {
+		if name != engine.Cluster && !slices.ContainsFunc(extent.AllNodes, one.Selects) {
 			return fmt.Errorf("no file is from the node %q: the nodes are %s", name, cmp.Or(strings.Join(extent.AllNodes, ", "), "not named"))
 		}
 	}

@@ -8,8 +8,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/bundle"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func TestOneNodeIsDiagnosedWithAllTheOthers(t *testing.T) {
@@ -19,7 +18,7 @@ func TestOneNodeIsDiagnosedWithAllTheOthers(t *testing.T) {
 		equal(t, "nodes", got.Input.Nodes, []string{node})
 		for _, finding := range whole.Findings {
 			has := func(id string) bool {
-				return slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.ID == id })
+				return slices.ContainsFunc(got.Findings, func(f model.Finding) bool { return f.ID == id })
 			}
 			if finding.Node == node && (!has(finding.ID) || !finding.IsRoot() && !has(*finding.CausedBy)) {
 				t.Errorf("%s lost %s or its cause: %q", node, finding.Problem, outline(got))
@@ -27,8 +26,8 @@ func TestOneNodeIsDiagnosedWithAllTheOthers(t *testing.T) {
 		}
 	}
 	got := run(t, Options{Paths: []string{twoMembersDown}, Nodes: []string{"master-0"}})
-	equal(t, "quorum", find(t, got, catalog.EtcdQuorumLost).Summary, find(t, whole, catalog.EtcdQuorumLost).Summary)
-	if slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.Problem == catalog.APIServerTimeout }) {
+	equal(t, "quorum", find(t, got, "EtcdQuorumLost").Summary, find(t, whole, "EtcdQuorumLost").Summary)
+	if slices.ContainsFunc(got.Findings, func(f model.Finding) bool { return f.Problem == "APIServerTimeout" }) {
 		t.Errorf("another node's own trouble is shown: %q", outline(got))
 	}
 }
@@ -46,12 +45,12 @@ func memberBundles(t *testing.T, size int, minutes ...int) tree {
 	files := tree{}
 	for i, minute := range minutes {
 		node, since := fmt.Sprint("master-", i), began.Add(time.Duration(minute)*time.Minute)
-		contents := bundle.Contents{EtcdMembers: size, Report: report.Report{
-			Version: report.Version, Node: node, Time: began.Add(time.Hour), Sources: []report.Source{{Name: "etcd", State: report.OK}},
+		contents := bundle.Contents{EtcdMembers: size, Report: model.Report{
+			Version: model.ReportVersion, Node: node, Time: began.Add(time.Hour), Sources: []model.SourceStatus{{Name: "etcd", State: model.SourceOK}},
 		}}
 		if minute >= 0 {
-			contents.History.Findings = []report.Finding{{
-				ID: node, Problem: catalog.EtcdMemberDown, Severity: catalog.Warning, Node: node, Subject: "etcd",
+			contents.History.Findings = []model.Finding{{
+				ID: node, Problem: "EtcdMemberDown", Severity: model.Warning, Node: node, Subject: "etcd",
 				Since: since, LastSeen: since, ResolvedAt: new(since.Add(10 * time.Minute)),
 			}}
 		}
@@ -71,7 +70,7 @@ func TestQuorumIsOfTheClusterAndNotOfTheBundlesAtHand(t *testing.T) {
 }
 
 func TestBundlesShowLostQuorum(t *testing.T) {
-	loss := find(t, memberBundles(t, 0, 0, 6, -1).analyze(t, Options{}), catalog.EtcdQuorumLost)
+	loss := find(t, memberBundles(t, 0, 0, 6, -1).analyze(t, Options{}), "EtcdQuorumLost")
 	mentions(t, []string{loss.Summary}, "from 2024-03-05 10:06:00 to 2024-03-05 10:10:00 UTC (4m0s): master-0 and master-1")
 	for name, minutes := range map[string][]int{"in turn": {0, 11, -1}, "two of five": {0, 6, -1, -1, -1}} {
 		equal(t, name, places(memberBundles(t, 0, minutes...).analyze(t, Options{})), []string{"EtcdMemberDown on master-0", "EtcdMemberDown on master-1"})

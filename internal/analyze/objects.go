@@ -11,7 +11,7 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func (r *fileReader) readObjects(file *walk.File, place layout.Place, text io.Reader) {
@@ -57,16 +57,16 @@ func (s *objectSink) Seen(node string, at time.Time) {
 	}
 }
 
-func (s *objectSink) Observe(observation observe.Observation, line int) {
+func (s *objectSink) Observe(observation model.Observation, line int) {
 	stamp := observation.Origin()
 	s.Seen(stamp.Node, stamp.Time)
 	s.order++
 	// must-gather saves a pod twice: alone, and in its namespace's list.
 	digest := fnv.New64a()
 	switch o := observation.(type) {
-	case observe.Symptom:
+	case model.Symptom:
 		_, _ = io.WriteString(digest, o.Evidence[0].Text)
-	case observe.Event:
+	case model.Event:
 		_, _ = io.WriteString(digest, o.Evidence.Text)
 	}
 	s.emit(timeline.Hit{

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
-	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 // generator writes a journal of three nodes at ten lines a second, without holding it.
@@ -54,7 +53,7 @@ func TestLongLogKeepsLineNumbersEndsAndBoots(t *testing.T) {
 	entries := slices.Concat(filler("master-1", 0), filler("master-0", -time.Hour), outage()[:17], filler("master-1", 2*time.Hour))
 	split := len(entries) - 1000
 	got := analyzeText(t, render(entries[:split], short)+"-- Reboot --\n"+render(entries[split:], short))
-	finding := find(t, got, catalog.APIServerTimeout)
+	finding := find(t, got, "APIServerTimeout")
 	equal(t, "line of the first evidence", finding.Evidence[0].Line, 6005)
 	equal(t, "active, since its node's log ends there", finding.Active(), true)
 	equal(t, "boots", boots(got), []string{"master-1 12:33:20"})
@@ -63,7 +62,7 @@ func TestLongLogKeepsLineNumbersEndsAndBoots(t *testing.T) {
 
 	hostless := render(filler("", -time.Hour), bare) + "nf_conntrack: table full, dropping packet\n" + render(filler("", 0), bare) + "goroutine 1:\n"
 	got = analyzeText(t, hostless)
-	equal(t, "inherited time", find(t, got, catalog.ConntrackFull).Since, began.Add(-601*time.Second))
+	equal(t, "inherited time", find(t, got, "ConntrackFull").Since, began.Add(-601*time.Second))
 	equal(t, "end", got.Input.To, began.Add(2999*time.Second))
 }
 
@@ -76,7 +75,7 @@ func TestFloodIsCountedInFullAndTheSameOnAnyCores(t *testing.T) {
 	runtime.GOMAXPROCS(8)
 	equal(t, "report", run(t, Options{Paths: []string{root}}), first)
 	mentions(t, outline(first), "APIServerTimeout on master-0 [127.0.0.1:6443] x5000 from 2024-03-05 10:00:00 to 2024-03-05 10:24:59")
-	find(t, first, catalog.ConntrackFull)
+	find(t, first, "ConntrackFull")
 }
 
 func BenchmarkRun(b *testing.B) {

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 func TestYearsAndZones(t *testing.T) {
@@ -66,7 +64,7 @@ func TestYearsAndZones(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := test.files.analyze(t, test.options)
-			finding := find(t, got, catalog.APIServerTimeout)
+			finding := find(t, got, "APIServerTimeout")
 			equal(t, "first and last", []time.Time{finding.Since, finding.LastSeen}, []time.Time{test.start.Add(40 * time.Second), test.start.Add(150 * time.Second)})
 			equal(t, "count", finding.Count, 12)
 			if test.said != "" {
@@ -95,7 +93,7 @@ func TestDmesgIsPlacedByTheNodesJournal(t *testing.T) {
 		"which knows the boot": {render(outage(), export), time.Minute},
 		"which only ends":      {render(outage(), iso), 350 * time.Second},
 	} {
-		finding := find(t, tree{"dmesg": dmesg, "journal": test.journal}.analyze(t, Options{}), catalog.ConntrackFull)
+		finding := find(t, tree{"dmesg": dmesg, "journal": test.journal}.analyze(t, Options{}), "ConntrackFull")
 		equal(t, name, finding.Node+" "+finding.Since.Sub(began).String(), "master-0 "+test.want.String())
 	}
 }
@@ -103,7 +101,7 @@ func TestDmesgIsPlacedByTheNodesJournal(t *testing.T) {
 func TestLineWithoutATimeTakesTheOneBefore(t *testing.T) {
 	text := render(outage()[:3], bare) + "nf_conntrack: table full, dropping packet\n" + render(outage()[20:23], bare)
 	for name, text := range map[string]string{"oldest first": text, "newest first": reversed(text)} {
-		equal(t, name, find(t, analyzeText(t, text), catalog.ConntrackFull).Since, began.Add(20*time.Second))
+		equal(t, name, find(t, analyzeText(t, text), "ConntrackFull").Since, began.Add(20*time.Second))
 	}
 }
 
@@ -112,6 +110,6 @@ func TestWholeSecondsTakeTheMessagesFraction(t *testing.T) {
 	entries := later(fraction, outage())
 	rounded := func(e entry) string { return strings.Replace(export(e), "250000\n", "000000\n", 1) }
 	for name, form := range map[string]func(entry) string{"short": short, "export": rounded} {
-		equal(t, name, find(t, analyzeText(t, render(entries, form)), catalog.APIServerTimeout).Since, began.Add(40*time.Second+fraction))
+		equal(t, name, find(t, analyzeText(t, render(entries, form)), "APIServerTimeout").Since, began.Add(40*time.Second+fraction))
 	}
 }

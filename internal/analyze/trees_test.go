@@ -13,8 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -87,7 +86,7 @@ func (files tree) tarred() string {
 	return packed.String()
 }
 
-func places(got report.Report) []string {
+func places(got model.Report) []string {
 	var list []string
 	for _, finding := range got.Findings {
 		list = append(list, string(finding.Problem)+" on "+finding.Node)
@@ -129,15 +128,15 @@ func TestOpenShiftTrees(t *testing.T) {
 				"MachineConfigDegraded on master-0.example.com", "MachineConfigDegraded on worker-1.example.com",
 				"NodeHeartbeatFailing on master-0.example.com", "NodeHeartbeatFailing on worker-1.example.com", "StaticPodInstallerFailing on cluster",
 			})
-			timeouts, installer, operator := find(t, got, catalog.APIServerTimeout), find(t, got, catalog.StaticPodInstallerFailing), find(t, got, catalog.ClusterOperatorDegraded)
+			timeouts, installer, operator := find(t, got, "APIServerTimeout"), find(t, got, "StaticPodInstallerFailing"), find(t, got, "ClusterOperatorDegraded")
 			equal(t, "timeouts", []int{timeouts.Count, timeouts.Since.Year()}, []int{12, 2024})
-			equal(t, "crash loop", find(t, got, catalog.ContainerCrashLoop).Count, 1)
+			equal(t, "crash loop", find(t, got, "ContainerCrashLoop").Count, 1)
 			equal(t, "the operator's cause", operator.CausedBy, &installer.ID)
 			if !strings.Contains(installer.Summary, "at least one node") || strings.Contains(operator.Summary, "0 nodes") || !operator.Active() {
 				t.Errorf("the miscount is repeated, or the operator has recovered: %+v, %+v", installer, operator)
 			}
 			equal(t, "as an archive", outline(analyzeText(t, gzipped(files.tarred()))), outline(got))
-			find(t, files.analyze(t, Options{Since: began.Add(time.Hour)}), catalog.ClusterOperatorDegraded)
+			find(t, files.analyze(t, Options{Since: began.Add(time.Hour)}), "ClusterOperatorDegraded")
 		})
 	}
 }
@@ -160,7 +159,7 @@ func TestPastedObjects(t *testing.T) {
 	}
 	ticket := "Our manifest:\n```\n" + etcdManifest + "```\n"
 	equal(t, "a manifest in a ticket", places(analyzeText(t, ticket)), nil)
-	find(t, analyzeText(t, ticket+"And the log:\n```\n"+render(outage(), iso)+"```\n"), catalog.APIServerTimeout)
+	find(t, analyzeText(t, ticket+"And the log:\n```\n"+render(outage(), iso)+"```\n"), "APIServerTimeout")
 }
 
 func TestWhatKubectlPrintsIsNoBrokenManifest(t *testing.T) {
@@ -177,7 +176,7 @@ func TestWhatKubectlPrintsIsNoBrokenManifest(t *testing.T) {
 func TestObjectsTimesInOtherSpellings(t *testing.T) {
 	for _, spelling := range []string{`2024-03-05 09:00:00+00:00`, `"2024-03-05 09:00:00Z"`, `"2024-03-05T10:00:00+0100"`} {
 		got := analyzeText(t, strings.Replace(nodesYAML, `"2024-03-05T09:00:00Z"`, spelling, 1))
-		equal(t, spelling, find(t, got, catalog.NodeHeartbeatFailing).Since, began.Add(-time.Hour))
+		equal(t, spelling, find(t, got, "NodeHeartbeatFailing").Since, began.Add(-time.Hour))
 	}
 }
 
@@ -204,8 +203,8 @@ func TestSosreport(t *testing.T) {
 	})
 	equal(t, "nodes", got.Input.Nodes, []string{"master-0"})
 	equal(t, "start", got.Input.From, began)
-	equal(t, "stray", find(t, got, catalog.StaticPodStrayFile).Subject, "/etc/kubernetes/manifests/etcd.yaml.bak")
-	equal(t, "timeouts", find(t, got, catalog.APIServerTimeout).Count, 12)
+	equal(t, "stray", find(t, got, "StaticPodStrayFile").Subject, "/etc/kubernetes/manifests/etcd.yaml.bak")
+	equal(t, "timeouts", find(t, got, "APIServerTimeout").Count, 12)
 }
 
 func TestManifestsBeforeTheyArePutInPlace(t *testing.T) {

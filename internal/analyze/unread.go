@@ -10,9 +10,8 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // What to do about a leftover.
@@ -95,10 +94,10 @@ func (r *fileReader) reportLeftovers(file *walk.File, leftovers []scan.Leftover,
 	}
 }
 
-func (o *Options) wouldWarnOf(symptom *observe.Symptom) bool {
+func (o *Options) wouldWarnOf(symptom *model.Symptom) bool {
 	problem, known := o.Catalog.Lookup(symptom.Problem)
-	return known && max(problem.Severity, symptom.Severity) >= catalog.Warning &&
-		!diagnosis.Ignorer(o.Ignore)(observe.Key{Problem: symptom.Problem, Subject: symptom.Subject})
+	return known && max(problem.Severity, symptom.Severity) >= model.Warning &&
+		!engine.Ignorer(o.Ignore)(model.Key{Problem: symptom.Problem, Subject: symptom.Subject})
 }
 
 // skipBinary skips a file that is no text. Only a log or an archive is a loss.
@@ -112,7 +111,7 @@ func (r *fileReader) skipBinary(file *walk.File) {
 // the error of the command that was to fetch it, or a format that is not known.
 func (r *fileReader) doubtLogWithoutLines(file *walk.File, place layout.Place, head []byte) {
 	// dmesg -t has no times, and many a small container logs without them.
-	if place.Container.Pod != "" || place.Writer == catalog.Kernel || place.Writer == catalog.Platform ||
+	if place.Container.Pod != "" || place.Writer == model.Kernel || place.Writer == model.Platform ||
 		!layout.IsLogFile(file.Place) || bytes.HasSuffix(bytes.TrimSpace(head), []byte("-- No entries --")) {
 		return
 	}

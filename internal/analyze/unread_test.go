@@ -12,10 +12,8 @@ import (
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
 	"github.com/nodediag/nodediag/internal/bundle"
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -34,7 +32,7 @@ func nodeWith(condition string) string {
 }
 
 // incomplete wants exactly one file to be named, for the reason.
-func incomplete(t *testing.T, got report.Report, file, reason string) {
+func incomplete(t *testing.T, got model.Report, file, reason string) {
 	t.Helper()
 	mentions(t, got.Input.Warnings, reason)
 	for _, warning := range got.Input.Warnings {
@@ -128,11 +126,11 @@ func TestWhatCannotHoldAFaultLeavesTheVerdictAlone(t *testing.T) {
 		application + "0.log":                    healthy(cri) + strings.Repeat("x", 5<<20) + "\n" + readOnly + nodesYAML,
 		application + "0.log.20240305-100100.gz": gzipped(render(outage(), cri))[:200],
 	}
-	for _, got := range []report.Report{files.analyze(t, Options{}), analyzeText(t, files.tarred())} {
+	for _, got := range []model.Report{files.analyze(t, Options{}), analyzeText(t, files.tarred())} {
 		equal(t, "warnings", got.Input.Warnings, nil)
 		equal(t, "findings", outline(got), nil)
 	}
-	ignoring := Options{Ignore: []observe.Key{{Problem: catalog.FilesystemReadOnly}}}
+	ignoring := Options{Ignore: []model.Key{{Problem: "FilesystemReadOnly"}}}
 	equal(t, "ignored", tree{"a.log": healthy(iso), "console.txt": readOnly}.analyze(t, ignoring).Input.Warnings, nil)
 	ticket := mishaps()["ticket"](render(outage(), iso))
 	equal(t, "prose that repeats a finding", analyzeText(t, ticket).Input.Warnings, nil)
@@ -165,7 +163,7 @@ func TestLinks(t *testing.T) {
 				t.Fatal(err)
 			}
 			archive := tarOf(&tar.Header{Name: test.link, Typeflag: tar.TypeSymlink, Linkname: test.target}) + files.tarred()
-			for _, got := range []report.Report{run(t, Options{Paths: []string{root}}), analyzeText(t, archive)} {
+			for _, got := range []model.Report{run(t, Options{Paths: []string{root}}), analyzeText(t, archive)} {
 				if test.isLoss {
 					incomplete(t, got, test.link, "a link to "+test.target)
 				} else {
@@ -224,30 +222,30 @@ func TestManifestsBeyondTheLimitAreNamed(t *testing.T) {
 func TestRetypedInputIsRead(t *testing.T) {
 	full := nodeWith(`type: DiskPressure, status: "True"`)
 	for _, change := range [][2]string{{`"True"`, "True"}, {`"True"`, `"true"`}, {"Node", "NODE"}, {"Node", "Ｎｏｄｅ"}} {
-		find(t, analyzeText(t, strings.Replace(full, change[0], change[1], 1)), catalog.DiskFull)
+		find(t, analyzeText(t, strings.Replace(full, change[0], change[1], 1)), "DiskFull")
 	}
-	find(t, analyzeText(t, strings.ReplaceAll(render(outage(), export), "\n", " \n")), catalog.APIServerTimeout)
+	find(t, analyzeText(t, strings.ReplaceAll(render(outage(), export), "\n", " \n")), "APIServerTimeout")
 }
 
 func TestALogThatBeginsWithJunkIsRead(t *testing.T) {
-	find(t, tree{"out": strings.Repeat("\x01\x02\xfe", 200) + "\n" + render(outage(), iso)}.analyze(t, Options{}), catalog.APIServerTimeout)
+	find(t, tree{"out": strings.Repeat("\x01\x02\xfe", 200) + "\n" + render(outage(), iso)}.analyze(t, Options{}), "APIServerTimeout")
 }
 
 func TestBundleHidesNothing(t *testing.T) {
-	index := func(state report.SourceState) string {
+	index := func(state model.SourceState) string {
 		return fmt.Sprintf(`{"bundle_version": 1, "report": {"version": 1, "node": "oak", "time": "2024-03-05T10:00:00Z", `+
 			`"sources": [{"name": "journal", "state": %q}]}}`, state)
 	}
 	broken := render(outage(), iso)
-	whole := tree{bundle.Index: index(report.OK), bundle.Directory + "journal.log": healthy(iso)}
+	whole := tree{bundle.Index: index(model.SourceOK), bundle.Directory + "journal.log": healthy(iso)}
 	whole[bundle.Directory+"files/var/log/syslog"] = broken
 	got := whole.analyze(t, Options{})
 	equal(t, "warnings", got.Input.Warnings, nil)
 	equal(t, "findings beside the agent's", outline(got), nil)
 	whole[bundle.Directory+"kubelet.log"] = broken
-	find(t, whole.analyze(t, Options{}), catalog.APIServerTimeout)
+	find(t, whole.analyze(t, Options{}), "APIServerTimeout")
 
 	incomplete(t, tree{"a.log": healthy(iso), bundle.Directory + "journal.log": broken}.analyze(t, Options{}), "nodediag-bundle", "without its bundle.json")
 	incomplete(t, tree{"a.log": healthy(iso), bundle.Index: ""}.analyze(t, Options{}), "bundle.json", "")
-	incomplete(t, tree{bundle.Index: index(report.Absent)}.analyze(t, Options{}), "bundle.json", "nothing has been looked at on oak")
+	incomplete(t, tree{bundle.Index: index(model.SourceAbsent)}.analyze(t, Options{}), "bundle.json", "nothing has been looked at on oak")
 }

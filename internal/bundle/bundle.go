@@ -14,12 +14,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/allowlist"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
@@ -54,18 +53,18 @@ type Gates struct{ manifests, state, journal, podLogs blocking.Gate }
 type Contents struct {
 	// Build is the version of nodediag.
 	Build  string
-	Report report.Report
+	Report model.Report
 	// History has the findings that ended, and the events.
-	History   report.Report
-	Processes []report.ExecProcess
-	Probes    []report.ProbeResult
+	History   model.Report
+	Processes []model.ExecProcess
+	Probes    []model.ProbeResult
 	// EtcdMembers is the number of etcd's voting members, or 0 if that is unknown.
 	EtcdMembers int
 
 	// Root is where to read the manifests that Inventory lists, and pods' logs. If
 	// it is empty, no file is read.
 	Root      hostfs.Root
-	Inventory report.Inventory
+	Inventory model.Inventory
 	// NoInventory says why the manifests could not be listed, if so.
 	NoInventory string
 	// InventoryDoubt says why the list may lack some, if so.
@@ -75,7 +74,7 @@ type Contents struct {
 	SavedManifests string
 	// Journal passes the lines of the node's components from the last JournalPeriod,
 	// oldest first.
-	Journal func(emit func(*observe.Line)) error
+	Journal func(emit func(*model.Line)) error
 	// LogFiles are the plain logs that the agent follows, as paths on the host.
 	LogFiles []string
 	// Gates is shared by the bundles of one process.
@@ -102,7 +101,7 @@ func Write(w io.Writer, contents Contents) error {
 	a.learnSaved(contents.SavedManifests)
 
 	a.addReport(&contents)
-	contents.Report, contents.History = report.Report{}, report.Report{} // They can be large.
+	contents.Report, contents.History = model.Report{}, model.Report{} // They can be large.
 	a.addInventory(contents.Inventory)
 	addList(a, "processes.json", contents.Processes)
 	addList(a, "probes.json", contents.Probes)

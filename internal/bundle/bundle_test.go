@@ -18,10 +18,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -40,23 +38,23 @@ func check(t testing.TB, err error) {
 }
 
 func sample() Contents {
-	active := report.Finding{
-		ID: "a1", Problem: catalog.StaticPodStrayFile, Severity: catalog.Critical, Node: "master-0",
+	active := model.Finding{
+		ID: "a1", Problem: "StaticPodStrayFile", Severity: model.Critical, Node: "master-0",
 		Subject: manifests + "etcd.yaml.mcdorig", Summary: `The kubelet runs a "backup" <of> etcd`,
 		Since: noon.Add(-time.Minute), LastSeen: noon, Count: 3, Advice: []string{"Move it away"},
-		Evidence: []report.Evidence{{Time: noon, Source: "journal kubelet.service", Text: "a \\ line\nand another"}},
+		Evidence: []model.Evidence{{Time: noon, Source: "journal kubelet.service", Text: "a \\ line\nand another"}},
 	}
-	ended := report.Finding{
-		ID: "b2", Problem: catalog.APIServerTimeout, Severity: catalog.Critical, Node: "master-0", Subject: "127.0.0.1:6443",
+	ended := model.Finding{
+		ID: "b2", Problem: "APIServerTimeout", Severity: model.Critical, Node: "master-0", Subject: "127.0.0.1:6443",
 		Summary: "No answer", Since: noon.Add(-time.Hour), LastSeen: noon.Add(-time.Hour), ResolvedAt: new(noon.Add(-time.Minute)), Count: 1,
 	}
-	now := report.Report{
-		Version: report.Version, Node: "master-0", Time: noon, Findings: []report.Finding{active},
-		Sources: []report.Source{{Name: "journal", State: report.OK, Detail: "following"}},
+	now := model.Report{
+		Version: model.ReportVersion, Node: "master-0", Time: noon, Findings: []model.Finding{active},
+		Sources: []model.SourceStatus{{Name: "journal", State: model.SourceOK, Detail: "following"}},
 	}
 	history := now
-	history.Findings = []report.Finding{active, ended}
-	history.Events = []report.Event{{Time: noon.Add(-2 * time.Hour), Node: "master-0", Kind: report.Boot, Summary: "Booted"}}
+	history.Findings = []model.Finding{active, ended}
+	history.Events = []model.TimelineEvent{{Time: noon.Add(-2 * time.Hour), Node: "master-0", Kind: model.Boot, Summary: "Booted"}}
 	return Contents{Build: "v1.0.0", Report: now, History: history}
 }
 
@@ -69,15 +67,15 @@ func addFiles(t *testing.T, contents *Contents, files map[string]string) {
 		check(t, os.MkdirAll(filepath.Dir(root+name), 0o755))
 		check(t, os.WriteFile(root+name, []byte(files[name]), 0o600))
 		if strings.HasPrefix(name, manifests) {
-			contents.Inventory.Files = append(contents.Inventory.Files, report.ManifestFile{Path: name})
+			contents.Inventory.Files = append(contents.Inventory.Files, model.ManifestFile{Path: name})
 		}
 	}
 }
 
-func journalOf(messages ...string) func(func(*observe.Line)) error {
-	return func(emit func(*observe.Line)) error {
+func journalOf(messages ...string) func(func(*model.Line)) error {
+	return func(emit func(*model.Line)) error {
 		for _, message := range messages {
-			emit(&observe.Line{Stamp: observe.Stamp{Time: noon}, Source: "journal kubelet.service", Text: []byte(message)})
+			emit(&model.Line{Stamp: model.Stamp{Time: noon}, Source: "journal kubelet.service", Text: []byte(message)})
 		}
 		return nil
 	}
@@ -192,11 +190,11 @@ spec:
 		"container &Container{Env:[]EnvVar{EnvVar{Name:DSN,Value:planted-printed,ValueFrom:nil,},},}",
 		`err="patch {\"env\":[{\"name\":\"DSN\",\"value\":\"planted-\\\"planted\"}]} failed"`)...)
 	contents.Inventory.Files[0].Edit = diff
-	contents.Report.Findings[0].Evidence = []report.Evidence{{Kind: report.Diff, Text: diff}, {Text: "token " + token}}
-	contents.History.Events[0].Evidence = &report.Evidence{Text: diff}
+	contents.Report.Findings[0].Evidence = []model.Evidence{{Kind: model.DiffEvidence, Text: diff}, {Text: "token " + token}}
+	contents.History.Events[0].Evidence = &model.Evidence{Text: diff}
 	contents.Report.Sources[0].Detail = "https://admin:planted-url@example.com/"
-	contents.Processes = []report.ExecProcess{{PID: 7, Command: "mysqladmin ping --password=planted-command"}}
-	contents.Probes = []report.ProbeResult{{Probe: "apiserver", Detail: "GET /readyz?token=planted-probe"}}
+	contents.Processes = []model.ExecProcess{{PID: 7, Command: "mysqladmin ping --password=planted-command"}}
+	contents.Probes = []model.ProbeResult{{Probe: "apiserver", Detail: "GET /readyz?token=planted-probe"}}
 
 	found := members(t, pack(t, contents))
 	for name, text := range found {
@@ -251,8 +249,8 @@ func TestUnreadablePartsAreNamedAndStopNothing(t *testing.T) {
 	contents := sample()
 	addFiles(t, &contents, map[string]string{manifests + "huge.yaml": strings.Repeat("kind: Pod\n", 1<<17), "/var/log/pods/" + etcdLogs + "0.log": ""})
 	check(t, syscall.Mkfifo(string(contents.Root)+"/var/log/pods/"+etcdLogs+"1.log", 0o600))
-	contents.Inventory.Files = append(contents.Inventory.Files, report.ManifestFile{Path: manifests + "gone.yaml"})
-	contents.Journal = func(func(*observe.Line)) error { return os.ErrPermission }
+	contents.Inventory.Files = append(contents.Inventory.Files, model.ManifestFile{Path: manifests + "gone.yaml"})
+	contents.Journal = func(func(*model.Line)) error { return os.ErrPermission }
 	expectIn(t, members(t, pack(t, contents)), "omitted.txt", "too large", "no such file", "not a regular file", "journal: permission denied")
 }
 

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/allowlist"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // cleaned returns a copy of value with every string cleaned, so that a field that
@@ -26,10 +26,10 @@ func clean(filter *allowlist.Filter, value reflect.Value, field string) {
 	case !value.CanSet():
 	case value.Type() == reflect.TypeFor[string](): // Other kinds of string are nodediag's own words.
 		value.SetString(cleanField(filter, field, safetext.Full(value.String())))
-	case value.Type() == reflect.TypeFor[report.Evidence]():
-		value.Set(reflect.ValueOf(cleanEvidence(filter, value.Interface().(report.Evidence))))
+	case value.Type() == reflect.TypeFor[model.Evidence]():
+		value.Set(reflect.ValueOf(cleanEvidence(filter, value.Interface().(model.Evidence))))
 	case value.Kind() == reflect.Struct:
-		if finding, ok := value.Addr().Interface().(*report.Finding); ok {
+		if finding, ok := value.Addr().Interface().(*model.Finding); ok {
 			cleanQuotes(filter, finding)
 		}
 		for i := range value.NumField() {
@@ -64,7 +64,7 @@ func cleanField(filter *allowlist.Filter, field, text string) string {
 
 // cleanQuotes treats what a finding's sentences quote from the node as the log that
 // it came from.
-func cleanQuotes(filter *allowlist.Filter, f *report.Finding) {
+func cleanQuotes(filter *allowlist.Filter, f *model.Finding) {
 	clean := func(full, public string) string {
 		first, last := strings.Index(public, safetext.Withheld), strings.LastIndex(public, safetext.Withheld)
 		if first < 0 {
@@ -82,23 +82,23 @@ func cleanQuotes(filter *allowlist.Filter, f *report.Finding) {
 	for i := range min(len(f.Advice), len(f.Public.Advice)) {
 		f.Advice[i] = clean(f.Advice[i], f.Public.Advice[i])
 	}
-	f.Public = report.Wording{} // It is not written.
+	f.Public = model.Wording{} // It is not written.
 }
 
 // probeSource is the source of evidence that reads "liveness probe, ...: COMMAND".
 const probeSource = "pod spec"
 
-func cleanEvidence(filter *allowlist.Filter, e report.Evidence) report.Evidence {
+func cleanEvidence(filter *allowlist.Filter, e model.Evidence) model.Evidence {
 	e.Text = withoutCutWords(safetext.Full(e.Text))
 	file, isPodLog := crilog.ParsePath(e.Source)
 	switch lead, command, isCommand := commandIn(e); {
 	case isCommand:
 		e.Text = lead + filter.Command(command)
-	case e.Kind == report.Diff:
+	case e.Kind == model.DiffEvidence:
 		e.Text = filter.Diff(e.Text)
 	case isPodLog:
 		e.Text = logCleaner(filter, file.Container)(e.Text)
-	case e.Kind == report.Command && !strings.HasPrefix(e.Source, "journal") && !strings.HasPrefix(e.Source, "/var/log/") && path.Ext(e.Source) != ".log":
+	case e.Kind == model.CommandEvidence && !strings.HasPrefix(e.Source, "journal") && !strings.HasPrefix(e.Source, "/var/log/") && path.Ext(e.Source) != ".log":
 		e.Text = filter.Manifest(e.Text)
 	default:
 		e.Text = filter.Log(e.Text)
@@ -120,8 +120,8 @@ func withoutCutWords(text string) string {
 var cutWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\s"]*\.\.\.[^\s"]*`) })
 
 // commandIn returns the command line of a process or a probe, if e is one.
-func commandIn(e report.Evidence) (lead, command string, found bool) {
-	if e.Kind != report.Command || e.Source != probeSource && !strings.HasPrefix(e.Source, "/proc/") {
+func commandIn(e model.Evidence) (lead, command string, found bool) {
+	if e.Kind != model.CommandEvidence || e.Source != probeSource && !strings.HasPrefix(e.Source, "/proc/") {
 		return "", "", false
 	}
 	if i := strings.Index(e.Text, ": "); i >= 0 && e.Source == probeSource {
@@ -133,10 +133,10 @@ func commandIn(e report.Evidence) (lead, command string, found bool) {
 // learnFromAgent notes the values in edits and command lines, which may be in no
 // manifest on the node.
 func (a *archive) learnFromAgent(contents *Contents) {
-	learn := func(e report.Evidence) {
+	learn := func(e model.Evidence) {
 		if _, command, found := commandIn(e); found {
 			a.filter.LearnCommand(command)
-		} else if e.Kind == report.Diff {
+		} else if e.Kind == model.DiffEvidence {
 			a.filter.LearnDiff(e.Text)
 		}
 	}
@@ -147,7 +147,7 @@ func (a *archive) learnFromAgent(contents *Contents) {
 	for _, file := range contents.Inventory.Files {
 		a.filter.LearnDiff(file.Edit)
 	}
-	for _, r := range []*report.Report{&contents.Report, &contents.History} {
+	for _, r := range []*model.Report{&contents.Report, &contents.History} {
 		for i := range r.Findings {
 			for _, e := range r.Findings[i].Evidence {
 				learn(e)

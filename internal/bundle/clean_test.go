@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 func podWith(name, container string) string {
@@ -50,16 +50,16 @@ func TestSecretsGoFromEveryPlaceThatRepeatsThem(t *testing.T) {
 	})
 	contents.SavedManifests, contents.LogFiles, contents.Journal = string(contents.Root)+"/state", []string{"/var/log/extra.log"}, journalOf(echo)
 	contents.Inventory.Files[0].Edit, contents.Inventory.Files[0].Detail = diff, echo
-	contents.Report.Findings[0].Evidence = []report.Evidence{
+	contents.Report.Findings[0].Evidence = []model.Evidence{
 		{Source: "journal kubelet.service", Text: echo},
 		{Source: "journal kubelet.service", Text: strings.Repeat("word ", 120) + "swordf...end"},
-		{Source: manifests + "vip.yaml", Kind: report.Command, Line: 8, Text: "- --other=unlearned"},
-		{Source: probeSource, Kind: report.Command, Text: "liveness probe, every 10s: /bin/check in7probe"},
+		{Source: manifests + "vip.yaml", Kind: model.CommandEvidence, Line: 8, Text: "- --other=unlearned"},
+		{Source: probeSource, Kind: model.CommandEvidence, Text: "liveness probe, every 10s: /bin/check in7probe"},
 	}
-	contents.History.Findings[1].Evidence = []report.Evidence{{Source: staticLog("vip"), Text: echo}}
-	contents.History.Events[0].Evidence = &report.Evidence{Kind: report.Diff, Text: diff}
-	contents.Processes = []report.ExecProcess{{Program: "check", Command: "/bin/check in7process --port=80"}}
-	contents.Probes = []report.ProbeResult{{Detail: echo}}
+	contents.History.Findings[1].Evidence = []model.Evidence{{Source: staticLog("vip"), Text: echo}}
+	contents.History.Events[0].Evidence = &model.Evidence{Kind: model.DiffEvidence, Text: diff}
+	contents.Processes = []model.ExecProcess{{Program: "check", Command: "/bin/check in7process --port=80"}}
+	contents.Probes = []model.ProbeResult{{Detail: echo}}
 	before, err := json.Marshal([]any{contents.Report, contents.History, contents.Inventory, contents.Processes})
 	check(t, err)
 

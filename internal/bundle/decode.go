@@ -10,7 +10,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // maxIndex is far above the agent's largest report and history together.
@@ -22,7 +22,7 @@ var ErrNotBundle = errors.New("not a nodediag bundle")
 // Account is what the agent knew when it wrote a bundle.
 type Account struct {
 	// Report has the findings, active and ended, and the events.
-	report.Report
+	model.Report
 	// EtcdMembers is 0 if the bundle does not say.
 	EtcdMembers int
 }
@@ -40,7 +40,7 @@ func Decode(r io.Reader) (Account, error) {
 	}
 	joined := first.Report
 	for _, past := range first.History.Findings {
-		isSame := func(f report.Finding) bool { return f.ID == past.ID && f.Since.Equal(past.Since) }
+		isSame := func(f model.Finding) bool { return f.ID == past.ID && f.Since.Equal(past.Since) }
 		if !past.Active() && !slices.ContainsFunc(first.Report.Findings, isSame) {
 			joined.Findings = append(joined.Findings, past)
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/report"
 )
 
 // maxEvidenceBytes bounds the evidence of the report and the history together. A bad
@@ -17,10 +17,10 @@ const maxEvidenceBytes = 4 << 20
 
 // index is the first member.
 type index struct {
-	Version int           `json:"bundle_version"`
-	Build   string        `json:"build"`
-	Report  report.Report `json:"report"`
-	History report.Report `json:"history"`
+	Version int          `json:"bundle_version"`
+	Build   string       `json:"build"`
+	Report  model.Report `json:"report"`
+	History model.Report `json:"history"`
 	// EtcdMembers is optional.
 	EtcdMembers int `json:"etcd_members,omitempty"`
 }
@@ -28,7 +28,7 @@ type index struct {
 func (a *archive) addReport(contents *Contents) {
 	first := index{Version, contents.Build, contents.Report, contents.History, contents.EtcdMembers}
 	// What is still active is in the report.
-	first.History.Findings = slices.DeleteFunc(slices.Clone(first.History.Findings), func(f report.Finding) bool { return f.Active() })
+	first.History.Findings = slices.DeleteFunc(slices.Clone(first.History.Findings), func(f model.Finding) bool { return f.Active() })
 	a.limitEvidence(&first)
 	first.Report, first.History = cleaned(&a.filter, first.Report), cleaned(&a.filter, first.History)
 	a.addStreamed(indexName, first.encode)
@@ -39,7 +39,7 @@ func (a *archive) addReport(contents *Contents) {
 // active findings, then to the newest events, then to the findings that ended.
 func (a *archive) limitEvidence(first *index) {
 	room, findings, events := maxEvidenceBytes, 0, 0
-	fits := func(evidence ...report.Evidence) bool {
+	fits := func(evidence ...model.Evidence) bool {
 		size := 0
 		for _, e := range evidence {
 			size += len(e.Source) + len(e.Text)
@@ -50,11 +50,11 @@ func (a *archive) limitEvidence(first *index) {
 		room -= size
 		return true
 	}
-	limit := func(r *report.Report) {
+	limit := func(r *model.Report) {
 		r.Findings = slices.Clone(r.Findings)
 		for i := range r.Findings {
 			if !fits(r.Findings[i].Evidence...) {
-				r.Findings[i].Evidence, findings = []report.Evidence{}, findings+1
+				r.Findings[i].Evidence, findings = []model.Evidence{}, findings+1
 			}
 		}
 	}
@@ -68,7 +68,7 @@ func (a *archive) limitEvidence(first *index) {
 	limit(&first.History)
 	if findings+events > 0 {
 		a.omit(indexName, fmt.Sprintf("the evidence of %s and %s is over the limit of %d MiB",
-			render.Count(findings, "finding"), render.Count(events, "event"), maxEvidenceBytes>>20))
+			model.Count(findings, "finding"), model.Count(events, "event"), maxEvidenceBytes>>20))
 	}
 }
 
@@ -116,10 +116,10 @@ func (j *jsonWriter) value(value any, depth int) { j.text(j.encode(value, depth)
 
 func indent(depth int) string { return strings.Repeat("  ", depth) }
 
-func (j *jsonWriter) report(r report.Report) {
+func (j *jsonWriter) report(r model.Report) {
 	// The outer fields hide the two lists, and are themselves left out.
 	rest := struct {
-		report.Report
+		model.Report
 		Findings struct{} `json:"findings,omitzero"`
 		Events   struct{} `json:"events,omitzero"`
 	}{Report: r}
@@ -157,7 +157,7 @@ func addList[T any](a *archive, name string, list []T) {
 }
 
 // addInventory leaves out the edits for which there is no room.
-func (a *archive) addInventory(inventory report.Inventory) {
+func (a *archive) addInventory(inventory model.Inventory) {
 	inventory.Files = slices.Clone(inventory.Files)
 	room := maxManifestBytes
 	for i, file := range inventory.Files {

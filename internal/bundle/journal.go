@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/render"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const maxJournalBytes, maxMessageBytes = 2 << 20, 16 << 10
 
 // addJournal writes the newest lines as `journalctl -o short-iso-precise` would.
-func (a *archive) addJournal(read func(emit func(*observe.Line)) error) {
+func (a *archive) addJournal(read func(emit func(*model.Line)) error) {
 	if read == nil || a.failure != nil {
 		return
 	}
@@ -30,7 +29,7 @@ func (a *archive) addJournal(read func(emit func(*observe.Line)) error) {
 		a.omit("journal", fmt.Sprintf("the oldest %d lines are over the limit of %d MiB", tail.dropped, maxJournalBytes>>20))
 	}
 	if tail.cut > 0 {
-		a.omit("journal", fmt.Sprintf("the end of %s, over the limit of %d KiB", render.Count(tail.cut, "message"), maxMessageBytes>>10))
+		a.omit("journal", fmt.Sprintf("the end of %s, over the limit of %d KiB", model.Count(tail.cut, "message"), maxMessageBytes>>10))
 	}
 	a.omit("journal", fmt.Sprintf("lines from before the last %.0f minutes, and those of units that nodediag does not follow", JournalPeriod.Minutes()))
 	if len(tail.lines) > 0 {
@@ -45,7 +44,7 @@ type journalTail struct {
 	size, dropped, cut int
 }
 
-func (t *journalTail) add(line *observe.Line) {
+func (t *journalTail) add(line *model.Line) {
 	writer := strings.TrimSuffix(strings.TrimPrefix(line.Source, "journal "), ".service")
 	kept := logLine{
 		prefix:  safetext.Line(line.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00 ") + cmp.Or(line.Node, t.node) + " " + writer + ": "),

@@ -3,9 +3,9 @@ package bundle
 import (
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/allowlist"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // logLine keeps a message apart from the prefix that goes before it in the bundle.
@@ -30,9 +30,9 @@ func format(lines []logLine, clean func(string) string) string {
 }
 
 // isAddOn recognises a static pod that is not the control plane's, and so may be anything.
-func isAddOn(pod observe.Container) bool { return pod.IsStatic() && !pod.Component().IsControlPlane() }
+func isAddOn(pod model.Container) bool { return pod.IsStatic() && !pod.Component().IsControlPlane() }
 
-func logCleaner(filter *allowlist.Filter, pod observe.Container) func(string) string {
+func logCleaner(filter *allowlist.Filter, pod model.Container) func(string) string {
 	if isAddOn(pod) {
 		return filter.ScriptLog
 	}

@@ -16,10 +16,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/nodediag/nodediag/internal/hostfs"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -43,7 +42,7 @@ type learnedPods struct {
 	hasGaps bool
 }
 
-func (l *learnedPods) covers(pod observe.Container, node string) bool {
+func (l *learnedPods) covers(pod model.Container, node string) bool {
 	// The kubelet appends the node's name.
 	return !l.hasGaps || slices.Contains(l.pods, pod.Namespace+"/"+strings.TrimSuffix(pod.Pod, "-"+strings.ToLower(node)))
 }
@@ -51,7 +50,7 @@ func (l *learnedPods) covers(pod observe.Container, node string) bool {
 // readManifests learns the secrets of every file, and returns those that look like
 // pods. Anything else that was left in the directory, such as a kubeconfig, is not
 // known well enough to be cleaned.
-func (a *archive) readManifests(inventory report.Inventory) (files []manifestFile) {
+func (a *archive) readManifests(inventory model.Inventory) (files []manifestFile) {
 	if a.root == "" {
 		return nil
 	}
@@ -100,11 +99,11 @@ func (a *archive) readManifests(inventory report.Inventory) (files []manifestFil
 }
 
 // byImportance puts the control plane first, then other pods, the smallest first.
-func byImportance(a, b report.ManifestFile) int {
-	rank := func(file report.ManifestFile) int {
+func byImportance(a, b model.ManifestFile) int {
+	rank := func(file model.ManifestFile) int {
 		namespace, name, isPod := strings.Cut(file.Pod, "/")
 		switch {
-		case (observe.Container{Namespace: namespace, Pod: name}).Component().IsControlPlane():
+		case (model.Container{Namespace: namespace, Pod: name}).Component().IsControlPlane():
 			return 0
 		case isPod:
 			return 1

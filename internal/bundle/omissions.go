@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/blocking"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // maxOmissionBytes has room for every manifest and every pod of a full node.

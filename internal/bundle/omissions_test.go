@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func TestEveryLogIsIncludedOrNamed(t *testing.T) {
@@ -73,7 +73,7 @@ func TestLogsAreFoundWhereTheNodeKeepsThem(t *testing.T) {
 func TestLargeHistoryKeepsEveryFinding(t *testing.T) {
 	contents := sample()
 	finding := contents.Report.Findings[0]
-	finding.Evidence = []report.Evidence{{Text: strings.Repeat("a line ", 1000)}}
+	finding.Evidence = []model.Evidence{{Text: strings.Repeat("a line ", 1000)}}
 	contents.Report.Findings, contents.History.Findings = nil, nil
 	for i := range 1000 {
 		finding.ID = fmt.Sprint(i)

@@ -10,11 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/hostfs"
-	"github.com/nodediag/nodediag/internal/kubeletconf"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/kubeletconf"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // The limits keep a bundle small enough to attach, and the agent within its memory.
@@ -27,7 +26,7 @@ const (
 
 // podDirectory holds the logs of one pod.
 type podDirectory struct {
-	observe.Container
+	model.Container
 	path string
 }
 
@@ -49,7 +48,7 @@ func (a *archive) addPodLogs() {
 		switch {
 		case a.failure != nil:
 			return
-		case !pod.IsStatic() && pod.Component() == catalog.Application:
+		case !pod.IsStatic() && pod.Component() == model.Application:
 			a.omit(pod.path, "it is an application's")
 		case isAddOn(pod.Container) && !a.learned.covers(pod.Container, a.node):
 			a.omit(pod.path, "its manifest was not read in full, so secrets could not be taken out")

@@ -8,8 +8,9 @@ import (
 	"path"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/model"
+
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/render"
 )
 
 // maxTailBytes is how much of one log is read, over all its rotated files.
@@ -66,7 +67,7 @@ func (a *archive) addTail(files []logFile, deadline time.Time, clean func(string
 		}
 		lines, cut := parseTail(end.text)
 		if cut > 0 {
-			a.omit(file.path, fmt.Sprintf("the end of %s, over the limit of %d KiB", render.Count(cut, "message"), crilog.MaxMessage>>10))
+			a.omit(file.path, fmt.Sprintf("the end of %s, over the limit of %d KiB", model.Count(cut, "message"), crilog.MaxMessage>>10))
 		}
 		a.add(file.member, format(lines, clean))
 	}

@@ -9,8 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 var moment = time.Date(2026, 3, 1, 10, 29, 51, 120000000, time.UTC)
@@ -93,7 +92,7 @@ func TestJoinerIsBounded(t *testing.T) {
 
 func TestParsePath(t *testing.T) {
 	const dir = "/var/log/pods/kube-system_etcd-n1_0cf0/etcd/"
-	etcd := observe.Container{Namespace: "kube-system", Pod: "etcd-n1", UID: "0cf0", Name: "etcd"}
+	etcd := model.Container{Namespace: "kube-system", Pod: "etcd-n1", UID: "0cf0", Name: "etcd"}
 	for name, want := range map[string]File{
 		"0.log":                     {Container: etcd},
 		"12.log.20260301-102951":    {Container: etcd, Restarts: 12, Rotation: "20260301-102951"},
@@ -110,7 +109,7 @@ func TestParsePath(t *testing.T) {
 func TestParseLink(t *testing.T) {
 	id := strings.Repeat("ab12", 16)
 	got, ok := ParseLink("etcd-n1_kube-system_etcd-metrics-" + id + ".log")
-	if want := (observe.Container{Namespace: "kube-system", Pod: "etcd-n1", Name: "etcd-metrics", ID: id}); !ok || got != want {
+	if want := (model.Container{Namespace: "kube-system", Pod: "etcd-n1", Name: "etcd-metrics", ID: id}); !ok || got != want {
 		t.Errorf("got %+v, %v", got, ok)
 	}
 	for _, name := range []string{"a_b_c.log", "a_b_-" + id + ".log", "a_b_c-" + id, "a_b_c-not-an-identifier.log"} {
@@ -121,18 +120,18 @@ func TestParseLink(t *testing.T) {
 }
 
 func TestSidecarsAreNotTheComponent(t *testing.T) {
-	for name, want := range map[string]catalog.Component{
-		"openshift-etcd/etcd-m0/etcd":                                           catalog.Etcd,
-		"openshift-etcd/etcd-member-m0/etcd-member":                             catalog.Etcd,
-		"openshift-etcd/etcd-m0/etcdctl":                                        catalog.Platform,
-		"openshift-etcd/etcd-m0/etcd-metrics":                                   catalog.Platform,
-		"openshift-kube-apiserver/kube-apiserver-m0/kube-apiserver-7":           catalog.APIServer,
-		"openshift-kube-apiserver/kube-apiserver-m0/kube-apiserver-cert-syncer": catalog.Platform,
-		"openshift-kube-scheduler/openshift-kube-scheduler-m0/scheduler":        catalog.Scheduler,
-		"shop/etcd-0/etcd": catalog.Application,
+	for name, want := range map[string]model.Component{
+		"openshift-etcd/etcd-m0/etcd":                                           model.Etcd,
+		"openshift-etcd/etcd-member-m0/etcd-member":                             model.Etcd,
+		"openshift-etcd/etcd-m0/etcdctl":                                        model.Platform,
+		"openshift-etcd/etcd-m0/etcd-metrics":                                   model.Platform,
+		"openshift-kube-apiserver/kube-apiserver-m0/kube-apiserver-7":           model.APIServer,
+		"openshift-kube-apiserver/kube-apiserver-m0/kube-apiserver-cert-syncer": model.Platform,
+		"openshift-kube-scheduler/openshift-kube-scheduler-m0/scheduler":        model.Scheduler,
+		"shop/etcd-0/etcd": model.Application,
 	} {
 		parts := strings.Split(name, "/")
-		if got := Writer(observe.Container{Namespace: parts[0], Pod: parts[1], Name: parts[2]}); got != want {
+		if got := Writer(model.Container{Namespace: parts[0], Pod: parts[1], Name: parts[2]}); got != want {
 			t.Errorf("%s is written by %s, want %s", name, got, want)
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // File is what the path of a container's log says.
 type File struct {
 	// Container has no ID.
-	Container observe.Container
+	Container model.Container
 	// Restarts is the N of N.log.
 	Restarts int
 	// Rotation is the YYYYMMDD-HHMMSS of a rotated file, so it sorts by age. It
@@ -59,18 +59,18 @@ func ParseName(name string) (File, bool) {
 }
 
 // ParsePodDirectory reads NAMESPACE_POD_UID.
-func ParsePodDirectory(name string) (observe.Container, bool) {
+func ParsePodDirectory(name string) (model.Container, bool) {
 	namespace, rest, _ := strings.Cut(name, "_")
 	pod, uid, _ := strings.Cut(rest, "_")
 	if namespace == "" || pod == "" || uid == "" {
-		return observe.Container{}, false
+		return model.Container{}, false
 	}
-	return observe.Container{Namespace: namespace, Pod: pod, UID: uid}, true
+	return model.Container{Namespace: namespace, Pod: pod, UID: uid}, true
 }
 
 // ParseLink reads POD_NAMESPACE_CONTAINER-ID.log, the name of a link in
 // /var/log/containers. It does not hold the pod's UID.
-func ParseLink(name string) (observe.Container, bool) {
+func ParseLink(name string) (model.Container, bool) {
 	const shortestID = 12
 	name, isLog := strings.CutSuffix(name, ".log")
 	pod, rest, _ := strings.Cut(name, "_")
@@ -78,7 +78,7 @@ func ParseLink(name string) (observe.Container, bool) {
 	dash := strings.LastIndexByte(rest, '-')
 	id := rest[dash+1:]
 	if !isLog || pod == "" || namespace == "" || dash < 1 || len(id) < shortestID || strings.Trim(id, "0123456789abcdef") != "" {
-		return observe.Container{}, false
+		return model.Container{}, false
 	}
-	return observe.Container{Namespace: namespace, Pod: pod, Name: rest[:dash], ID: id}, true
+	return model.Container{Namespace: namespace, Pod: pod, Name: rest[:dash], ID: id}, true
 }

@@ -3,14 +3,13 @@ package crilog
 import (
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Writer says which component writes a container's log. In a control-plane pod
 // only the main container speaks for the component: a sidecar that cannot reach
 // etcd is not etcd.
-func Writer(container observe.Container) catalog.Component {
+func Writer(container model.Container) model.Component {
 	component := container.Component()
 	if !component.IsControlPlane() {
 		return component
@@ -23,5 +22,5 @@ func Writer(container observe.Container) catalog.Component {
 	if name := strings.TrimRight(container.Name, "0123456789"); name == string(component)+"-" {
 		return component
 	}
-	return catalog.Platform
+	return model.Platform
 }

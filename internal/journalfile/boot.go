@@ -5,8 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -43,7 +42,7 @@ func (b *Boots) Resume(boot ID) {
 
 // Observe takes every entry, whoever wrote it, and returns an event for the one
 // that shows a boot. The event names no node.
-func (b *Boots) Observe(e *Entry) (observe.Event, bool) {
+func (b *Boots) Observe(e *Entry) (model.Event, bool) {
 	if e.Boot == b.current || e.Boot == (ID{}) {
 		// A soft reboot keeps the boot's ID, and so may a container's restart.
 		if b.candidate.Realtime == 0 && e.FromJournald() && microseconds(e.Monotonic) > stillBooting {
@@ -52,7 +51,7 @@ func (b *Boots) Observe(e *Entry) (observe.Event, bool) {
 			}
 		}
 		if b.candidate.Realtime == 0 || !b.confirms(e) {
-			return observe.Event{}, false
+			return model.Event{}, false
 		}
 		began := b.candidate.Time()
 		b.candidate = Stamp{}
@@ -69,7 +68,7 @@ func (b *Boots) Observe(e *Entry) (observe.Event, bool) {
 	case rebooted || uptime > 0 && uptime <= stillBooting:
 		return bootEvent(e.Boot, e.Time().Add(-uptime)), true
 	}
-	return observe.Event{}, false
+	return model.Event{}, false
 }
 
 func (b *Boots) confirms(e *Entry) bool {
@@ -93,11 +92,11 @@ func microseconds(count uint64) time.Duration {
 	return time.Duration(min(count, uint64(century/time.Microsecond))) * time.Microsecond
 }
 
-func bootEvent(boot ID, began time.Time) observe.Event {
-	return observe.Event{
-		Stamp:    observe.Stamp{Time: began},
-		Kind:     report.Boot,
+func bootEvent(boot ID, began time.Time) model.Event {
+	return model.Event{
+		Stamp:    model.Stamp{Time: began},
+		Kind:     model.Boot,
 		Subject:  boot.String(),
-		Evidence: report.Evidence{Time: began, Source: "journal", Text: "-- Boot " + boot.String() + " --"},
+		Evidence: model.Evidence{Time: began, Source: "journal", Text: "-- Boot " + boot.String() + " --"},
 	}
 }

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // The values of _TRANSPORT for the kernel's log and for journald's own notices.
@@ -21,7 +20,7 @@ func (s *Sender) FromJournald() bool { return s.Transport == transportDriver }
 // Selector says which component wrote an entry. The zero value is ready to use,
 // by one goroutine.
 type Selector struct {
-	// ExtraUnits are further units or identifiers to count as catalog.Platform.
+	// ExtraUnits are further units or identifiers to count as model.Platform.
 	ExtraUnits []string
 
 	known map[Sender]*origin
@@ -31,24 +30,24 @@ type Selector struct {
 
 type origin struct {
 	sender Sender
-	writer catalog.Component
+	writer model.Component
 	source string
 }
 
 // Writer names the component that logged e, without reading its message. It is
-// catalog.Application for what is not part of the node, and empty if the entry
+// model.Application for what is not part of the node, and empty if the entry
 // names no sender at all.
-func (s *Selector) Writer(e *Entry) catalog.Component { return s.originOf(&e.Sender).writer }
+func (s *Selector) Writer(e *Entry) model.Component { return s.originOf(&e.Sender).writer }
 
 // Line fills line from e, with the entry's host name as the node. It fails only
 // if the message cannot be read.
-func (s *Selector) Line(e *Entry, line *observe.Line) error {
+func (s *Selector) Line(e *Entry, line *model.Line) error {
 	text, err := e.Message()
 	if err != nil {
 		return err
 	}
 	from := s.originOf(&e.Sender)
-	*line = observe.Line{Stamp: observe.Stamp{Node: e.Hostname}, Writer: from.writer, Source: from.source, Text: text}
+	*line = model.Line{Stamp: model.Stamp{Node: e.Hostname}, Writer: from.writer, Source: from.source, Text: text}
 	if e.Realtime != 0 {
 		line.Time = e.Time()
 	}
@@ -82,58 +81,58 @@ func (s *Selector) lookUp(sender *Sender) *origin {
 }
 
 // identify returns the writer, and the name by which journalctl finds it.
-func (s *Selector) identify(sender *Sender) (catalog.Component, string) {
+func (s *Selector) identify(sender *Sender) (model.Component, string) {
 	byUnit, byIdentifier := s.writerOf(sender.Unit), s.writerOf(sender.Identifier)
 	name := cmp.Or(sender.Unit, sender.Identifier)
 	switch {
-	case sender.Transport == transportKernel && byIdentifier == catalog.Systemd:
+	case sender.Transport == transportKernel && byIdentifier == model.Systemd:
 		// While journald is not running, systemd logs through the kernel.
-		return catalog.Systemd, sender.Identifier
+		return model.Systemd, sender.Identifier
 	case sender.Transport == transportKernel:
-		return catalog.Kernel, "kernel"
+		return model.Kernel, "kernel"
 	case sender.FromJournald():
-		return catalog.Systemd, "systemd-journald"
+		return model.Systemd, "systemd-journald"
 	case sender.Relayed:
-		return catalog.Application, name
+		return model.Application, name
 	case sender.Init && (sender.Unit == "" || sender.Unit == initScope):
-		return catalog.Systemd, "systemd"
-	case byUnit != catalog.Application && sender.Unit != initScope && !sender.InPod:
+		return model.Systemd, "systemd"
+	case byUnit != model.Application && sender.Unit != initScope && !sender.InPod:
 		return byUnit, sender.Unit
-	case byIdentifier != catalog.Application && sender.mayClaim(byIdentifier):
+	case byIdentifier != model.Application && sender.mayClaim(byIdentifier):
 		return byIdentifier, sender.Identifier
-	case sender.Unit == initScope && byIdentifier == catalog.Application:
-		return catalog.Systemd, "systemd"
+	case sender.Unit == initScope && byIdentifier == model.Application:
+		return model.Systemd, "systemd"
 	case name == "":
 		return "", ""
 	}
-	return catalog.Application, name
+	return model.Application, name
 }
 
 const initScope = "init.scope"
 
-func (s *Selector) writerOf(name string) catalog.Component {
-	writer := observe.WriterOf(name)
+func (s *Selector) writerOf(name string) model.Component {
+	writer := model.WriterOf(name)
 	isName := func(extra string) bool {
 		return strings.TrimSuffix(extra, ".service") == strings.TrimSuffix(name, ".service")
 	}
-	if writer == catalog.Application && name != "" && slices.ContainsFunc(s.ExtraUnits, isName) {
-		return catalog.Platform
+	if writer == model.Application && name != "" && slices.ContainsFunc(s.ExtraUnits, isName) {
+		return model.Platform
 	}
 	return writer
 }
 
 // mayClaim reports whether to believe an identifier, which anyone can set to anything.
-func (s *Sender) mayClaim(writer catalog.Component) bool {
+func (s *Sender) mayClaim(writer model.Component) bool {
 	switch {
 	case s.Unprivileged:
 		return false
-	case writer == catalog.Kernel:
+	case writer == model.Kernel:
 		// Only a saved entry that was cut down to a few fields has no transport.
 		return s.Transport == "" && s.Unit == ""
-	case writer == catalog.MachineConfig:
+	case writer == model.MachineConfig:
 		// The daemon runs logger from inside its pod.
 		return true
-	case writer == catalog.Runtime && strings.HasPrefix(s.Unit, "crio-conmon-"):
+	case writer == model.Runtime && strings.HasPrefix(s.Unit, "crio-conmon-"):
 		return true
 	case s.InPod:
 		return false

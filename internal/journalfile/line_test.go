@@ -8,9 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func build(fields ...string) *Entry {
@@ -27,48 +25,48 @@ func TestWriterIsDecidedByWhatJournaldVouchesFor(t *testing.T) {
 	selector := Selector{ExtraUnits: []string{"nvidia-persistenced", "watchdog.service"}}
 	for _, test := range []struct {
 		fields string
-		writer catalog.Component
+		writer model.Component
 		name   string
 	}{
-		{"_SYSTEMD_UNIT=kubelet.service SYSLOG_IDENTIFIER=kubenswrapper", catalog.Kubelet, "kubelet.service"},
-		{"_SYSTEMD_UNIT=kubelet.service SYSLOG_IDENTIFIER=bash", catalog.Kubelet, "kubelet.service"},
-		{"_SYSTEMD_UNIT=etcd.service SYSLOG_IDENTIFIER=kubelet _UID=998", catalog.Etcd, "etcd.service"},
-		{"_TRANSPORT=kernel SYSLOG_IDENTIFIER=kernel", catalog.Kernel, "kernel"},
-		{"_TRANSPORT=kernel", catalog.Kernel, "kernel"},
-		{"_TRANSPORT=kernel SYSLOG_IDENTIFIER=systemd-shutdown", catalog.Systemd, "systemd-shutdown"},
-		{"_TRANSPORT=driver", catalog.Systemd, "systemd-journald"},
-		{"_PID=1 _SYSTEMD_UNIT=init.scope SYSLOG_IDENTIFIER=systemd UNIT=kubelet.service", catalog.Systemd, "systemd"},
-		{"_PID=1", catalog.Systemd, "systemd"},
-		{"_PID=77 _SYSTEMD_UNIT=init.scope SYSLOG_IDENTIFIER=(kubelet)", catalog.Systemd, "systemd"},
-		{"_SYSTEMD_UNIT=nvidia-persistenced.service", catalog.Platform, "nvidia-persistenced.service"},
-		{"SYSLOG_IDENTIFIER=watchdog _UID=0", catalog.Platform, "watchdog"},
+		{"_SYSTEMD_UNIT=kubelet.service SYSLOG_IDENTIFIER=kubenswrapper", model.Kubelet, "kubelet.service"},
+		{"_SYSTEMD_UNIT=kubelet.service SYSLOG_IDENTIFIER=bash", model.Kubelet, "kubelet.service"},
+		{"_SYSTEMD_UNIT=etcd.service SYSLOG_IDENTIFIER=kubelet _UID=998", model.Etcd, "etcd.service"},
+		{"_TRANSPORT=kernel SYSLOG_IDENTIFIER=kernel", model.Kernel, "kernel"},
+		{"_TRANSPORT=kernel", model.Kernel, "kernel"},
+		{"_TRANSPORT=kernel SYSLOG_IDENTIFIER=systemd-shutdown", model.Systemd, "systemd-shutdown"},
+		{"_TRANSPORT=driver", model.Systemd, "systemd-journald"},
+		{"_PID=1 _SYSTEMD_UNIT=init.scope SYSLOG_IDENTIFIER=systemd UNIT=kubelet.service", model.Systemd, "systemd"},
+		{"_PID=1", model.Systemd, "systemd"},
+		{"_PID=77 _SYSTEMD_UNIT=init.scope SYSLOG_IDENTIFIER=(kubelet)", model.Systemd, "systemd"},
+		{"_SYSTEMD_UNIT=nvidia-persistenced.service", model.Platform, "nvidia-persistenced.service"},
+		{"SYSLOG_IDENTIFIER=watchdog _UID=0", model.Platform, "watchdog"},
 
 		// An identifier is believed from root outside any service.
-		{"_SYSTEMD_UNIT=session-4.scope SYSLOG_IDENTIFIER=kubelet _UID=0", catalog.Kubelet, "kubelet"},
-		{"_SYSTEMD_UNIT=init.scope _PID=77 SYSLOG_IDENTIFIER=kubelet _UID=0", catalog.Kubelet, "kubelet"},
-		{"SYSLOG_IDENTIFIER=hyperkube", catalog.Kubelet, "hyperkube"},
-		{"SYSLOG_IDENTIFIER=kernel", catalog.Kernel, "kernel"},
-		{pod + "SYSLOG_IDENTIFIER=machine-config-daemon", catalog.MachineConfig, "machine-config-daemon"},
-		{"_SYSTEMD_UNIT=crio-conmon-1a2b.scope _SYSTEMD_CGROUP=/kubepods.slice/x SYSLOG_IDENTIFIER=conmon", catalog.Runtime, "conmon"},
+		{"_SYSTEMD_UNIT=session-4.scope SYSLOG_IDENTIFIER=kubelet _UID=0", model.Kubelet, "kubelet"},
+		{"_SYSTEMD_UNIT=init.scope _PID=77 SYSLOG_IDENTIFIER=kubelet _UID=0", model.Kubelet, "kubelet"},
+		{"SYSLOG_IDENTIFIER=hyperkube", model.Kubelet, "hyperkube"},
+		{"SYSLOG_IDENTIFIER=kernel", model.Kernel, "kernel"},
+		{pod + "SYSLOG_IDENTIFIER=machine-config-daemon", model.MachineConfig, "machine-config-daemon"},
+		{"_SYSTEMD_UNIT=crio-conmon-1a2b.scope _SYSTEMD_CGROUP=/kubepods.slice/x SYSLOG_IDENTIFIER=conmon", model.Runtime, "conmon"},
 
-		{"_SYSTEMD_UNIT=shop.service SYSLOG_IDENTIFIER=kubelet _UID=0", catalog.Application, "shop.service"},
-		{"_SYSTEMD_UNIT=shop.service SYSLOG_IDENTIFIER=watchdog _UID=0", catalog.Application, "shop.service"},
-		{"_SYSTEMD_UNIT=session-4.scope SYSLOG_IDENTIFIER=kubelet _UID=1000", catalog.Application, "session-4.scope"},
-		{"_SYSTEMD_UNIT=user@1000.service SYSLOG_IDENTIFIER=systemd _UID=1000", catalog.Application, "user@1000.service"},
-		{"SYSLOG_IDENTIFIER=kernel _TRANSPORT=syslog _UID=0", catalog.Application, "kernel"},
-		{"SYSLOG_IDENTIFIER=machine-config-daemon _UID=1000", catalog.Application, "machine-config-daemon"},
-		{pod + "SYSLOG_IDENTIFIER=kubelet", catalog.Application, "crio-1a2b.scope"},
-		{pod + "SYSLOG_IDENTIFIER=kernel", catalog.Application, "crio-1a2b.scope"},
-		{"_SYSTEMD_CGROUP=/kubepods/burstable/pod1/2 SYSLOG_IDENTIFIER=kubelet _UID=0", catalog.Application, "kubelet"},
-		{"_SYSTEMD_UNIT=docker.service CONTAINER_ID_FULL=1a2b", catalog.Application, "docker.service"},
+		{"_SYSTEMD_UNIT=shop.service SYSLOG_IDENTIFIER=kubelet _UID=0", model.Application, "shop.service"},
+		{"_SYSTEMD_UNIT=shop.service SYSLOG_IDENTIFIER=watchdog _UID=0", model.Application, "shop.service"},
+		{"_SYSTEMD_UNIT=session-4.scope SYSLOG_IDENTIFIER=kubelet _UID=1000", model.Application, "session-4.scope"},
+		{"_SYSTEMD_UNIT=user@1000.service SYSLOG_IDENTIFIER=systemd _UID=1000", model.Application, "user@1000.service"},
+		{"SYSLOG_IDENTIFIER=kernel _TRANSPORT=syslog _UID=0", model.Application, "kernel"},
+		{"SYSLOG_IDENTIFIER=machine-config-daemon _UID=1000", model.Application, "machine-config-daemon"},
+		{pod + "SYSLOG_IDENTIFIER=kubelet", model.Application, "crio-1a2b.scope"},
+		{pod + "SYSLOG_IDENTIFIER=kernel", model.Application, "crio-1a2b.scope"},
+		{"_SYSTEMD_CGROUP=/kubepods/burstable/pod1/2 SYSLOG_IDENTIFIER=kubelet _UID=0", model.Application, "kubelet"},
+		{"_SYSTEMD_UNIT=docker.service CONTAINER_ID_FULL=1a2b", model.Application, "docker.service"},
 		{"PRIORITY=3", "", ""},
 	} {
 		entry := build(append(strings.Fields(test.fields), "MESSAGE=hello", "_HOSTNAME=node-1", "__REALTIME_TIMESTAMP=1767225600000000")...)
-		want := observe.Line{
-			Stamp:  observe.Stamp{Time: epoch, Node: "node-1"},
+		want := model.Line{
+			Stamp:  model.Stamp{Time: epoch, Node: "node-1"},
 			Writer: test.writer, Source: strings.TrimSpace("journal " + test.name), Text: []byte("hello"),
 		}
-		var got observe.Line
+		var got model.Line
 		if err := selector.Line(entry, &got); err != nil || !cmp.Equal(want, got) || selector.Writer(entry) != test.writer {
 			t.Errorf("%s: %v\n%s", test.fields, err, cmp.Diff(want, got))
 		}
@@ -126,7 +124,7 @@ func TestBootIsFoundOnlyWhereOneBegins(t *testing.T) {
 			entry.Stamp = Stamp{Boot: ID{e.boot}, Realtime: uint64(epoch.UnixMicro()) + uint64(e.at)*1e6, Monotonic: uint64(e.uptime) * 1e6}
 			if event, ok := boots.Observe(entry); ok {
 				got = append(got, int(event.Time.Sub(epoch)/time.Second))
-				if event.Kind != report.Boot || event.Subject != entry.Boot.String() {
+				if event.Kind != model.Boot || event.Subject != entry.Boot.String() {
 					t.Errorf("%s: the event is %+v", name, event)
 				}
 			}

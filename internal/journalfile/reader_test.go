@@ -20,8 +20,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 var epoch = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)

@@ -20,8 +20,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/nodediag/nodediag/internal/kube"
-	"github.com/nodediag/nodediag/internal/kube/kubetest"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/test/harness/kubetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const maxMessage = 400

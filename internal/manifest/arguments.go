@@ -7,9 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
@@ -137,7 +137,7 @@ func (r *reader) record(called program, words []word) {
 	if !hasValue && len(words) > 1 && !strings.HasPrefix(words[1].text, "-") && !isSwitch(name) {
 		value = words[1].text
 	}
-	r.flags = append(r.flags, observe.Flag{Container: r.container, Program: called.name, Name: name, Value: value, Line: w.line})
+	r.flags = append(r.flags, model.Flag{Container: r.container, Program: called.name, Name: name, Value: value, Line: w.line})
 }
 
 // checkFlag looks inside one word that begins like a flag.

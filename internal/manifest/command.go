@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/shell"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/shell"
 )
 
 // Bounds on what is kept of one manifest.
@@ -20,7 +20,7 @@ const (
 
 // commands is what a pod's command lines hold.
 type commands struct {
-	flags  []observe.Flag
+	flags  []model.Flag
 	faults []fault
 	// programs are those of the control plane that the pod runs.
 	programs []string

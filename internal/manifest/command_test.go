@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // firstScriptLine is the line of scriptPod's text on which the script begins.
@@ -148,7 +148,7 @@ func TestASyntaxErrorHidesNoOtherFault(t *testing.T) {
 }
 
 func TestFlagsInsideAScript(t *testing.T) {
-	want := []observe.Flag{
+	want := []model.Flag{
 		{Program: "discover", Name: "endpoints", Value: "${ALL}", Line: 2},
 		{Program: "discover", Name: "name", Value: "$(hostname)", Line: 3},
 		{Program: "etcd", Name: "name", Value: "node-1", Line: 5},
@@ -183,10 +183,10 @@ volumeMounts:
 - {name: pki, mountPath: /certs/, subPath: etcd}
 - {name: scratch, mountPath: /tmp}`) + "  volumes:\n  - {name: pki, hostPath: {path: /etc/kubernetes/pki/}}\n  - {name: scratch, emptyDir: {}}\n"
 	pod := Examine("/m", []File{{Name: "etcd.yaml", Document: Decode([]byte(text))}}).Pods[0]
-	if want := []observe.Variable{{Container: "main", Name: "ETCD_NAME", Value: "n1"}}; !slices.Equal(pod.Env, want) {
+	if want := []model.Variable{{Container: "main", Name: "ETCD_NAME", Value: "n1"}}; !slices.Equal(pod.Env, want) {
 		t.Errorf("the environment is %+v", pod.Env)
 	}
-	if want := []observe.Mount{{Container: "main", HostPath: "/etc/kubernetes/pki/etcd", MountPath: "/certs"}}; !slices.Equal(pod.Mounts, want) {
+	if want := []model.Mount{{Container: "main", HostPath: "/etc/kubernetes/pki/etcd", MountPath: "/certs"}}; !slices.Equal(pod.Mounts, want) {
 		t.Errorf("the mounts are %+v", pod.Mounts)
 	}
 }

@@ -20,8 +20,8 @@ import (
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // Document is the decoded content of one file. It does not depend on the file's
@@ -47,8 +47,8 @@ type Document struct {
 	foreign       bool
 	rejectionLine int
 	commands      commands
-	env           []observe.Variable
-	mounts        []observe.Mount
+	env           []model.Variable
+	mounts        []model.Mount
 }
 
 // IsPod reports whether the file defines a pod that the kubelet accepts, as far
@@ -197,12 +197,12 @@ func (d *Document) readContainers(spec *corev1.PodSpec) {
 	for _, container := range slices.Concat(spec.Containers, spec.InitContainers) {
 		for _, variable := range container.Env {
 			if variable.ValueFrom == nil {
-				d.env = append(d.env, observe.Variable{Container: container.Name, Name: variable.Name, Value: variable.Value})
+				d.env = append(d.env, model.Variable{Container: container.Name, Name: variable.Name, Value: variable.Value})
 			}
 		}
 		for _, mount := range container.VolumeMounts {
 			if hostPath, ok := hostPaths[mount.Name]; ok {
-				d.mounts = append(d.mounts, observe.Mount{
+				d.mounts = append(d.mounts, model.Mount{
 					Container: container.Name, HostPath: path.Join(hostPath, mount.SubPath), MountPath: path.Clean(mount.MountPath),
 				})
 			}

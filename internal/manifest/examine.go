@@ -7,9 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // File is one entry of the directory. Only Name and Document are required.
@@ -22,21 +20,21 @@ type File struct {
 	// Since is when the file came to be as it is here. For a copy that kept its
 	// times, that is later than Modified.
 	Since time.Time
-	// Edit and EditedAt are as in observe.StaticPod.
+	// Edit and EditedAt are as in model.StaticPod.
 	Edit     string
 	EditedAt time.Time
 	// Former is the pod that the file defined before it broke, if that is known.
-	Former observe.Container
+	Former model.Container
 	// FormerComponent is what that pod was.
-	FormerComponent catalog.Component
+	FormerComponent model.Component
 }
 
 // Result is the judgement of one directory.
 type Result struct {
 	// Symptoms have no Stamp.
-	Symptoms  []observe.Symptom
-	Pods      []observe.StaticPod
-	Inventory report.Inventory
+	Symptoms  []model.Symptom
+	Pods      []model.StaticPod
+	Inventory model.Inventory
 }
 
 // entry is a file in its directory.
@@ -60,7 +58,7 @@ func (e *entry) since() time.Time { return cmp.Or(e.Since, e.Modified) }
 // Examine judges the files of the directory with the given host path. Their
 // order does not matter.
 func Examine(directory string, files []File) Result {
-	result := Result{Inventory: report.Inventory{Directory: directory, Files: make([]report.ManifestFile, 0, len(files))}}
+	result := Result{Inventory: model.Inventory{Directory: directory, Files: make([]model.ManifestFile, 0, len(files))}}
 	for _, e := range arrange(directory, files) {
 		result.Inventory.Files = append(result.Inventory.Files, e.describe())
 		if e.Document == nil {
@@ -146,16 +144,16 @@ func (e *entry) oddness() (rank int) {
 	return rank
 }
 
-func (e *entry) staticPod() observe.StaticPod {
+func (e *entry) staticPod() model.StaticPod {
 	d := e.Document
-	return observe.StaticPod{
+	return model.StaticPod{
 		Path: e.path, Namespace: d.Namespace, Name: d.Name, Component: d.Component(),
 		Flags: d.commands.flags, Env: d.env, Mounts: d.mounts, Edit: e.Edit, EditedAt: e.EditedAt,
 	}
 }
 
-func (e *entry) describe() report.ManifestFile {
-	file := report.ManifestFile{Path: e.path, Size: e.Size, Modified: e.Modified, Role: report.Ignored, Edit: e.Edit}
+func (e *entry) describe() model.ManifestFile {
+	file := model.ManifestFile{Path: e.path, Size: e.Size, Modified: e.Modified, Role: model.RoleIgnored, Edit: e.Edit}
 	switch d := e.Document; {
 	case !IsRead(e.Name):
 		file.Detail = "the kubelet skips names that begin with a dot"
@@ -164,11 +162,11 @@ func (e *entry) describe() report.ManifestFile {
 	case d.Unexamined:
 		file.Detail = "not examined; the kubelet may run it"
 	case d.Rejection != "":
-		file.Role, file.Detail = report.Invalid, d.Rejection
+		file.Role, file.Detail = model.RoleInvalid, d.Rejection
 	case e.winner() != e:
-		file.Role, file.Pod, file.Detail = report.Shadowed, d.Key(), "loses to "+e.winner().Name+", which sorts later"
+		file.Role, file.Pod, file.Detail = model.RoleShadowed, d.Key(), "loses to "+e.winner().Name+", which sorts later"
 	default:
-		file.Role, file.Pod = report.Running, d.Key()
+		file.Role, file.Pod = model.RoleRunning, d.Key()
 		if e.stray {
 			file.Detail = "a stray copy"
 		} else {

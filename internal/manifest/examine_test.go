@@ -9,9 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 type texts = map[string]string
@@ -38,9 +36,9 @@ func outline(result Result) (lines []string) {
 	return lines
 }
 
-func symptomOf(t *testing.T, result Result, problem catalog.Name) observe.Symptom {
+func symptomOf(t *testing.T, result Result, problem model.ProblemName) model.Symptom {
 	t.Helper()
-	i := slices.IndexFunc(result.Symptoms, func(s observe.Symptom) bool { return s.Problem == problem })
+	i := slices.IndexFunc(result.Symptoms, func(s model.Symptom) bool { return s.Problem == problem })
 	if i < 0 {
 		t.Fatalf("no %s in %q", problem, outline(result))
 	}
@@ -95,12 +93,12 @@ func TestDirectories(t *testing.T) {
 
 func TestAStraySaysWhatRunsAndHowToRemoveIt(t *testing.T) {
 	result := examine(texts{"etcd.yaml": newEtcd, "etcd.yaml.it's $(old)": oldEtcd})
-	stray := symptomOf(t, result, catalog.StaticPodStrayFile)
+	stray := symptomOf(t, result, "StaticPodStrayFile")
 	if want := "The kubelet runs pod kube-system/etcd from the stray copy etcd.yaml.it's $(old), not from etcd.yaml"; stray.Summary != want {
 		t.Errorf("the summary is %q", stray.Summary)
 	}
 	diff := stray.Evidence[len(stray.Evidence)-1]
-	if diff.Kind != report.Diff || !strings.Contains(diff.Text, "-    - \"--snapshot-count=5000\"\n+    - \"--snapshot-count=10000\"") {
+	if diff.Kind != model.DiffEvidence || !strings.Contains(diff.Text, "-    - \"--snapshot-count=5000\"\n+    - \"--snapshot-count=10000\"") {
 		t.Errorf("the evidence is %+v", diff)
 	}
 	for _, want := range []string{"one node at a time", `mv --backup=numbered '/m/etcd.yaml.it'\''s $(old)' /root/`, "touch -c /m/etcd.yaml`", "over a minute", "Check that etcd.yaml has the settings"} {
@@ -108,14 +106,14 @@ func TestAStraySaysWhatRunsAndHowToRemoveIt(t *testing.T) {
 			t.Errorf("the advice %q lacks %q", stray.Advice, want)
 		}
 	}
-	if files := result.Inventory.Files; files[0].Role != report.Shadowed || files[1].Role != report.Running {
+	if files := result.Inventory.Files; files[0].Role != model.RoleShadowed || files[1].Role != model.RoleRunning {
 		t.Errorf("the inventory is %+v", files)
 	}
 }
 
 func TestAdviceWarnsWhenTheOriginalIsBroken(t *testing.T) {
 	for _, broken := range []string{listPod("etcd", "--a", "=b"), newEtcd + "\t["} {
-		stray := symptomOf(t, examine(texts{"etcd.yaml": broken, "etcd.yaml.bak": oldEtcd}), catalog.StaticPodStrayFile)
+		stray := symptomOf(t, examine(texts{"etcd.yaml": broken, "etcd.yaml.bak": oldEtcd}), "StaticPodStrayFile")
 		if !strings.HasPrefix(stray.Advice[0], "Repair etcd.yaml first") {
 			t.Errorf("the advice is %q", stray.Advice)
 		}
@@ -126,8 +124,8 @@ func TestOneLineJSONStaysReadable(t *testing.T) {
 	before, _ := yaml.YAMLToJSON([]byte(scriptPod(etcdScript)))
 	after := strings.Replace(string(before), "urls=", "urls =", 1)
 	file := File{Name: "etcd-pod.yaml", Document: Decode([]byte(after)), Edit: Diff("a", "b", string(before), after)}
-	bad := symptomOf(t, Examine("/m", []File{file}), catalog.StaticPodBadCommand)
-	if line := bad.Evidence[0]; line.Kind != report.Command || line.Text != "--listen-metrics-urls =https://0.0.0.0:9978 || mv /a /b" {
+	bad := symptomOf(t, Examine("/m", []File{file}), "StaticPodBadCommand")
+	if line := bad.Evidence[0]; line.Kind != model.CommandEvidence || line.Text != "--listen-metrics-urls =https://0.0.0.0:9978 || mv /a /b" {
 		t.Errorf("the line is %+v", line)
 	}
 	if edit := bad.Evidence[1].Text; !strings.Contains(edit, "\n+        --listen-metrics-urls =") || strings.Contains(edit, "pipefail") {
@@ -137,7 +135,7 @@ func TestOneLineJSONStaysReadable(t *testing.T) {
 
 func TestSummariesHoldNoValues(t *testing.T) {
 	for _, text := range []string{listPod("etcd", "--token=", "s3cret"), listPod("etcd", "--a=b", "s3cret"), listPod("etcd", "--token s3cret")} {
-		if bad := symptomOf(t, examine(texts{"etcd.yaml": text}), catalog.StaticPodBadCommand); strings.Contains(fmt.Sprint(bad.Summary, bad.Advice), "s3cret") {
+		if bad := symptomOf(t, examine(texts{"etcd.yaml": text}), "StaticPodBadCommand"); strings.Contains(fmt.Sprint(bad.Summary, bad.Advice), "s3cret") {
 			t.Errorf("%q shows the value", bad.Summary)
 		}
 	}
@@ -146,15 +144,15 @@ func TestSummariesHoldNoValues(t *testing.T) {
 func TestOnlyTheRealThingIsTheControlPlane(t *testing.T) {
 	for _, test := range []struct {
 		name, command string
-		want          catalog.Component
+		want          model.Component
 	}{
-		{"kube-apiserver", "[/wrapper]", catalog.APIServer},
-		{"openshift-kube-scheduler", "[/wrapper]", catalog.Scheduler},
-		{"bootstrap-kube-controller-manager", "[/wrapper]", catalog.ControllerManager},
-		{"etcd-server", "[sh, -c, exec /usr/local/bin/etcd --name a]", catalog.Etcd},
-		{"kube-apiserver-lb", "[haproxy]", catalog.Platform},
-		{"etcd-manager-main", "[sh, -c, exec /etcd-manager --cluster-name=etcd]", catalog.Platform},
-		{"etcd-gateway", "[etcd, gateway, start]", catalog.Platform},
+		{"kube-apiserver", "[/wrapper]", model.APIServer},
+		{"openshift-kube-scheduler", "[/wrapper]", model.Scheduler},
+		{"bootstrap-kube-controller-manager", "[/wrapper]", model.ControllerManager},
+		{"etcd-server", "[sh, -c, exec /usr/local/bin/etcd --name a]", model.Etcd},
+		{"kube-apiserver-lb", "[haproxy]", model.Platform},
+		{"etcd-manager-main", "[sh, -c, exec /etcd-manager --cluster-name=etcd]", model.Platform},
+		{"etcd-gateway", "[etcd, gateway, start]", model.Platform},
 	} {
 		text := podText("kube-system", test.name, "command: "+test.command)
 		result := examine(texts{"a.yaml": text, "b.yaml": text})

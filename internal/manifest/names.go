@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // IsRead reports whether the kubelet reads a directory entry of this name. It
@@ -92,9 +92,9 @@ func isBackupName(name, podName string) bool {
 
 // componentNamed recognises the usual file names of the control plane, for a
 // file that is too broken to name its pod.
-func componentNamed(fileName string) catalog.Component {
+func componentNamed(fileName string) model.Component {
 	stem := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(fileName, path.Ext(fileName)), "-pod"), "-member")
-	if component := catalog.Component(stem); component.IsControlPlane() && hasOrdinaryExtension(fileName) {
+	if component := model.Component(stem); component.IsControlPlane() && hasOrdinaryExtension(fileName) {
 		return component
 	}
 	return ""

@@ -3,7 +3,7 @@ package manifest
 import (
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/shell"
+	"github.com/nodediag/nodediag/internal/redact/shell"
 )
 
 // program is what receives a command line.

@@ -6,7 +6,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/nodediag/nodediag/internal/redact"
-	"github.com/nodediag/nodediag/internal/shell"
+	"github.com/nodediag/nodediag/internal/redact/shell"
 )
 
 // The parser recurses, so its input is bounded. Real scripts have under 10 KiB.

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/redact"
 )
 
@@ -73,7 +72,7 @@ func TestRedactionLeavesOurSentencesWhole(t *testing.T) {
 func TestAdviceSpeaksOfAnEditOnlyIfOneWasSeen(t *testing.T) {
 	for _, edit := range []string{"", "-a\n+b\n"} {
 		result := Examine("/m", []File{{Name: "etcd.yaml", Document: Decode([]byte(listPod("etcd", "b"))), Edit: edit}})
-		if advice := symptomOf(t, result, catalog.StaticPodBadCommand).Advice; strings.Contains(fmt.Sprint(advice), "the edit") != (edit != "") {
+		if advice := symptomOf(t, result, "StaticPodBadCommand").Advice; strings.Contains(fmt.Sprint(advice), "the edit") != (edit != "") {
 			t.Errorf("with the edit %q the advice is %q", edit, advice)
 		}
 	}

@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
@@ -22,29 +20,29 @@ const (
 )
 
 // Severity is critical for the control plane's pods, and warning for the rest.
-func Severity(component catalog.Component) catalog.Severity {
+func Severity(component model.Component) model.Severity {
 	if component.IsControlPlane() {
-		return catalog.Critical
+		return model.Critical
 	}
-	return catalog.Warning
+	return model.Warning
 }
 
 // pod names the pod that the file defines, or was meant to.
-func (e *entry) pod() observe.Container {
+func (e *entry) pod() model.Container {
 	d := e.Document
 	switch {
 	case d.IsPod():
 	case e.stray:
-		return observe.Container{} // a rejected copy harms no pod
+		return model.Container{} // a rejected copy harms no pod
 	case e.Former.Pod != "":
 		return e.Former
 	case d.foreign || d.Name == "":
-		return observe.Container{}
+		return model.Container{}
 	}
-	return observe.Container{Namespace: d.Namespace, Pod: d.Name}
+	return model.Container{Namespace: d.Namespace, Pod: d.Name}
 }
 
-func (e *entry) component() catalog.Component {
+func (e *entry) component() model.Component {
 	switch pod := e.pod(); {
 	case e.Document.IsPod():
 		return e.Document.Component()
@@ -58,31 +56,31 @@ func (e *entry) component() catalog.Component {
 
 func (e *entry) shown() string { return redact.FileName(e.Name) }
 
-func (e *entry) symptom(problem catalog.Name) observe.Symptom {
+func (e *entry) symptom(problem model.ProblemName) model.Symptom {
 	pod, component := e.pod(), e.component()
-	return observe.Symptom{
-		Problem: problem, Subject: e.path, Weight: observe.Proof, Severity: Severity(component),
+	return model.Symptom{
+		Problem: problem, Subject: e.path, Weight: model.Proof, Severity: Severity(component),
 		Component: component, Container: pod, Since: e.since(),
 	}
 }
 
-func (e *entry) evidence(kind report.EvidenceKind, line int, text string) report.Evidence {
-	return report.Evidence{Time: e.since(), Source: e.path, Line: line, Text: text, Kind: kind}
+func (e *entry) evidence(kind model.EvidenceKind, line int, text string) model.Evidence {
+	return model.Evidence{Time: e.since(), Source: e.path, Line: line, Text: text, Kind: kind}
 }
 
-func (e *entry) editEvidence() []report.Evidence {
+func (e *entry) editEvidence() []model.Evidence {
 	if e.Edit == "" {
 		return nil
 	}
-	return []report.Evidence{{Time: cmp.Or(e.EditedAt, e.since()), Source: e.path, Text: e.Edit, Kind: report.Diff}}
+	return []model.Evidence{{Time: cmp.Or(e.EditedAt, e.since()), Source: e.path, Text: e.Edit, Kind: model.DiffEvidence}}
 }
 
 // difference shows how e differs from another file.
-func (e *entry) difference(from *entry) report.Evidence {
+func (e *entry) difference(from *entry) model.Evidence {
 	if e.Document.Fingerprint == from.Document.Fingerprint {
 		return e.evidence("", 0, fmt.Sprintf("%s and %s define the pod identically, but an edit to one may be undone by the other", from.shown(), e.shown()))
 	}
-	return e.evidence(report.Diff, 0, Diff(from.path, e.path, from.Document.Text, e.Document.Text))
+	return e.evidence(model.DiffEvidence, 0, Diff(from.path, e.path, from.Document.Text, e.Document.Text))
 }
 
 // moveOut is a command that takes the file out of the kubelet's sight and
@@ -103,12 +101,12 @@ func (e *entry) restartAdvice() string {
 }
 
 // restartCost is a further sentence or two for a component whose restart matters.
-func restartCost(component catalog.Component) string {
+func restartCost(component model.Component) string {
 	const outage = " This node's API server can be away for over a minute, and with no other control-plane node so is the cluster's API."
 	switch {
-	case component == catalog.Etcd:
+	case component == model.Etcd:
 		return outage + " Check that the other etcd members are healthy first, and do one node at a time."
-	case component == catalog.APIServer:
+	case component == model.APIServer:
 		return outage + " Check that the other API servers are healthy first, and do one node at a time."
 	case component.IsControlPlane():
 		return " Do one control-plane node at a time."
@@ -133,12 +131,12 @@ func (e *entry) repairAdvice() string {
 	return "Repair " + e.shown() + " first, since the pod cannot run properly from it. Saving it restarts the pod, at the cost that the next step gives: " + e.editCommand() + "."
 }
 
-func (e *entry) straySymptom() observe.Symptom {
-	s, d, original := e.symptom(catalog.StaticPodStrayFile), e.Document, e.original
+func (e *entry) straySymptom() model.Symptom {
+	s, d, original := e.symptom(staticPodStrayFile), e.Document, e.original
 	switch {
 	case !d.IsPod():
 		s.Summary = e.shown() + " is a leftover that the kubelet tries to read as a pod at every scan"
-		s.Evidence = []report.Evidence{e.evidence("", 0, "the kubelet reads every name that does not begin with a dot")}
+		s.Evidence = []model.Evidence{e.evidence("", 0, "the kubelet reads every name that does not begin with a dot")}
 		s.Advice = e.discardAdvice()
 		return s
 	case len(e.rivals) > 1:
@@ -157,7 +155,7 @@ func (e *entry) straySymptom() observe.Symptom {
 		s.Summary = fmt.Sprintf("The kubelet runs pod %s from the stray copy %s, which hides that it cannot use %s", d.Key(), e.shown(), original.shown())
 		s.Advice = []string{original.repairAdvice(), e.restartAdvice(), "Then move the copy out of the directory: " + e.moveOut() + "."}
 	}
-	s.Evidence = []report.Evidence{e.evidence("", 0, "defines pod "+d.Key()+"; the kubelet reads every name that does not begin with a dot")}
+	s.Evidence = []model.Evidence{e.evidence("", 0, "defines pod "+d.Key()+"; the kubelet reads every name that does not begin with a dot")}
 	if original != nil && original.Document.Text != "" {
 		s.Evidence = append(s.Evidence, e.difference(original))
 	}
@@ -165,7 +163,7 @@ func (e *entry) straySymptom() observe.Symptom {
 }
 
 // explainRival words the finding for a stray that shares its pod with other files.
-func (e *entry) explainRival(s *observe.Symptom) {
+func (e *entry) explainRival(s *model.Symptom) {
 	key, winner, kept := e.Document.Key(), e.winner(), cmp.Or(e.original, e)
 	if winner == e {
 		s.Summary = fmt.Sprintf("The kubelet runs pod %s from the stray copy %s, not from %s", key, e.shown(), cmp.Or(e.original, e.rivals[0]).shown())
@@ -187,8 +185,8 @@ func (e *entry) explainRival(s *observe.Symptom) {
 }
 
 // duplicateSymptom is made for the winner.
-func (e *entry) duplicateSymptom() observe.Symptom {
-	s := e.symptom(catalog.StaticPodDuplicate)
+func (e *entry) duplicateSymptom() model.Symptom {
+	s := e.symptom(staticPodDuplicate)
 	s.Subject = e.Document.Key()
 	// The clash began with the second file.
 	byAge := slices.SortedFunc(slices.Values(e.rivals), func(a, b *entry) int { return a.since().Compare(b.since()) })
@@ -219,14 +217,14 @@ func (e *entry) duplicateSymptom() observe.Symptom {
 	return s
 }
 
-func (e *entry) invalidSymptom() observe.Symptom {
-	s, d := e.symptom(catalog.StaticPodInvalid), e.Document
+func (e *entry) invalidSymptom() model.Symptom {
+	s, d := e.symptom(staticPodInvalid), e.Document
 	reason := safetext.Truncate(d.Rejection, maxReason)
 	s.Summary = fmt.Sprintf("The kubelet cannot use %s: %s", e.shown(), reason)
-	s.Evidence = []report.Evidence{e.evidence("", d.rejectionLine, reason)}
+	s.Evidence = []model.Evidence{e.evidence("", d.rejectionLine, reason)}
 	// A line by itself may hold a secret without its name.
 	if lines := strings.Split(redact.Text(d.Text), "\n"); d.Text != "" && d.rejectionLine > 0 && d.rejectionLine <= len(lines) {
-		s.Evidence = append(s.Evidence, e.evidence(report.Command, d.rejectionLine, safetext.Truncate(lines[d.rejectionLine-1], maxEvidence)))
+		s.Evidence = append(s.Evidence, e.evidence(model.CommandEvidence, d.rejectionLine, safetext.Truncate(lines[d.rejectionLine-1], maxEvidence)))
 	}
 	s.Evidence = append(s.Evidence, e.editEvidence()...)
 	if e.stray || d.foreign && e.Former.Pod == "" {
@@ -237,13 +235,13 @@ func (e *entry) invalidSymptom() observe.Symptom {
 	return s
 }
 
-func (e *entry) commandSymptom() observe.Symptom {
-	s, faults := e.symptom(catalog.StaticPodBadCommand), e.Document.commands.faults
+func (e *entry) commandSymptom() model.Symptom {
+	s, faults := e.symptom(staticPodBadCommand), e.Document.commands.faults
 	first := faults[0]
 	s.Container.Name = first.container
 	s.Summary = fmt.Sprintf("%s line %d, container %s: %s", e.shown(), first.line, redact.Mention(first.container), first.what)
 	for _, f := range faults {
-		s.Evidence = append(s.Evidence, e.evidence(report.Command, f.line, safetext.Truncate(strings.TrimLeft(redact.Text(f.context), " \t"), maxEvidence)))
+		s.Evidence = append(s.Evidence, e.evidence(model.CommandEvidence, f.line, safetext.Truncate(strings.TrimLeft(redact.Text(f.context), " \t"), maxEvidence)))
 		s.Advice = append(s.Advice, fmt.Sprintf("Line %d: %s", f.line, f.remedy))
 	}
 	correct := "Keep a copy outside the directory and correct the file: " + e.editCommand() + ". Saving it restarts the pod and deletes its logs."

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // Mention writes a name for a sentence, so that Text does not take the next word

@@ -1,6 +1,10 @@
 package render
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
 
 // DiffRole says what a line of a unified diff is.
 type DiffRole string
@@ -54,6 +58,6 @@ func (p *printer) diff(indent int, diff string) {
 		p.line(indent, cell{s, untab(line.Text)})
 	}
 	if shown < len(lines) {
-		p.omitted(indent, Count(len(lines)-shown, "more line"))
+		p.omitted(indent, model.Count(len(lines)-shown, "more line"))
 	}
 }

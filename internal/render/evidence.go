@@ -4,18 +4,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Exhibit is a piece of evidence as it is shown.
 type Exhibit struct {
-	report.Evidence
+	model.Evidence
 	// Origin is FILE:LINE, or only the line if the file is that of the exhibit before.
 	Origin string
 }
 
 // Exhibits labels evidence with its origin.
-func Exhibits(evidence ...report.Evidence) []Exhibit {
+func Exhibits(evidence ...model.Evidence) []Exhibit {
 	exhibits := make([]Exhibit, len(evidence))
 	for i, e := range evidence {
 		exhibits[i] = Exhibit{e, e.Source}
@@ -32,9 +32,9 @@ func Exhibits(evidence ...report.Evidence) []Exhibit {
 
 // Abridge sets aside the lines between the first and the last from each log,
 // which mostly say the same again.
-func Abridge(evidence []report.Evidence) (key, rest []report.Evidence) {
+func Abridge(evidence []model.Evidence) (key, rest []model.Evidence) {
 	total, seen := map[string]int{}, map[string]int{}
-	isLogged := func(e report.Evidence) bool {
+	isLogged := func(e model.Evidence) bool {
 		return e.Kind == "" && !e.Time.IsZero() && (e.Line > 0 || strings.HasPrefix(e.Source, "journal") || strings.HasSuffix(e.Source, ".log"))
 	}
 	for _, e := range evidence {

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // What the default report shows before it cuts a list short.
@@ -21,10 +20,10 @@ const (
 // a flood of one problem does not bury another.
 func (p *reportPrinter) findings(roots []*Tree) {
 	var others, minor []*Tree
-	told := map[catalog.Name]bool{}
+	told := map[model.ProblemName]bool{}
 	for _, root := range roots {
 		switch {
-		case root.Worst < catalog.Warning:
+		case root.Worst < model.Warning:
 			minor = append(minor, root)
 		case p.Verbose || len(told) < fullRoots && !told[root.Problem]:
 			told[root.Problem] = true
@@ -72,7 +71,7 @@ func (p *reportPrinter) title(t *Tree) []cell {
 func (p *reportPrinter) when(t *Tree) string {
 	text := When(t.Finding, p.report)
 	if t.Count > 1 {
-		text += "; seen " + Count(t.Count, "time")
+		text += "; seen " + model.Count(t.Count, "time")
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
 }
@@ -93,7 +92,7 @@ func (p *reportPrinter) details(indent int, t *Tree) {
 	p.line(indent+2, cell{faint, "Runbook: " + cmp.Or(p.RunbookHint, "nodediag explain ") + string(t.Problem)})
 }
 
-func (p *reportPrinter) evidence(indent int, evidence []report.Evidence) {
+func (p *reportPrinter) evidence(indent int, evidence []model.Evidence) {
 	key, rest := Abridge(evidence)
 	if p.Verbose {
 		key, rest = evidence, nil
@@ -102,7 +101,7 @@ func (p *reportPrinter) evidence(indent int, evidence []report.Evidence) {
 		p.exhibit(indent, e)
 	}
 	if len(rest) > 0 {
-		p.omitted(indent, Count(len(rest), "line")+" between these")
+		p.omitted(indent, model.Count(len(rest), "line")+" between these")
 	}
 }
 
@@ -112,7 +111,7 @@ func (p *reportPrinter) exhibit(indent int, e Exhibit) {
 		at = p.clock(e.Time)
 	}
 	p.line(indent, cell{faint, at}, cell{faint, e.Origin})
-	if e.Kind == report.Diff {
+	if e.Kind == model.DiffEvidence {
 		p.shownDiffs[e.Text] = true
 		p.diff(indent+2, e.Text)
 		return
@@ -127,7 +126,7 @@ func (p *reportPrinter) exhibit(indent int, e Exhibit) {
 func (p *reportPrinter) brief(indent int, trees []*Tree, budget *int) {
 	// The level nearest the cause is served first.
 	var shown, left []*Tree
-	alike := map[catalog.Name]int{}
+	alike := map[model.ProblemName]int{}
 	for _, t := range trees {
 		if alike[t.Problem]++; p.Verbose || *budget > 0 && alike[t.Problem] <= alikeFindings {
 			shown = append(shown, t)
@@ -160,7 +159,7 @@ func (p *reportPrinter) outline(indent int, t *Tree) {
 	p.paragraph(indent, "", plain, t.Summary)
 	p.line(indent, cell{faint, p.when(t)})
 	for _, e := range t.Evidence {
-		if e.Kind == report.Diff && !p.shownDiffs[e.Text] {
+		if e.Kind == model.DiffEvidence && !p.shownDiffs[e.Text] {
 			p.exhibit(indent, Exhibits(e)[0])
 		}
 	}

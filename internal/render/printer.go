@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 // Options says how text is written. The zero value suits a pipe.
@@ -44,11 +44,11 @@ const (
 
 func (s style) inBold() style { return bold + ";" + s }
 
-func severityStyle(severity catalog.Severity) style {
+func severityStyle(severity model.Severity) style {
 	switch severity {
-	case catalog.Critical:
+	case model.Critical:
 		return red
-	case catalog.Warning:
+	case model.Warning:
 		return yellow
 	}
 	return cyan

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Text writes a report: the verdict, each root cause with its effects, and then
 // what was and was not seen.
-func Text(w io.Writer, r *report.Report, options Options) error {
+func Text(w io.Writer, r *model.Report, options Options) error {
 	p := &reportPrinter{printer: newPrinter(w, options, r.Time), report: r, shownDiffs: map[string]bool{}}
 	roots := Trees(r)
 	p.verdict(Judge(r, roots))
@@ -28,7 +27,7 @@ func Text(w io.Writer, r *report.Report, options Options) error {
 
 type reportPrinter struct {
 	*printer
-	report *report.Report
+	report *model.Report
 	// shownDiffs keeps a cause and its effect from showing the same edit.
 	shownDiffs map[string]bool
 }
@@ -60,21 +59,21 @@ func (p *reportPrinter) settling() {
 // etcdMembers lists when each member was down, so that an overlap can be read off.
 func (p *reportPrinter) etcdMembers() {
 	const usual = 20
-	var outages []*report.Finding
+	var outages []*model.Finding
 	for i := range p.report.Findings {
-		if f := &p.report.Findings[i]; f.Problem == catalog.EtcdMemberDown {
+		if f := &p.report.Findings[i]; f.Problem == etcdMemberDown {
 			outages = append(outages, f)
 		}
 	}
 	if len(outages) == 0 {
 		return
 	}
-	slices.SortStableFunc(outages, func(a, b *report.Finding) int { return a.Since.Compare(b.Since) })
+	slices.SortStableFunc(outages, func(a, b *model.Finding) int { return a.Since.Compare(b.Since) })
 	shown := p.limit(len(outages), usual)
 	var rows [][]cell
 	for _, f := range outages[:shown] {
 		member := f.Node
-		if strings.HasPrefix(f.Subject, catalog.EtcdPeerPrefix) || member == "" {
+		if strings.HasPrefix(f.Subject, model.EtcdPeerPrefix) || member == "" {
 			member = f.Subject
 			if f.Node != "" {
 				member += ", seen from " + f.Node
@@ -85,7 +84,7 @@ func (p *reportPrinter) etcdMembers() {
 	p.heading(cell{bold, "etcd members down"})
 	p.table(2, rows)
 	if shown < len(outages) {
-		p.omitted(2, Count(len(outages)-shown, "more interval"))
+		p.omitted(2, model.Count(len(outages)-shown, "more interval"))
 	}
 }
 
@@ -95,10 +94,10 @@ func (p *reportPrinter) sourceSummary() {
 	}
 	p.heading(cell{bold, "Sources"}, cell{faint, "(what can be seen, not what is healthy)"})
 	for _, source := range p.report.Sources {
-		if source.State == report.Failing {
+		if source.State == model.SourceFailing {
 			p.paragraph(2, "FAILING  ", red, source.Name+": "+source.Detail)
 		}
 	}
-	p.paragraph(2, "ok       ", plain, strings.Join(sourceNames(p.report, report.OK), ", "))
-	p.paragraph(2, "absent   ", faint, strings.Join(sourceNames(p.report, report.Absent), ", "))
+	p.paragraph(2, "ok       ", plain, strings.Join(sourceNames(p.report, model.SourceOK), ", "))
+	p.paragraph(2, "absent   ", faint, strings.Join(sourceNames(p.report, model.SourceAbsent), ", "))
 }

@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/render/rendertest"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/test/harness/rendertest"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -30,7 +30,7 @@ func written(t *testing.T, write func(io.Writer) error) string {
 	return out.String()
 }
 
-func text(t *testing.T, r report.Report, options Options) string {
+func text(t *testing.T, r model.Report, options Options) string {
 	t.Helper()
 	return written(t, func(w io.Writer) error { return Text(w, &r, options) })
 }
@@ -69,37 +69,37 @@ func TestViews(t *testing.T) {
 			Inventory(w, rendertest.Inventory(), Options{}),
 			Exec(w, rendertest.Exec(), now, Options{}),
 			Probes(w, probes[:1], probes[len(probes)-1:], now, Options{}),
-			Problems(w, []*catalog.Problem{{Name: "DiskFull", Area: "Resources", Severity: catalog.Warning, Title: "A disk is full"}}, Options{}),
+			Problems(w, []*catalog.Problem{{Name: "DiskFull", Area: "Resources", Severity: model.Warning, Title: "A disk is full"}}, Options{}),
 		)
 	}))
 }
 
 func TestVerdict(t *testing.T) {
-	seeing := []report.Source{{Name: "journal", State: report.OK}}
-	ended := report.Finding{ID: "a", Problem: catalog.KubeletDown, Severity: catalog.Critical, ResolvedAt: new(time.Unix(9, 0))}
-	active := report.Finding{ID: "b", Problem: catalog.DiskFull, Severity: catalog.Warning}
-	reboot := report.Finding{ID: "c", Problem: catalog.PlannedReboot, Severity: catalog.Info}
+	seeing := []model.SourceStatus{{Name: "journal", State: model.SourceOK}}
+	ended := model.Finding{ID: "a", Problem: "KubeletDown", Severity: model.Critical, ResolvedAt: new(time.Unix(9, 0))}
+	active := model.Finding{ID: "b", Problem: "DiskFull", Severity: model.Warning}
+	reboot := model.Finding{ID: "c", Problem: "PlannedReboot", Severity: model.Info}
 	effect := active
 	effect.CausedBy = &reboot.ID
-	noNode := []report.Source{{Name: "loopback", State: report.OK}}
+	noNode := []model.SourceStatus{{Name: "loopback", State: model.SourceOK}}
 	for _, name := range []string{"journal", "podlog", "staticpod", "runtime", "kubelet"} {
-		noNode = append(noNode, report.Source{Name: name, State: report.Absent})
+		noNode = append(noNode, model.SourceStatus{Name: name, State: model.SourceAbsent})
 	}
-	for want, r := range map[string]report.Report{
+	for want, r := range map[string]model.Report{
 		"OK  no problem found on a":                            {Node: "a", Sources: seeing},
-		"OK  no problem found on b":                            {Node: "b", Sources: seeing, Findings: []report.Finding{ended, reboot}},
-		"OK  no problem found in what was read":                {Input: &report.Input{Files: 1}},
-		"SETTLING  no problem found so far":                    {Sources: seeing, Settling: []report.Grace{{}}},
-		"INCOMPLETE  nothing has been looked at":               {Sources: []report.Source{{Name: "etcd", State: report.Absent}}},
-		"INCOMPLETE  no problem found, but cannot see journal": {Sources: []report.Source{{Name: "journal", State: report.Failing}}},
-		"WARNING  DiskFull":                                    {Findings: []report.Finding{ended, active}},
-		"WARNING  PlannedReboot\nIt explains 1 other finding.": {Findings: []report.Finding{reboot, effect}},
+		"OK  no problem found on b":                            {Node: "b", Sources: seeing, Findings: []model.Finding{ended, reboot}},
+		"OK  no problem found in what was read":                {Input: &model.Input{Files: 1}},
+		"SETTLING  no problem found so far":                    {Sources: seeing, Settling: []model.Grace{{}}},
+		"INCOMPLETE  nothing has been looked at":               {Sources: []model.SourceStatus{{Name: "etcd", State: model.SourceAbsent}}},
+		"INCOMPLETE  no problem found, but cannot see journal": {Sources: []model.SourceStatus{{Name: "journal", State: model.SourceFailing}}},
+		"WARNING  DiskFull":                                    {Findings: []model.Finding{ended, active}},
+		"WARNING  PlannedReboot\nIt explains 1 other finding.": {Findings: []model.Finding{reboot, effect}},
 
 		"INCOMPLETE  nothing of a Kubernetes node was found on c": {Node: "c", Sources: noNode},
 		"OK  no problem found on d":                               {Node: "d", Sources: noNode[:len(noNode)-1]},
 
-		"INCOMPLETE  no problem found, but not all of the input could be judged\n1 file\nUnseen  cut short": {Input: &report.Input{Files: 1, Warnings: []string{"cut short"}}},
-		"CRITICAL  KubeletDown (ended)\nOther root causes: DiskFull.":                                       {Input: &report.Input{}, Findings: []report.Finding{ended, active, reboot}},
+		"INCOMPLETE  no problem found, but not all of the input could be judged\n1 file\nUnseen  cut short": {Input: &model.Input{Files: 1, Warnings: []string{"cut short"}}},
+		"CRITICAL  KubeletDown (ended)\nOther root causes: DiskFull.":                                       {Input: &model.Input{}, Findings: []model.Finding{ended, active, reboot}},
 	} {
 		if got := text(t, r, Options{}); !strings.HasPrefix(got, want+"\n") || strings.Contains(got, "0001") {
 			t.Errorf("want %q and no year 1, got\n%s", want, got)
@@ -108,10 +108,10 @@ func TestVerdict(t *testing.T) {
 }
 
 func TestWhatWasNotSeenIsNamedAboveTheFindings(t *testing.T) {
-	got := text(t, report.Report{
-		Findings: []report.Finding{{ID: "a", Problem: catalog.DiskFull, Severity: catalog.Warning}},
-		Sources:  []report.Source{{Name: "journal", State: report.Failing, Detail: "still starting"}},
-		Input:    &report.Input{Files: 1, Warnings: []string{"b.log: permission denied"}},
+	got := text(t, model.Report{
+		Findings: []model.Finding{{ID: "a", Problem: "DiskFull", Severity: model.Warning}},
+		Sources:  []model.SourceStatus{{Name: "journal", State: model.SourceFailing, Detail: "still starting"}},
+		Input:    &model.Input{Files: 1, Warnings: []string{"b.log: permission denied"}},
 	}, Options{})
 	if want := "WARNING  DiskFull\n1 file\nUnseen  b.log: permission denied\nUnseen  the source journal: still starting\n"; !strings.HasPrefix(got, want) {
 		t.Errorf("want %q at the top of\n%s", want, got)
@@ -119,7 +119,7 @@ func TestWhatWasNotSeenIsNamedAboveTheFindings(t *testing.T) {
 }
 
 func TestInputThatIsNoLogIsCountedInFiles(t *testing.T) {
-	got := text(t, report.Report{Input: &report.Input{Files: 2}}, Options{})
+	got := text(t, model.Report{Input: &model.Input{Files: 2}}, Options{})
 	if !strings.Contains(got, "\n2 files\n") || !strings.Contains(got, "Read     2 files\n") {
 		t.Errorf("want 2 files and no lines, got\n%s", got)
 	}
@@ -136,7 +136,7 @@ func TestVerboseOmitsNothing(t *testing.T) {
 }
 
 func TestFindingsWithUnknownOrCircularCausesAreShown(t *testing.T) {
-	r := report.Report{Findings: []report.Finding{
+	r := model.Report{Findings: []model.Finding{
 		{ID: "a", Subject: "first", CausedBy: new("b")},
 		{ID: "b", Subject: "second", CausedBy: new("a")},
 		{ID: "c", Subject: "third", CausedBy: new("c")},
@@ -193,8 +193,8 @@ func TestOnlyRepeatedLogLinesAreAbridged(t *testing.T) {
 	f := &r.Findings[0]
 	for i := range 4 {
 		f.Evidence = append(f.Evidence,
-			report.Evidence{Time: r.Time, Source: "0.log", Line: i + 1, Text: fmt.Sprint("logged ", i)},
-			report.Evidence{Time: r.Time, Source: "apiserver", Text: fmt.Sprint("probed ", i)})
+			model.Evidence{Time: r.Time, Source: "0.log", Line: i + 1, Text: fmt.Sprint("logged ", i)},
+			model.Evidence{Time: r.Time, Source: "apiserver", Text: fmt.Sprint("probed ", i)})
 	}
 	got := text(t, r, Options{})
 	if strings.Count(got, "probed") != 4 || strings.Count(got, "logged") != 2 || !strings.Contains(got, "logged 3") || !strings.Contains(got, "2 lines between") {
@@ -205,7 +205,7 @@ func TestOnlyRepeatedLogLinesAreAbridged(t *testing.T) {
 func TestShortTimelineKeepsLandmarks(t *testing.T) {
 	r := rendertest.Analysis()
 	for i := range 500 {
-		r.Events = append(r.Events, report.Event{Time: r.Input.From.Add(time.Duration(i)), Kind: report.Started, Summary: "a pod started"})
+		r.Events = append(r.Events, model.TimelineEvent{Time: r.Input.From.Add(time.Duration(i)), Kind: model.Started, Summary: "a pod started"})
 	}
 	_, got, _ := strings.Cut(text(t, r, Options{}), "\nTimeline\n")
 	if strings.Count(got, "\n") > 50 || strings.Count(got, "EtcdMemberDown") != 4 || !strings.Contains(got, "boot") {
@@ -228,8 +228,8 @@ func TestWords(t *testing.T) {
 		{Duration(59 * time.Second), "59s"},
 		{Duration(time.Hour + 59*time.Second), "1h"},
 		{Duration(49 * time.Hour), "2d1h"},
-		{Count(1, "file"), "1 file"},
-		{Count(1234567, "line"), "1,234,567 lines"},
+		{model.Count(1, "file"), "1 file"},
+		{model.Count(1234567, "line"), "1,234,567 lines"},
 		{Clock(noon.In(time.FixedZone("", 13*3600)), noon), "12:00:00"},
 		{Clock(noon.AddDate(-1, 0, 0), noon), "2025-03-01 12:00:00"},
 		{Clock(time.Time{}, noon), "unknown"},

@@ -7,13 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Timeline writes the events of r, merged with the beginning and the end of
 // each finding, oldest first.
-func Timeline(w io.Writer, r *report.Report, options Options) error {
+func Timeline(w io.Writer, r *model.Report, options Options) error {
 	p := newPrinter(w, options, r.Time)
 	title := "Timeline"
 	if r.Node != "" {
@@ -47,7 +46,7 @@ func (p *reportPrinter) shortTimeline() {
 	p.heading(cell{bold, "Timeline"})
 	p.entries(p.report, entries)
 	if len(entries) < total {
-		p.omitted(2, Count(total-len(entries), "lesser event"))
+		p.omitted(2, model.Count(total-len(entries), "lesser event"))
 	}
 }
 
@@ -70,15 +69,15 @@ const (
 	landmark
 )
 
-func timeline(r *report.Report) []entry {
+func timeline(r *model.Report) []entry {
 	// The first findings are the worst trouble and what it led to.
 	const leading = 5
 	var entries []entry
 	for _, e := range r.Events {
 		next := entry{time: e.Time, node: e.Node, text: EventText(e), rank: len(r.Findings)}
 		switch e.Kind {
-		case report.Started, report.Stopped:
-		case report.Crashed:
+		case model.Started, model.Stopped:
+		case model.Crashed:
 			next.weight = notable
 		default:
 			next.weight = landmark
@@ -92,7 +91,7 @@ func timeline(r *report.Report) []entry {
 			verb: cell{severityStyle(f.Severity), f.Severity.String()},
 			text: strings.TrimSpace(string(f.Problem) + " " + f.Subject),
 		}
-		if i < leading || f.Problem == catalog.EtcdMemberDown {
+		if i < leading || f.Problem == etcdMemberDown {
 			began.weight = landmark
 		}
 		if !f.Since.IsZero() {
@@ -115,18 +114,18 @@ func timeline(r *report.Report) []entry {
 }
 
 // EventText says what happened, and to what.
-func EventText(e report.Event) string {
+func EventText(e model.TimelineEvent) string {
 	subject := cmp.Or(e.Subject, string(e.Component))
 	switch {
 	case e.Summary == "":
 		return subject + " " + string(e.Kind)
-	case strings.Contains(e.Summary, subject) || e.Kind == report.Boot || e.Kind == report.Shutdown:
+	case strings.Contains(e.Summary, subject) || e.Kind == model.Boot || e.Kind == model.Shutdown:
 		return e.Summary
 	}
 	return subject + ": " + e.Summary
 }
 
-func (p *printer) entries(r *report.Report, entries []entry) {
+func (p *printer) entries(r *model.Report, entries []entry) {
 	var rows [][]cell
 	// With more than one day, every row has its date and so its column.
 	day := p.now

@@ -3,13 +3,12 @@ package render
 import (
 	"slices"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Tree is a finding with all that it explains.
 type Tree struct {
-	*report.Finding
+	*model.Finding
 	// Index is the finding's place in the report. IDs recur when a fault does.
 	Index   int
 	Effects []*Tree
@@ -17,12 +16,12 @@ type Tree struct {
 	Explains int
 	// Worst is the worst severity in the tree that still matters: in an analysis
 	// of any finding, on a live node of an active one. It is 0 if none does.
-	Worst catalog.Severity
+	Worst model.Severity
 }
 
 // Trees arranges the findings of r in the report's order, except that on a live
 // node what is over comes last. A finding whose cause is not listed is a root.
-func Trees(r *report.Report) []*Tree {
+func Trees(r *model.Report) []*Tree {
 	var roots []*Tree
 	trees := make([]Tree, len(r.Findings))
 	causes := make([]*Tree, len(r.Findings))
@@ -57,11 +56,11 @@ func Trees(r *report.Report) []*Tree {
 type problemCounts []problemCount
 
 type problemCount struct {
-	problem catalog.Name
+	problem model.ProblemName
 	count   int
 }
 
-func (c *problemCounts) add(problem catalog.Name) {
+func (c *problemCounts) add(problem model.ProblemName) {
 	if i := slices.IndexFunc(*c, func(known problemCount) bool { return known.problem == problem }); i >= 0 {
 		(*c)[i].count++
 	} else {

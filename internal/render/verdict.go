@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Level is the one word that sums up a report.
@@ -36,15 +35,15 @@ type Verdict struct {
 }
 
 // Judge sums up r, whose findings roots holds.
-func Judge(r *report.Report, roots []*Tree) Verdict {
+func Judge(r *model.Report, roots []*Tree) Verdict {
 	v := Verdict{Level: Healthy, Headline: "no problem found" + on(r.Node), Scope: scope(r), Unseen: unseen(r)}
-	failing, seeing := sourceNames(r, report.Failing), sourceNames(r, report.OK)
+	failing, seeing := sourceNames(r, model.SourceFailing), sourceNames(r, model.SourceOK)
 	// A source that cannot see is no fault of the node, and must not head the report of one.
 	roots = slices.DeleteFunc(slices.Clone(roots), func(root *Tree) bool {
-		return root.Problem == catalog.SourceFailing && root.Explains == 0 && slices.Contains(failing, root.Subject)
+		return root.Problem == sourceFailing && root.Explains == 0 && slices.Contains(failing, root.Subject)
 	})
 	switch {
-	case len(roots) > 0 && roots[0].Worst >= catalog.Warning:
+	case len(roots) > 0 && roots[0].Worst >= model.Warning:
 		v.Level, v.Headline, v.Extent = Level(roots[0].Worst.String()), string(roots[0].Problem)+on(roots[0].Node), extent(roots)
 		if !roots[0].Active() {
 			v.Headline += " (ended)"
@@ -68,13 +67,13 @@ func Judge(r *report.Report, roots []*Tree) Verdict {
 	return v
 }
 
-func unseen(r *report.Report) []string {
+func unseen(r *model.Report) []string {
 	var list []string
 	if r.Input != nil {
 		list = slices.Clone(r.Input.Warnings)
 	}
 	for _, source := range r.Sources {
-		if source.State == report.Failing {
+		if source.State == model.SourceFailing {
 			list = append(list, "the source "+source.Name+": "+source.Detail)
 		}
 	}
@@ -82,8 +81,8 @@ func unseen(r *report.Report) []string {
 }
 
 // isNoNode reports whether all that every node has is absent, as under a wrong root.
-func isNoNode(r *report.Report) bool {
-	absent := sourceNames(r, report.Absent)
+func isNoNode(r *model.Report) bool {
+	absent := sourceNames(r, model.SourceAbsent)
 	return !slices.ContainsFunc([]string{"journal", "podlog", "staticpod", "runtime", "kubelet"}, func(name string) bool {
 		return !slices.Contains(absent, name)
 	})
@@ -92,12 +91,12 @@ func isNoNode(r *report.Report) bool {
 func extent(roots []*Tree) string {
 	var parts []string
 	if n := roots[0].Explains; n > 0 {
-		parts = append(parts, "It explains "+Count(n, "other finding")+".")
+		parts = append(parts, "It explains "+model.Count(n, "other finding")+".")
 	}
 	const named = 3
 	var troubles problemCounts
 	for _, root := range roots[1:] {
-		if root.Worst >= catalog.Warning {
+		if root.Worst >= model.Warning {
 			troubles.add(root.Problem)
 		}
 	}
@@ -110,7 +109,7 @@ func extent(roots []*Tree) string {
 		}
 	}
 	if len(others) > named+1 {
-		others = append(others[:named], "and "+Count(len(others)-named, "other problem"))
+		others = append(others[:named], "and "+model.Count(len(others)-named, "other problem"))
 	}
 	if len(others) > 0 {
 		parts = append(parts, "Other root causes: "+strings.Join(others, ", ")+".")
@@ -118,14 +117,14 @@ func extent(roots []*Tree) string {
 	return strings.Join(parts, " ")
 }
 
-func scope(r *report.Report) string {
+func scope(r *model.Report) string {
 	in := r.Input
 	if in == nil {
 		return "As of " + Moment(r.Time)
 	}
 	text := amountRead(in)
 	if len(in.Nodes) > 1 {
-		text += " from " + Count(len(in.Nodes), "node")
+		text += " from " + model.Count(len(in.Nodes), "node")
 	}
 	if !in.From.IsZero() {
 		text += ", " + Range(in.From, in.To)
@@ -140,7 +139,7 @@ func on(node string) string {
 	return " on " + node
 }
 
-func sourceNames(r *report.Report, state report.SourceState) []string {
+func sourceNames(r *model.Report, state model.SourceState) []string {
 	var names []string
 	for _, source := range r.Sources {
 		if source.State == state {

@@ -7,20 +7,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // Sources writes the health of each source.
-func Sources(w io.Writer, sources []report.Source, options Options) error {
+func Sources(w io.Writer, sources []model.SourceStatus, options Options) error {
 	p := newPrinter(w, options, time.Time{})
 	rows := [][]cell{header("SOURCE", "STATE", "DETAIL")}
 	for _, source := range sources {
 		state := cell{faint, string(source.State)}
 		switch source.State {
-		case report.OK:
+		case model.SourceOK:
 			state.style = green
-		case report.Failing:
+		case model.SourceFailing:
 			state.style = red
 		}
 		rows = append(rows, []cell{{plain, source.Name}, state, {plain, source.Detail}})
@@ -31,20 +31,20 @@ func Sources(w io.Writer, sources []report.Source, options Options) error {
 
 // Inventory writes what the kubelet does with each file in the static-pod
 // directory, and then each file's latest edit.
-func Inventory(w io.Writer, inventory report.Inventory, options Options) error {
+func Inventory(w io.Writer, inventory model.Inventory, options Options) error {
 	p := newPrinter(w, options, time.Time{})
 	if inventory.Directory == "" {
 		p.line(0, cell{plain, "No static-pod directory has been read."})
 		return p.out.Flush()
 	}
-	p.line(0, cell{bold, inventory.Directory}, cell{plain, Count(len(inventory.Files), "file")})
+	p.line(0, cell{bold, inventory.Directory}, cell{plain, model.Count(len(inventory.Files), "file")})
 	rows := [][]cell{header("FILE", "ROLE", "POD", "BYTES", "MODIFIED (UTC)", "DETAIL")}
 	for _, file := range inventory.Files {
 		role := cell{red, string(file.Role)}
 		switch file.Role {
-		case report.Running:
+		case model.RoleRunning:
 			role.style = green
-		case report.Ignored:
+		case model.RoleIgnored:
 			role.style = faint
 		}
 		rows = append(rows, []cell{
@@ -65,7 +65,7 @@ func Inventory(w io.Writer, inventory report.Inventory, options Options) error {
 }
 
 // Exec writes the processes that were started in containers from outside.
-func Exec(w io.Writer, processes []report.ExecProcess, now time.Time, options Options) error {
+func Exec(w io.Writer, processes []model.ExecProcess, now time.Time, options Options) error {
 	p := newPrinter(w, options, now)
 	if len(processes) == 0 {
 		p.line(0, cell{plain, "No exec process was seen."})
@@ -94,7 +94,7 @@ func Exec(w io.Writer, processes []report.ExecProcess, now time.Time, options Op
 
 // Probes writes the latest result for each target, and then recent failures.
 // Both lists are written in the order given.
-func Probes(w io.Writer, latest, failures []report.ProbeResult, now time.Time, options Options) error {
+func Probes(w io.Writer, latest, failures []model.ProbeResult, now time.Time, options Options) error {
 	p := newPrinter(w, options, now)
 	if len(latest) == 0 {
 		p.line(0, cell{plain, "No probe has run."})
@@ -109,7 +109,7 @@ func Probes(w io.Writer, latest, failures []report.ProbeResult, now time.Time, o
 	return p.out.Flush()
 }
 
-func (p *printer) probeTable(results []report.ProbeResult) {
+func (p *printer) probeTable(results []model.ProbeResult) {
 	rows := [][]cell{header("TIME (UTC)", "PROBE", "TARGET", "RESULT", "STAGES", "DETAIL")}
 	for _, result := range results {
 		outcome := cell{green, "ok"}
@@ -125,7 +125,7 @@ func (p *printer) probeTable(results []report.ProbeResult) {
 }
 
 // Stages says how long each stage of a probe took.
-func Stages(result report.ProbeResult) string {
+func Stages(result model.ProbeResult) string {
 	parts := make([]string, len(result.Stages))
 	for i, stage := range result.Stages {
 		outcome := " "

@@ -2,10 +2,9 @@ package render
 
 import (
 	"fmt"
-	"strconv"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Clock gives t in UTC, without the date if it is that of now.
@@ -75,20 +74,8 @@ func Latency(seconds float64) string {
 	return fmt.Sprintf("%.1fms", seconds*1000)
 }
 
-// Count puts a number before a noun, in the plural if need be.
-func Count[N int | int64](n N, noun string) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if n != 1 {
-		noun += "s"
-	}
-	return digits + " " + noun
-}
-
 // When says since when a finding of r has lasted, and for how long.
-func When(f *report.Finding, r *report.Report) string {
+func When(f *model.Finding, r *model.Report) string {
 	since := Clock(f.Since, r.Time)
 	switch {
 	case f.Since.IsZero():
@@ -109,7 +96,7 @@ func When(f *report.Finding, r *report.Report) string {
 
 // SoleNode names the node that r is about, if it is about only one. Its name
 // then need not be repeated.
-func SoleNode(r *report.Report) string {
+func SoleNode(r *model.Report) string {
 	if r.Input != nil && len(r.Input.Nodes) == 1 {
 		return r.Input.Nodes[0]
 	}
@@ -117,7 +104,7 @@ func SoleNode(r *report.Report) string {
 }
 
 // Settling says which component is in its grace period, and what that holds back.
-func Settling(g report.Grace, r *report.Report) string {
+func Settling(g model.Grace, r *model.Report) string {
 	text := string(g.Component)
 	if text == "" {
 		text = "the node"

@@ -2,8 +2,6 @@ package main
 
 import (
 	"strings"
-
-	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 // Long enough for a node to reboot, and for an agent to recover by itself.
@@ -36,7 +34,7 @@ func agentRules(links runbooks) []rule {
 	alert := func(name, expr, summary, description string) rule {
 		return rule{
 			Alert: name, Expr: expr, For: agentFor, Labels: warning,
-			Annotations: links.annotate(catalog.SourceFailing, summary, description+" "+reportCommand),
+			Annotations: links.annotate(sourceFailing, summary, description+" "+reportCommand),
 		}
 	}
 	return []rule{

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // A series for each root cause at warning or above: those of the latest scrape,
@@ -55,7 +56,7 @@ const (
 )
 
 // anyProblem stands for the problem's name in an alert that serves several.
-const anyProblem catalog.Name = "{{ $labels.problem }}"
+const anyProblem model.ProblemName = "{{ $labels.problem }}"
 
 // findingRules alerts on each root cause under its problem's name, and on the
 // problems that users define under one name.
@@ -63,7 +64,7 @@ func findingRules(problems *catalog.Catalog, links runbooks) []rule {
 	rules := []rule{{Record: scrapedCauses, Expr: scrapedCausesExpr}, {Record: rootCauses, Expr: rootCausesExpr}}
 	var named []string
 	for _, problem := range problems.Problems() {
-		if problem.Name == catalog.PlannedReboot {
+		if problem.Name == plannedReboot {
 			continue
 		}
 		named = append(named, string(problem.Name))

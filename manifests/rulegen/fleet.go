@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-
-	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 // The etcd members of each cluster. Grouping by a cluster label that is absent,
@@ -32,7 +30,7 @@ or
 const quorumLostExpr = etcdUnseen + `
 and ` + etcdHealthy + ` <= ` + etcdExpected + ` / 2
 and ` + etcdExpected + ` > 1
-unless on (cluster) ` + rootCauses + `{problem="` + string(catalog.EtcdQuorumLost) + `"}
+unless on (cluster) ` + rootCauses + `{problem="` + string(etcdQuorumLost) + `"}
 `
 
 // The share keeps three unrelated crash loops among a thousand nodes quiet.
@@ -54,7 +52,7 @@ func fleetRules(links runbooks) []rule {
 			Expr:   quorumLostExpr,
 			For:    "1m",
 			Labels: critical,
-			Annotations: links.annotate(catalog.EtcdQuorumLost,
+			Annotations: links.annotate(etcdQuorumLost,
 				"Fewer than a majority of etcd members are known to be healthy.",
 				fmt.Sprintf("Healthy etcd members: %s of %s. Unseen: {{ $value }} (the node is rebooting, or its agent is down or cut off). "+
 					"Reboot no other control-plane node. Run as root on each: %s",

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // Every agent serves the runbooks, so this link works through an SSH tunnel to any node.

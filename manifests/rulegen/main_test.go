@@ -11,8 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 const scenariosPath = "testdata/scenarios.yaml"
@@ -66,7 +67,7 @@ func TestEveryAlertTellsWhatToDo(t *testing.T) {
 			t.Errorf("%s does not end its description with the command: %+v", alert.Alert, notes)
 		}
 		page, ok := strings.CutPrefix(notes.RunbookURL, base)
-		if _, known := catalog.Builtin().Lookup(catalog.Name(page)); !ok || !known && page != string(anyProblem) {
+		if _, known := catalog.Builtin().Lookup(model.ProblemName(page)); !ok || !known && page != string(anyProblem) {
 			t.Errorf("%s links to %s, which is no runbook", alert.Alert, notes.RunbookURL)
 		}
 	}
@@ -119,7 +120,7 @@ func TestEveryProblemPagesOnlyAsALastingRoot(t *testing.T) {
 		tests += strings.NewReplacer("PROBLEM", problem, `"ALERT"`, `"`+alert+`"`).Replace(problemTest)
 	}
 	for _, problem := range catalog.Builtin().Problems() {
-		if problem.Name != catalog.PlannedReboot {
+		if problem.Name != "PlannedReboot" {
 			add(string(problem.Name), "Nodediag"+string(problem.Name))
 		}
 	}
@@ -157,7 +158,7 @@ func TestOtherAlertsAreShownFiringAndQuiet(t *testing.T) {
 	}
 	manual := read(t, "../../docs/metrics.md")
 	for _, alert := range alerts(defaultRunbookBase) {
-		if _, ok := catalog.Builtin().Lookup(catalog.Name(strings.TrimPrefix(alert.Alert, "Nodediag"))); ok {
+		if _, ok := catalog.Builtin().Lookup(model.ProblemName(strings.TrimPrefix(alert.Alert, "Nodediag"))); ok {
 			continue
 		}
 		if !firing[alert.Alert] || !quiet[alert.Alert] {

@@ -3,7 +3,8 @@ package main
 import (
 	"slices"
 
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // reportCommand prints the node's report. It needs neither the API server nor
@@ -38,15 +39,15 @@ type annotations struct {
 // The severity labels. The agent judges each finding's severity, which can
 // differ from its problem's.
 var (
-	warning          = labels{Severity: catalog.Warning.String()}
-	critical         = labels{Severity: catalog.Critical.String()}
+	warning          = labels{Severity: model.Warning.String()}
+	critical         = labels{Severity: model.Critical.String()}
 	findingsSeverity = labels{Severity: "{{ $labels.severity }}"}
 )
 
 // runbooks is the URL below which each problem has its page.
 type runbooks string
 
-func (base runbooks) annotate(problem catalog.Name, summary, description string) annotations {
+func (base runbooks) annotate(problem model.ProblemName, summary, description string) annotations {
 	return annotations{
 		Summary:     summary,
 		Description: description,

@@ -9,7 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/nodediag/nodediag/internal/shell"
+	"github.com/nodediag/nodediag/internal/redact/shell"
 )
 
 // call is one run of a program, without the sudo or the shell around it.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const repository = "../.."

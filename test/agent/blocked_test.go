@@ -12,10 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // newIsolatedNode makes a node whose commands share a mount namespace of their own.
@@ -76,9 +75,9 @@ func (n node) look(args ...string) result {
 func (n node) awaitStrayAlone(a agent) {
 	n.t.Helper()
 	n.addStray()
-	a.await(catalog.StaticPodStrayFile)
+	a.await("StaticPodStrayFile")
 	for _, f := range a.report().Findings {
-		if f.Subject == "staticpod" && !strings.Contains(f.Summary, "earlier history") || f.Problem == catalog.StaticPodStale || f.Problem == catalog.StaticPodMissing {
+		if f.Subject == "staticpod" && !strings.Contains(f.Summary, "earlier history") || f.Problem == "StaticPodStale" || f.Problem == "StaticPodMissing" {
 			n.t.Errorf("finding: %+v", f)
 		}
 	}
@@ -93,9 +92,9 @@ func TestAReadThatBlocksInTheKernelCostsOnlyItsSource(t *testing.T) {
 		n := newIsolatedNode(t)
 		n.addStray()
 		a = n.start()
-		a.await(catalog.StaticPodStrayFile)
+		a.await("StaticPodStrayFile")
 		mend = n.hang(n.Path(harness.ManifestDir))
-		a.awaitSource("staticpod", report.Failing, "a read that does not return")
+		a.awaitSource("staticpod", model.SourceFailing, "a read that does not return")
 		return a, mend
 	}
 
@@ -104,16 +103,16 @@ func TestAReadThatBlocksInTheKernelCostsOnlyItsSource(t *testing.T) {
 		const probes = `nodediag_probes_total{probe="loopback"}`
 		a, mend := blocked(t)
 		before := a.metric(probes)
-		if blind := a.await(catalog.SourceFailing); blind.Subject != "staticpod" {
+		if blind := a.await("SourceFailing"); blind.Subject != "staticpod" {
 			t.Errorf("finding: %+v", blind)
 		}
 		testenv.Eventually(t, "further probes", func() bool { return a.metric(probes) > before })
 		for _, source := range a.report().Sources {
-			if (source.State == report.Failing) != (source.Name == "staticpod") {
+			if (source.State == model.SourceFailing) != (source.Name == "staticpod") {
 				t.Errorf("source: %+v", source)
 			}
 		}
-		if _, kept := a.finding(catalog.StaticPodStrayFile); !kept || a.metric(`nodediag_source_up{source="staticpod"}`) != 0 {
+		if _, kept := a.finding("StaticPodStrayFile"); !kept || a.metric(`nodediag_source_up{source="staticpod"}`) != 0 {
 			t.Error("the blind source cleared its finding, or is said to be up")
 		}
 		for _, url := range []string{a.MetricsAddress + "/metrics", a.MetricsAddress + "/healthz", a.DebugAddress + "/debug/findings"} {
@@ -123,7 +122,7 @@ func TestAReadThatBlocksInTheKernelCostsOnlyItsSource(t *testing.T) {
 		}
 
 		mend()
-		a.awaitSource("staticpod", report.OK, "")
+		a.awaitSource("staticpod", model.SourceOK, "")
 		must(t, os.Remove(a.Path(strayPath)))
 		a.awaitQuiet()
 	})
@@ -131,7 +130,7 @@ func TestAReadThatBlocksInTheKernelCostsOnlyItsSource(t *testing.T) {
 	t.Run("SIGTERM ends the agent", func(t *testing.T) {
 		t.Parallel()
 		a, _ := blocked(t)
-		a.await(catalog.SourceFailing) // by now its replacement is blocked as well
+		a.await("SourceFailing") // by now its replacement is blocked as well
 		giveUp := time.AfterFunc(time.Minute, func() { _ = a.Process.Kill() })
 		defer giveUp.Stop()
 		if state := a.Stop(syscall.SIGTERM); !state.Success() {
@@ -144,10 +143,10 @@ func TestAHungStateDirectoryHidesNoStray(t *testing.T) {
 	t.Parallel()
 	n := newIsolatedNode(t)
 	a := n.start()
-	a.awaitSource("staticpod", report.OK, "")
+	a.awaitSource("staticpod", model.SourceOK, "")
 	mend := n.hang(n.StateDir())
 	must(t, n.Write(manifestPath, harness.Manifest("proxy", "proxy", "--mode=edited")))
-	a.awaitSource("staticpod", report.OK, "in memory only: "+noAnswer)
+	a.awaitSource("staticpod", model.SourceOK, "in memory only: "+noAnswer)
 	n.awaitStrayAlone(a)
 	mend()
 	testenv.Eventually(t, "the edit being saved", func() bool { return strings.Contains(n.manifestHistory(), "--mode=edited") })
@@ -170,11 +169,11 @@ func TestAStateDirectoryThatHangsFromTheStartLosesNoManifestHistory(t *testing.T
 
 	mend := n.hang(n.StateDir())
 	a = n.start()
-	a.awaitSource("history", report.Failing, noAnswer)
-	a.awaitSource("staticpod", report.Failing, "earlier history could not be read")
+	a.awaitSource("history", model.SourceFailing, noAnswer)
+	a.awaitSource("staticpod", model.SourceFailing, "earlier history could not be read")
 	n.awaitStrayAlone(a)
 	mend()
-	if missing := a.await(catalog.StaticPodMissing); missing.Subject != etcdPath || !strings.Contains(n.manifestHistory(), "remembered") {
+	if missing := a.await("StaticPodMissing"); missing.Subject != etcdPath || !strings.Contains(n.manifestHistory(), "remembered") {
 		t.Errorf("finding: %+v, history: %s", missing, n.manifestHistory())
 	}
 	testenv.Eventually(t, "the agent's unread history being kept", func() bool {
@@ -195,11 +194,11 @@ func TestHungLogsHideNoStray(t *testing.T) {
 	n := newIsolatedNode(t)
 	mend := n.hang(n.Path("/var/log"))
 	a := n.start()
-	a.awaitSource("staticpod", report.OK, "cannot see in /var/log/pods which versions have started: "+noAnswer)
+	a.awaitSource("staticpod", model.SourceOK, "cannot see in /var/log/pods which versions have started: "+noAnswer)
 	n.awaitStrayAlone(a)
 	mend()
 	testenv.Eventually(t, "the logs being seen", func() bool {
-		return !slices.ContainsFunc(a.report().Sources, func(s report.Source) bool { return strings.Contains(s.Detail, noAnswer) })
+		return !slices.ContainsFunc(a.report().Sources, func(s model.SourceStatus) bool { return strings.Contains(s.Detail, noAnswer) })
 	})
 }
 
@@ -218,7 +217,7 @@ func TestABundleComesAndNamesWhatHangs(t *testing.T) {
 			t.Parallel()
 			n := newIsolatedNode(t)
 			if c.hasAgent {
-				n.start().awaitSource("staticpod", report.OK, "")
+				n.start().awaitSource("staticpod", model.SourceOK, "")
 			}
 			analyze := func() result {
 				packed := n.look("bundle", "--debug.socket", n.Socket(), "-").expect(t, 0, "").stdout
@@ -242,7 +241,7 @@ func TestCheckReportsAStuckSourceAsFailing(t *testing.T) {
 	n := newIsolatedNode(t)
 	n.hang(n.Path(harness.ManifestDir))
 	findings := n.look("check", "--output=json").expect(t, 1, "a read that does not return").report(t).Findings
-	if len(findings) != 1 || findings[0].Problem != catalog.SourceFailing || findings[0].Subject != "staticpod" {
+	if len(findings) != 1 || findings[0].Problem != "SourceFailing" || findings[0].Subject != "staticpod" {
 		t.Errorf("findings: %+v", findings)
 	}
 }

@@ -8,10 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestABundleOfBrokenManifestsHasTheirFindingsAndNoSecret(t *testing.T) {
@@ -26,16 +25,16 @@ func TestABundleOfBrokenManifestsHasTheirFindingsAndNoSecret(t *testing.T) {
 	write("syntax.yaml", pod("syntax", "    env:\n    - name: LOGIN\n\tvalue: TABhunter22\n"))
 	write("kube-scheduler.yaml", pod("kube-scheduler", "    command:\n    - kube-scheduler\n    - --leader-elect-resource-lock=leases\n    - STRAYhunter22\n"))
 	a := n.start()
-	a.await(catalog.StaticPodInvalid)
-	a.await(catalog.StaticPodBadCommand)
+	a.await("StaticPodInvalid")
+	a.await("StaticPodBadCommand")
 	write("vip.yaml", pod("vip", "    args:\n    - --peers=10.0.0.1:65000:NEWhunter22:false\n"))
 	write("vip.yaml.bak", pod("vip", "    command: [sh, -c, \"echo 'stats auth admin:BAKhunter22'\"] # NOTEhunter22\n"))
-	a.await(catalog.StaticPodStrayFile)
+	a.await("StaticPodStrayFile")
 	must(t, n.Write("/var/log/pods/kube-system_vip-node-a_0123456789abcdef0123456789abcdef/c/0.log",
 		[]byte("2026-03-01T10:00:00Z stderr F the peer refused OLDhunter22, NEWhunter22 and BAKhunter22\n")))
 
 	var packed string
-	essence := cmp.Transformer("", func(f report.Finding) []string {
+	essence := cmp.Transformer("", func(f model.Finding) []string {
 		return append([]string{f.ID, f.Subject, f.Summary, f.Severity.String()}, f.Advice...)
 	})
 	testenv.Eventually(t, "a bundle with the agent's findings", func() bool {

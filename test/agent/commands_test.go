@@ -12,9 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 const conntrackLine = "Mar 01 10:00:00 node-a kernel: nf_conntrack: nf_conntrack: table full, dropping packet\n"
@@ -27,7 +26,7 @@ func TestAStrayIsReportedUntilItGoesAndSIGTERMStopsCleanly(t *testing.T) {
 	status().expect(t, 0, "node-a")
 
 	n.addStray()
-	stray := a.await(catalog.StaticPodStrayFile)
+	stray := a.await("StaticPodStrayFile")
 	if stray.Subject != strayPath || !stray.IsRoot() || a.metric(`nodediag_findings_active{problem="StaticPodDuplicate"}`) != 1 {
 		t.Errorf("finding: %+v", stray)
 	}
@@ -104,7 +103,7 @@ func TestCheckConfirmsARefusedPortAndWritesNothing(t *testing.T) {
 	must(t, errors.Join(err, closed.Close()))
 	n.configure("thresholds: {APIServerRefused: {hold: 1s}}\n")
 	r := nodediag(t, "", append(check, "--apiserver.address", closed.Addr().String())...).expect(t, 1, "").report(t)
-	if len(r.Findings) != 1 || r.Findings[0].Problem != catalog.APIServerRefused {
+	if len(r.Findings) != 1 || r.Findings[0].Problem != "APIServerRefused" {
 		t.Errorf("findings: %+v", r.Findings)
 	}
 	if entries, _ := os.ReadDir(n.Root); len(entries) != len(before) {
@@ -117,7 +116,7 @@ func TestABundleGivesTheFindingsThatTheAgentHad(t *testing.T) {
 	n := newNode(t, "")
 	n.addStray()
 	a := n.start()
-	a.await(catalog.StaticPodStrayFile)
+	a.await("StaticPodStrayFile")
 	had := a.report()
 	bundle := []string{"bundle", "--debug.socket", n.Socket(), "--path.rootfs", n.Root, "--config.file", n.configFile(), "--node-name=node-a"}
 	file := filepath.Join(n.Dir, "b.tar.gz")
@@ -126,7 +125,7 @@ func TestABundleGivesTheFindingsThatTheAgentHad(t *testing.T) {
 	a.Stop(syscall.SIGTERM)
 	withoutAgent := nodediag(t, "", append(bundle, "-")...).expect(t, 0, "No agent is running").stdout
 
-	essence := cmp.Transformer("", func(f report.Finding) []string { return []string{f.ID, f.Summary, f.Severity.String()} })
+	essence := cmp.Transformer("", func(f model.Finding) []string { return []string{f.ID, f.Summary, f.Severity.String()} })
 	for _, analysis := range []result{nodediag(t, "", "analyze", "-o", "json", file), nodediag(t, withoutAgent, "analyze", "-o", "json", "-")} {
 		if diff := cmp.Diff(had.Findings, analysis.expect(t, 1, "").report(t).Findings, essence); diff != "" {
 			t.Error(diff)
@@ -167,7 +166,7 @@ func TestStatusAndCheckExit3WhenTheyCannotSee(t *testing.T) {
 	// The source fails at once, and the finding about it is held back.
 	n.configure("log_files: [/var/log/san.log]\nthresholds: {SourceFailing: {hold: 1h}}\n")
 	must(t, os.MkdirAll(n.Path("/var/log/san.log"), 0o700))
-	n.start().awaitSource("logfile", report.Failing, "")
+	n.start().awaitSource("logfile", model.SourceFailing, "")
 	for _, format := range []string{"text", "json"} {
 		nodediag(t, "", "status", "--debug.socket", n.Socket(), "--output", format).expect(t, 3, "the source logfile")
 	}
@@ -212,7 +211,7 @@ signatures: [{name: no-paths, problem: PathsDown, literals: ["active paths: 0"],
 	must(t, n.Write("/var/log/san.log", nil))
 	a := n.start()
 	n.configure(settings)
-	a.awaitSource("logfile", report.OK, "")
+	a.awaitSource("logfile", model.SourceOK, "")
 	must(t, n.Write("/var/log/san.log", []byte(line)))
 	a.await("PathsDown")
 	nodediag(t, "Mar 01 10:00:00 node-a kernel: "+line, "analyze", "--config.file", n.configFile(), "-").expect(t, 1, "PathsDown")

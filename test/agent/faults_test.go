@@ -14,10 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestACorruptHistoryIsSetAsideAndTheAgentCarriesOn(t *testing.T) {
@@ -25,7 +24,7 @@ func TestACorruptHistoryIsSetAsideAndTheAgentCarriesOn(t *testing.T) {
 	n := newNode(t, "")
 	n.addStray()
 	a := n.start()
-	a.await(catalog.StaticPodStrayFile)
+	a.await("StaticPodStrayFile")
 	a.Stop(syscall.SIGTERM)
 	must(t, filepath.WalkDir(n.StateDir(), func(path string, entry os.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -34,8 +33,8 @@ func TestACorruptHistoryIsSetAsideAndTheAgentCarriesOn(t *testing.T) {
 		return os.Truncate(path, 40)
 	}))
 	a = n.start()
-	a.await(catalog.StaticPodStrayFile)
-	a.awaitSource("history", report.Failing, "history.json.unreadable")
+	a.await("StaticPodStrayFile")
+	a.awaitSource("history", model.SourceFailing, "history.json.unreadable")
 }
 
 func TestAFullOrReadOnlyStateDiskCostsOnlyTheHistory(t *testing.T) {
@@ -52,11 +51,11 @@ func TestAFullOrReadOnlyStateDiskCostsOnlyTheHistory(t *testing.T) {
 			must(t, os.Mkdir(n.StateDir(), 0o700))
 			n.Wrapper = []string{unshare, "--mount", "sh", "-c", `mount -t tmpfs -o size=256k tmpfs "$0" || exit; ` + commands[0] + `; exec "$@"`, n.StateDir()}
 			a := n.start()
-			a.awaitSource("history", report.Failing, cause)
+			a.awaitSource("history", model.SourceFailing, cause)
 			n.addStray()
-			a.await(catalog.StaticPodStrayFile)
+			a.await("StaticPodStrayFile")
 			must(t, exec.Command(nsenter, "--mount", "--target", fmt.Sprint(a.Process.Pid), "sh", "-c", commands[1], n.StateDir()).Run())
-			a.awaitSource("history", report.OK, "")
+			a.awaitSource("history", model.SourceOK, "")
 		})
 	}
 }
@@ -68,9 +67,9 @@ func TestWithoutInotifyAStrayIsStillFound(t *testing.T) {
 	// The limit belongs to the new user namespace, and binds nothing else.
 	n.Wrapper = []string{testenv.Tool(t, "unshare"), "--map-root-user", "sh", "-c", `echo 0 >/proc/sys/user/max_inotify_instances && exec "$@"`, "sh"}
 	a := n.start()
-	a.awaitSource("staticpod", report.OK, "inotify")
+	a.awaitSource("staticpod", model.SourceOK, "inotify")
 	n.addStray()
-	a.await(catalog.StaticPodStrayFile)
+	a.await("StaticPodStrayFile")
 }
 
 func TestDeniedPermissionIsBlindnessNotHealth(t *testing.T) {
@@ -82,12 +81,12 @@ func TestDeniedPermissionIsBlindnessNotHealth(t *testing.T) {
 	}
 	n.addStray()
 	a := n.start()
-	a.await(catalog.StaticPodStrayFile)
+	a.await("StaticPodStrayFile")
 	must(t, os.Chmod(n.Path(harness.ManifestDir), 0))
-	if blind := a.await(catalog.SourceFailing); blind.Subject != "staticpod" || !strings.Contains(blind.Summary, "permission denied") {
+	if blind := a.await("SourceFailing"); blind.Subject != "staticpod" || !strings.Contains(blind.Summary, "permission denied") {
 		t.Errorf("finding: %+v", blind)
 	}
-	if _, kept := a.finding(catalog.StaticPodStrayFile); !kept || a.metric(`nodediag_source_up{source="staticpod"}`) != 0 {
+	if _, kept := a.finding("StaticPodStrayFile"); !kept || a.metric(`nodediag_source_up{source="staticpod"}`) != 0 {
 		t.Error("the blind source cleared its finding, or is said to be up")
 	}
 	must(t, errors.Join(os.Chmod(n.Path(harness.ManifestDir), 0o755), os.Remove(n.Path(strayPath))))
@@ -108,7 +107,7 @@ func TestClientsThatNeverReadHoldUpNobody(t *testing.T) {
 		}
 	}
 	n.addStray()
-	a.await(catalog.StaticPodStrayFile)
+	a.await("StaticPodStrayFile")
 	testenv.Eventually(t, "a scrape", func() bool { return fetch(a.MetricsAddress+"/metrics") == nil })
 }
 
@@ -132,7 +131,7 @@ func TestAFrozenAgentBlamesNobody(t *testing.T) {
 	// With no hold, a single timeout laid at the server's door would show.
 	n.configure("thresholds: {APIServerTimeout: {hold: 0s}, LoopbackBroken: {hold: 0s}, SourceFailing: {hold: 0s}}\n")
 	a := n.start("--apiserver.address", server.Listener.Addr().String())
-	a.awaitSource("apiserver", report.OK, "")
+	a.awaitSource("apiserver", model.SourceOK, "")
 
 	answer := <-asked
 	must(t, a.Process.Signal(syscall.SIGSTOP))

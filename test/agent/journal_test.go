@@ -11,11 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // counting makes every test line part of one finding, whose count is then the
@@ -69,7 +68,7 @@ func TestAHundredKillsLoseNoLineAndRepeatNone(t *testing.T) {
 	}
 	sent := stop()
 	journald.Sync()
-	var counted report.Finding
+	var counted model.Finding
 	testenv.Eventually(t, "the last line", func() bool {
 		counted, _ = a.finding("Counted")
 		return counted.Count >= sent
@@ -140,7 +139,7 @@ func TestAFloodOfDifferentLinesCrowdsOutNothing(t *testing.T) {
 	}
 	before := a.metric(probes)
 	n.addStray()
-	a.await(catalog.StaticPodStrayFile)
+	a.await("StaticPodStrayFile")
 	if a.metric(`nodediag_findings_active{problem="StaticPodStrayFile"}`) != 1 {
 		t.Error("the stray is not in the metrics")
 	}

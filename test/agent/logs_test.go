@@ -6,8 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func TestLogsAreReadWhereTheyAreOrMissed(t *testing.T) {
@@ -18,11 +17,11 @@ func TestLogsAreReadWhereTheyAreOrMissed(t *testing.T) {
 	must(t, n.Write("/var/log/messages", []byte(time.Now().Format(time.Stamp)+" n1 kernel: EXT4-fs (vda1): Remounting filesystem read-only\n")))
 	// An empty /proc, so that the test does not depend on how long this machine has been up.
 	a := n.start("--path.procfs=" + t.TempDir())
-	a.await(catalog.FilesystemReadOnly)
-	a.awaitSource("podlog", report.OK, "reading 1 log")
+	a.await("FilesystemReadOnly")
+	a.awaitSource("podlog", model.SourceOK, "reading 1 log")
 
 	must(t, os.RemoveAll(n.Path("/data")))
 	must(t, os.Remove(n.Path("/var/log/messages")))
-	a.awaitSource("podlog", report.Failing, "podLogsDir is /data/pods")
-	a.awaitSource("journal", report.Failing, "nothing writes")
+	a.awaitSource("podlog", model.SourceFailing, "podLogsDir is /data/pods")
+	a.awaitSource("journal", model.SourceFailing, "nothing writes")
 }

@@ -17,10 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 var binary string
@@ -101,7 +100,7 @@ func (n node) start(flags ...string) agent {
 	return agent{started, n.t}
 }
 
-func (a agent) report() report.Report {
+func (a agent) report() model.Report {
 	a.t.Helper()
 	r, err := a.Report()
 	must(a.t, err)
@@ -115,16 +114,16 @@ func (a agent) metric(prefix string) float64 {
 	return value
 }
 
-func (a agent) finding(problem catalog.Name) (report.Finding, bool) {
+func (a agent) finding(problem model.ProblemName) (model.Finding, bool) {
 	a.t.Helper()
 	findings := a.report().Findings
-	if i := slices.IndexFunc(findings, func(f report.Finding) bool { return f.Problem == problem }); i >= 0 {
+	if i := slices.IndexFunc(findings, func(f model.Finding) bool { return f.Problem == problem }); i >= 0 {
 		return findings[i], true
 	}
-	return report.Finding{}, false
+	return model.Finding{}, false
 }
 
-func (a agent) await(problem catalog.Name) (f report.Finding) {
+func (a agent) await(problem model.ProblemName) (f model.Finding) {
 	a.t.Helper()
 	testenv.Eventually(a.t, string(problem), func() (found bool) {
 		f, found = a.finding(problem)
@@ -139,10 +138,10 @@ func (a agent) awaitQuiet() {
 }
 
 // awaitSource waits for a state whose detail holds text.
-func (a agent) awaitSource(name string, state report.SourceState, text string) {
+func (a agent) awaitSource(name string, state model.SourceState, text string) {
 	a.t.Helper()
 	testenv.Eventually(a.t, fmt.Sprintf("%s being %s with %q", name, state, text), func() bool {
-		return slices.ContainsFunc(a.report().Sources, func(s report.Source) bool {
+		return slices.ContainsFunc(a.report().Sources, func(s model.SourceStatus) bool {
 			return s.Name == name && s.State == state && strings.Contains(s.Detail, text)
 		})
 	})
@@ -192,7 +191,7 @@ func (r result) expect(t *testing.T, code int, text string) result {
 	return r
 }
 
-func (r result) report(t *testing.T) (parsed report.Report) {
+func (r result) report(t *testing.T) (parsed model.Report) {
 	t.Helper()
 	must(t, json.Unmarshal([]byte(r.stdout), &parsed))
 	return parsed

@@ -11,9 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // writeOwn writes one of the agent's own files in one step, and returns its path.
@@ -44,11 +43,11 @@ func TestTheAgentStartsWithoutItsKubeconfigAndLoadsItLater(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, "")
 	a := n.start("--node-conditions", "--kubeconfig", filepath.Join(n.Dir, "kubeconfig"))
-	a.awaitSource("pods", report.Failing, "no such file")
+	a.awaitSource("pods", model.SourceFailing, "no such file")
 	n.writeKubeconfig("{tokenFile: bearer}")
-	a.awaitSource("pods", report.Failing, "bearer")
+	a.awaitSource("pods", model.SourceFailing, "bearer")
 	n.writeOwn("bearer", "secret")
-	a.awaitSource("pods", report.OK, "watching 0 pods")
+	a.awaitSource("pods", model.SourceOK, "watching 0 pods")
 }
 
 func TestAHungCredentialPluginFailsTheSourceAndHoldsUpNoStop(t *testing.T) {
@@ -61,13 +60,13 @@ echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential"
 	other := newNode(t, "")
 	a, stopped := n.start("--kubeconfig", kubeconfig), other.start("--kubeconfig", kubeconfig)
 	for _, each := range []agent{a, stopped} {
-		each.awaitSource("pods", report.Failing, "the credential plugin has not answered")
+		each.awaitSource("pods", model.SourceFailing, "the credential plugin has not answered")
 	}
 	if state := stopped.Stop(syscall.SIGTERM); !state.Success() {
 		t.Errorf("it ended with %s", state)
 	}
 	must(t, os.Remove(hold))
-	a.awaitSource("pods", report.OK, "watching 0 pods")
+	a.awaitSource("pods", model.SourceOK, "watching 0 pods")
 }
 
 func TestRejectedSettingsDoNotStopTheNextStart(t *testing.T) {
@@ -83,14 +82,14 @@ func TestRejectedSettingsDoNotStopTheNextStart(t *testing.T) {
 	n.configure("problems: [{name: Remembered, severity: warning, title: T}]\n")
 	testenv.Eventually(t, "the reload", func() bool { return strings.Contains(a.Log(), "Configuration reloaded") })
 	n.configure(bad)
-	a.awaitSource("settings", report.Failing, "runs on the last good settings")
+	a.awaitSource("settings", model.SourceFailing, "runs on the last good settings")
 
 	for _, mishap := range []func(){func() {}, func() { must(t, os.Remove(n.configFile())) }} {
 		a.Stop(syscall.SIGKILL)
 		mishap()
 		nodediag(t, "", "run", "--config.check", "--state.dir", n.StateDir(), "--config.file", n.configFile()).expect(t, 2, n.configFile())
 		a = n.start()
-		a.awaitSource("settings", report.Failing, "runs on the last good settings")
+		a.awaitSource("settings", model.SourceFailing, "runs on the last good settings")
 		a.metric(`nodediag_findings_active{problem="Remembered"}`)
 		if a.metric(reloaded) != 0 || !strings.Contains(a.Log(), "starting with the last good settings") {
 			t.Errorf("the metric or the log does not say so:\n%s", a.Log())
@@ -100,9 +99,9 @@ func TestRejectedSettingsDoNotStopTheNextStart(t *testing.T) {
 	a.Stop(syscall.SIGKILL)
 	must(t, os.WriteFile(filepath.Join(n.StateDir(), "settings.json"), []byte("{"), 0o600))
 	a = n.start()
-	a.awaitSource("settings", report.Failing, "runs on the defaults")
+	a.awaitSource("settings", model.SourceFailing, "runs on the defaults")
 	n.configure("")
-	if a.awaitSource("settings", report.OK, ""); a.metric(reloaded) != 1 {
+	if a.awaitSource("settings", model.SourceOK, ""); a.metric(reloaded) != 1 {
 		t.Error("the good file does not show")
 	}
 }
@@ -117,16 +116,16 @@ func TestAnOutputWhoseFileIsUnusableWaitsForIt(t *testing.T) {
 	n.addStray()
 	a := n.start("--web.config.file", n.writeOwn("web.yaml", "tls_server_config: {cert_file: gone.crt, key_file: gone.key}"),
 		"--alertmanager.url", alertmanager.URL, "--alertmanager.http-config.file", filepath.Join(n.Dir, "http.yaml"))
-	a.awaitSource("metrics", report.Failing, "gone.crt")
-	a.awaitSource("alertmanager", report.Failing, "no alert is posted")
-	a.await(catalog.StaticPodStrayFile)
+	a.awaitSource("metrics", model.SourceFailing, "gone.crt")
+	a.awaitSource("alertmanager", model.SourceFailing, "no alert is posted")
+	a.await("StaticPodStrayFile")
 	if err := fetch(a.MetricsAddress + "/metrics"); err == nil || posts.Load() > 0 {
 		t.Errorf("without their settings, a scrape gave %v and %d alerts were posted", err, posts.Load())
 	}
 
 	n.writeOwn("web.yaml", "")
 	n.writeOwn("http.yaml", "{}")
-	a.awaitSource("metrics", report.OK, "")
+	a.awaitSource("metrics", model.SourceOK, "")
 	must(t, fetch(a.MetricsAddress+"/metrics"))
 	testenv.Eventually(t, "an alert", func() bool { return posts.Load() > 0 })
 }
@@ -139,5 +138,5 @@ func TestASecondAgentOnTheSameStateRefuses(t *testing.T) {
 	nodediag(t, "", second...).expect(t, 2, "another agent is already running on "+n.StateDir())
 	nodediag(t, "", append(second, "--config.check")...).expect(t, 0, "valid")
 	a.Stop(syscall.SIGKILL)
-	n.start().awaitSource("history", report.OK, "")
+	n.start().awaitSource("history", model.SourceOK, "")
 }

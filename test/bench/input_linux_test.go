@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 // patternsFile holds what one would give grep to find what the signatures do.
@@ -172,8 +172,8 @@ func TestTheInputIsAsDescribedAndBothSidesFindTheSameLines(t *testing.T) {
 			kubelet++
 		}
 		var symptom bool
-		matcher.Match(&observe.Line{Writer: observe.WriterOf(line.program), Text: []byte(line.message)}, func(o observe.Observation) {
-			_, is := o.(observe.Symptom)
+		matcher.Match(&model.Line{Writer: model.WriterOf(line.program), Text: []byte(line.message)}, func(o model.Observation) {
+			_, is := o.(model.Symptom)
 			symptom = symptom || is
 		})
 		// Go's expressions are slow, so they see only a sample of the routine lines.

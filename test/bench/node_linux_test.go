@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 const (
@@ -189,11 +189,11 @@ func (a agent) await(prefix string, value int, pace time.Duration) {
 func (a agent) memoryMiB(name string) float64 { return memoryMiB(a.Process.Pid, name) }
 
 // findings fails unless every source works: a blind agent would be a cheap one.
-func (a agent) findings() []report.Finding {
+func (a agent) findings() []model.Finding {
 	r, err := a.Report()
 	must(a.b, err)
 	for _, source := range r.Sources {
-		if source.State != report.OK {
+		if source.State != model.SourceOK {
 			a.b.Fatalf("%s is %s: %s", source.Name, source.State, source.Detail)
 		}
 	}

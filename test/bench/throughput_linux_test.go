@@ -12,12 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/journalfile/journaltest"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/signature"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules/signature"
+	"github.com/nodediag/nodediag/test/harness/journaltest"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func BenchmarkBacklog(b *testing.B) {
@@ -67,7 +66,7 @@ func BenchmarkAnalyze(b *testing.B) {
 	path, longPath := filepath.Join(b.TempDir(), "journal.log"), filepath.Join(b.TempDir(), "journal.log")
 	analyze := func(path string, count int) usage {
 		output, cost := execute(b, *binary, "analyze", "--output=json", path)
-		var r report.Report
+		var r model.Report
 		must(b, json.Unmarshal([]byte(output), &r))
 		if len(r.Findings) == 0 || r.Input.Lines != int64(count) {
 			b.Fatalf("%d findings in %d of %d lines", len(r.Findings), r.Input.Lines, count)
@@ -101,17 +100,17 @@ func BenchmarkLineThatMatchesNothing(b *testing.B) {
 	must(b, err)
 	larger, err := signature.Compile(tenfold(builtin), catalog.Builtin())
 	must(b, err)
-	var unmatched []observe.Line
+	var unmatched []model.Line
 	for line := range nodeLog(20_000, time.Now()) {
-		candidate, matched := observe.Line{Writer: observe.WriterOf(line.program), Text: []byte(line.message)}, false
-		if larger.Match(&candidate, func(observe.Observation) { matched = true }); !matched {
+		candidate, matched := model.Line{Writer: model.WriterOf(line.program), Text: []byte(line.message)}, false
+		if larger.Match(&candidate, func(model.Observation) { matched = true }); !matched {
 			unmatched = append(unmatched, candidate)
 		}
 	}
 	// Each batch is copied first, as a reader's is. Waiting for memory would be most
 	// of the cost otherwise, and hide what more signatures add.
 	const batchLines = 500
-	batch, texts := make([]observe.Line, 0, batchLines), make([]byte, 0, 1<<20)
+	batch, texts := make([]model.Line, 0, batchLines), make([]byte, 0, 1<<20)
 	pass := func(matcher *signature.Matcher) (spent time.Duration) {
 		for lines := range slices.Chunk(unmatched, batchLines) {
 			batch, texts = append(batch[:0], lines...), texts[:0]
@@ -121,7 +120,7 @@ func BenchmarkLineThatMatchesNothing(b *testing.B) {
 			}
 			before := cpuSoFar(b, 0)
 			for i := range batch {
-				matcher.Match(&batch[i], func(observe.Observation) {})
+				matcher.Match(&batch[i], func(model.Observation) {})
 			}
 			spent += cpuSoFar(b, 0) - before
 		}

@@ -13,18 +13,18 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 	"github.com/nodediag/nodediag/test/harness/golden"
 )
 
 type expectation struct {
-	About     string         `json:"about"`
-	Must      []catalog.Name `json:"must"`
-	MustNot   []catalog.Name `json:"must_not"`
-	RootCause catalog.Name   `json:"root_cause"`
-	Quiet     bool           `json:"quiet"`
+	About     string              `json:"about"`
+	Must      []model.ProblemName `json:"must"`
+	MustNot   []model.ProblemName `json:"must_not"`
+	RootCause model.ProblemName   `json:"root_cause"`
+	Quiet     bool                `json:"quiet"`
 }
 
 func TestCases(t *testing.T) {
@@ -59,15 +59,15 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func (want *expectation) check(t *testing.T, got *report.Report) {
+func (want *expectation) check(t *testing.T, got *model.Report) {
 	t.Helper()
 	for _, problem := range want.Must {
-		if !slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.Problem == problem }) {
+		if !slices.ContainsFunc(got.Findings, func(f model.Finding) bool { return f.Problem == problem }) {
 			t.Errorf("%s is missing", problem)
 		}
 	}
 	for _, finding := range got.Findings {
-		if finding.Severity >= catalog.Warning && (want.Quiet || slices.Contains(want.MustNot, finding.Problem)) {
+		if finding.Severity >= model.Warning && (want.Quiet || slices.Contains(want.MustNot, finding.Problem)) {
 			t.Errorf("%s is a false alarm", finding.Problem)
 		}
 	}
@@ -79,7 +79,7 @@ func (want *expectation) check(t *testing.T, got *report.Report) {
 	}
 }
 
-func describe(got *report.Report) string {
+func describe(got *model.Report) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "nodes %v, %s to %s\n", got.Input.Nodes, got.Input.From.Format(time.DateTime), got.Input.To.Format(time.DateTime))
 	for _, f := range got.Findings {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness"
 )
 
@@ -91,7 +91,7 @@ func TestEveryReleasedNameIsKept(t *testing.T) {
 
 func TestAReportOfVersion1KeepsEveryField(t *testing.T) {
 	stored := must(os.ReadFile("testdata/report-v1.json"))
-	var r report.Report
+	var r model.Report
 	var again bytes.Buffer
 	must(0, json.Unmarshal(stored, &r))
 	encoder := json.NewEncoder(&again)

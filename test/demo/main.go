@@ -21,8 +21,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness"
 )
 
@@ -69,9 +68,9 @@ func run(ctx context.Context) error {
 	old := harness.Manifest("etcd", "etcd", "--data-dir=/var/lib/etcd", "--snapshot-count=10000")
 	for _, s := range []step{
 		{"A healthy node", func() error { return nil }, ""},
-		{"A tool leaves a backup beside etcd's manifest", func() error { return node.Write(etcd+".mcdorig", old) }, catalog.StaticPodStrayFile},
+		{"A tool leaves a backup beside etcd's manifest", func() error { return node.Write(etcd+".mcdorig", old) }, "StaticPodStrayFile"},
 		{"The backup is removed", func() error { return os.Remove(node.Path(etcd + ".mcdorig")) }, ""},
-		{"The API server's port accepts connections, but never answers", apiserver.hang, catalog.APIServerTimeout},
+		{"The API server's port accepts connections, but never answers", apiserver.hang, "APIServerTimeout"},
 	} {
 		if err := s.show(ctx, agent); err != nil {
 			return err
@@ -84,7 +83,7 @@ func run(ctx context.Context) error {
 type step struct {
 	title string
 	do    func() error
-	want  catalog.Name
+	want  model.ProblemName
 }
 
 func (s step) show(ctx context.Context, agent *harness.Agent) error {
@@ -98,7 +97,7 @@ func (s step) show(ctx context.Context, agent *harness.Agent) error {
 		if err != nil {
 			return errors.Join(ctx.Err(), err)
 		}
-		if s.want == "" && !r.Troubled() || slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Problem == s.want }) {
+		if s.want == "" && !r.Troubled() || slices.ContainsFunc(r.Findings, func(f model.Finding) bool { return f.Problem == s.want }) {
 			break
 		}
 		if time.Since(start) > limit {

@@ -15,8 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -34,13 +33,13 @@ type agent struct {
 
 	mutex   sync.Mutex
 	changes []change
-	latest  report.Report
+	latest  model.Report
 }
 
 // change is a report whose findings differ from those of the one before.
 type change struct {
 	at time.Time
-	report.Report
+	model.Report
 }
 
 // attach waits until the node's agent answers and has nothing to report.
@@ -69,7 +68,7 @@ func (a *agent) currentPID() string { return a.node.tryShell("pgrep -x nodediag"
 
 func (a *agent) watch(ctx context.Context) {
 	for ; ctx.Err() == nil; time.Sleep(pollEvery) {
-		var current report.Report
+		var current model.Report
 		body, err := get(a.client, "http://localhost/debug/findings?format=json")
 		if err != nil || json.Unmarshal([]byte(body), &current) != nil {
 			continue
@@ -83,7 +82,7 @@ func (a *agent) watch(ctx context.Context) {
 	}
 }
 
-func (a *agent) report() report.Report {
+func (a *agent) report() model.Report {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	return a.latest
@@ -96,7 +95,7 @@ func (a *agent) changesSince(moment time.Time) []change {
 }
 
 // awaitChange returns the first report after a moment that satisfies done.
-func (a *agent) awaitChange(after time.Time, what string, done func(report.Report) bool) change {
+func (a *agent) awaitChange(after time.Time, what string, done func(model.Report) bool) change {
 	a.t.Helper()
 	var first change
 	await(a.t, what, func() bool {
@@ -117,12 +116,12 @@ func (a *agent) awaitQuiet() {
 	start := time.Now()
 	await(a.t, "a quiet agent", func() bool {
 		current := a.report()
-		failing := slices.ContainsFunc(current.Sources, func(s report.Source) bool { return s.State == report.Failing })
+		failing := slices.ContainsFunc(current.Sources, func(s model.SourceStatus) bool { return s.State == model.SourceFailing })
 		return current.Time.After(start) && len(current.Sources) > 0 && !failing && !current.Troubled() && len(current.Settling) == 0
 	})
 }
 
-func (a *agent) awaitEnd(problem catalog.Name) {
+func (a *agent) awaitEnd(problem model.ProblemName) {
 	a.t.Helper()
 	await(a.t, "the end of "+string(problem), func() bool { return len(findings(a.report(), problem)) == 0 })
 }
@@ -163,7 +162,7 @@ func (a *agent) logState() {
 }
 
 // outline lists a report's findings in order, each effect after an arrow.
-func outline(r report.Report) string {
+func outline(r model.Report) string {
 	var text strings.Builder
 	for _, finding := range r.Findings {
 		mark := " -> "
@@ -175,13 +174,13 @@ func outline(r report.Report) string {
 	return text.String()
 }
 
-func findings(r report.Report, problem catalog.Name) []report.Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Problem != problem })
+func findings(r model.Report, problem model.ProblemName) []model.Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f model.Finding) bool { return f.Problem != problem })
 }
 
 // leads is true of a report that opens with the problem as a root cause.
-func leads(problem catalog.Name) func(report.Report) bool {
-	return func(r report.Report) bool {
+func leads(problem model.ProblemName) func(model.Report) bool {
+	return func(r model.Report) bool {
 		return r.Troubled() && r.Findings[0].Problem == problem && r.Findings[0].IsRoot()
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/nodediag/nodediag/internal/catalog"
 )
 
 func TestNodeConditions(t *testing.T) {
@@ -33,7 +31,7 @@ func TestNodeConditions(t *testing.T) {
 
 	// What happens while it is down is delivered afterwards, with its true time.
 	began := node.inject("apiserver-stop")
-	finding := agent.awaitChange(began, "StaticPodMissing", leads(catalog.StaticPodMissing)).Findings[0]
+	finding := agent.awaitChange(began, "StaticPodMissing", leads("StaticPodMissing")).Findings[0]
 	time.Sleep(time.Minute)
 	node.heal("apiserver-stop")
 	var events struct {

@@ -7,14 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // scenario is a fault of the lab and what the agent must make of it.
 type scenario struct {
 	fault  string
-	root   catalog.Name
+	root   model.ProblemName
 	within time.Duration
 	// says is part of the root's summary, where one problem has several explanations.
 	says string
@@ -26,34 +25,34 @@ type scenario struct {
 
 // expectation is a number of findings that the report must come to hold.
 type expectation struct {
-	problem catalog.Name
+	problem model.ProblemName
 	count   int
 	within  time.Duration
 }
 
 var scenarios = []scenario{
 	{
-		fault: "mcdorig", root: catalog.StaticPodStrayFile, within: 3 * time.Second, lasts: 120 * time.Second, inCI: true,
-		also: expectation{catalog.StaticPodDuplicate, 1, 3 * time.Second},
+		fault: "mcdorig", root: "StaticPodStrayFile", within: 3 * time.Second, lasts: 120 * time.Second, inCI: true,
+		also: expectation{"StaticPodDuplicate", 1, 3 * time.Second},
 	},
-	{fault: "etcd-split-flag", root: catalog.StaticPodBadCommand, within: 3 * time.Second, lasts: 150 * time.Second},
-	{fault: "etcd-typo", root: catalog.StaticPodBadCommand, within: 60 * time.Second, lasts: 150 * time.Second},
+	{fault: "etcd-split-flag", root: "StaticPodBadCommand", within: 3 * time.Second, lasts: 150 * time.Second},
+	{fault: "etcd-typo", root: "StaticPodBadCommand", within: 60 * time.Second, lasts: 150 * time.Second},
 	{
-		fault: "apiserver-stop", root: catalog.StaticPodMissing, within: 30 * time.Second, lasts: 90 * time.Second,
-		also: expectation{catalog.APIServerRefused, 1, 30 * time.Second},
+		fault: "apiserver-stop", root: "StaticPodMissing", within: 30 * time.Second, lasts: 90 * time.Second,
+		also: expectation{"APIServerRefused", 1, 30 * time.Second},
 	},
-	{fault: "apiserver-drop", root: catalog.APIServerTimeout, within: 15 * time.Second, says: "drop", lasts: 90 * time.Second, inCI: true},
+	{fault: "apiserver-drop", root: "APIServerTimeout", within: 15 * time.Second, says: "drop", lasts: 90 * time.Second, inCI: true},
 	// The liveness probe would heal this one after 85 seconds.
-	{fault: "apiserver-freeze", root: catalog.APIServerTimeout, within: 15 * time.Second, says: "handshake", lasts: 70 * time.Second},
-	{fault: "loopback-down", root: catalog.LoopbackBroken, within: 15 * time.Second, lasts: 210 * time.Second},
-	{fault: "lo-link-down", root: catalog.LoopbackBroken, within: 15 * time.Second, lasts: 90 * time.Second},
+	{fault: "apiserver-freeze", root: "APIServerTimeout", within: 15 * time.Second, says: "handshake", lasts: 70 * time.Second},
+	{fault: "loopback-down", root: "LoopbackBroken", within: 15 * time.Second, lasts: 210 * time.Second},
+	{fault: "lo-link-down", root: "LoopbackBroken", within: 15 * time.Second, lasts: 90 * time.Second},
 	{
-		fault: "exec-hang", root: catalog.ExecProbeHang, within: 30 * time.Second, lasts: 150 * time.Second, inCI: true,
-		also: expectation{catalog.ExecProbeHang, 3, 60 * time.Second},
+		fault: "exec-hang", root: "ExecProbeHang", within: 30 * time.Second, lasts: 150 * time.Second, inCI: true,
+		also: expectation{"ExecProbeHang", 3, 60 * time.Second},
 	},
-	{fault: "runtime-freeze", root: catalog.RuntimeUnresponsive, within: 10 * time.Second, lasts: 200 * time.Second},
-	{fault: "kubelet-stop", root: catalog.KubeletDown, within: 30 * time.Second, lasts: 90 * time.Second},
-	{fault: "kubelet-freeze", root: catalog.KubeletDown, within: 30 * time.Second, lasts: 90 * time.Second},
+	{fault: "runtime-freeze", root: "RuntimeUnresponsive", within: 10 * time.Second, lasts: 200 * time.Second},
+	{fault: "kubelet-stop", root: "KubeletDown", within: 30 * time.Second, lasts: 90 * time.Second},
+	{fault: "kubelet-freeze", root: "KubeletDown", within: 30 * time.Second, lasts: 90 * time.Second},
 }
 
 func TestFault(t *testing.T) {
@@ -83,7 +82,7 @@ func (s scenario) run(t *testing.T) {
 		t.Errorf("the summary %q does not say %q", summary, s.says)
 	}
 	if want := s.also; want.count > 0 {
-		seen := agent.awaitChange(began, string(want.problem), func(r report.Report) bool {
+		seen := agent.awaitChange(began, string(want.problem), func(r model.Report) bool {
 			return len(findings(r, want.problem)) >= want.count
 		})
 		checkWithin(t, "every "+string(want.problem), seen.at.Sub(began), want.within)
@@ -133,7 +132,7 @@ func (s scenario) checkSoleRoot(t *testing.T, changes []change, found time.Time)
 	for _, c := range changes {
 		wrong := c.at.After(found) && !leads(s.root)(c.Report)
 		for _, finding := range c.Findings {
-			wrong = wrong || finding.IsRoot() && finding.Severity >= catalog.Warning && finding.Problem != s.root
+			wrong = wrong || finding.IsRoot() && finding.Severity >= model.Warning && finding.Problem != s.root
 		}
 		if wrong {
 			t.Errorf("at %s the only root cause was not %s:%s", c.at.Format("15:04:05.0"), s.root, outline(c.Report))

@@ -20,7 +20,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // Fixed ports are safe, since each test has a network namespace of its own.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 const manifestDir = "/etc/kubernetes/manifests"

@@ -13,8 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 // These tests compile a great deal, so they run before the parallel ones start
@@ -35,7 +34,7 @@ func goEnv(t *testing.T, name string) string {
 // checkProgram runs the agent, by the given command, outside the checkout.
 func checkProgram(t *testing.T, command ...string) {
 	t.Helper()
-	for argument, want := range map[string]string{"--version": testVersion, "explain": string(catalog.StaticPodStrayFile)} {
+	for argument, want := range map[string]string{"--version": testVersion, "explain": string("StaticPodStrayFile")} {
 		text, err := in(t.TempDir(), exec.Command(command[0], append(command[1:], argument)...)).CombinedOutput()
 		if err != nil || !strings.Contains(string(text), want) {
 			t.Errorf("nodediag %s does not say %s (error: %v):\n%s", argument, want, err, text)
@@ -142,13 +141,13 @@ func TestSystemdUnit(t *testing.T) {
 	}
 
 	began := node.inject("kubelet-stop")
-	agent.awaitChange(began, "KubeletDown", leads(catalog.KubeletDown))
+	agent.awaitChange(began, "KubeletDown", leads("KubeletDown"))
 	node.shell("kill -STOP " + agent.pid)
 	await(t, "systemd's watchdog replacing a frozen agent", func() bool {
 		pid := agent.currentPID()
 		return pid != "" && pid != agent.pid
 	})
 	await(t, "KubeletDown from nodediag status", func() bool {
-		return strings.Contains(node.tryShell("nodediag status || true"), string(catalog.KubeletDown))
+		return strings.Contains(node.tryShell("nodediag status || true"), string("KubeletDown"))
 	})
 }

@@ -11,9 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/testenv"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
 func TestHealthy(t *testing.T) {
@@ -32,7 +31,7 @@ func TestHealthy(t *testing.T) {
 	agent.checkNeverRestarted()
 	// Only plain log files are lacking here. Any other absence is a missing mount.
 	for _, source := range agent.report().Sources {
-		if source.State != report.OK && source.Name != "logfile" {
+		if source.State != model.SourceOK && source.Name != "logfile" {
 			t.Errorf("source %s is %s: %s", source.Name, source.State, source.Detail)
 		}
 	}
@@ -81,7 +80,7 @@ func TestMaintenance(t *testing.T) {
 
 	// The agent must be talking to the runtime's new socket.
 	began := node.inject("runtime-freeze")
-	agent.awaitChange(began, "RuntimeUnresponsive", leads(catalog.RuntimeUnresponsive))
+	agent.awaitChange(began, "RuntimeUnresponsive", leads("RuntimeUnresponsive"))
 }
 
 func TestWorker(t *testing.T) {
@@ -100,11 +99,11 @@ func TestWorker(t *testing.T) {
 	if current.Node != worker.name {
 		t.Errorf("the agent calls its node %q", current.Node)
 	}
-	states := map[string]report.SourceState{}
+	states := map[string]model.SourceState{}
 	for _, source := range current.Sources {
 		states[source.Name] = source.State
 	}
-	if states["journal"] != report.OK || states["apiserver"] != report.Absent || states["etcd"] != report.Absent {
+	if states["journal"] != model.SourceOK || states["apiserver"] != model.SourceAbsent || states["etcd"] != model.SourceAbsent {
 		t.Errorf("want the volatile journal read, and no API server or etcd: %+v", current.Sources)
 	}
 	for _, path := range []string{"/var/log/journal", manifestDir} {
@@ -114,5 +113,5 @@ func TestWorker(t *testing.T) {
 	}
 
 	began := worker.inject("kubelet-stop")
-	agent.awaitChange(began, "KubeletDown", leads(catalog.KubeletDown))
+	agent.awaitChange(began, "KubeletDown", leads("KubeletDown"))
 }

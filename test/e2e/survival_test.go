@@ -6,8 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func TestAgentKilledDuringOutage(t *testing.T) {
@@ -16,10 +15,10 @@ func TestAgentKilledDuringOutage(t *testing.T) {
 	node := bootControlPlane(t)
 	agent := node.deploy()
 	monitoring := node.monitor()
-	const name = "Nodediag" + string(catalog.StaticPodMissing)
+	const name = "Nodediag" + string("StaticPodMissing")
 
 	began := node.inject("apiserver-stop")
-	before := agent.awaitChange(began, "StaticPodMissing", leads(catalog.StaticPodMissing)).Findings[0]
+	before := agent.awaitChange(began, "StaticPodMissing", leads("StaticPodMissing")).Findings[0]
 	monitoring.awaitFiring(name)
 
 	// The kubelet must bring the container back without an API server.
@@ -27,7 +26,7 @@ func TestAgentKilledDuringOutage(t *testing.T) {
 	killed := time.Now()
 	await(t, "the new agent's verdict", func() bool {
 		current := agent.report()
-		return current.Time.After(killed) && leads(catalog.StaticPodMissing)(current)
+		return current.Time.After(killed) && leads("StaticPodMissing")(current)
 	})
 	t.Logf("reporting again after %.0f s", time.Since(killed).Seconds())
 	if after := agent.report().Findings[0]; after.ID != before.ID || !after.Since.Equal(before.Since) {
@@ -36,7 +35,7 @@ func TestAgentKilledDuringOutage(t *testing.T) {
 	time.Sleep(time.Minute) // for an effect wrongly taken for a root to page
 
 	node.heal("apiserver-stop")
-	agent.awaitEnd(catalog.StaticPodMissing)
+	agent.awaitEnd("StaticPodMissing")
 	monitoring.awaitResolved()
 	monitoring.checkOnly(name)
 }
@@ -49,20 +48,20 @@ func TestManifestDirectoryRecreated(t *testing.T) {
 
 	deleted := time.Now()
 	node.shell("cp -a " + manifestDir + " /root/saved && rm -r " + manifestDir)
-	agent.awaitChange(deleted, "StaticPodMissing", leads(catalog.StaticPodMissing))
+	agent.awaitChange(deleted, "StaticPodMissing", leads("StaticPodMissing"))
 	node.shell("cp -a /root/saved " + manifestDir)
-	agent.awaitEnd(catalog.StaticPodMissing)
+	agent.awaitEnd("StaticPodMissing")
 	await(t, "the API server's return", func() bool { return node.tryShell("kubectl get --raw /readyz") != "" })
 
 	const stray = manifestDir + "/kube-scheduler.yaml.bak"
 	copied := time.Now()
 	node.shell("cp /root/saved/kube-scheduler.yaml " + stray)
-	found := agent.awaitChange(copied, "the stray file in the new directory", func(r report.Report) bool {
-		strays := findings(r, catalog.StaticPodStrayFile)
+	found := agent.awaitChange(copied, "the stray file in the new directory", func(r model.Report) bool {
+		strays := findings(r, "StaticPodStrayFile")
 		return len(strays) == 1 && strays[0].Subject == stray
 	})
 	checkWithin(t, "StaticPodStrayFile", found.at.Sub(copied), 3*time.Second)
 	node.shell("rm " + stray)
-	agent.awaitEnd(catalog.StaticPodStrayFile)
+	agent.awaitEnd("StaticPodStrayFile")
 	agent.checkNeverRestarted()
 }

@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/exporter/debug"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // ManifestDir is the static-pod directory, as the host names it.
@@ -153,7 +153,7 @@ func (a *Agent) Stop(signal syscall.Signal) *os.ProcessState {
 }
 
 // Report asks for the active findings.
-func (a *Agent) Report() (report.Report, error) {
+func (a *Agent) Report() (model.Report, error) {
 	return debug.Client{Socket: a.Socket()}.Report(context.Background())
 }
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 	"github.com/nodediag/nodediag/test/harness/golden"
 )
 
@@ -23,19 +23,19 @@ const journal, heal, files = "journal.export.gz", "journal-heal.export.gz", "fil
 var faults = []struct {
 	name string
 	// root is the root cause, or any one of several.
-	root []catalog.Name
+	root []model.ProblemName
 	// needsFiles marks a fault whose cause is not in the journal.
 	needsFiles bool
 }{
-	{name: "apiserver-drop", root: []catalog.Name{catalog.APIServerTimeout}},
-	{name: "apiserver-freeze", root: []catalog.Name{catalog.APIServerTimeout}},
-	{name: "apiserver-stop", root: []catalog.Name{catalog.APIServerRefused, catalog.StaticPodMissing}},
-	{name: "etcd-typo", root: []catalog.Name{catalog.StaticPodBadCommand}, needsFiles: true},
-	{name: "exec-hang", root: []catalog.Name{catalog.ExecProbeHang}},
+	{name: "apiserver-drop", root: []model.ProblemName{"APIServerTimeout"}},
+	{name: "apiserver-freeze", root: []model.ProblemName{"APIServerTimeout"}},
+	{name: "apiserver-stop", root: []model.ProblemName{"APIServerRefused", "StaticPodMissing"}},
+	{name: "etcd-typo", root: []model.ProblemName{"StaticPodBadCommand"}, needsFiles: true},
+	{name: "exec-hang", root: []model.ProblemName{"ExecProbeHang"}},
 	// Logs show that loopback is broken only if a second local port fails in them.
-	{name: "loopback-down", root: []catalog.Name{catalog.LoopbackBroken, catalog.APIServerTimeout}},
-	{name: "mcdorig", root: []catalog.Name{catalog.StaticPodStrayFile}, needsFiles: true},
-	{name: "runtime-freeze", root: []catalog.Name{catalog.RuntimeUnresponsive}},
+	{name: "loopback-down", root: []model.ProblemName{"LoopbackBroken", "APIServerTimeout"}},
+	{name: "mcdorig", root: []model.ProblemName{"StaticPodStrayFile"}, needsFiles: true},
+	{name: "runtime-freeze", root: []model.ProblemName{"RuntimeUnresponsive"}},
 }
 
 func TestEachRecordingGivesItsFault(t *testing.T) {
@@ -69,7 +69,7 @@ var builtinMatcher = sync.OnceValues(func() (*signature.Matcher, error) {
 	return signature.Compile(signature.Builtin(), catalog.Builtin())
 })
 
-func run(t *testing.T, recording string, names []string) report.Report {
+func run(t *testing.T, recording string, names []string) model.Report {
 	t.Helper()
 	var paths []string
 	for _, name := range names {

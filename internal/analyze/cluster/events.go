@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // event has the fields of core/v1 and, second in each pair, of events.k8s.io.
@@ -62,7 +60,7 @@ func (r *reading) readEvent() {
 	if about.Kind == "Node" {
 		node = about.Name
 	}
-	stamp := observe.Stamp{Node: cmp.Or(node, diagnosis.Cluster), Time: last}
+	stamp := model.Stamp{Node: cmp.Or(node, engine.Cluster), Time: last}
 	if r.sink.Seen(stamp.Node, last); last.IsZero() {
 		if len(r.symptomsOfEvent(stamp, about, source)) > 0 {
 			r.unjudged("tells of a fault, but has no time that can be read")
@@ -71,7 +69,7 @@ func (r *reading) readEvent() {
 	}
 	text := fmt.Sprintf("Event %s on %s %s (count %d): %s", r.Reason, about.Kind, strings.Trim(about.Namespace+"/"+about.Name, "/"), count, r.text())
 	for _, symptom := range r.symptomsOfEvent(stamp, about, source) {
-		symptom.Stamp, symptom.Evidence, symptom.Repeats = stamp, []report.Evidence{evidence(text)}, count-1
+		symptom.Stamp, symptom.Evidence, symptom.Repeats = stamp, []model.Evidence{evidence(text)}, count-1
 		if count > 1 && first.Before(last) && !first.IsZero() {
 			symptom.Since = first
 		}
@@ -79,12 +77,12 @@ func (r *reading) readEvent() {
 	}
 }
 
-func (r *reading) symptomsOfEvent(stamp observe.Stamp, about reference, source reporter) []observe.Symptom {
+func (r *reading) symptomsOfEvent(stamp model.Stamp, about reference, source reporter) []model.Symptom {
 	message := r.text()
-	var container observe.Container
+	var container model.Container
 	if about.Kind == "Pod" {
 		_, name, _ := strings.Cut(strings.TrimSuffix(about.FieldPath, "}"), "{")
-		container = observe.Container{Namespace: about.Namespace, Pod: about.Name, Name: name, UID: about.UID}
+		container = model.Container{Namespace: about.Namespace, Pod: about.Name, Name: name, UID: about.UID}
 	}
 	switch {
 	case r.Type != "Warning":
@@ -95,26 +93,26 @@ func (r *reading) symptomsOfEvent(stamp observe.Stamp, about reference, source r
 			return nil
 		}
 		symptom := crashLoop(container)
-		symptom.Weight, symptom.Summary = observe.Proof, "The container "+container.Name+" keeps exiting, and the kubelet waits between starts"
-		return []observe.Symptom{symptom}
+		symptom.Weight, symptom.Summary = model.Proof, "The container "+container.Name+" keeps exiting, and the kubelet waits between starts"
+		return []model.Symptom{symptom}
 	case r.Reason == "Evicted" && container.Pod != "":
-		return []observe.Symptom{{Problem: catalog.PodEviction, Container: container, Summary: "The kubelet evicted the pod: " + brief(message)}}
+		return []model.Symptom{{Problem: podEviction, Container: container, Summary: "The kubelet evicted the pod: " + brief(message)}}
 	case r.Reason == "Unhealthy":
 		// In the kubelet's own words, so that a probe's output counts as it does there.
 		probe, output, _ := strings.Cut(message, ": ")
 		kind, _, _ := strings.Cut(probe, " ")
 		names := fmt.Sprintf(`probeType=%q pod="%s/%s" podUID=%q containerName=%q`, kind, container.Namespace, container.Pod, container.UID, container.Name)
 		if strings.HasSuffix(probe, "errored") {
-			return r.symptomsIn(stamp, catalog.Kubelet, fmt.Sprintf(`"Probe errored" err=%q %s`, output, names))
+			return r.symptomsIn(stamp, model.Kubelet, fmt.Sprintf(`"Probe errored" err=%q %s`, output, names))
 		}
-		return r.symptomsIn(stamp, catalog.Kubelet, fmt.Sprintf(`"Probe failed" %s probeResult="failure" output=%q`, names, output))
+		return r.symptomsIn(stamp, model.Kubelet, fmt.Sprintf(`"Probe failed" %s probeResult="failure" output=%q`, names, output))
 	case source.Component == "kubelet":
 		if container.Pod != "" {
 			message = fmt.Sprintf(`%q err=%q pod="%s/%s"`, r.Reason, message, container.Namespace, container.Pod)
 		}
-		return r.symptomsIn(stamp, catalog.Kubelet, message)
+		return r.symptomsIn(stamp, model.Kubelet, message)
 	}
-	return slices.DeleteFunc(r.symptomsIn(stamp, catalog.Platform, "reason: '"+r.Reason+"' "+message), func(symptom observe.Symptom) bool {
-		return symptom.Problem != catalog.StaticPodInstallerFailing
+	return slices.DeleteFunc(r.symptomsIn(stamp, model.Platform, "reason: '"+r.Reason+"' "+message), func(symptom model.Symptom) bool {
+		return symptom.Problem != staticPodInstallerFailing
 	})
 }

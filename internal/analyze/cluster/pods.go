@@ -7,9 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // A container that runs just now still counts as looping if it has restarted
@@ -22,7 +20,7 @@ func (r *reading) readPod() {
 		return
 	}
 	// A mirror pod has a UID of its own, and names the static pod's.
-	pod := observe.Container{
+	pod := model.Container{
 		Namespace: r.Metadata.Namespace, Pod: r.Metadata.Name,
 		UID: cmp.Or(r.Metadata.Annotations["kubernetes.io/config.mirror"], r.Metadata.UID),
 	}
@@ -34,7 +32,7 @@ func (r *reading) readPod() {
 		if _, id, ok := strings.Cut(status.ID, "://"); ok {
 			named := container
 			named.ID = id
-			r.sink.Observe(observe.Identity{Stamp: observe.Stamp{Node: node, Time: cmp.Or(r.Status.StartTime.Time, latest)}, Container: named}, r.line)
+			r.sink.Observe(model.Identity{Stamp: model.Stamp{Node: node, Time: cmp.Or(r.Status.StartTime.Time, latest)}, Container: named}, r.line)
 		}
 		if status.Restarts > 0 {
 			r.readRestarts(container, &status, latest)
@@ -42,7 +40,7 @@ func (r *reading) readPod() {
 	}
 }
 
-func (r *reading) readRestarts(container observe.Container, status *containerStatus, latest time.Time) {
+func (r *reading) readRestarts(container model.Container, status *containerStatus, latest time.Time) {
 	node, exit := r.Spec.NodeName, status.Before.Terminated
 	started := cmp.Or(status.State.Running.Started.Time, status.State.Terminated.Started.Time, exit.Started.Time)
 	text := fmt.Sprintf("Pod %s: restartCount %d", container, status.Restarts)
@@ -50,12 +48,12 @@ func (r *reading) readRestarts(container observe.Container, status *containerSta
 		text += fmt.Sprintf(", last exit code %d (%s)", exit.ExitCode, exit.Reason)
 	}
 	if !started.IsZero() {
-		r.sink.Observe(observe.Event{
-			Stamp: observe.Stamp{Node: node, Time: started}, Kind: report.Started, Component: container.Component(),
+		r.sink.Observe(model.Event{
+			Stamp: model.Stamp{Node: node, Time: started}, Kind: model.Started, Component: container.Component(),
 			Container: container, Restarts: status.Restarts, Evidence: evidence(text),
 		}, r.line)
 	}
-	stamp := observe.Stamp{Node: node, Time: cmp.Or(exit.Finished.Time, started, latest)}
+	stamp := model.Stamp{Node: node, Time: cmp.Or(exit.Finished.Time, started, latest)}
 	symptom := crashLoop(container)
 	switch age := stamp.Time.Sub(r.Status.StartTime.Time); {
 	case status.State.Waiting.Reason == "CrashLoopBackOff":
@@ -63,15 +61,15 @@ func (r *reading) readRestarts(container observe.Container, status *containerSta
 		r.state(stamp, symptom, text+", waiting in CrashLoopBackOff")
 	case status.Restarts >= manyRestarts && age.Hours() <= float64(status.Restarts) && exit.Reason != "":
 		symptom.Summary = fmt.Sprintf("The container %s has restarted %d times in %s", status.Name, status.Restarts, age.Round(time.Minute))
-		symptom.Stamp, symptom.Weight, symptom.Evidence = stamp, observe.Proof, []report.Evidence{evidence(text)}
+		symptom.Stamp, symptom.Weight, symptom.Evidence = stamp, model.Proof, []model.Evidence{evidence(text)}
 		r.sink.Observe(symptom, r.line)
 	}
 }
 
-func crashLoop(container observe.Container) observe.Symptom {
-	symptom := observe.Symptom{Problem: catalog.ContainerCrashLoop, Container: container, Component: container.Component()}
+func crashLoop(container model.Container) model.Symptom {
+	symptom := model.Symptom{Problem: containerCrashLoop, Container: container, Component: container.Component()}
 	if container.IsStatic() {
-		symptom.Problem = catalog.StaticPodCrashLoop
+		symptom.Problem = staticPodCrashLoop
 	}
 	return symptom
 }

@@ -8,20 +8,17 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/lazyre"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
-// Sink receives what objects say. What belongs to no node has diagnosis.Cluster.
+// Sink receives what objects say. What belongs to no node has engine.Cluster.
 type Sink interface {
 	// Observe takes an observation from the object that starts on line. Its
 	// evidence names no source.
-	Observe(observation observe.Observation, line int)
+	Observe(observation model.Observation, line int)
 	// Seen says that the node exists, and did at the time unless that is zero.
 	Seen(node string, at time.Time)
 	// Runs says where a pod is.
@@ -84,8 +81,8 @@ func (r *reading) unjudged(what string) {
 
 const evidenceLimit, summaryLimit = 2048, 240
 
-func evidence(text string) report.Evidence {
-	return report.Evidence{Text: safetext.Truncate(text, evidenceLimit)}
+func evidence(text string) model.Evidence {
+	return model.Evidence{Text: safetext.Truncate(text, evidenceLimit)}
 }
 
 // brief puts a message on one line that fits a summary.
@@ -94,18 +91,18 @@ func brief(message string) string {
 }
 
 // state reports a fault that began at the stamp and held when the object was saved.
-func (r *reading) state(stamp observe.Stamp, symptom observe.Symptom, text string) {
-	symptom.Stamp, symptom.Weight, symptom.Lasting = stamp, observe.Proof, true
-	symptom.Evidence = []report.Evidence{evidence(text)}
+func (r *reading) state(stamp model.Stamp, symptom model.Symptom, text string) {
+	symptom.Stamp, symptom.Weight, symptom.Lasting = stamp, model.Proof, true
+	symptom.Evidence = []model.Evidence{evidence(text)}
 	r.sink.Observe(symptom, r.line)
 }
 
 // symptomsIn gives what the signatures find in a message.
-func (r *reading) symptomsIn(stamp observe.Stamp, writer catalog.Component, message string) []observe.Symptom {
-	var symptoms []observe.Symptom
-	line := observe.Line{Stamp: stamp, Writer: writer, Text: []byte(strings.Join(strings.Fields(message), " "))}
-	r.matcher.Match(&line, func(observation observe.Observation) {
-		if symptom, ok := observation.(observe.Symptom); ok {
+func (r *reading) symptomsIn(stamp model.Stamp, writer model.Component, message string) []model.Symptom {
+	var symptoms []model.Symptom
+	line := model.Line{Stamp: stamp, Writer: writer, Text: []byte(strings.Join(strings.Fields(message), " "))}
+	r.matcher.Match(&line, func(observation model.Observation) {
+		if symptom, ok := observation.(model.Symptom); ok {
 			symptoms = append(symptoms, symptom)
 		}
 	})
@@ -116,7 +113,7 @@ func (r *reading) symptomsIn(stamp observe.Stamp, writer catalog.Component, mess
 func (r *reading) seen(node string) time.Time {
 	latest := r.Metadata.Created.Time
 	for _, c := range r.Status.Conditions {
-		latest = moment.Later(latest, moment.Later(c.Changed.Time, c.Heartbeat.Time))
+		latest = model.Later(latest, model.Later(c.Changed.Time, c.Heartbeat.Time))
 	}
 	r.sink.Seen(node, latest)
 	return latest
@@ -130,17 +127,17 @@ func (r *reading) readNode() {
 	const unreachableTaint, mco = "node.kubernetes.io/unreachable", "machineconfiguration.openshift.io/"
 	name := r.Metadata.Name
 	latest, unreachable := r.seen(name), false
-	silent := observe.Symptom{
-		Problem: catalog.NodeHeartbeatFailing, Summary: "The node is unreachable: the control plane has stopped hearing from its kubelet",
+	silent := model.Symptom{
+		Problem: nodeHeartbeatFailing, Summary: "The node is unreachable: the control plane has stopped hearing from its kubelet",
 	}
 	for _, c := range r.Status.Conditions {
-		stamp, text := observe.Stamp{Node: name, Time: cmp.Or(c.Changed.Time, latest)}, "Node "+name+": "+c.String()
+		stamp, text := model.Stamp{Node: name, Time: cmp.Or(c.Changed.Time, latest)}, "Node "+name+": "+c.String()
 		switch c.Type + "=" + string(c.Status) {
 		case "Ready=Unknown":
 			unreachable = true
 			r.state(stamp, silent, text)
 		case "Ready=False":
-			symptoms := r.symptomsIn(stamp, catalog.Kubelet, `"Node became not ready" message="`+c.Message+`"`)
+			symptoms := r.symptomsIn(stamp, model.Kubelet, `"Node became not ready" message="`+c.Message+`"`)
 			for _, symptom := range symptoms {
 				r.state(stamp, symptom, text)
 			}
@@ -148,9 +145,9 @@ func (r *reading) readNode() {
 				r.unjudged("is not ready, for a reason that no signature knows")
 			}
 		case "DiskPressure=True":
-			r.state(stamp, observe.Symptom{Problem: catalog.DiskFull, Summary: "The kubelet reports disk pressure"}, text)
+			r.state(stamp, model.Symptom{Problem: diskFull, Summary: "The kubelet reports disk pressure"}, text)
 		case "PIDPressure=True":
-			r.state(stamp, observe.Symptom{Problem: catalog.PIDExhausted, Summary: "The kubelet reports that process IDs are running out"}, text)
+			r.state(stamp, model.Symptom{Problem: pidExhausted, Summary: "The kubelet reports that process IDs are running out"}, text)
 		default:
 			if troubledCondition().MatchString(c.Type + "=" + string(c.Status)) {
 				r.unjudged("has the condition " + brief(c.Type) + "=" + string(c.Status) + ", which is not judged")
@@ -160,19 +157,19 @@ func (r *reading) readNode() {
 	for _, taint := range r.Spec.Taints {
 		if taint.Key == unreachableTaint && !unreachable {
 			unreachable = true
-			r.state(observe.Stamp{Node: name, Time: cmp.Or(taint.Added.Time, latest)}, silent, "Node "+name+" has the taint "+unreachableTaint)
+			r.state(model.Stamp{Node: name, Time: cmp.Or(taint.Added.Time, latest)}, silent, "Node "+name+" has the taint "+unreachableTaint)
 		}
 	}
 	if state, reason := r.Metadata.Annotations[mco+"state"], r.Metadata.Annotations[mco+"reason"]; state == "Degraded" || state == "Unreconcilable" {
-		r.state(observe.Stamp{Node: name, Time: latest}, observe.Symptom{
-			Problem: catalog.MachineConfigDegraded,
+		r.state(model.Stamp{Node: name, Time: latest}, model.Symptom{
+			Problem: machineConfigDegraded,
 			Summary: strings.TrimSuffix("The machine-config daemon marks the node "+state+": "+brief(reason), ": "),
 		}, "Node "+name+": "+mco+"state="+state+", reason: "+reason)
 	}
 }
 
 func (r *reading) readPool() {
-	latest := r.seen(diagnosis.Cluster)
+	latest := r.seen(engine.Cluster)
 	var causes, overall []condition
 	for _, c := range r.Status.Conditions {
 		switch {
@@ -188,18 +185,18 @@ func (r *reading) readPool() {
 		causes = overall
 	}
 	for _, c := range causes {
-		r.state(observe.Stamp{Node: diagnosis.Cluster, Time: cmp.Or(c.Changed.Time, latest)}, observe.Symptom{
-			Problem: catalog.MachineConfigDegraded, Subject: "pool " + r.Metadata.Name,
+		r.state(model.Stamp{Node: engine.Cluster, Time: cmp.Or(c.Changed.Time, latest)}, model.Symptom{
+			Problem: machineConfigDegraded, Subject: "pool " + r.Metadata.Name,
 			Summary: strings.TrimSuffix("The pool "+r.Metadata.Name+" is degraded: "+brief(cmp.Or(c.Message, c.Reason)), ": "),
 		}, "MachineConfigPool "+r.Metadata.Name+": "+c.String())
 	}
 }
 
 func (r *reading) readOperator() {
-	name, latest := r.Metadata.Name, r.seen(diagnosis.Cluster)
-	component := catalog.Component(name)
-	if !component.IsControlPlane() && component != catalog.MachineConfig && component != catalog.Network {
-		component = catalog.Platform
+	name, latest := r.Metadata.Name, r.seen(engine.Cluster)
+	component := model.Component(name)
+	if !component.IsControlPlane() && component != model.MachineConfig && component != model.Network {
+		component = model.Platform
 	}
 	for _, c := range r.Status.Conditions {
 		state := "degraded"
@@ -210,17 +207,17 @@ func (r *reading) readOperator() {
 		default:
 			continue
 		}
-		stamp := observe.Stamp{Node: diagnosis.Cluster, Time: cmp.Or(c.Changed.Time, latest)}
+		stamp := model.Stamp{Node: engine.Cluster, Time: cmp.Or(c.Changed.Time, latest)}
 		text, why := "clusteroperator/"+name+" "+c.String(), brief(cmp.Or(c.Message, c.Reason))
-		for _, symptom := range r.symptomsIn(stamp, catalog.Platform, text) {
+		for _, symptom := range r.symptomsIn(stamp, model.Platform, text) {
 			// The rest of such a message quotes what happened on some node, at some time.
-			if symptom.Problem == catalog.StaticPodInstallerFailing {
+			if symptom.Problem == staticPodInstallerFailing {
 				symptom.Component, why = component, "its revision installer is failing"
 				r.state(stamp, symptom, text)
 			}
 		}
-		r.state(stamp, observe.Symptom{
-			Problem: catalog.ClusterOperatorDegraded, Subject: name, Component: component,
+		r.state(stamp, model.Symptom{
+			Problem: clusterOperatorDegraded, Subject: name, Component: component,
 			Summary: strings.TrimSuffix("The operator "+name+" is "+state+": "+why, ": "),
 		}, text)
 	}

@@ -11,9 +11,9 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 type sink struct {
@@ -24,8 +24,8 @@ type sink struct {
 func (*sink) Seen(string, time.Time) {}
 func (*sink) Runs(_, _, _ string)    {}
 
-func (s *sink) Observe(observation observe.Observation, line int) {
-	if o, ok := observation.(observe.Symptom); ok {
+func (s *sink) Observe(observation model.Observation, line int) {
+	if o, ok := observation.(model.Symptom); ok {
 		s.symptoms = append(s.symptoms, strings.Join(strings.Fields(fmt.Sprint(o.Problem, " ", o.Node, " ", o.Subject, " ", o.Container)), " "))
 		s.lines = append(s.lines, line)
 	}

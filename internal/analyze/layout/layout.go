@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/lazyre"
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Place is what a path says. Any field but Root may be empty.
@@ -26,10 +25,10 @@ type Place struct {
 	// Label is the file's name without its extensions.
 	Label string
 
-	Writer catalog.Component
+	Writer model.Component
 	// Container is whose log it is. Numbered marks the kubelet's own N.log,
 	// where N is Restarts.
-	Container observe.Container
+	Container model.Container
 	Numbered  bool
 	Restarts  int
 	// IsLog is set if the path says so, whatever the content looks like.
@@ -91,13 +90,13 @@ func (p *Place) readPodLog(file string) bool {
 	} else if container, ok := crilog.ParseLink(name); ok {
 		p.Container, p.Root = container, strings.TrimSuffix(directory, "/containers")
 	} else if parts := mustGatherPodLog().FindStringSubmatch(file); parts != nil {
-		p.Container, p.Root, p.Shared = observe.Container{Namespace: parts[2], Pod: parts[3], Name: parts[4]}, parts[1], true
+		p.Container, p.Root, p.Shared = model.Container{Namespace: parts[2], Pod: parts[3], Name: parts[4]}, parts[1], true
 	} else if parts := sosPodLog().FindStringSubmatch(file); parts != nil {
-		p.Container, p.Shared = observe.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}, true
+		p.Container, p.Shared = model.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}, true
 	} else if parts := gatherExtraPodLog().FindStringSubmatch(name); parts != nil {
-		container := observe.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}
+		container := model.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}
 		// Outside pods/ the name may be anyone's, such as master_0_kubelet.log.
-		if path.Base(directory) != "pods" && container.Component() == catalog.Application {
+		if path.Base(directory) != "pods" && container.Component() == model.Application {
 			return false
 		}
 		p.Container, p.Shared = container, true
@@ -109,20 +108,20 @@ func (p *Place) readPodLog(file string) bool {
 }
 
 // writerOfName finds a component's name among the words of a file's name.
-func writerOfName(name string) catalog.Component {
+func writerOfName(name string) model.Component {
 	words := "-" + strings.NewReplacer("_", "-", ".", "-", " ", "-").Replace(name) + "-"
 	for _, known := range [...]struct {
 		word   string
-		writer catalog.Component
+		writer model.Component
 	}{
-		{"operator", catalog.Platform}, {"openshift-apiserver", catalog.Platform}, {"oauth-apiserver", catalog.Platform},
-		{"k3s", catalog.AllInOne}, {"k0s", catalog.AllInOne}, {"microshift", catalog.AllInOne},
-		{"rke2-server", catalog.AllInOne}, {"rke2-agent", catalog.AllInOne},
-		{"kubelet", catalog.Kubelet}, {"apiserver", catalog.APIServer},
-		{"kube-controller-manager", catalog.ControllerManager}, {"kube-scheduler", catalog.Scheduler},
-		{"machine-config-daemon", catalog.MachineConfig}, {"kube-proxy", catalog.Platform},
-		{"etcd", catalog.Etcd}, {"crio", catalog.Runtime}, {"containerd", catalog.Runtime}, {"dockerd", catalog.Runtime},
-		{"dmesg", catalog.Kernel}, {"kern", catalog.Kernel},
+		{"operator", model.Platform}, {"openshift-apiserver", model.Platform}, {"oauth-apiserver", model.Platform},
+		{"k3s", model.AllInOne}, {"k0s", model.AllInOne}, {"microshift", model.AllInOne},
+		{"rke2-server", model.AllInOne}, {"rke2-agent", model.AllInOne},
+		{"kubelet", model.Kubelet}, {"apiserver", model.APIServer},
+		{"kube-controller-manager", model.ControllerManager}, {"kube-scheduler", model.Scheduler},
+		{"machine-config-daemon", model.MachineConfig}, {"kube-proxy", model.Platform},
+		{"etcd", model.Etcd}, {"crio", model.Runtime}, {"containerd", model.Runtime}, {"dockerd", model.Runtime},
+		{"dmesg", model.Kernel}, {"kern", model.Kernel},
 	} {
 		if strings.Contains(words, "-"+known.word+"-") {
 			return known.writer
@@ -138,7 +137,7 @@ var (
 )
 
 // NodeOfPod is the node at the end of a control-plane pod's name, or empty.
-func NodeOfPod(container observe.Container) string {
+func NodeOfPod(container model.Container) string {
 	if parts := controlPlanePod().FindStringSubmatch(container.Pod); parts != nil && container.Component().IsControlPlane() {
 		return parts[1]
 	}

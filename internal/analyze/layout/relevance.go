@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/lazyre"
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 var (
@@ -41,7 +41,7 @@ func IsAmongManifests(file string) bool {
 // a node's fault. An application's numbered logs can: they count its restarts.
 func IsUnrelated(file string) bool {
 	if place := Of(file); place.Container.Pod != "" {
-		return place.Writer == catalog.Application && !place.Numbered
+		return place.Writer == model.Application && !place.Numbered
 	}
 	return unrelated().MatchString(file) && !IsAmongManifests(file)
 }

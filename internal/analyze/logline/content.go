@@ -4,22 +4,22 @@ import (
 	"bytes"
 
 	"github.com/nodediag/nodediag/internal/analyze/lazyre"
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // WriterOf tells from a message alone which component logged it, going by the
 // source file that the message names. It is empty unless that file is only one
 // component's.
-func WriterOf(message []byte) catalog.Component {
+func WriterOf(message []byte) model.Component {
 	const etcdHeader = len("2019-07-30 10:23:52.438955 W")
 	switch {
 	case len(message) > etcdHeader+3 && isDigit(message[0]) && string(message[etcdHeader:etcdHeader+3]) == " | ":
-		return catalog.Etcd
+		return model.Etcd
 	case bytes.HasPrefix(message, []byte("{")):
 		caller, _, _ := bytes.Cut(bytes.TrimPrefix(value(message, `"caller"`), []byte(`"`)), []byte(":"))
 		if directory, file, ok := bytes.Cut(caller, []byte("/")); ok {
 			if isEtcdPackage(directory) {
-				return catalog.Etcd
+				return model.Etcd
 			}
 			return writerOfFile(file)
 		}
@@ -42,20 +42,20 @@ func isEtcdPackage(directory []byte) bool {
 	return false
 }
 
-func writerOfFile(file []byte) catalog.Component {
+func writerOfFile(file []byte) model.Component {
 	if bytes.HasPrefix(file, []byte("kubelet")) || bytes.HasPrefix(file, []byte("kuberuntime_")) {
-		return catalog.Kubelet
+		return model.Kubelet
 	}
 	switch string(file) {
 	case "pod_workers.go", "prober.go", "status_manager.go", "remote_runtime.go", "eviction_manager.go",
 		"pod_container_deletor.go", "file_linux.go", "mirror_client.go", "container_manager_linux.go":
-		return catalog.Kubelet
+		return model.Kubelet
 	case "cacher.go", "storage_rbac.go", "storage_scheduling.go", "apf_controller.go":
-		return catalog.APIServer
+		return model.APIServer
 	case "controllermanager.go", "node_lifecycle_controller.go", "garbagecollector.go", "replica_set.go":
-		return catalog.ControllerManager
+		return model.ControllerManager
 	case "schedule_one.go", "generic_scheduler.go", "scheduling_queue.go":
-		return catalog.Scheduler
+		return model.Scheduler
 	}
 	return ""
 }
@@ -67,13 +67,13 @@ var (
 )
 
 // NodeOf finds the name that a kubelet or an etcd member calls its node.
-func NodeOf(writer catalog.Component, message []byte) string {
+func NodeOf(writer model.Component, message []byte) string {
 	has := func(text string) bool { return bytes.Contains(message, []byte(text)) }
 	var groups [][]byte
 	switch {
-	case writer == catalog.Kubelet && (has("register") || has("kube-node-lease") || has("getting node")):
+	case writer == model.Kubelet && (has("register") || has("kube-node-lease") || has("getting node")):
 		groups = kubeletNode().FindSubmatch(message)
-	case writer == catalog.Etcd && (has("starting an etcd") || has("name = ") || has("{Name:")):
+	case writer == model.Etcd && (has("starting an etcd") || has("name = ") || has("{Name:")):
 		groups = etcdNode().FindSubmatch(message)
 	}
 	if groups == nil || string(groups[1]) == "default" {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 var lines = []struct {
@@ -108,11 +108,11 @@ func TestParseLead(t *testing.T) {
 }
 
 func TestWriterOf(t *testing.T) {
-	for message, want := range map[string]catalog.Component{
-		"E0703 10:23:51.500000  1 pod_workers.go:1] a":                catalog.Kubelet,
-		`{"ts":1,"caller":"kubelet/kubelet.go:2"}`:                    catalog.Kubelet,
-		`{"level":"warn","caller":"etcdserver/util.go:1"}`:            catalog.Etcd,
-		"2019-07-03 10:23:51.500000 W | wal: a":                       catalog.Etcd,
+	for message, want := range map[string]model.Component{
+		"E0703 10:23:51.500000  1 pod_workers.go:1] a":                model.Kubelet,
+		`{"ts":1,"caller":"kubelet/kubelet.go:2"}`:                    model.Kubelet,
+		`{"level":"warn","caller":"etcdserver/util.go:1"}`:            model.Etcd,
+		"2019-07-03 10:23:51.500000 W | wal: a":                       model.Etcd,
 		"E0703 10:23:51.500000  1 reflector.go:1] a":                  "",
 		`{"logger":"etcd-client","caller":"v3/retry_interceptor.go"}`: "",
 	} {

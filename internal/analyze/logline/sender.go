@@ -3,8 +3,7 @@ package logline
 import (
 	"bytes"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // senders says how sure the form before it makes a "HOST PROGRAM:".
@@ -45,8 +44,8 @@ func (l *Line) readSender(c cursor, accept senders) bool {
 		return false
 	}
 	if doubtful := accept != anySender && !hasPID || accept == kernelSender && host == nil; doubtful {
-		writer := observe.WriterOf(string(program))
-		if writer == catalog.Application || !hasPID && writer != catalog.Kernel && host == nil {
+		writer := model.WriterOf(string(program))
+		if writer == model.Application || !hasPID && writer != model.Kernel && host == nil {
 			return false
 		}
 	}

@@ -15,10 +15,8 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/lazyre"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
-	"github.com/nodediag/nodediag/internal/safetext"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
@@ -53,14 +51,14 @@ func IsListing(head []byte) bool {
 // tally counts processes of one kind, and keeps the first as evidence.
 type tally struct {
 	count    int
-	evidence []report.Evidence
+	evidence []model.Evidence
 }
 
 func (t *tally) add(line []byte, number int) {
 	const evidenceLimit = 1024
 	if t.count++; len(t.evidence) < maxEvidence {
 		text := safetext.Truncate(string(bytes.TrimSpace(line)), evidenceLimit)
-		t.evidence = append(t.evidence, report.Evidence{Line: number, Text: text, Kind: report.Command})
+		t.evidence = append(t.evidence, model.Evidence{Line: number, Text: text, Kind: model.CommandEvidence})
 	}
 }
 
@@ -94,7 +92,7 @@ func (l *listing) field(row []byte, column string) string {
 
 // Read returns the symptoms in a listing. They have no stamp, and their evidence
 // names no source. With an error, they are those of the part that was judged.
-func Read(text io.Reader) (symptoms []observe.Symptom, lines int, err error) {
+func Read(text io.Reader) (symptoms []model.Symptom, lines int, err error) {
 	l := newListing(nil)
 	hadSymptoms := false
 	scanner := bufio.NewScanner(text)
@@ -172,30 +170,30 @@ func parseElapsed(text string) time.Duration {
 	return age
 }
 
-func (l *listing) symptoms() []observe.Symptom {
-	var symptoms []observe.Symptom
-	add := func(symptom observe.Symptom, from tally) {
-		symptom.Weight, symptom.Evidence = observe.Proof, from.evidence
+func (l *listing) symptoms() []model.Symptom {
+	var symptoms []model.Symptom
+	add := func(symptom model.Symptom, from tally) {
+		symptom.Weight, symptom.Evidence = model.Proof, from.evidence
 		symptoms = append(symptoms, symptom)
 	}
 	if l.zombies.count >= manyZombies {
-		add(observe.Symptom{
-			Problem: catalog.ExecProcessLeak, Component: catalog.Runtime,
+		add(model.Symptom{
+			Problem: execProcessLeak, Component: model.Runtime,
 			Summary: fmt.Sprintf("%d defunct %s processes have not been reaped",
 				l.zombies.count, strings.Join(slices.Sorted(maps.Keys(l.programs)), " and ")),
 		}, l.zombies)
 	}
 	for _, id := range slices.Sorted(maps.Keys(l.containers)) {
-		of, container := l.containers[id], observe.Container{ID: id}
+		of, container := l.containers[id], model.Container{ID: id}
 		if of.late.count > 0 {
-			add(observe.Symptom{
-				Problem: catalog.ExecProbeHang, Container: container,
+			add(model.Symptom{
+				Problem: execProbeHang, Container: container,
 				Summary: fmt.Sprintf("An exec probe's conmon has run for %s, long past its timeout", of.oldest),
 			}, of.late)
 		}
 		if of.all.count >= manyExecs {
-			add(observe.Symptom{
-				Problem: catalog.ExecProcessLeak, Container: container,
+			add(model.Symptom{
+				Problem: execProcessLeak, Container: container,
 				Summary: fmt.Sprintf("%d conmons of exec probes have piled up in one container", of.all.count),
 			}, of.all)
 		}

@@ -9,9 +9,8 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/layout"
 	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // A chunk turns some whole lines into records.
@@ -45,7 +44,7 @@ type chunk struct {
 	// last is the latest line with a time, whose writer a continuation shares.
 	last struct {
 		origin origin
-		writer catalog.Component
+		writer model.Component
 	}
 	places  map[logline.Lead]*layout.Place
 	joiner  crilog.Joiner
@@ -74,7 +73,7 @@ const (
 
 func (c *chunk) search(text []byte) {
 	c.text, c.wanted = text, reach
-	isApplication := c.log.Place.Writer == catalog.Application
+	isApplication := c.log.Place.Writer == model.Application
 	// The literals cannot be seen through JSON's escapes, or across fragments.
 	everyLine := c.thorough || !isApplication && (c.profile.form == logline.Docker || c.profile.form == logline.JournalJSON ||
 		c.profile.form == logline.CRI && hasFragments(text))
@@ -283,18 +282,18 @@ func (c *chunk) recordLine(line *logline.Line, from origin) {
 	place := c.placeOf(from.lead)
 	writer := c.scanner.writerOf(line, place)
 	c.last.origin, c.last.writer = from, writer
-	r := record{number: c.lines, form: line.Form, clock: line.Clock, inner: line.Inner, origin: from, fromKubelet: writer == catalog.Kubelet}
+	r := record{number: c.lines, form: line.Form, clock: line.Clock, inner: line.Inner, origin: from, fromKubelet: writer == model.Kubelet}
 	r.fraction = fractionOf(line.Clock, line.Inner)
 	isKlog := line.Form == logline.Klog || line.Inner.Kind == logline.Yearless
-	r.ofNode = writer != catalog.Application && (writer != "" || isKlog) || place.Container.Pod != "" && line.Form.IsPrefixed()
-	if place.Writer != catalog.Application {
-		c.scanner.match(&observe.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSuffix(line.Text, []byte("```"))}, &r)
+	r.ofNode = writer != model.Application && (writer != "" || isKlog) || place.Container.Pod != "" && line.Form.IsPrefixed()
+	if place.Writer != model.Application {
+		c.scanner.match(&model.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSuffix(line.Text, []byte("```"))}, &r)
 	}
 	if c.thorough {
 		if isNearAnEnd := len(c.records) < openingLines || len(c.text)-c.parsedTo < closingBytes; place.Numbered && isNearAnEnd {
 			r.phase = logline.PhaseOf(line.Text)
 		}
-		if r.named = logline.NodeOf(writer, line.Text); writer == catalog.Etcd && line.Form == logline.Syslog {
+		if r.named = logline.NodeOf(writer, line.Text); writer == model.Etcd && line.Form == logline.Syslog {
 			r.named = ""
 		}
 	}
@@ -311,7 +310,7 @@ func (c *chunk) parseBare(line *logline.Line, from origin, whole []byte, start i
 	if (c.profile.form == logline.JournalJSON || c.profile.form == logline.Docker) && bytes.HasPrefix(whole, []byte(`{"`)) {
 		c.unreadable++
 	}
-	if !c.scanner.matcher.MayMatch(line.Text) || c.log.Place.Writer == catalog.Application || plaintext.IsPrompt(whole) {
+	if !c.scanner.matcher.MayMatch(line.Text) || c.log.Place.Writer == model.Application || plaintext.IsPrompt(whole) {
 		return
 	}
 	continues := c.profile.form == logline.Syslog && bytes.HasPrefix(line.Text, []byte("        "))
@@ -326,7 +325,7 @@ func (c *chunk) parseBare(line *logline.Line, from origin, whole []byte, start i
 		writer = c.last.writer
 	}
 	r := record{number: c.lines, origin: from}
-	c.scanner.match(&observe.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSpace(line.Text)}, &r)
+	c.scanner.match(&model.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSpace(line.Text)}, &r)
 	if len(r.observations) > 0 {
 		c.records = append(c.records, r)
 		if c.profile.Timed > 0 {

@@ -5,9 +5,8 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/logline"
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/journalfile"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // entryReader turns journal entries into records: one for each hit, and for the
@@ -37,8 +36,8 @@ func (r *entryReader) add(entry *journalfile.Entry, number int) {
 	}
 	r.passed, r.number, r.unrecorded = bootClue{stamp: entry.Stamp, sender: entry.Sender, host: entry.Hostname}, number, true
 	var found record
-	var line observe.Line
-	if r.selector.Writer(entry) != catalog.Application {
+	var line model.Line
+	if r.selector.Writer(entry) != model.Application {
 		r.ofNode = true
 		if r.selector.Line(entry, &line) != nil {
 			r.unreadable++

@@ -6,8 +6,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // A folder takes a file's records in order, sorts them into tracks and gives a
@@ -137,8 +136,8 @@ func (f *folder) foldMarker(r pending) {
 	if r.bootID != "" {
 		text = "-- Boot " + r.bootID + " --"
 	}
-	r.digest, r.observations = bootDigest, []observe.Observation{
-		observe.Event{Kind: report.Boot, Subject: r.bootID, Evidence: report.Evidence{Text: text}},
+	r.digest, r.observations = bootDigest, []model.Observation{
+		model.Event{Kind: model.Boot, Subject: r.bootID, Evidence: model.Evidence{Text: text}},
 	}
 	f.boots[host] = pendingBoot{r, f.last}
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/layout"
 	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // containerIn leaves out a pod whose namespace is unknown: it would count as an application.
-func containerIn(place *layout.Place) observe.Container {
+func containerIn(place *layout.Place) model.Container {
 	if place.Container.Namespace == "" {
-		return observe.Container{}
+		return model.Container{}
 	}
 	return place.Container
 }
@@ -38,10 +38,10 @@ func placeOfLead(file layout.Place, lead logline.Lead) layout.Place {
 	switch {
 	case lead.Pod != "":
 		// kubectl does not print the namespace, so only the control plane is known.
-		pod := observe.Container{Namespace: "kube-system", Pod: lead.Pod, Name: lead.Container}
-		if file.Container = (observe.Container{}); pod.Component().IsControlPlane() {
+		pod := model.Container{Namespace: "kube-system", Pod: lead.Pod, Name: lead.Container}
+		if file.Container = (model.Container{}); pod.Component().IsControlPlane() {
 			file.Writer, file.Node = crilog.Writer(pod), layout.NodeOfPod(pod)
-			file.Container = observe.Container{Pod: lead.Pod, Name: lead.Container}
+			file.Container = model.Container{Pod: lead.Pod, Name: lead.Container}
 		}
 	case lead.Path != "":
 		named := layout.Of(path.Join(file.Root, strings.ReplaceAll(lead.Path, `\`, "/")))

@@ -8,9 +8,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/logline"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Content is a set of the kinds of text that can tell of a fault.
@@ -46,7 +44,7 @@ type Leftover struct {
 	// What completes "line 7 ...".
 	What string
 	// Symptom is set if a signature sees one in the line.
-	Symptom observe.Symptom
+	Symptom model.Symptom
 }
 
 // leftovers keeps the first of each kind.
@@ -61,17 +59,17 @@ func (l *leftovers) add(found Leftover) {
 }
 
 // addLine puts a line to the signatures.
-func (l *leftovers) addLine(s *Scanner, writer catalog.Component, text []byte, number int) {
+func (l *leftovers) addLine(s *Scanner, writer model.Component, text []byte, number int) {
 	var r record
-	s.match(&observe.Line{Writer: writer, Text: bytes.TrimSpace(text)}, &r)
+	s.match(&model.Line{Writer: writer, Text: bytes.TrimSpace(text)}, &r)
 	for _, observation := range r.observations {
 		switch o := observation.(type) {
-		case observe.Symptom:
-			if o.Weight != observe.Hint {
+		case model.Symptom:
+			if o.Weight != model.Hint {
 				l.add(Leftover{Line: number, What: "looks like a fault", Symptom: o})
 			}
-		case observe.Event:
-			if o.Kind == report.Crashed && o.Component != catalog.Application {
+		case model.Event:
+			if o.Kind == model.Crashed && o.Component != model.Application {
 				l.add(Leftover{Line: number, What: "looks like a crash"})
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/layout"
 	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
-	"github.com/nodediag/nodediag/internal/catalog"
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Profile is what the start of a text shows about all of it.
@@ -23,7 +23,7 @@ type Profile struct {
 	hosts, words bool
 	fenced       bool
 	// writer is set if the lines that show their writer all show the same.
-	writer catalog.Component
+	writer model.Component
 }
 
 // Sniff looks at the first lines of a text.
@@ -32,7 +32,7 @@ func Sniff(head []byte) Profile {
 	var p Profile
 	var forms [logline.Heading + 1]int
 	var words int
-	writers := map[catalog.Component]bool{}
+	writers := map[model.Component]bool{}
 	for text := range bytes.Lines(plaintext.Clean(bytes.Clone(head))) {
 		if text = bytes.TrimRight(text, "\r\n"); len(text) == 0 {
 			continue
@@ -59,17 +59,17 @@ func Sniff(head []byte) Profile {
 		p.form = logline.Form(slices.Index(forms[:], slices.Max(forms[:])))
 	}
 	if p.words = words > 1 && words > p.Lines*3/4; len(writers) > 1 {
-		p.writer = catalog.AllInOne
+		p.writer = model.AllInOne
 	}
 	return p
 }
 
 // writerIn weighs what the lines show against what the path says.
-func (p *Profile) writerIn(place layout.Place) catalog.Component {
+func (p *Profile) writerIn(place layout.Place) model.Component {
 	switch {
-	case place.Container.Pod != "" || place.Writer == catalog.AllInOne:
+	case place.Container.Pod != "" || place.Writer == model.AllInOne:
 		return place.Writer
-	case p.writer == catalog.AllInOne:
+	case p.writer == model.AllInOne:
 		return ""
 	}
 	return cmp.Or(p.writer, place.Writer)

@@ -18,8 +18,8 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 // Scanner reads logs. It is safe for concurrent use.
@@ -83,7 +83,7 @@ type record struct {
 
 	fraction     time.Duration
 	digest       uint64
-	observations []observe.Observation
+	observations []model.Observation
 }
 
 // fractionOf is how far into a clock's whole second a message says it was written.
@@ -105,10 +105,10 @@ type origin struct {
 // they give to the real one.
 var placeholder = time.Unix(1e9, 0).UTC()
 
-func (s *Scanner) match(line *observe.Line, into *record) {
-	line.Stamp, line.Source = observe.Stamp{Time: placeholder}, ""
-	var found []observe.Observation
-	s.matcher.Match(line, func(observation observe.Observation) { found = append(found, observation) })
+func (s *Scanner) match(line *model.Line, into *record) {
+	line.Stamp, line.Source = model.Stamp{Time: placeholder}, ""
+	var found []model.Observation
+	s.matcher.Match(line, func(observation model.Observation) { found = append(found, observation) })
 	if into.observations = found; len(found) > 0 {
 		// A digest of 0 would say that the line has no copies.
 		into.digest = maphash.Bytes(s.seed, line.Text) | 1

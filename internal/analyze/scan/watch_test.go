@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/signature"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 func FuzzWatch(f *testing.F) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/diagnosis"
-	"github.com/nodediag/nodediag/internal/moment"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Options are the user's word on times and nodes. All but Now may be empty.
@@ -51,14 +51,14 @@ type Extent struct {
 
 // Cover widens the extent by a stretch of a node's time.
 func (e *Extent) Cover(selection *Options, node string, start, end time.Time) {
-	e.AllFrom, e.AllTo = moment.Earlier(e.AllFrom, start), moment.Later(e.AllTo, end)
+	e.AllFrom, e.AllTo = model.Earlier(e.AllFrom, start), model.Later(e.AllTo, end)
 	if !selection.Overlaps(start, end) {
 		e.addKnownNode(node)
 		return
 	}
-	start, end = moment.Later(start, selection.Since), moment.Earlier(end, selection.Until)
-	if e.Ends[node] = moment.Later(e.Ends[node], end); e.addNode(selection, node) {
-		e.From, e.To = moment.Earlier(e.From, start), moment.Later(e.To, end)
+	start, end = model.Later(start, selection.Since), model.Earlier(end, selection.Until)
+	if e.Ends[node] = model.Later(e.Ends[node], end); e.addNode(selection, node) {
+		e.From, e.To = model.Earlier(e.From, start), model.Later(e.To, end)
 	}
 }
 
@@ -66,7 +66,7 @@ func (e *Extent) addNode(selection *Options, node string) bool {
 	e.addKnownNode(node)
 	if !selection.Selects(node) {
 		// The cluster has no log of its own: any node's may show its findings.
-		if node = diagnosis.Cluster; !selection.Selects(node) {
+		if node = engine.Cluster; !selection.Selects(node) {
 			return false
 		}
 	}
@@ -75,7 +75,7 @@ func (e *Extent) addNode(selection *Options, node string) bool {
 }
 
 func (e *Extent) addKnownNode(node string) {
-	if node != diagnosis.Cluster {
+	if node != engine.Cluster {
 		e.AllNodes = insertSorted(e.AllNodes, node)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/diagnosis"
+	"github.com/nodediag/nodediag/internal/engine"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // UnknownNode is the node of files that name none.
@@ -77,7 +77,7 @@ func nameByHost(tracks []*Track) {
 		} else if !ownFile[track.Path] {
 			track.node = ""
 		}
-		if track.node == "" && track.Host == "" && track.Place.Writer != catalog.Etcd {
+		if track.node == "" && track.Host == "" && track.Place.Writer != model.Etcd {
 			track.node = track.Named
 		}
 	}
@@ -162,7 +162,7 @@ func nameByFileName(tracks []*Track) {
 	guess := func(track *Track) string { return cmp.Or(track.Named, layout.NodeOfLabel(track.Place.Label)) }
 	kind := func(track *Track) string { return track.Place.Root + "\x00" + string(track.Place.Writer) }
 	for _, track := range tracks {
-		if track.node != "" && track.node != diagnosis.Cluster {
+		if track.node != "" && track.node != engine.Cluster {
 			known[shortName(track.node)], known[track.node] = track.node, track.node
 		} else if name := guess(track); name != "" {
 			guesses.add(kind(track), name)
@@ -173,7 +173,7 @@ func nameByFileName(tracks []*Track) {
 			continue
 		}
 		track.node = cmp.Or(known[track.Named], findName(known, track.Place.Label))
-		if pod := track.Place.Container; track.node == "" && (pod.IsStatic() || pod.Component() == catalog.Platform) {
+		if pod := track.Place.Container; track.node == "" && (pod.IsStatic() || pod.Component() == model.Platform) {
 			track.node = findName(known, pod.Pod)
 		}
 		if track.node == "" && len(guesses[kind(track)]) > 1 {
@@ -240,7 +240,7 @@ func nameByNeighbours(tracks []*Track) {
 		if track.node == "" && track.Named != "" {
 			members.add(root, track.Named)
 		}
-		if track.node == "" || track.node == diagnosis.Cluster {
+		if track.node == "" || track.node == engine.Cluster {
 			continue
 		}
 		known[shortName(track.node)], known[track.node] = track.node, track.node

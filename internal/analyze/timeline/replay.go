@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // A playback gives the moments of one hit or one run.
@@ -50,12 +48,12 @@ func (s *store) playbacks(position map[*Track]int) []*playback {
 	var all []*playback
 	add := func(of *series, r run) {
 		// No silence ends a container's name, so a run's first and last hits say it all.
-		if _, isName := r.first.Observation.(observe.Identity); isName {
+		if _, isName := r.first.Observation.(model.Identity); isName {
 			r.slots = 0
 		}
 		p := &playback{
 			run: r, series: of, reading: r.first.Reading, when: of.track.timeOf(r.first.Reading), left: r.count,
-			rank: rank{isBoot: of.detail == string(report.Boot), file: position[of.track], line: r.first.Order},
+			rank: rank{isBoot: of.detail == string(model.Boot), file: position[of.track], line: r.first.Order},
 		}
 		if of.track.NewestFirst {
 			p.rank.line = -p.rank.line
@@ -147,7 +145,7 @@ func withoutCopies(all []*playback) []*playback {
 
 // play gives every moment in order. waiting is sorted, and running holds the runs
 // that have begun.
-func (s *store) play(waiting []*playback, emit func(*Track, observe.Observation) bool) {
+func (s *store) play(waiting []*playback, emit func(*Track, model.Observation) bool) {
 	var running playbackHeap
 	// A line in whole seconds must not go back before one whose fraction is known.
 	reached := map[string]time.Time{}
@@ -174,7 +172,7 @@ func (s *store) play(waiting []*playback, emit func(*Track, observe.Observation)
 }
 
 // take makes the observation of the current moment, and moves its node's time on.
-func (p *playback) take(reached map[string]time.Time) observe.Observation {
+func (p *playback) take(reached map[string]time.Time) model.Observation {
 	hit, share, isBetween := p.first, 1, false
 	switch {
 	case p.left == p.count:
@@ -186,9 +184,9 @@ func (p *playback) take(reached map[string]time.Time) observe.Observation {
 	}
 	p.left -= share
 	node := hit.Track.node
-	reached[node] = moment.Later(reached[node], p.when.Add(hit.Fraction))
-	observation := restamp(hit, observe.Stamp{Time: reached[node], Node: node})
-	symptom, ok := observation.(observe.Symptom)
+	reached[node] = model.Later(reached[node], p.when.Add(hit.Fraction))
+	observation := restamp(hit, model.Stamp{Time: reached[node], Node: node})
+	symptom, ok := observation.(model.Symptom)
 	if !ok {
 		return observation
 	}
@@ -199,14 +197,14 @@ func (p *playback) take(reached map[string]time.Time) observe.Observation {
 }
 
 // restamp moves an observation to its place.
-func restamp(hit Hit, stamp observe.Stamp) observe.Observation {
-	locate := func(evidence report.Evidence) report.Evidence {
+func restamp(hit Hit, stamp model.Stamp) model.Observation {
+	locate := func(evidence model.Evidence) model.Evidence {
 		if evidence.Text != "" && evidence.Source == "" {
 			evidence.Source, evidence.Line, evidence.Time = hit.Track.Path, cmp.Or(hit.Line, evidence.Line), stamp.Time
 		}
 		return evidence
 	}
-	move := func(symptom observe.Symptom) observe.Symptom {
+	move := func(symptom model.Symptom) model.Symptom {
 		if !symptom.Since.IsZero() {
 			symptom.Since = stamp.Time.Add(symptom.Since.Sub(symptom.Time))
 		}
@@ -217,24 +215,24 @@ func restamp(hit Hit, stamp observe.Stamp) observe.Observation {
 		return symptom
 	}
 	switch o := hit.Observation.(type) {
-	case observe.Symptom:
+	case model.Symptom:
 		return move(o)
-	case observe.Snapshot:
+	case model.Snapshot:
 		o.Stamp, o.Symptoms = stamp, slices.Clone(o.Symptoms)
 		for i, symptom := range o.Symptoms {
 			o.Symptoms[i] = move(symptom)
 		}
 		return o
-	case observe.Event:
+	case model.Event:
 		o.Stamp, o.Evidence = stamp, locate(o.Evidence)
 		return o
-	case observe.Recovery:
+	case model.Recovery:
 		o.Stamp = stamp
 		return o
-	case observe.Identity:
+	case model.Identity:
 		o.Stamp = stamp
 		return o
-	case observe.Manifests:
+	case model.Manifests:
 		o.Stamp = stamp
 		return o
 	}

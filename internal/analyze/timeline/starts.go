@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/logline"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // addContainerStarts takes the first line of each N.log, or of its oldest
@@ -16,7 +15,7 @@ import (
 func (t *Timeline) addContainerStarts() {
 	type containerRun struct {
 		node      string
-		container observe.Container
+		container model.Container
 		restarts  int
 	}
 	runOf := func(track *Track) containerRun {
@@ -34,9 +33,9 @@ func (t *Timeline) addContainerStarts() {
 		isBrief := track.Place.Restarts > 0 && track.end().Sub(track.start()) < time.Minute
 		begins := track.Opening == logline.Starting || track.Opening == logline.Running && (oldest[before] != nil || isBrief)
 		if place := track.Place; oldest[runOf(track)] == track && begins {
-			t.store.add(Hit{Track: track, Reading: track.First, Line: track.FirstLine, Order: track.orderBeforeAll(), Observation: observe.Event{
-				Kind: report.Started, Component: place.Container.Component(), Container: place.Container, Restarts: place.Restarts,
-				Evidence: report.Evidence{Text: fmt.Sprintf("the log of the container's run %d begins", place.Restarts)},
+			t.store.add(Hit{Track: track, Reading: track.First, Line: track.FirstLine, Order: track.orderBeforeAll(), Observation: model.Event{
+				Kind: model.Started, Component: place.Container.Component(), Container: place.Container, Restarts: place.Restarts,
+				Evidence: model.Evidence{Text: fmt.Sprintf("the log of the container's run %d begins", place.Restarts)},
 			}})
 		}
 	}

@@ -4,9 +4,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // The bounds on what is kept, which bound the memory of an analysis.
@@ -32,29 +30,29 @@ type meaning struct {
 	group     string
 	subject   string
 	detail    string
-	component catalog.Component
-	container observe.Container
+	component model.Component
+	container model.Container
 	restarts  int
-	weight    observe.Weight
-	severity  catalog.Severity
+	weight    model.Weight
+	severity  model.Severity
 	lasting   bool
 	isSymptom bool
 }
 
-func meaningOf(observation observe.Observation) meaning {
+func meaningOf(observation model.Observation) meaning {
 	switch o := observation.(type) {
-	case observe.Symptom:
+	case model.Symptom:
 		return meaning{
 			group: string(o.Problem), subject: o.Subject, detail: o.Flag, component: o.Component,
 			container: o.Container, weight: o.Weight, severity: o.Severity, lasting: o.Lasting, isSymptom: true,
 		}
-	case observe.Event:
+	case model.Event:
 		return meaning{group: "event", detail: string(o.Kind), subject: o.Subject, component: o.Component, container: o.Container, restarts: o.Restarts}
-	case observe.Recovery:
+	case model.Recovery:
 		return meaning{group: "recovery", detail: string(o.Problem), subject: o.Subject}
-	case observe.Identity:
+	case model.Identity:
 		return meaning{group: "container name", detail: o.Sandbox, container: o.Container}
-	case observe.Snapshot:
+	case model.Snapshot:
 		return meaning{group: "snapshot", subject: o.Scope}
 	}
 	return meaning{group: "manifests"}
@@ -157,9 +155,9 @@ func (s *store) seriesOf(hit Hit) *series {
 }
 
 // isLandmark gives boots and shutdowns room that containers' events cannot take.
-func isLandmark(observation observe.Observation, events int) bool {
-	event, ok := observation.(observe.Event)
-	return ok && (event.Kind == report.Boot || event.Kind == report.Shutdown) && events < maxOtherSeries+maxSeries
+func isLandmark(observation model.Observation, events int) bool {
+	event, ok := observation.(model.Event)
+	return ok && (event.Kind == model.Boot || event.Kind == model.Shutdown) && events < maxOtherSeries+maxSeries
 }
 
 func (s *store) coalesce(into *series) {

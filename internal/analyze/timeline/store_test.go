@@ -9,17 +9,16 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/logline"
-	"github.com/nodediag/nodediag/internal/catalog"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
-func newTimeline(last time.Duration) (*Timeline, func(catalog.Name, string, time.Duration)) {
+func newTimeline(last time.Duration) (*Timeline, func(model.ProblemName, string, time.Duration)) {
 	timeline, track := New(Options{}), &Track{Path: "log", Host: "oak", Kind: logline.Zoned, Last: int64(last)}
 	timeline.AddTrack(track)
 	order := 0
-	return timeline, func(problem catalog.Name, subject string, at time.Duration) {
+	return timeline, func(problem model.ProblemName, subject string, at time.Duration) {
 		order++
-		timeline.Add(Hit{Track: track, Reading: int64(at), Order: order, Observation: observe.Symptom{Problem: problem, Subject: subject}})
+		timeline.Add(Hit{Track: track, Reading: int64(at), Order: order, Observation: model.Symptom{Problem: problem, Subject: subject}})
 	}
 }
 
@@ -37,7 +36,7 @@ func TestCoalescingKeepsCountsEndsAndSilences(t *testing.T) {
 				at += 3 * time.Hour
 			}
 			fed[subject] = append(fed[subject], at)
-			add(catalog.DiskFull, subject, at)
+			add("DiskFull", subject, at)
 		}
 	}
 	if store := timeline.store; store.doublings == 0 || store.exact > MaxExact || store.spareRuns > maxRuns {
@@ -46,7 +45,7 @@ func TestCoalescingKeepsCountsEndsAndSilences(t *testing.T) {
 	timeline.Place()
 	played, counts, previous := map[string][]time.Duration{}, map[string]int{}, time.Time{}
 	for observation := range timeline.Replay() {
-		symptom, _ := observation.(observe.Symptom)
+		symptom, _ := observation.(model.Symptom)
 		if symptom.Time.Before(previous) || symptom.Node != "oak" {
 			t.Fatalf("%+v comes after %s", symptom, previous)
 		}
@@ -79,14 +78,14 @@ func TestARepeatedNameIsPlayedOnlyAtItsEnds(t *testing.T) {
 	const hits, last = MaxExact + 2, 50 * time.Second
 	timeline, track := New(Options{}), &Track{Path: "log", Host: "oak", Kind: logline.Zoned, Last: int64(last)}
 	timeline.AddTrack(track)
-	name := observe.Identity{Container: observe.Container{Pod: "cart-0", ID: "3c7a91f04be2"}}
+	name := model.Identity{Container: model.Container{Pod: "cart-0", ID: "3c7a91f04be2"}}
 	for i := range hits {
 		timeline.Add(Hit{Track: track, Reading: int64(last) * int64(i) / (hits - 1), Order: i, Observation: name})
 	}
 	timeline.Place()
 	var played []time.Duration
 	for observation := range timeline.Replay() {
-		identity, _ := observation.(observe.Identity)
+		identity, _ := observation.(model.Identity)
 		played = append(played, time.Duration(identity.Time.UnixNano()))
 	}
 	if want := []time.Duration{0, last}; !slices.Equal(played, want) {
@@ -97,12 +96,12 @@ func TestARepeatedNameIsPlayedOnlyAtItsEnds(t *testing.T) {
 func TestFloodOfSubjectsCannotHideAnotherProblem(t *testing.T) {
 	timeline, add := newTimeline(time.Hour)
 	for i := range maxSeries + 7 {
-		add(catalog.DiskFull, fmt.Sprint(i), time.Minute)
+		add("DiskFull", fmt.Sprint(i), time.Minute)
 	}
-	add(catalog.KernelOops, "", time.Hour)
+	add("KernelOops", "", time.Hour)
 	extent := timeline.Place()
 	played := slices.Collect(timeline.Replay())
-	if last, _ := played[len(played)-1].(observe.Symptom); len(played) != maxSeries+1 || last.Problem != catalog.KernelOops {
+	if last, _ := played[len(played)-1].(model.Symptom); len(played) != maxSeries+1 || last.Problem != "KernelOops" {
 		t.Errorf("%d observations, the last of %s", len(played), last.Problem)
 	}
 	if len(extent.Warnings) != 1 || !strings.Contains(extent.Warnings[0], "DiskFull: too many different subjects, so 7 lines") {

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/moment"
-	"github.com/nodediag/nodediag/internal/observe"
-	"github.com/nodediag/nodediag/internal/report"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Timeline gathers tracks and hits, in the same order on every run. Call Place
@@ -35,7 +33,7 @@ func (t *Timeline) AddTrack(track *Track) { t.tracks = append(t.tracks, track) }
 // Add takes a hit.
 func (t *Timeline) Add(hit Hit) {
 	switch hit.Observation.(type) {
-	case observe.Snapshot, observe.Manifests:
+	case model.Snapshot, model.Manifests:
 		t.undated = append(t.undated, hit)
 	default:
 		t.store.add(hit)
@@ -56,7 +54,7 @@ func (t *Timeline) Place() Extent {
 			extent.addNode(&t.options, track.node)
 		case track.Role == Objects:
 			// A state holds from before the last change in it, and until it was saved.
-			end := moment.Later(track.end(), t.options.Since)
+			end := model.Later(track.end(), t.options.Since)
 			if until := t.options.Until; !until.IsZero() && until.Before(end) && !track.start().After(until) {
 				end = until
 			}
@@ -74,8 +72,8 @@ func (t *Timeline) Place() Extent {
 }
 
 // Replay gives the selected observations in order of time, those without one first.
-func (t *Timeline) Replay() iter.Seq[observe.Observation] {
-	return func(yield func(observe.Observation) bool) {
+func (t *Timeline) Replay() iter.Seq[model.Observation] {
+	return func(yield func(model.Observation) bool) {
 		undated, stopped := t.stampUndated(), false
 		// flush gives what is undated and due before the time, or all for nil.
 		flush := func(before *time.Time) {
@@ -83,7 +81,7 @@ func (t *Timeline) Replay() iter.Seq[observe.Observation] {
 				stopped, undated = !yield(undated[0]), undated[1:]
 			}
 		}
-		t.store.play(t.store.playbacks(t.filePositions()), func(track *Track, observation observe.Observation) bool {
+		t.store.play(t.store.playbacks(t.filePositions()), func(track *Track, observation model.Observation) bool {
 			if observation = t.narrow(track, observation); observation != nil {
 				when := observation.Origin().Time
 				flush(&when)
@@ -106,16 +104,16 @@ func (t *Timeline) filePositions() map[*Track]int {
 	return position
 }
 
-func (t *Timeline) stampUndated() []observe.Observation {
-	var stamped []observe.Observation
+func (t *Timeline) stampUndated() []model.Observation {
+	var stamped []model.Observation
 	for _, hit := range t.undated {
-		stamp := observe.Stamp{Node: hit.Track.node}
+		stamp := model.Stamp{Node: hit.Track.node}
 		if hit.Track.Role == Listing {
 			stamp.Time = t.ends[stamp.Node]
 		}
 		stamped = append(stamped, restamp(hit, stamp))
 	}
-	slices.SortStableFunc(stamped, func(a, b observe.Observation) int {
+	slices.SortStableFunc(stamped, func(a, b model.Observation) int {
 		return cmp.Compare(a.Origin().Time.Unix(), b.Origin().Time.Unix())
 	})
 	return stamped
@@ -124,7 +122,7 @@ func (t *Timeline) stampUndated() []observe.Observation {
 // narrow returns nil outside the selected time. From before Since it keeps what
 // is needed to judge the rest: names, the starts that excuse errors, and
 // faults that last until they are known to be over.
-func (t *Timeline) narrow(track *Track, observation observe.Observation) observe.Observation {
+func (t *Timeline) narrow(track *Track, observation model.Observation) model.Observation {
 	const longestGrace = 5 * time.Minute
 	when, since := observation.Origin().Time, t.options.Since
 	if !t.options.Until.IsZero() && when.After(t.options.Until) {
@@ -132,18 +130,18 @@ func (t *Timeline) narrow(track *Track, observation observe.Observation) observe
 	}
 	isEarly := when.Before(since)
 	switch o := observation.(type) {
-	case observe.Identity, observe.Recovery:
+	case model.Identity, model.Recovery:
 		return o
-	case observe.Event:
+	case model.Event:
 		// A boot at a guessed time would excuse errors that had nothing to do with it.
-		if o.Kind == report.Boot && track.guessed {
+		if o.Kind == model.Boot && track.guessed {
 			return nil
 		}
-		startsUp := o.Kind == report.Boot || o.Kind == report.Started && o.Restarts == 0
-		if o.Kind == report.Ready || startsUp && since.Sub(when) <= longestGrace {
+		startsUp := o.Kind == model.Boot || o.Kind == model.Started && o.Restarts == 0
+		if o.Kind == model.Ready || startsUp && since.Sub(when) <= longestGrace {
 			return o
 		}
-	case observe.Symptom:
+	case model.Symptom:
 		if o.Lasting {
 			return o
 		}

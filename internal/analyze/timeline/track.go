@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
 	"github.com/nodediag/nodediag/internal/analyze/logline"
-	"github.com/nodediag/nodediag/internal/observe"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Track is those lines of one file that share a host and a clock. Its reader
@@ -98,7 +98,7 @@ type Hit struct {
 	Line, Order, Part int
 	// Digest is the same for each copy of a line, or 0 for what has no copies.
 	Digest      uint64
-	Observation observe.Observation
+	Observation model.Observation
 }
 
 // timeOf places a reading.

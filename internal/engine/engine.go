@@ -1,0 +1,209 @@
+// Package engine turns observations into findings and links them by cause.
+//
+// It does no I/O and reads no clock. The engine only stores what it was told,
+// as episodes and grace windows; a report is a pure function of that store and
+// the time asked about. So the live agent and an analysis of saved logs reach
+// the same findings, however the observations were batched.
+package engine
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+)
+
+// Cluster is the node name of a finding that belongs to no one node.
+const Cluster = "cluster"
+
+// Config sets up an Engine.
+type Config struct {
+	Catalog *catalog.Catalog
+	// Node is the node of observations that name none.
+	Node string
+	// Offline is set for saved logs, which span more and are read only once.
+	Offline bool
+	// Ignore hides findings. In a subject, * stands for any text.
+	Ignore []model.Key
+}
+
+// limits bounds every table.
+type limits struct {
+	// subjects is for each problem and node, so that a flood of one problem
+	// cannot push out another.
+	subjects int
+	// episodes is for each node. Past it a problem gets only fewSubjects.
+	episodes   int
+	past       int
+	events     int
+	windows    int
+	containers int
+}
+
+var (
+	liveLimits    = limits{subjects: 64, episodes: 400, past: 400, events: 1000, windows: 16, containers: 2048}
+	offlineLimits = limits{subjects: 256, episodes: 20000, past: 5000, events: 20000, windows: 4096, containers: 32768}
+)
+
+// Engine holds what has been observed. It is not safe for concurrent use.
+type Engine struct {
+	config  Config
+	limits  limits
+	ignored func(model.Key) bool
+	nodes   map[string]*node
+	sources map[string]model.SourceState
+	// past holds episodes that were reported and have been replaced or forgotten.
+	past     []*episode
+	events   []model.TimelineEvent
+	revision uint64
+}
+
+// node is what is known of one machine.
+type node struct {
+	name     string
+	episodes map[model.ProblemName]map[string]*episode
+	// sweptAt is the second in which each problem last made room for a subject.
+	sweptAt map[model.ProblemName]int64
+	scopes  map[string]*scope
+	// checkedAt is when a probe last reported on each component.
+	checkedAt map[model.Component]time.Time
+	// windows are in order of their start, and do not overlap.
+	windows    map[model.Component][]*window
+	containers *recent[string, model.Identity]
+	loops      *recent[string, *loop]
+	ports      *recent[string, *portTimeouts]
+	pods       map[string]model.StaticPod
+	// unnamed is the latest logged episode of a container known only by its ID.
+	unnamed *episode
+	life    lifecycle
+	// heardEtcd says that an event has shown an etcd member on the node.
+	heardEtcd bool
+	// etcdMembers is the cluster's size as a check last gave it, or 0.
+	etcdMembers int
+	// units are the control-plane components that systemd runs, not the kubelet.
+	units []model.Component
+}
+
+// New returns an engine that has seen nothing.
+func New(config Config) *Engine {
+	e := &Engine{
+		config: config, limits: liveLimits,
+		nodes: map[string]*node{}, sources: map[string]model.SourceState{},
+	}
+	if config.Offline {
+		e.limits = offlineLimits
+	}
+	e.Reconfigure(config.Catalog, config.Ignore)
+	return e
+}
+
+// Reconfigure replaces the problems and the ignore list, and keeps what was seen.
+func (e *Engine) Reconfigure(problems *catalog.Catalog, ignore []model.Key) {
+	e.config.Catalog, e.ignored = problems, Ignorer(ignore)
+}
+
+// Observe takes one observation. They should come roughly in time order.
+func (e *Engine) Observe(o model.Observation) { e.ObserveFrom("", o) }
+
+// ObserveFrom is Observe for a live source, whose findings then stay open for
+// as long as it cannot see.
+func (e *Engine) ObserveFrom(source string, o model.Observation) {
+	n := e.node(o.Origin().Node)
+	switch o := o.(type) {
+	case model.Symptom:
+		e.logged(n, source, o)
+	case model.Snapshot:
+		e.snapshot(n, source, o)
+	case model.Recovery:
+		e.recovered(n, o)
+	case model.Event:
+		e.event(n, source, o)
+	case model.Identity:
+		n.identify(o)
+	case model.Manifests:
+		n.setPods(o.Pods)
+	}
+	// Names and manifests are replayed ahead of their time, so they do not count.
+	switch o.(type) {
+	case model.Symptom, model.Snapshot, model.Event:
+		n.life.sawAt(o.Origin().Time)
+	}
+}
+
+// Revision changes whenever an episode opens or is closed, or an event is
+// recorded: when there is something new to show and to save.
+func (e *Engine) Revision() uint64 { return e.revision }
+
+func (e *Engine) node(name string) *node {
+	if name == "" {
+		name = e.config.Node
+	}
+	n := e.nodes[name]
+	if n == nil {
+		const maxPorts = 16
+		n = &node{
+			name:       name,
+			episodes:   map[model.ProblemName]map[string]*episode{},
+			sweptAt:    map[model.ProblemName]int64{},
+			scopes:     map[string]*scope{},
+			checkedAt:  map[model.Component]time.Time{},
+			windows:    map[model.Component][]*window{},
+			containers: newRecent[string, model.Identity](e.limits.containers),
+			loops:      newRecent[string, *loop](e.limits.containers),
+			ports:      newRecent[string, *portTimeouts](maxPorts),
+		}
+		e.nodes[name] = n
+	}
+	return n
+}
+
+// sortedNodes and current give a fixed order, so that every run agrees.
+func (e *Engine) sortedNodes() []*node {
+	nodes := make([]*node, 0, len(e.nodes))
+	for _, name := range slices.Sorted(maps.Keys(e.nodes)) {
+		nodes = append(nodes, e.nodes[name])
+	}
+	return nodes
+}
+
+// put makes the episode the latest of its problem and subject.
+func (n *node) put(ep *episode) {
+	if n.episodes[ep.Problem] == nil {
+		n.episodes[ep.Problem] = map[string]*episode{}
+	}
+	n.episodes[ep.Problem][ep.Subject] = ep
+}
+
+// current lists the latest episode of each problem and subject.
+func (n *node) current() []*episode {
+	var all []*episode
+	for _, problem := range slices.Sorted(maps.Keys(n.episodes)) {
+		all = append(all, n.selected(model.Key{Problem: problem})...)
+	}
+	return all
+}
+
+// selected lists the latest episodes that key selects.
+func (n *node) selected(key model.Key) []*episode {
+	subjects := n.episodes[key.Problem]
+	if len(subjects) == 0 {
+		return nil
+	}
+	if key.Subject != "" {
+		if ep := subjects[cleanSubject(key.Subject)]; ep != nil {
+			return []*episode{ep}
+		}
+		return nil
+	}
+	all := make([]*episode, 0, len(subjects))
+	for _, subject := range slices.Sorted(maps.Keys(subjects)) {
+		all = append(all, subjects[subject])
+	}
+	return all
+}
+
+// wall drops the monotonic reading, so that live times compare as logged and
+// stored ones do.
+func wall(t time.Time) time.Time { return t.UTC() }

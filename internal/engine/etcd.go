@@ -1,0 +1,216 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+// smallestCluster is assumed when nothing shows more members. In a smaller
+// cluster one member's own finding already says it all.
+const smallestCluster = 3
+
+func isPeer(ep *episode) bool {
+	return ep.Problem == etcdMemberDown && strings.HasPrefix(ep.Subject, model.EtcdPeerPrefix)
+}
+
+// looksPlanned reports whether a member's absence is still what a planned
+// reboot looks like from here: an orderly stop or a lost peer, and not for long.
+func (e *Engine) looksPlanned(ep *episode, v verdict, now time.Time) bool {
+	switch {
+	case isPeer(ep):
+		return ep.Last.Sub(ep.Since) < maxGrace
+	case ep.WasHeld || ep.Logs.Signs > 0:
+		return false
+	case v.Ended:
+		return v.End.Sub(ep.Since) < maxGrace
+	}
+	// A saved log may simply lack the member's next start.
+	return e.config.Offline || now.Sub(ep.Since) < maxGrace
+}
+
+// absence is a time in which one member was down.
+type absence struct {
+	member   string
+	from, to time.Time
+	of       *item
+}
+
+func absenceOf(member string, it *item) absence {
+	a := absence{member: member, from: it.Since, to: it.Last, of: it}
+	if it.Logs.Lasting || it.WasHeld {
+		a.to = it.until()
+	}
+	return a
+}
+
+// quorumLosses finds the times at which most members were down at once: from
+// the members' own nodes, or from one survivor that has no leader.
+func (e *Engine) quorumLosses(items []*item) []*item {
+	var own []absence
+	peersOf := map[string][]absence{}
+	for _, it := range items {
+		switch {
+		case it.Timeless:
+		case isPeer(it.episode):
+			peersOf[it.Node] = append(peersOf[it.Node], absenceOf(it.Subject, it))
+		case it.Problem == etcdMemberDown || it.Problem == staticPodCrashLoop && it.Component == model.Etcd:
+			own = append(own, absenceOf(it.Node, it))
+		}
+	}
+	if len(own) == 0 && len(peersOf) == 0 {
+		return nil
+	}
+	members := e.clusterSize()
+	losses := e.overlaps(Cluster, own, members)
+	for _, survivor := range slices.Sorted(maps.Keys(peersOf)) {
+		for _, loss := range e.overlaps(survivor, peersOf[survivor], members) {
+			known := loss.coincides(etcdQuorumLost, items) || loss.coincides(etcdQuorumLost, losses)
+			if !known && loss.coincides(etcdNoLeader, items) {
+				losses = append(losses, loss)
+			}
+		}
+	}
+	return losses
+}
+
+// coincides reports whether one of the others shows the problem at the same
+// time, on the same node or for the whole cluster.
+func (it *item) coincides(problem model.ProblemName, others []*item) bool {
+	return slices.ContainsFunc(others, func(other *item) bool {
+		return other.Problem == problem && (other.Node == it.Node || other.Node == Cluster) &&
+			!other.Since.After(it.Last) && !other.until().Before(it.Since)
+	})
+}
+
+// clusterSize is how many members there are, as far as that is known.
+type clusterSize struct{ least, most int }
+
+// clusterSize goes by the nodes that run a member and by what a check has counted.
+// Without a check a manifest may name more, but those are the members of the day
+// on which it joined, and some may have left.
+func (e *Engine) clusterSize() clusterSize {
+	running, counted, named := 0, 0, 0
+	for _, n := range e.nodes {
+		manifest, hasManifest := n.pods[string(model.Etcd)]
+		if hasManifest || n.heardEtcd {
+			running++
+		}
+		counted, named = max(counted, n.etcdMembers), max(named, initialMembers(manifest))
+	}
+	least := max(running, counted, smallestCluster)
+	return clusterSize{least, max(least, cmp.Or(counted, named))}
+}
+
+func hasQuorum(members, down int) bool { return members-down > members/2 }
+
+func initialMembers(etcd model.StaticPod) int {
+	for _, flag := range etcd.Flags {
+		if flag.Name == "initial-cluster" {
+			return model.CountEtcdMembers(flag.Value)
+		}
+	}
+	for _, variable := range etcd.Env {
+		if variable.Name == "ETCD_INITIAL_CLUSTER" {
+			return model.CountEtcdMembers(variable.Value)
+		}
+	}
+	return 0
+}
+
+// overlaps sweeps over the absences and returns each stretch without a majority.
+func (e *Engine) overlaps(node string, absences []absence, members clusterSize) []*item {
+	type edge struct {
+		at     time.Time
+		begins bool
+		absence
+	}
+	var edges []edge
+	for _, a := range absences {
+		if a.to.After(a.from) {
+			edges = append(edges, edge{a.from, true, a}, edge{a.to, false, a})
+		}
+	}
+	slices.SortStableFunc(edges, func(a, b edge) int { return cmp.Or(a.at.Compare(b.at), compareBool(a.begins, b.begins)) })
+	var (
+		losses   []*item
+		down     []absence
+		involved []absence
+		from     time.Time
+		certain  bool
+	)
+	for _, ed := range edges {
+		if ed.begins {
+			down = append(down, ed.absence)
+		} else {
+			down = slices.DeleteFunc(down, func(a absence) bool { return a.of == ed.of })
+		}
+		count := len(memberNames(down))
+		lost := !hasQuorum(members.least, count)
+		certain = certain || !hasQuorum(members.most, count)
+		switch {
+		case lost && involved == nil:
+			from, involved = ed.at, slices.Clone(down)
+		case lost && ed.begins:
+			involved = append(involved, ed.absence)
+		case !lost && involved != nil:
+			if loss := e.quorumLoss(node, involved, from, ed.at, ed.of.Ended); loss != nil {
+				if !certain {
+					loss.doubt(members)
+				}
+				losses = append(losses, loss)
+			}
+			involved, certain = nil, false
+		}
+	}
+	return losses
+}
+
+// doubt marks a loss of quorum that the larger cluster would have survived.
+func (it *item) doubt(members clusterSize) {
+	it.Severity = min(it.Severity, model.Warning)
+	it.Account.Summary = fmt.Sprintf("If the cluster has %d members, and not the %d that a manifest once named, then %s", members.least, members.most, it.Account.Summary)
+	it.Account.Public.Summary = it.Account.Summary
+}
+
+func memberNames(absences []absence) []string {
+	names := make([]string, len(absences))
+	for i, a := range absences {
+		names[i] = a.member
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time, ended bool) *item {
+	const layout = "2006-01-02 15:04:05"
+	problem, known := e.config.Catalog.Lookup(etcdQuorumLost)
+	if !known {
+		return nil
+	}
+	names := memberNames(involved)
+	ep := &episode{
+		Node: node, Problem: problem.Name, Subject: string(model.Etcd), Component: model.Etcd,
+		Since: from, First: from, Last: to, Open: true, OpenedAt: from, Count: len(names),
+	}
+	ep.Account.Summary = fmt.Sprintf("etcd had no quorum from %s to %s UTC (%s): %s were down at once",
+		from.Format(layout), to.Format(layout), to.Sub(from).Round(time.Second), strings.Join(names, " and "))
+	if !ended {
+		ep.Account.Summary = fmt.Sprintf("etcd has had no quorum since %s UTC: %s are down at once", from.Format(layout), strings.Join(names, " and "))
+	}
+	ep.Account.Public.Summary = ep.Account.Summary
+	for _, a := range involved[:min(len(involved), maxHeldEvidence)] {
+		evidence := model.Evidence{Time: a.from, Source: a.of.Node}
+		if lines := a.of.evidence(); len(lines) > 0 {
+			evidence.Source, evidence.Line = lines[0].Source, lines[0].Line
+		}
+		evidence.Text = fmt.Sprintf("%s was down from %s to %s UTC", a.member, a.from.Format(layout), a.to.Format(layout))
+		ep.Seen = append(ep.Seen, evidence)
+	}
+	return &item{episode: ep, problem: problem, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, horizon: to}
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+func (e *Engine) event(n *node, source string, ev model.Event) {
+	ev.Time = wall(ev.Time)
+	ev.Container = n.named(ev.Container)
+	ev.Component = cmp.Or(ev.Component, ev.Container.Component())
+	n.heardEtcd = n.heardEtcd || ev.Component == model.Etcd
+	if strings.HasSuffix(ev.Subject, ".service") && ev.Component.IsControlPlane() && !slices.Contains(n.units, ev.Component) {
+		n.units = append(n.units, ev.Component)
+	}
+	switch ev.Kind {
+	case model.Boot:
+		e.boot(n, ev)
+	case model.Shutdown:
+		e.shutdown(n, ev)
+	case model.ManifestAdded, model.ManifestChanged, model.ManifestRemoved:
+		e.manifestEvent(n, ev)
+	case model.Started:
+		e.started(n, source, ev)
+	case model.Stopped:
+		e.disturb(n, ev.Component, ev.Time)
+		e.record(n, ev, actor(ev)+" stopped")
+	case model.Crashed:
+		e.crashed(n, source, ev)
+	case model.Ready:
+		e.ready(n, source, ev)
+	}
+}
+
+// ready takes a log's word that a component works.
+func (e *Engine) ready(n *node, source string, ev model.Event) {
+	// A probe's word is better: servers log their start well before they are ready.
+	const probeGap = 15 * time.Second
+	probed := ev.Component.IsControlPlane() && ev.Time.Sub(n.checkedAt[ev.Component]).Abs() < probeGap
+	if ev.Component == model.APIServer && n.heardElsewhere(source, ev) {
+		return
+	}
+	e.disturb(n, ev.Component, ev.Time) // the line is the new instance's
+	if !probed {
+		e.succeed(n, ev.Component, ev.Time)
+	}
+	if ev.Component == model.Etcd {
+		e.recovered(n, model.Recovery{Stamp: ev.Stamp, Key: model.Key{Problem: etcdMemberDown}})
+	}
+}
+
+// heardElsewhere reports whether the kubelet's success may be with another
+// node's API server, behind a load balancer, while this node's is still starting.
+// It is with this one if the same log has shown it being refused on loopback.
+func (n *node) heardElsewhere(source string, ev model.Event) bool {
+	_, hasOwn := n.pods[string(model.APIServer)]
+	return source != "" && hasOwn && ev.Container.Pod == "" &&
+		!slices.ContainsFunc(n.selected(model.Key{Problem: apiServerRefused}), func(ep *episode) bool {
+			return slices.ContainsFunc(ep.Logs.Evidence, func(line model.Evidence) bool { return line.Source == ev.Evidence.Source })
+		})
+}
+
+func (e *Engine) manifestEvent(n *node, ev model.Event) {
+	why, verb := rollingOut, "changed"
+	switch ev.Kind {
+	case model.ManifestAdded:
+		why, verb = starting, "added"
+	case model.ManifestRemoved:
+		why, verb = removed, "removed"
+	default:
+	}
+	// Other static pods share a component, so one's edit must not excuse the rest.
+	if ev.Component.IsControlPlane() {
+		e.grant(n, ev.Component, why, ev.Time)
+		// Saved logs may hold no word from the pod itself.
+		if e.config.Offline {
+			e.disturb(n, ev.Component, ev.Time)
+		}
+	}
+	// The logs that showed these were the replaced pod's.
+	if ev.Kind != model.ManifestAdded {
+		e.dismissPodFaults(n, n.podKey(ev.Container, ev.Component), ev.Time, 0)
+	}
+	// A starting kubelet logs every pod as added, and live the directory is watched.
+	w := n.lastWindow(model.Kubelet)
+	if ev.Subject == "" && (!e.config.Offline || ev.Kind == model.ManifestAdded && w != nil && ev.Time.Sub(w.Start) < sameBoot) {
+		return
+	}
+	e.record(n, ev, fmt.Sprintf("manifest %s: %s", verb, cmp.Or(ev.Subject, actor(ev))))
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+)
+
+const (
+	// graceLead allows for a component logging its stop before we hear the reason.
+	graceLead = 2 * time.Second
+	// graceLinger lets errors that were under way at the first success die down.
+	graceLinger = 15 * time.Second
+	// crashReach is how recent a symptom must be for a crash to release it.
+	crashReach = 30 * time.Second
+	// Saved logs that end within a grace period cannot show its outcome. What is
+	// still failing at their end is reported once it has lasted this long.
+	unsettledLimit = 45 * time.Second
+)
+
+// covering lists the windows that had started when the episode opened.
+func (n *node) covering(ep *episode, problem *catalog.Problem) []*window {
+	if ep.Open {
+		return n.windowsAt(ep.OpenedAt, ep, problem)
+	}
+	return n.windowsAt(ep.Last, ep, problem)
+}
+
+// windowsAt lists, for each component that the problem names, the latest window
+// that had started by t.
+func (n *node) windowsAt(t time.Time, ep *episode, problem *catalog.Problem) []*window {
+	components := problem.Grace
+	if problem.OwnGrace {
+		components = append(slices.Clip(components), ep.Component)
+	}
+	var found []*window
+	for _, component := range components {
+		windows := n.windows[component]
+		after := sort.Search(len(windows), func(i int) bool { return windows[i].Start.After(t.Add(graceLead)) })
+		if after > 0 {
+			found = append(found, windows[after-1])
+		}
+	}
+	return found
+}
+
+// limit is the time up to which the window excuses the episode's symptoms.
+func (w *window) limit(ep *episode) time.Time {
+	// A check that first fails after the success has found something new.
+	if w.Succeeded && (!ep.WasHeld || !ep.First.After(w.End)) {
+		return w.End.Add(graceLinger)
+	}
+	return w.End
+}
+
+// excuses reports whether the episode, last seen at last, lies within the window.
+func (w *window) excuses(ep *episode, last time.Time) bool {
+	if w.Crashed {
+		return last.Add(crashReach).Before(w.End)
+	}
+	return !last.After(w.limit(ep))
+}
+
+// excuse returns a window that makes the episode expected, if there is one.
+func (e *Engine) excuse(n *node, ep *episode, problem *catalog.Problem, now time.Time) *window {
+	// A start or a rollout explains only what the pod's absence would. It drops
+	// no packets and freezes no process.
+	if ep.WasHeld && !ep.Account.admits(staticPodMissing) {
+		return nil
+	}
+	last := ep.Last
+	if ep.Logs.Lasting {
+		if end, ended := e.end(ep, now); ended {
+			last = end
+		} else {
+			last = model.Later(last, now)
+		}
+	}
+	for _, w := range n.covering(ep, problem) {
+		unsettled := e.config.Offline && w.openAt(now) && w.Occasion != shuttingDown && !ep.Logs.Lasting &&
+			last.Sub(ep.First) >= unsettledLimit && now.Sub(last) <= crashReach
+		// Each turn of a loop is a start, and none of them excuses it.
+		ownStart := ep.Logs.Loop && w.Component == ep.Component && w.Occasion == starting
+		if w.excuses(ep, last) && !unsettled && !ownStart {
+			return w
+		}
+	}
+	return nil
+}
+
+// outlivesGrace reports whether a symptom at t is a new fault, rather than more
+// of what was expected while a component came up. Otherwise a fault soon after
+// a boot would seem to date from the boot.
+func (e *Engine) outlivesGrace(n *node, ep *episode, t time.Time, held bool) bool {
+	problem, known := e.config.Catalog.Lookup(ep.Problem)
+	if !known || len(ep.Holds) > 0 || ep.Logs.Lasting || ep.Logs.Loop {
+		return false
+	}
+	outlives := false
+	for _, w := range n.covering(ep, problem) {
+		switch {
+		case !w.excuses(ep, ep.Last):
+		case w.Succeeded && (t.After(w.limit(ep)) || held && t.After(w.End)):
+			outlives = true
+		case !w.Succeeded && !w.Crashed && t.After(w.End) && t.Sub(ep.Last) > crashReach:
+			outlives = true
+		case !t.After(w.limit(ep)):
+			return false
+		}
+	}
+	return outlives
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+// retention is how long the live agent remembers what has ended.
+const retention = 14 * 24 * time.Hour
+
+// retire moves an episode out of the current ones: into the past if it was a
+// finding, and otherwise away.
+func (e *Engine) retire(n *node, ep *episode, now time.Time) {
+	delete(n.episodes[ep.Problem], ep.Subject)
+	v, _ := e.judge(n, ep, now)
+	if v.Severity == 0 {
+		return
+	}
+	if !v.Ended {
+		v.Ended, v.End = true, ep.Last
+	}
+	ep.Verdict = &v
+	e.past = append(e.past, ep)
+	if len(e.past) > e.limits.past {
+		counts := map[model.ProblemName]int{}
+		for _, old := range e.past {
+			counts[old.Problem]++
+		}
+		e.past = shed(e.past, e.limits.past, func(old *episode) bool { return counts[old.Problem] > e.limits.past/10 })
+	}
+}
+
+// Forget tidies up after a live agent. Call it every minute or so.
+func (e *Engine) Forget(now time.Time) {
+	// No check is this slow, so its source has dropped it or no longer exists.
+	const staleScope = 30 * time.Minute
+	now = wall(now)
+	n := e.node("")
+	for _, ep := range n.current() {
+		for _, h := range slices.Clone(ep.Holds) {
+			if now.Sub(ep.Last) > staleScope && e.sources[h.Source] != model.SourceFailing {
+				e.release(ep, h.Scope, ep.Last)
+			}
+		}
+		// Log lines still on their way may continue what has only just ended.
+		if end, ended := e.end(ep, now); ended && now.Sub(end) > causeMemory {
+			e.retire(n, ep, now)
+		}
+	}
+	maps.DeleteFunc(n.scopes, func(_ string, sc *scope) bool { return len(sc.holding) == 0 && now.Sub(sc.at) > staleScope })
+	oldest := now.Add(-retention)
+	e.past = slices.DeleteFunc(e.past, func(ep *episode) bool { return ep.Verdict.End.Before(oldest) })
+	e.events = slices.DeleteFunc(e.events, func(ev model.TimelineEvent) bool { return ev.Time.Before(oldest) })
+}
+
+// shed cuts a list that is over its limit to nine tenths of it. It drops the
+// oldest minor items first, down to half of the limit, so that a flood of them
+// does not push out the rest.
+func shed[T any](items []T, limit int, minor func(T) bool) []T {
+	excess := len(items) - limit*9/10
+	spare := -limit / 2
+	for _, item := range items {
+		if minor(item) {
+			spare++
+		}
+	}
+	items = slices.DeleteFunc(items, func(item T) bool {
+		drop := excess > 0 && spare > 0 && minor(item)
+		if drop {
+			excess, spare = excess-1, spare-1
+		}
+		return drop
+	})
+	return slices.Delete(items, 0, max(excess, 0))
+}

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+// shortID is the part of an ID that every log agrees on.
+func shortID(id string) string {
+	const length = 12
+	if _, bare, hasScheme := strings.Cut(id, "://"); hasScheme {
+		id = bare
+	}
+	return id[:min(len(id), length)]
+}
+
+func (n *node) identify(id model.Identity) {
+	if id.Container.ID == "" {
+		return
+	}
+	old, _ := n.containers.get(shortID(id.Container.ID))
+	id.Container, id.Sandbox = fill(id.Container, old.Container), cmp.Or(shortID(id.Sandbox), old.Sandbox)
+	// Several lines name each container, and the later ones seldom add anything.
+	if id.Container == old.Container && id.Sandbox == old.Sandbox {
+		id.Container, id.Sandbox = old.Container, old.Sandbox
+	} else {
+		id.Container, id.Sandbox = id.Container.Clone(), strings.Clone(id.Sandbox)
+	}
+	n.containers.put(shortID(id.Container.ID), id)
+}
+
+// named adds the names that are known for the container's ID.
+func (n *node) named(c model.Container) model.Container {
+	if c.ID == "" {
+		return c
+	}
+	id, _ := n.containers.get(shortID(c.ID))
+	sandbox, _ := n.containers.get(id.Sandbox)
+	sandbox.Container.Name = ""
+	return fill(fill(c, id.Container), sandbox.Container)
+}
+
+// nameUnnamed joins two lines about one failure. The kubelet logs a failed call
+// with the container's ID, and an instant later the failed probe with its name.
+func (e *Engine) nameUnnamed(n *node, s *model.Symptom) {
+	const instant = 2 * time.Millisecond
+	ep := n.unnamed
+	if ep == nil || ep.Problem != s.Problem || s.Container.Name == "" || s.Container.ID != "" || n.episodes[ep.Problem][ep.Subject] != ep {
+		return
+	}
+	// Times in whole seconds cannot tell that from chance.
+	if s.Time.Sub(ep.Last).Abs() > instant || s.Time.Nanosecond() == 0 || len(ep.Holds) > 0 {
+		return
+	}
+	n.unnamed = nil
+	named := fill(ep.Container, s.Container)
+	n.identify(model.Identity{Container: named})
+	delete(n.episodes[ep.Problem], ep.Subject)
+	if known := n.episodes[s.Problem][s.Subject]; known != nil {
+		if end, ended := e.end(known, ep.First); !ended || end.After(ep.First) {
+			known.merge(ep)
+			return
+		}
+		e.retire(n, known, s.Time)
+	}
+	ep.Subject, ep.Container, ep.Component = strings.Clone(s.Subject), named.Clone(), s.Component
+	n.put(ep)
+}
+
+func fill(c, from model.Container) model.Container {
+	c.Namespace, c.Pod = cmp.Or(c.Namespace, from.Namespace), cmp.Or(c.Pod, from.Pod)
+	c.Name, c.UID = cmp.Or(c.Name, from.Name), cmp.Or(c.UID, from.UID)
+	return c
+}

@@ -1,0 +1,226 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+// pace is a number of attempts within a time.
+type pace struct {
+	count int
+	span  time.Duration
+}
+
+var (
+	// The span is a little over the kubelet's longest back-off, taken twice.
+	failingPace = pace{3, 11 * time.Minute}
+	// A unit's starts alone must be more, since people restart units by hand.
+	restartingPace, frequentPace = pace{5, 3 * time.Minute}, pace{6, 20 * time.Minute}
+)
+
+// Several lines tell of each start or crash within this time.
+const sameAttempt = 5 * time.Second
+
+// loop remembers the latest attempts of one container or unit.
+type loop struct {
+	// pod is the UID that the attempts belong to: a new pod starts afresh.
+	pod             string
+	restarts        int
+	starts, crashes attempts
+}
+
+type attempts []time.Time
+
+func (a *attempts) add(at time.Time) {
+	*a = append(slices.Delete(*a, 0, max(0, len(*a)+1-frequentPace.count)), at)
+}
+
+// reach reports whether the latest attempts came at this pace, and since when.
+func (a *attempts) reach(p pace) (time.Time, bool) {
+	if len(*a) < p.count {
+		return time.Time{}, false
+	}
+	first := (*a)[len(*a)-p.count]
+	return first, (*a)[len(*a)-1].Sub(first) <= p.span
+}
+
+func (a *attempts) repeats(at time.Time) bool {
+	return len(*a) > 0 && at.Sub((*a)[len(*a)-1]) < sameAttempt
+}
+
+func (n *node) loopOf(ev model.Event) *loop {
+	name := ev.Container.String()
+	if name == "" {
+		name = string(ev.Component)
+	}
+	l, known := n.loops.get(name)
+	if uid := ev.Container.UID; !known || uid != "" && l.pod != "" && uid != l.pod {
+		l = &loop{restarts: -1}
+	}
+	if ev.Container.UID != "" {
+		l.pod = ev.Container.UID
+	}
+	n.loops.put(name, l)
+	return l
+}
+
+func (e *Engine) started(n *node, source string, ev model.Event) {
+	l := n.loopOf(ev)
+	if ev.Container == (model.Container{}) {
+		e.unitStarted(n, source, ev, l)
+		return
+	}
+	if ev.Restarts == l.restarts {
+		return
+	}
+	l.restarts = ev.Restarts
+	if ev.Component.IsControlPlane() {
+		e.controlPlaneStarted(n, ev)
+	}
+	if ev.Restarts == 0 {
+		if ev.Container.IsStatic() {
+			e.record(n, ev, actor(ev)+" started")
+		}
+		return
+	}
+	e.record(n, ev, fmt.Sprintf("%s restarted (restart %d)", actor(ev), ev.Restarts))
+	if n.isRolloutsVictim(ev) {
+		return
+	}
+	l.starts.add(ev.Time)
+	if since, looping := l.starts.reach(failingPace); looping {
+		e.looping(n, source, ev, since, fmt.Sprintf("keeps restarting: %d restarts so far", ev.Restarts))
+	}
+}
+
+// isRolloutsVictim reports whether a controller exits, or comes back, because its
+// API server is being replaced. Several valid edits in a row are no crash loop.
+func (n *node) isRolloutsVictim(ev model.Event) bool {
+	w := n.lastWindow(model.APIServer)
+	holdsLease := ev.Component == model.ControllerManager || ev.Component == model.Scheduler || ev.Component == model.Platform
+	return holdsLease && w != nil && !w.Crashed && (w.Occasion == rollingOut || w.Occasion == awaitingEtcd) && ev.Time.Sub(w.End) < recoveryTime
+}
+
+// controlPlaneStarted follows a start within a grace window. The first is
+// expected; a second means that the first crashed.
+func (e *Engine) controlPlaneStarted(n *node, ev model.Event) {
+	w := n.openWindow(ev.Component, ev.Time)
+	switch {
+	case w == nil:
+	case ev.Restarts > 0 && slices.Contains(w.Started, ev.Container.Name):
+		e.fail(n, ev.Component, ev.Time)
+	case ev.Restarts > 0 && w.Occasion == rollingOut:
+		// The old pod, which the kubelet has yet to replace.
+	case !slices.Contains(w.Started, ev.Container.Name):
+		w.Started = append(w.Started, ev.Container.Name)
+		e.disturb(n, ev.Component, ev.Time)
+	}
+}
+
+func (e *Engine) unitStarted(n *node, source string, ev model.Event, l *loop) {
+	if l.starts.repeats(ev.Time) {
+		return
+	}
+	// A start after a crash is a retry, and earns no new grace.
+	if w := n.lastWindow(ev.Component); w == nil || !w.Crashed || ev.Time.Sub(w.End) > maxGrace {
+		e.grant(n, ev.Component, starting, ev.Time)
+		if ev.Component == model.Kubelet {
+			e.grant(n, model.Network, starting, ev.Time) // on a new node its pods start only now
+		}
+	}
+	e.disturb(n, ev.Component, ev.Time)
+	e.record(n, ev, actor(ev)+" started")
+	l.starts.add(ev.Time)
+	for _, p := range []pace{restartingPace, frequentPace} {
+		if since, looping := l.starts.reach(p); looping {
+			e.fail(n, ev.Component, ev.Time)
+			e.looping(n, source, ev, since, fmt.Sprintf("keeps restarting: %d starts in %s", p.count, ev.Time.Sub(since).Round(time.Second)))
+			return
+		}
+	}
+}
+
+func (e *Engine) crashed(n *node, source string, ev model.Event) {
+	l := n.loopOf(ev)
+	w := n.openWindow(ev.Component, ev.Time)
+	if l.crashes.repeats(ev.Time) || w != nil && w.Occasion == shuttingDown {
+		return
+	}
+	if ev.Container.Pod == "" || ev.Component.IsControlPlane() && !n.isOldPod(ev.Component, ev.Time) {
+		e.fail(n, ev.Component, ev.Time)
+	}
+	e.record(n, ev, actor(ev)+" crashed")
+	if n.isRolloutsVictim(ev) {
+		return
+	}
+	l.crashes.add(ev.Time)
+	if since, looping := l.crashes.reach(failingPace); looping {
+		e.looping(n, source, ev, since, "keeps crashing")
+	}
+}
+
+// isOldPod reports whether a pod that fails now is the one being replaced.
+func (n *node) isOldPod(component model.Component, at time.Time) bool {
+	w := n.openWindow(component, at)
+	return w != nil && w.Occasion == rollingOut && len(w.Started) == 0
+}
+
+// looping reports the loop as the problem that fits what loops.
+func (e *Engine) looping(n *node, source string, ev model.Event, since time.Time, what string) {
+	s := model.Symptom{
+		Stamp: ev.Stamp, Since: since, Weight: model.Proof, Component: ev.Component,
+		Container: ev.Container, Summary: actor(ev) + " " + what,
+	}
+	if ev.Evidence.Text != "" {
+		s.Evidence = []model.Evidence{ev.Evidence}
+	}
+	isUnit := ev.Container == model.Container{} && slices.Contains(n.units, ev.Component)
+	switch {
+	case isUnit && ev.Component == model.Etcd:
+		s.Problem = etcdMemberDown
+	case isUnit:
+		return
+	case ev.Container.IsStatic() || ev.Component.IsControlPlane():
+		s.Problem = staticPodCrashLoop
+		if !ev.Component.IsControlPlane() {
+			s.Severity = model.Warning
+		}
+	case ev.Container != model.Container{}:
+		s.Problem = containerCrashLoop
+	case ev.Component == model.Kubelet || ev.Component == model.AllInOne:
+		s.Problem, s.Component = kubeletDown, model.Kubelet
+	case ev.Component == model.Runtime:
+		s.Problem = runtimeUnresponsive
+	default:
+		return
+	}
+	if s.Container == (model.Container{}) {
+		s.Container = e.loopingContainer(n, &s)
+	}
+	problem, counts := e.complete(n, &s)
+	if !counts {
+		return
+	}
+	// A check that succeeds between two crashes does not disprove the loop.
+	ep := e.ongoing(n, &s, false)
+	if ep == nil {
+		ep = e.begin(n, &s)
+	}
+	ep.Logs.Loop = true
+	// A line that gives the reason says more than a count of attempts.
+	e.addLine(ep, problem, source, &s, rankDerived)
+}
+
+// loopingContainer names the container behind a bare log of a control-plane
+// component, if the kubelet has already said that one loops.
+func (e *Engine) loopingContainer(n *node, s *model.Symptom) model.Container {
+	for _, ep := range n.selected(model.Key{Problem: s.Problem}) {
+		if _, ended := e.end(ep, s.Time); !ended && ep.Component == s.Component {
+			return ep.Container
+		}
+	}
+	return model.Container{}
+}

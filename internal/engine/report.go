@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+// causeMemory is how long an ended finding may still matter as a cause.
+const causeMemory = 15 * time.Minute
+
+// Report lists the findings that are active at now.
+func (e *Engine) Report(now time.Time) model.Report {
+	now = wall(now)
+	items, settling := e.assess(func(*node) time.Time { return now }, now.Add(-causeMemory))
+	r := e.assemble(items, func(it *item) bool { return !it.Ended })
+	r.Node, r.Time, r.Settling = e.config.Node, now, settling
+	return r
+}
+
+// History is Report with the findings that have ended and the events, from since on.
+func (e *Engine) History(now, since time.Time) model.Report {
+	now = wall(now)
+	items, settling := e.assess(func(*node) time.Time { return now }, since.Add(-causeMemory))
+	r := e.assemble(items, func(it *item) bool { return !it.Ended || !it.End.Before(since) })
+	r.Node, r.Time, r.Settling, r.Events = e.config.Node, now, settling, e.timeline(since)
+	return r
+}
+
+// Conclude reports on saved logs. ends gives the time at which each node's logs
+// end: what was failing then is still active, as far as anyone knows.
+func (e *Engine) Conclude(ends map[string]time.Time) model.Report {
+	var latest time.Time
+	for _, end := range ends {
+		latest = model.Later(latest, wall(end))
+	}
+	items, settling := e.assess(func(n *node) time.Time {
+		if end, known := ends[n.name]; known {
+			return wall(end)
+		}
+		return latest
+	}, time.Time{})
+	r := e.assemble(items, func(*item) bool { return true })
+	r.Time, r.Settling, r.Events = latest, settling, e.timeline(time.Time{})
+	return r
+}
+
+// Undecided reports whether a check sees a fault that it has yet to confirm.
+func (e *Engine) Undecided() bool {
+	return slices.ContainsFunc(e.node("").current(), func(ep *episode) bool { return len(ep.Holds) > 0 && !ep.Open })
+}
+
+// Decide opens the faults that checks have kept seeing for at least held, for a
+// single look that cannot wait out a longer hold.
+func (e *Engine) Decide(held time.Duration) {
+	for _, ep := range e.node("").current() {
+		if len(ep.Holds) > 0 && ep.Last.Sub(ep.Holds[0].Since) >= held {
+			e.open(ep, ep.Last)
+		}
+	}
+}
+
+// assemble turns the items that are shown into findings, in their order.
+func (e *Engine) assemble(items []*item, shown func(*item) bool) model.Report {
+	// The latest episode has the plain ID, and earlier ones add their time.
+	taken := map[string]int{}
+	for _, ended := range []bool{false, true} {
+		for _, it := range slices.Backward(items) {
+			if it.Ended != ended || !shown(it) {
+				continue
+			}
+			it.id = findingID(it.Node, it.key())
+			if taken[it.id] > 0 {
+				it.id += fmt.Sprintf("-%d", it.Since.UnixMilli())
+			}
+			if taken[it.id]++; taken[it.id] > 1 {
+				it.id += fmt.Sprintf("-%d", taken[it.id])
+			}
+		}
+	}
+	findings := make([]model.Finding, 0, len(items))
+	for _, it := range items {
+		if it.id != "" {
+			findings = append(findings, e.finding(it))
+		}
+	}
+	return model.Report{Version: model.ReportVersion, Findings: arrange(findings), Sources: []model.SourceStatus{}}
+}
+
+func (e *Engine) finding(it *item) model.Finding {
+	f := model.Finding{
+		ID: it.id, Problem: it.Problem, Severity: it.Severity, Node: it.Node, Subject: it.Subject,
+		Summary: it.Account.Summary, Since: it.Since, LastSeen: it.Last, Count: it.Count, Component: it.Component,
+		Evidence: it.evidence(), Advice: append([]string{}, it.Account.Advice...),
+		Public: model.Wording{Summary: cmp.Or(it.Account.Public.Summary, it.problem.Title), Advice: it.Account.Public.Advice},
+	}
+	// Specific advice replaces the general, which the runbook still has.
+	if len(f.Advice) == 0 {
+		f.Advice = append(f.Advice, it.problem.Advice...)
+	}
+	if len(f.Public.Advice) == 0 {
+		f.Public.Advice = it.problem.Advice
+	}
+	if it.Ended {
+		f.ResolvedAt = new(it.End)
+	}
+	for cause := it.cause; cause != nil && f.CausedBy == nil; cause = cause.cause {
+		if cause.id != "" {
+			f.CausedBy = new(cause.id)
+		}
+	}
+	// Once the cause is mended its victims must not page in its place.
+	if cause := it.recoveringFrom(); cause != nil && !it.Ended && !e.config.Offline {
+		f.Severity = model.Info
+		note := fmt.Sprintf(" (expected to clear: its cause, %s, has ended)", cause.Problem)
+		f.Summary, f.Public.Summary = f.Summary+note, f.Public.Summary+note
+	}
+	return f
+}
+
+func findingID(node string, key model.Key) string {
+	const idBytes = 6
+	sum := sha256.Sum256([]byte(node + "\x00" + string(key.Problem) + "\x00" + key.Subject))
+	return hex.EncodeToString(sum[:idBytes])
+}

@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+)
+
+const (
+	// A check's disproof outweighs log lines for this long, which spans the time
+	// to its next attempt and the journal's delay.
+	disproofLasts = 6 * time.Second
+	// A loop is over once its component has gone this long without a restart.
+	loopCalm = time.Minute
+)
+
+// scope is the latest word of one check.
+type scope struct {
+	at        time.Time
+	disproves []model.Key
+	holding   []*episode
+}
+
+func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
+	at := wall(snap.Time)
+	n.etcdMembers = cmp.Or(snap.EtcdMembers, n.etcdMembers)
+	var holding []*episode
+	for _, s := range snap.Symptoms {
+		s.Time = at
+		problem, counts := e.complete(n, &s)
+		if !counts {
+			continue
+		}
+		ep := e.ongoing(n, &s, true)
+		if ep == nil {
+			ep = e.begin(n, &s)
+		}
+		e.addHold(ep, problem, hold{Scope: snap.Scope, Source: source, Since: at}, &s)
+		if isOutage(ep) {
+			n.checkedAt[s.Component] = at
+			e.disturb(n, s.Component, at)
+		}
+		holding = append(holding, ep)
+	}
+	if previous := n.scopes[snap.Scope]; previous != nil && len(previous.holding) > 0 {
+		still := make(map[*episode]bool, len(holding))
+		for _, ep := range holding {
+			still[ep] = true
+		}
+		for _, ep := range previous.holding {
+			if !still[ep] {
+				e.release(ep, snap.Scope, at)
+			}
+		}
+	}
+	n.scopes[snap.Scope] = &scope{at: at, disproves: snap.Disproves, holding: holding}
+	if len(holding) == 0 && len(snap.Disproves) == 0 {
+		delete(n.scopes, snap.Scope)
+	}
+	for _, key := range snap.Disproves {
+		for _, ep := range n.selected(key) {
+			// A unit answers between its crashes. A container's loop is disproved
+			// only when its pod is gone.
+			if !ep.Logs.Loop || ep.Problem == containerCrashLoop || at.Sub(ep.Logs.Last) > loopCalm {
+				e.dismissLogs(ep, at)
+			}
+		}
+	}
+	for _, component := range snap.Working {
+		e.working(n, component, at)
+	}
+}
+
+// isOutage reports whether the episode means that this node's etcd or API server
+// is itself out of service, as it is between two instances.
+func isOutage(ep *episode) bool {
+	return ep.Problem == apiServerRefused || ep.Problem == apiServerTimeout ||
+		ep.Problem == apiServerNotReady || ep.Problem == etcdMemberDown && !isPeer(ep)
+}
+
+func (e *Engine) addHold(ep *episode, problem *catalog.Problem, h hold, s *model.Symptom) {
+	i := slices.IndexFunc(ep.Holds, func(old hold) bool { return old.Scope == h.Scope })
+	if i < 0 {
+		i, ep.Holds = len(ep.Holds), append(ep.Holds, h)
+		ep.Count++
+		e.revision++
+	}
+	ep.WasHeld = true
+	ep.absorb(s)
+	ep.describe(s, rankHeld)
+	ep.Seen = cleanEvidence(s.Evidence)
+	// The hold is measured between two snapshots, never against a clock, so a
+	// check that has stopped reporting cannot confirm itself.
+	if s.Weight == model.Proof || s.Weight == model.Sign && s.Time.Sub(ep.Holds[i].Since) >= problem.Hold {
+		e.open(ep, s.Time)
+	}
+}
+
+// release says that a check no longer sees the fault. Logs that prove it by
+// themselves keep the episode going.
+func (e *Engine) release(ep *episode, scope string, at time.Time) {
+	ep.Holds = slices.DeleteFunc(ep.Holds, func(h hold) bool { return h.Scope == scope })
+	if len(ep.Holds) > 0 || !ep.EndedAt.IsZero() {
+		return
+	}
+	if _, silent := e.silence(ep, at); silent || !ep.Logs.Proven {
+		ep.EndedAt = model.Later(at, ep.Last)
+	}
+	e.revision++
+}
+
+// disproved reports whether a check has just shown the opposite of a log line.
+func (n *node) disproved(s *model.Symptom) bool {
+	for _, sc := range n.scopes {
+		if s.Time.Sub(sc.at).Abs() > disproofLasts {
+			continue
+		}
+		for _, key := range sc.disproves {
+			if key.Problem == s.Problem && (key.Subject == "" || key.Subject == s.Subject) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// working takes a check's word that the component is fine.
+func (e *Engine) working(n *node, component model.Component, at time.Time) {
+	n.checkedAt[component] = at
+	e.succeed(n, component, at)
+	if component.IsControlPlane() {
+		e.dismissPodFaults(n, string(component), at, loopCalm)
+	}
+}

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+// SetSource records whether a source can see. A failing one is a finding, which
+// needs to be confirmed by repeating the call, and clears nothing. The findings
+// of an absent one end. watches is the component that it depends on, if any.
+func (e *Engine) SetSource(now time.Time, status model.SourceStatus, watches model.Component) {
+	now = wall(now)
+	n, was := e.node(""), e.sources[status.Name]
+	snap := model.Snapshot{Stamp: model.Stamp{Time: now}, Scope: "health of " + status.Name}
+	if status.State == model.SourceFailing {
+		snap.Symptoms = []model.Symptom{{
+			Problem: sourceFailing, Subject: status.Name, Component: watches,
+			Summary:  fmt.Sprintf("The source %s is failing: %s", status.Name, status.Detail),
+			Evidence: []model.Evidence{{Time: now, Source: status.Name, Text: status.Detail}},
+		}}
+	}
+	e.snapshot(n, "", snap)
+	if status.State == model.SourceFailing || was == model.SourceFailing {
+		e.markBlind(n, status.Name, now)
+	}
+	e.sources[status.Name] = status.State
+	if was == status.State {
+		return
+	}
+	e.revision++
+	if status.State == model.SourceAbsent {
+		e.abandon(n, status.Name, watches, now)
+	}
+}
+
+// markBlind stops the silence of the source's findings from counting until now.
+func (e *Engine) markBlind(n *node, source string, now time.Time) {
+	for _, subjects := range n.episodes {
+		for _, ep := range subjects {
+			if _, ended := e.end(ep, now); ep.Logs.Source == source && !ended {
+				ep.Logs.BlindUntil = now
+			}
+		}
+	}
+}
+
+// abandon ends what only an absent source could have ended: what it held, and
+// the stop of a component that is no longer on this node.
+func (e *Engine) abandon(n *node, source string, watches model.Component, now time.Time) {
+	for _, ep := range n.current() {
+		if ep.Logs.Lasting && ep.Component == watches {
+			e.dismissLogs(ep, now)
+		}
+		for _, h := range slices.Clone(ep.Holds) {
+			if h.Source == source {
+				e.release(ep, h.Scope, now)
+			}
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+// freshEdit is how long after an edit a pod's failure is shown with it.
+const freshEdit = 15 * time.Minute
+
+// podKey is equal for a manifest's pod and the kubelet's, whose name ends in the
+// node's. It is empty if no pod is known.
+func (n *node) podKey(c model.Container, component model.Component) string {
+	if component.IsControlPlane() {
+		return string(component)
+	}
+	if c.Pod == "" {
+		return c.String()
+	}
+	name := c.Pod
+	host, _, _ := strings.Cut(strings.ToLower(n.name), ".")
+	if at := strings.LastIndex(name, "-"+host); at > 0 && host != "" {
+		if domain := name[at+1+len(host):]; domain == "" || domain[0] == '.' {
+			name = name[:at]
+		}
+	}
+	return c.Namespace + "/" + name
+}
+
+func (n *node) keyOfManifest(pod model.StaticPod) string {
+	return n.podKey(model.Container{Namespace: pod.Namespace, Pod: pod.Name}, pod.Component)
+}
+
+func (n *node) setPods(pods []model.StaticPod) {
+	n.pods = make(map[string]model.StaticPod, len(pods))
+	for _, pod := range pods {
+		n.pods[n.keyOfManifest(pod)] = pod
+	}
+}
+
+// locate ties a static pod's logged failure to its manifest: the file, the line
+// of a refused flag, and the edit that came before. It returns false for the
+// last gasp of a pod whose manifest has since been mended.
+func (n *node) locate(s *model.Symptom) bool {
+	if s.Problem != staticPodBadCommand && s.Problem != staticPodCrashLoop {
+		return true
+	}
+	pod, known := n.pods[n.podKey(s.Container, cmp.Or(s.Component, s.Container.Component()))]
+	if !known {
+		return true
+	}
+	edited := pod.Edit != "" && s.Time.Sub(pod.EditedAt).Abs() < freshEdit
+	if s.Problem == staticPodBadCommand {
+		s.Subject = pod.Path
+		at := slices.IndexFunc(pod.Flags, func(flag model.Flag) bool {
+			return flag.Name == s.Flag && (s.Container.Name == "" || flag.Container == s.Container.Name)
+		})
+		if at < 0 {
+			at = slices.IndexFunc(pod.Flags, func(flag model.Flag) bool { return flag.Name == s.Flag })
+		}
+		if at >= 0 {
+			flag := pod.Flags[at]
+			s.Summary = fmt.Sprintf("%s (%s line %d)", s.Summary, pod.Path, flag.Line)
+			s.Evidence = append(slices.Clip(s.Evidence), model.Evidence{
+				Time: wall(pod.EditedAt), Source: pod.Path, Line: flag.Line, Text: "--" + flag.Name,
+			})
+		} else if s.Flag != "" && edited && strings.Contains(pod.Edit, "-"+s.Flag) {
+			return false
+		}
+	}
+	if edited && !pod.EditedAt.After(s.Time) {
+		s.Evidence = append(slices.Clip(s.Evidence), model.Evidence{
+			Time: pod.EditedAt, Source: pod.Path, Text: pod.Edit, Kind: model.DiffEvidence,
+		})
+		if s.Problem == staticPodBadCommand {
+			s.Since = pod.EditedAt
+		}
+	}
+	return true
+}
+
+// isOrphanedMirror recognises the kubelet's attempts to delete a static pod's mirror.
+func isOrphanedMirror(s *model.Symptom) bool {
+	return s.Problem == staticPodMissing && s.Weight == model.Hint && s.Container.Pod != ""
+}
+
+// manifestGone turns such an attempt into a sign if the saved manifests lack
+// the pod. Alone it proves nothing, since every edit replaces the mirror.
+func (n *node) manifestGone(s *model.Symptom) bool {
+	component := s.Container.Component()
+	if _, present := n.pods[n.podKey(s.Container, component)]; present || len(n.pods) == 0 || !component.IsControlPlane() {
+		return false
+	}
+	s.Weight, s.Component = model.Sign, component
+	s.Summary = fmt.Sprintf("The kubelet is removing the static pod %s, and no saved manifest defines it", s.Container)
+	return true
+}
+
+// RunsWell reports whether the static pod has settled, with nothing against it.
+func (e *Engine) RunsWell(pod model.StaticPod, now time.Time) bool {
+	n := e.node("")
+	key := n.keyOfManifest(pod)
+	return !slices.ContainsFunc(n.current(), func(ep *episode) bool {
+		_, ended := e.end(ep, now)
+		return ep.Open && !ended && !isPeer(ep) && n.podKey(ep.Container, ep.Component) == key
+	}) && (!pod.Component.IsControlPlane() || n.openWindow(pod.Component, now) == nil)
+}
+
+// dismissPodFaults ends what logs showed of a pod's failure to run, if they
+// have been quiet for calm.
+func (e *Engine) dismissPodFaults(n *node, pod string, at time.Time, calm time.Duration) {
+	for _, problem := range []model.ProblemName{staticPodCrashLoop, staticPodBadCommand} {
+		for _, ep := range n.selected(model.Key{Problem: problem}) {
+			if pod != "" && n.podKey(ep.Container, ep.Component) == pod && at.Sub(ep.Logs.Last) >= calm {
+				e.dismissLogs(ep, at)
+			}
+		}
+	}
+}

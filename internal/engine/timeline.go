@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+// actor names what an event is about.
+func actor(ev model.Event) string {
+	return cmp.Or(ev.Container.String(), ev.Subject, string(ev.Component))
+}
+
+// record puts an event on the timeline, once however many sources tell of it.
+func (e *Engine) record(n *node, ev model.Event, summary string) {
+	const sameEvent, lookBack = 8 * time.Second, 32
+	mark := model.TimelineEvent{
+		Time: ev.Time, Node: n.name, Kind: ev.Kind, Component: ev.Component,
+		Subject: cleanSubject(cmp.Or(ev.Subject, ev.Container.String())), Summary: clean(summary, maxSummaryBytes),
+	}
+	if ev.Evidence.Text != "" {
+		mark.Evidence = &cleanEvidence([]model.Evidence{ev.Evidence})[0]
+	}
+	for _, old := range e.events[max(0, len(e.events)-lookBack):] {
+		if old.Node != mark.Node || old.Kind != mark.Kind || old.Component != mark.Component {
+			continue
+		}
+		// A unit's start is told by systemd and by the program, under two names.
+		isUnit := ev.Container == (model.Container{}) && (ev.Kind == model.Started || ev.Kind == model.Stopped || ev.Kind == model.Crashed)
+		apart := old.Time.Sub(mark.Time).Abs()
+		if isUnit && apart < sameEvent || old.Summary == mark.Summary && (apart == 0 || ev.Kind != model.ManifestChanged && apart < sameEvent) {
+			return
+		}
+	}
+	e.events = append(e.events, mark)
+	e.revision++
+	if len(e.events) > e.limits.events {
+		e.events = shed(e.events, e.limits.events, func(old model.TimelineEvent) bool {
+			return old.Kind == model.Started || old.Kind == model.Crashed
+		})
+	}
+}
+
+func (e *Engine) timeline(since time.Time) []model.TimelineEvent {
+	events := slices.DeleteFunc(slices.Clone(e.events), func(ev model.TimelineEvent) bool { return ev.Time.Before(since) })
+	sortEvents(events)
+	return events
+}
+
+func sortEvents(events []model.TimelineEvent) {
+	slices.SortStableFunc(events, func(a, b model.TimelineEvent) int { return a.Time.Compare(b.Time) })
+}

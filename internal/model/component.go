@@ -1,0 +1,54 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Component is a part of a node: what wrote a log line, what a finding is
+// about, and what a grace period covers. The empty value means unknown.
+type Component string
+
+// The components, in the order in which they depend on each other.
+const (
+	Kernel            Component = "kernel"
+	Systemd           Component = "systemd"
+	Network           Component = "network"
+	Runtime           Component = "runtime"
+	Kubelet           Component = "kubelet"
+	Etcd              Component = "etcd"
+	APIServer         Component = "kube-apiserver"
+	ControllerManager Component = "kube-controller-manager"
+	Scheduler         Component = "kube-scheduler"
+	MachineConfig     Component = "machine-config"
+	// AllInOne is k3s or RKE2, whose one log holds several components.
+	AllInOne Component = "all-in-one"
+	// Platform is any other pod that belongs to the cluster itself.
+	Platform Component = "platform"
+	// Application is a user's workload or a host service. Its own errors are
+	// not the node's.
+	Application Component = "application"
+	Agent       Component = "nodediag"
+)
+
+// Components lists every component, lowest layer first.
+func Components() []Component {
+	return []Component{
+		Kernel, Systemd, Network, Runtime, Kubelet, Etcd, APIServer, ControllerManager,
+		Scheduler, MachineConfig, AllInOne, Platform, Application, Agent,
+	}
+}
+
+// IsControlPlane reports whether c is one of the four control-plane pods.
+func (c Component) IsControlPlane() bool {
+	return c == Etcd || c == APIServer || c == ControllerManager || c == Scheduler
+}
+
+// UnmarshalText reads a component's name.
+func (c *Component) UnmarshalText(text []byte) error {
+	if len(text) > 0 && !slices.Contains(Components(), Component(text)) {
+		return fmt.Errorf("unknown component %q: use one of %v", text, Components())
+	}
+	*c = Component(text)
+	return nil
+}

@@ -1,0 +1,119 @@
+package model
+
+import (
+	"time"
+)
+
+// ReportVersion is the version of the report's JSON format.
+const ReportVersion = 1
+
+// Report is the diagnosis of one node, or of several in an analysis.
+type Report struct {
+	Version int `json:"version"`
+	// Node is empty in an analysis.
+	Node string `json:"node,omitempty"`
+	// Time is the moment described: now, or the end of the analysed logs.
+	Time time.Time `json:"time,omitzero"`
+	// Findings form trees, each root followed by what it explains, depth first.
+	// The first is the root cause of the worst trouble.
+	Findings []Finding      `json:"findings"`
+	Sources  []SourceStatus `json:"sources"`
+	// Settling lists the grace periods that are open.
+	Settling []Grace `json:"settling,omitempty"`
+	// Events is the timeline, oldest first. Only analyses and histories have one.
+	Events []TimelineEvent `json:"events,omitempty"`
+	// Input says what an analysis read.
+	Input *Input `json:"input,omitempty"`
+}
+
+// Troubled reports whether any finding is at warning or above.
+func (r *Report) Troubled() bool {
+	for i := range r.Findings {
+		if r.Findings[i].Severity >= Warning {
+			return true
+		}
+	}
+	return false
+}
+
+// Finding is one problem with one subject on one node.
+type Finding struct {
+	ID       string      `json:"id"`
+	Problem  ProblemName `json:"problem"`
+	Severity Severity    `json:"severity"`
+	Node     string      `json:"node"`
+	Subject  string      `json:"subject"`
+	Summary  string      `json:"summary"`
+	// Since is zero for a saved file that carries no time.
+	Since      time.Time  `json:"since"`
+	LastSeen   time.Time  `json:"last_seen"`
+	ResolvedAt *time.Time `json:"resolved_at"`
+	Count      int        `json:"count"`
+	// CausedBy is the ID of the finding that explains this one.
+	CausedBy  *string    `json:"caused_by"`
+	Evidence  []Evidence `json:"evidence"`
+	Advice    []string   `json:"advice"`
+	Component Component  `json:"component,omitempty"`
+	// Public is Summary and Advice without the text that they quote from the node.
+	Public Wording `json:"-"`
+}
+
+// Active reports whether the fault is still there.
+func (f *Finding) Active() bool { return f.ResolvedAt == nil }
+
+// IsRoot reports whether no other finding explains this one.
+func (f *Finding) IsRoot() bool { return f.CausedBy == nil }
+
+// Evidence is one thing that was seen. Only root may read its text.
+type Evidence struct {
+	Time time.Time `json:"time"`
+	// Source is a file's path, "journal UNIT" or a probe's name.
+	Source string `json:"source"`
+	// Line is the line of that file, from 1.
+	Line int          `json:"line,omitempty"`
+	Text string       `json:"text"`
+	Kind EvidenceKind `json:"kind,omitempty"`
+}
+
+// EvidenceKind marks evidence that holds part of a manifest or of a command line.
+// Log lines and the results of checks have none.
+type EvidenceKind string
+
+// The kinds of evidence.
+const (
+	// DiffEvidence is a unified diff.
+	DiffEvidence EvidenceKind = "diff"
+	// CommandEvidence is text that holds a full command line.
+	CommandEvidence EvidenceKind = "command"
+)
+
+// SourceStatus is the health of one of the agent's eyes.
+type SourceStatus struct {
+	Name   string      `json:"name"`
+	State  SourceState `json:"state"`
+	Detail string      `json:"detail"`
+	// PublicDetail is Detail without the text that it quotes from the node.
+	PublicDetail string `json:"-"`
+}
+
+// SourceState says whether a source can see.
+type SourceState string
+
+// SourceAbsent means that there is nothing to read here, such as etcd on a worker.
+const (
+	SourceOK      SourceState = "ok"
+	SourceAbsent  SourceState = "absent"
+	SourceFailing SourceState = "failing"
+)
+
+// Grace is a period in which a component's errors are expected.
+type Grace struct {
+	Node      string    `json:"node"`
+	Component Component `json:"component"`
+	// Reason reads on from the component's name: "is starting after a boot".
+	Reason string    `json:"reason"`
+	Since  time.Time `json:"since"`
+	Until  time.Time `json:"until"`
+	// Holding lists the problems that would otherwise be reported.
+	Holding []ProblemName `json:"holding,omitempty"`
+}

@@ -1,0 +1,123 @@
+package page
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/render"
+)
+
+// view is what the template reads.
+type view struct {
+	Data
+	Verdict render.Verdict
+	Roots   siblings
+	// Findings lists every tree, each root before its effects.
+	Findings []*finding
+	// Lead is the finding whose panel shows until another is chosen.
+	Lead    *finding
+	Charts  []*chart
+	Latency []latency
+}
+
+type finding struct {
+	*render.Tree
+	Anchor string
+	When   string
+	// Where is the node, if it is not the report's own.
+	Where   string
+	Cause   *finding
+	Effects siblings
+	// Runbook is a link on a live page.
+	Runbook string
+	// Key is the evidence that is shown at first.
+	Key, Rest []render.Exhibit
+}
+
+// Trouble reports whether the finding is the root cause of something that matters.
+func (f *finding) Trouble() bool { return f.Cause == nil && f.Worst >= model.Warning }
+
+// siblings folds away the many of one problem, so that they hide no other.
+type siblings struct {
+	Shown, Folded []*finding
+}
+
+func newView(data Data) *view {
+	roots := render.Trees(data.Report)
+	v := &view{Data: data, Verdict: render.Judge(data.Report, roots), Latency: latencies(data.Probes, data.Report.Time)}
+	v.Roots = v.add(roots, nil)
+	if len(v.Findings) > 0 {
+		v.Lead = v.Findings[0]
+	}
+	v.Charts = charts(v)
+	return v
+}
+
+func (v *view) add(trees []*render.Tree, cause *finding) siblings {
+	const unfolded = 6
+	var list siblings
+	alike := map[model.ProblemName]int{}
+	for _, tree := range trees {
+		f := &finding{Tree: tree, Anchor: fmt.Sprint("f", tree.Index), When: render.When(tree.Finding, v.Report), Cause: cause}
+		if f.Node != render.SoleNode(v.Report) {
+			f.Where = f.Node
+		}
+		key, rest := render.Abridge(f.Evidence)
+		f.Key, f.Rest = render.Exhibits(key...), render.Exhibits(rest...)
+		if v.Period > 0 {
+			f.Runbook = "debug/problems/" + string(f.Problem)
+		}
+		v.Findings = append(v.Findings, f)
+		f.Effects = v.add(tree.Effects, f)
+		if alike[f.Problem]++; alike[f.Problem] <= unfolded {
+			list.Shown = append(list.Shown, f)
+		} else {
+			list.Folded = append(list.Folded, f)
+		}
+	}
+	return list
+}
+
+// Periods are the choices of how far back to look.
+func (*view) Periods() []string { return []string{"15m", "1h", "6h", "1d", "7d"} }
+
+// HasPanel reports whether anything on the page can be chosen.
+func (v *view) HasPanel() bool { return len(v.Findings) > 0 || len(v.Charts) > 0 }
+
+// abridged is the start of a list, and how many items follow it.
+type abridged struct {
+	Shown []string
+	More  int
+}
+
+// Warnings are those about the input, as many as fit under the verdict.
+func (v *view) Warnings() abridged {
+	const most = 8
+	if v.Report.Input == nil {
+		return abridged{}
+	}
+	all := v.Report.Input.Warnings
+	return abridged{Shown: all[:min(len(all), most)], More: max(len(all)-most, 0)}
+}
+
+// SkippedFiles counts the files that an analysis did not read.
+func (v *view) SkippedFiles() (files int) {
+	for _, skipped := range v.Report.Input.Skipped {
+		files += skipped.Files()
+	}
+	return files
+}
+
+// end is where the finding's bar stops. Saved logs show a fault only as far as
+// its last evidence.
+func (f *finding) end(r *model.Report) time.Time {
+	end := r.Time
+	switch {
+	case !f.Active():
+		end = *f.ResolvedAt
+	case r.Input != nil:
+		end = f.LastSeen
+	}
+	return model.Later(f.Since, end)
+}

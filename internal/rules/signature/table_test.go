@@ -1,0 +1,140 @@
+package signature
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+)
+
+var update = flag.Bool("update", false, "rewrite testdata/examples.golden")
+
+var testTime = time.Date(2025, 3, 4, 10, 0, 1, 0, time.UTC)
+
+func compile(t testing.TB, signatures ...Signature) *Matcher {
+	t.Helper()
+	matcher, err := Compile(signatures, catalog.Builtin())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return matcher
+}
+
+func match(m *Matcher, writer model.Component, text string) (all []model.Observation) {
+	line := &model.Line{Stamp: model.Stamp{Time: testTime}, Writer: writer, Text: []byte(text)}
+	m.Match(line, func(o model.Observation) { all = append(all, o) })
+	// What still points into the line shows up as noise.
+	for i := range line.Text {
+		line.Text[i] = '#'
+	}
+	return all
+}
+
+func describe(o model.Observation) string {
+	switch o := o.(type) {
+	case model.Symptom:
+		text := fmt.Sprintf("%s %s %s subject=%q %s %s", o.Problem, [...]string{"sign", "proof", "hint"}[o.Weight],
+			o.Severity, o.Subject, o.Component, o.Container)
+		if o.Flag != "" {
+			text += " flag=" + o.Flag
+		}
+		if !o.Since.IsZero() {
+			text += " for " + o.Time.Sub(o.Since).String()
+		}
+		return strings.Join(strings.Fields(text+" "+string(o.Evidence[0].Kind)), " ") + ": " + showQuotes(o.Summary)
+	case model.Event:
+		return strings.Join(strings.Fields(fmt.Sprintf("event %s %s %s %s restarts=%d",
+			o.Kind, o.Component, o.Subject, o.Container, o.Restarts)), " ")
+	case model.Recovery:
+		return fmt.Sprintf("recovery %s subject=%q", o.Problem, o.Subject)
+	case model.Identity:
+		c := o.Container
+		return fmt.Sprintf("identity %.12s is %s/%s/%s uid=%.8s sandbox=%.12s", c.ID, c.Namespace, c.Pod, c.Name, c.UID, o.Sandbox)
+	}
+	return fmt.Sprintf("unexpected %T", o)
+}
+
+// showQuotes adds the sentence's public form if that differs.
+func showQuotes(sentence string) string {
+	full, public := safetext.Full(sentence), safetext.Public(sentence)
+	if full == public {
+		return full
+	}
+	return full + " | " + public
+}
+
+func TestBuiltinSignaturesVerify(t *testing.T) {
+	problems := catalog.Builtin()
+	for _, s := range Builtin() {
+		if err := s.Verify(problems); err != nil {
+			t.Error(err)
+		}
+		if len(s.Examples) == 0 {
+			t.Errorf("%s has no example", s.Name)
+		}
+		for _, literal := range s.Literals {
+			if len(literal) < shortestFastLiteral {
+				t.Errorf("%s: the literal %q is so short that it slows down every line", s.Name, literal)
+			}
+		}
+	}
+}
+
+// The whole table runs over each example, so the file also shows which
+// signature wins and what else a line means.
+func TestExamplesGiveTheRecordedObservations(t *testing.T) {
+	const path = "testdata/examples.golden"
+	matcher := compile(t, Builtin()...)
+	var got strings.Builder
+	for _, s := range Builtin() {
+		for i, example := range s.Examples {
+			fmt.Fprintf(&got, "%s %d\n", s.Name, i+1)
+			for _, o := range match(matcher, s.lineOf(example).Writer, example) {
+				fmt.Fprintf(&got, "\t%s\n", describe(o))
+			}
+		}
+	}
+	if *update {
+		if err := os.WriteFile(path, []byte(got.String()), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(want), got.String()); diff != "" {
+		t.Errorf("if this change is meant, run go test -update:\n%s", diff)
+	}
+}
+
+func TestApplicationsMatchNothing(t *testing.T) {
+	matcher := compile(t, Builtin()...)
+	for _, s := range Builtin() {
+		for _, example := range s.Examples {
+			for _, o := range match(matcher, model.Application, example) {
+				t.Errorf("%s: an application's line gives %s", s.Name, describe(o))
+			}
+		}
+	}
+}
+
+func TestEveryProblemThatLogsCanShowHasASignature(t *testing.T) {
+	covered := map[model.ProblemName]bool{"StaticPodStale": true, "SourceFailing": true}
+	for _, s := range Builtin() {
+		covered[s.Problem] = true
+	}
+	for _, problem := range catalog.Builtin().Problems() {
+		if !covered[problem.Name] {
+			t.Errorf("no signature for %s", problem.Name)
+		}
+	}
+}

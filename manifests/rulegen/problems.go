@@ -1,0 +1,10 @@
+package main
+
+import "github.com/nodediag/nodediag/internal/model"
+
+// The problems that this package reports. The rule packs declare them.
+const (
+	etcdQuorumLost model.ProblemName = "EtcdQuorumLost"
+	plannedReboot  model.ProblemName = "PlannedReboot"
+	sourceFailing  model.ProblemName = "SourceFailing"
+)

@@ -10,7 +10,6 @@ package probes
 import (
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -67,7 +66,7 @@ func (c *Config) scaled(d time.Duration) time.Duration { return d / max(c.speedu
 
 // isDue reports whether what was last done at the given time is to be done again.
 func (c *Config) isDue(last time.Time, interval time.Duration) bool {
-	return beat.IsDue(time.Since(last), c.scaled(interval))
+	return time.Since(last) >= c.scaled(interval)
 }
 
 // NewAPIServer probes the local API server in stages: TCP, TLS, /livez, /readyz.

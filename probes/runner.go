@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -97,9 +96,9 @@ func (r *runner) attempt(ctx context.Context, sink model.Sink) time.Duration {
 		return r.config.scaled(r.retry)
 	}
 	if seen.absent {
-		return beat.Next(r.config.scaled(min(r.interval, absentInterval)))
+		return r.config.scaled(min(r.interval, absentInterval))
 	}
-	return beat.Next(r.config.scaled(r.interval))
+	return max(r.config.scaled(r.interval)-time.Since(began), r.config.scaled(min(r.interval, r.retry))/2)
 }
 
 func (r *runner) deliver(seen *outcome, began time.Time, sink model.Sink) {

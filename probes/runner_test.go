@@ -10,7 +10,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
@@ -29,7 +28,6 @@ func (s *statusClock) Status(model.SourceState, string) { s.times = append(s.tim
 
 func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		time.Sleep(beat.Next(time.Minute))
 		began := time.Now()
 		r := &runner{config: Config{}.withDefaults(), name: "slow", interval: time.Minute, probe: probeFunc(func() outcome {
 			time.Sleep(3 * time.Second)

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const (
@@ -62,7 +62,7 @@ func (p *Pods) Run(ctx context.Context, sink model.Sink) error {
 	heartbeat.Go(func() {
 		// The first status says that the source has caught up, so it gives a
 		// healthy server a moment. It does not wait for one that is down.
-		for beat.Sleep(ctx, minRetry); ctx.Err() == nil; beat.Sleep(ctx, model.StatusInterval-time.Second) {
+		for sleep.For(ctx, minRetry); ctx.Err() == nil; sleep.For(ctx, model.StatusInterval-time.Second) {
 			announce()
 		}
 	})
@@ -91,7 +91,7 @@ func (p *Pods) Run(ctx context.Context, sink model.Sink) error {
 				announce()
 			}
 		}
-		beat.Sleep(ctx, retry/2+rand.N(retry/2))
+		sleep.For(ctx, retry/2+rand.N(retry/2))
 		retry = min(2*retry, maxRetry)
 	}
 }

@@ -17,9 +17,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const (
@@ -70,7 +70,7 @@ func (s *source) Run(ctx context.Context, sink model.Sink) error {
 	// process found, and is all that a single check sees.
 	const step = 50 * time.Millisecond
 	for waited := time.Duration(0); waited < scanInterval && s.Pods.isStarting(); waited += step {
-		beat.Sleep(ctx, step)
+		sleep.For(ctx, step)
 	}
 	for ctx.Err() == nil {
 		err := s.scan(sink)
@@ -79,7 +79,7 @@ func (s *source) Run(ctx context.Context, sink model.Sink) error {
 		}
 		if err != nil {
 			sink.Status(model.SourceFailing, err.Error())
-			beat.Sleep(ctx, model.StatusInterval/2)
+			sleep.For(ctx, model.StatusInterval/2)
 		}
 	}
 	return nil
@@ -103,12 +103,12 @@ func (s *source) awaitNextScan(ctx context.Context) error {
 		if err := t.readClock(); err != nil {
 			return err
 		}
-		beat.Sleep(ctx, min(at-t.now, next-scanned))
+		sleep.For(ctx, min(at-t.now, next-scanned))
 		if err := t.checkDeadline(r); err != nil {
 			return err
 		}
 	}
-	beat.Sleep(ctx, next-scanned-time.Since(began))
+	sleep.For(ctx, next-scanned-time.Since(began))
 	return nil
 }
 

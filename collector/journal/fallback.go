@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/journalfile"
 	"github.com/nodediag/nodediag/internal/model"
@@ -59,7 +58,7 @@ func (f *fallback) step(now time.Time) (caughtUp bool) {
 		return true
 	}
 	newest := f.journal.newest()
-	if beat.IsDue(now.Sub(f.judgedAt), listInterval) || newest != f.judged && (f.lack != "" || f.isReading || newest.Realtime == 0) {
+	if now.Sub(f.judgedAt) >= listInterval || newest != f.judged && (f.lack != "" || f.isReading || newest.Realtime == 0) {
 		f.judge(newest, now)
 	}
 	return !f.isReading || f.config.Syslog.Step(now)

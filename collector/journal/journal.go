@@ -13,9 +13,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 // DefaultLookBack is how far back reading starts without a saved position.
@@ -78,7 +78,7 @@ func (s source) Run(ctx context.Context, sink model.Sink) error {
 	defer feed.close()
 	for ctx.Err() == nil {
 		if caughtUp := feed.step(time.Now()); caughtUp {
-			beat.Sleep(ctx, beat.Next(pollInterval))
+			sleep.For(ctx, pollInterval)
 		}
 	}
 	return nil

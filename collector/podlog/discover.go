@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -61,8 +60,8 @@ func (p *pods) sweepLinks(now time.Time) {
 			hasNew = p.updateLinks(entries, now)
 		}
 	}
-	if hasNew || len(p.roots) == 0 || len(p.roots[0].pods) == 0 && beat.IsDue(now.Sub(p.locatedAt), sweepInterval) ||
-		beat.IsDue(now.Sub(p.locatedAt), locateInterval) {
+	if hasNew || len(p.roots) == 0 || len(p.roots[0].pods) == 0 && now.Sub(p.locatedAt) >= sweepInterval ||
+		now.Sub(p.locatedAt) >= locateInterval {
 		p.locatedAt = now
 		p.setRoots(kubeletconf.PodLogDirs(p.config.Root))
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -92,7 +91,7 @@ func (f *files) Run(ctx context.Context, sink model.Sink) error {
 		case <-ctx.Done():
 			return nil
 		case <-timer.C:
-			timer.Reset(beat.Next(f.step(time.Now())))
+			timer.Reset(f.step(time.Now()))
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -71,7 +70,7 @@ func (p *pods) deliverNext(s *stream, room int, left *batch) (hasMore bool) {
 
 // pollStreams returns the streams that have an entry loaded.
 func (p *pods) pollStreams(now time.Time) (ready []*stream) {
-	includeQuiet := beat.IsDue(now.Sub(p.quietAt), quietInterval)
+	includeQuiet := now.Sub(p.quietAt) >= quietInterval
 	if includeQuiet {
 		p.quietAt = now
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/host/kubeletconf"
@@ -125,7 +124,7 @@ func (p *pods) Run(ctx context.Context, sink model.Sink) error {
 			timer.Reset(0)
 			continue
 		}
-		timer.Reset(beat.Next(readInterval))
+		timer.Reset(readInterval)
 		if notified {
 			time.Sleep(shortestPause)
 		}
@@ -151,7 +150,7 @@ func (p *pods) stop() {
 func (p *pods) step(now time.Time, notified bool) (hasMore bool) {
 	p.sweepWanted = p.sweepWanted || notified || p.unwatched != nil || p.failure != nil || len(p.roots) == 0 || p.roots[0].listed == nil
 	sinceSweep := now.Sub(p.sweptAt)
-	sweep := beat.IsDue(sinceSweep, sweepInterval) || p.sweepWanted && beat.IsDue(sinceSweep, soonInterval)
+	sweep := sinceSweep >= sweepInterval || p.sweepWanted && sinceSweep >= soonInterval
 	if sweep || notified || p.unwatched != nil {
 		p.discover(now, sweep)
 		if sweep && p.failure == nil && !p.hasLooked {

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
-
-	"github.com/nodediag/nodediag/internal/host/beat"
 )
 
 // podCgroup finds the UID in the name of a pod's cgroup, under either driver. A
@@ -22,7 +20,7 @@ type runningPods struct {
 // list returns their UIDs. A look through /proc is costly, so it is seldom repeated.
 func (r *runningPods) list(mount string, now time.Time) []string {
 	const interval = 30 * time.Second
-	if mount == "" || !beat.IsDue(now.Sub(r.at), interval) {
+	if mount == "" || now.Sub(r.at) < interval {
 		return r.uids
 	}
 	r.uids, r.at = nil, now

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/atomicfile"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/statefile"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -113,7 +113,7 @@ func (a *archive) sync(wanted map[string]wantedCopy, now time.Time) (map[string]
 			if want.text == "" || err != nil {
 				continue
 			}
-			if err = atomicfile.Write(filepath.Join(a.dir, f.name), []byte(want.text)); err != nil {
+			if err = statefile.Write(filepath.Join(a.dir, f.name), []byte(want.text)); err != nil {
 				continue
 			}
 		}

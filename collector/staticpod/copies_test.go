@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/atomicfile"
+	"github.com/nodediag/nodediag/internal/host/statefile"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -107,7 +107,7 @@ func TestDamagedHistoriesAreAllKeptAndReportedForADay(t *testing.T) {
 			t.Errorf("%s holds %q, %v", suffix, kept, err)
 		}
 	}
-	n.now = n.now.Add(atomicfile.ReportFor)
+	n.now = n.now.Add(statefile.ReportFor)
 	n.pass(time.Minute)
 	n.wantStatus(model.SourceOK, "2 pods")
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/manifest"
@@ -42,7 +41,7 @@ func (f *finder) find(now time.Time, isEmpty bool) string {
 	if f.fixed != "" {
 		return path.Clean(f.fixed)
 	}
-	if f.found == "" || beat.IsDue(now.Sub(f.configuredAt), configInterval) {
+	if f.found == "" || now.Sub(f.configuredAt) >= configInterval {
 		f.configured, f.configuredAt = f.readKubeletConfig(), now
 	} else if !isEmpty {
 		return f.found

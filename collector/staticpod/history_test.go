@@ -300,16 +300,18 @@ func TestAnUnusableHistoryIsKeptAndReported(t *testing.T) {
 	}
 }
 
-func TestAFullDiskCostsOnlyTheHistory(t *testing.T) {
+func TestAFailedWriteCostsOnlyTheHistory(t *testing.T) {
 	n := controlPlane(t)
-	n.must(os.Symlink("/dev/full", n.historyPath()+".new"))
+	n.must(os.Remove(n.historyPath()))
+	n.must(os.Mkdir(n.historyPath(), 0o700))
 	n.remove("kube-apiserver.yaml")
 	n.pass(7 * time.Second)
 	n.wantSymptoms(missingAPIServer)
-	n.wantStatus(model.SourceOK, "in memory only: write")
+	n.wantStatus(model.SourceOK, "in memory only: rename")
+	n.must(os.Remove(n.historyPath()))
 	n.pass(retryInterval + reviewInterval)
 	if detail := n.sink.LastStatus().Detail; strings.Contains(detail, "memory") {
-		t.Errorf("with room again the status is %q", detail)
+		t.Errorf("once it can be written the status is %q", detail)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/dirwatch"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
@@ -100,11 +99,7 @@ func (s *source) Run(ctx context.Context, sink model.Sink) error {
 			case <-time.After(shortestPause):
 			}
 		}
-		wait := s.step(time.Now())
-		if wait == watchedInterval {
-			wait = beat.Next(wait) // nothing is about to settle
-		}
-		timer.Reset(max(wait, shortestPause))
+		timer.Reset(max(s.step(time.Now()), shortestPause))
 	}
 }
 
@@ -134,7 +129,7 @@ func (s *source) step(now time.Time) time.Duration {
 		s.judge(now, changes)
 	}
 	if s.verdict != nil {
-		if changes != nil || beat.IsDue(now.Sub(s.reviewedAt), reviewInterval) || s.history.hasFreshRemoval(s.reviewedAt) {
+		if changes != nil || now.Sub(s.reviewedAt) >= reviewInterval || s.history.hasFreshRemoval(s.reviewedAt) {
 			s.review(now)
 		}
 		s.sink.Status(s.status())

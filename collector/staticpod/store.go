@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/atomicfile"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/statefile"
 )
 
 const (
@@ -79,7 +79,7 @@ func (s *store) load(now time.Time) *history {
 		s.isUnread, err = false, nil
 	case errors.Is(err, errNewerHistory): // That release may come back for it.
 	case !errors.Is(err, blocking.ErrNoAnswer):
-		s.aside, _ = blocking.Call(&s.disk, diskLimit, func() (string, error) { return atomicfile.SetAside(path, asideSuffix, now) })
+		s.aside, _ = blocking.Call(&s.disk, diskLimit, func() (string, error) { return statefile.SetAside(path, asideSuffix, now) })
 		s.isUnread = s.aside == ""
 	}
 	s.loadErr, s.loadedAt = err, now
@@ -99,7 +99,7 @@ func (s *store) saveCopies(wanted map[string]wantedCopy, now time.Time) {
 		}
 		found.copies, found.copyErr = s.archive.sync(wanted, now)
 		found.copyErr = cmp.Or(found.copyErr, adoptErr)
-		found.aside = atomicfile.RecentlySetAside(s.historyPath(), asideSuffix, now)
+		found.aside = statefile.RecentlySetAside(s.historyPath(), asideSuffix, now)
 		_, err := os.Stat(s.historyPath())
 		found.lacksHistory = hostfs.IsMissing(err)
 		return found, nil
@@ -119,7 +119,7 @@ func (s *store) save(h *history, now time.Time) {
 	}
 	content, err := json.Marshal(h)
 	if err == nil {
-		err = blocking.Do(&s.disk, diskLimit, func() error { return atomicfile.Write(s.historyPath(), content) })
+		err = blocking.Do(&s.disk, diskLimit, func() error { return statefile.Write(s.historyPath(), content) })
 	}
 	s.saveErr, s.failedAt, h.dirty = err, now, err != nil
 }

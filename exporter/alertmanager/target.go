@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/exporter/delivery"
-	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const (
@@ -48,7 +48,7 @@ func (t *target) run(ctx context.Context, alerts *alertSet) {
 			t.tracker.Pause(ctx)
 			continue
 		}
-		beat.Sleep(ctx, minInterval)
+		sleep.For(ctx, minInterval)
 		t.changed.Wait(ctx, resendInterval-minInterval)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const minPause, maxPause = time.Second, 15 * time.Second
@@ -84,7 +84,7 @@ func (t *Tracker) Pause(ctx context.Context) {
 	t.mu.Lock()
 	pause := max(t.pause, minPause)
 	t.mu.Unlock()
-	beat.Sleep(ctx, pause/2+rand.N(pause/2))
+	sleep.For(ctx, pause/2+rand.N(pause/2))
 }
 
 // Signal wakes one goroutine, once for any number of calls.

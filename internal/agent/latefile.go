@@ -9,11 +9,11 @@ import (
 
 	"github.com/nodediag/nodediag/internal/agent/history"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 // fileLimit is how long the agent waits for one of its configuration files.
@@ -96,7 +96,7 @@ func (f *lateFile[T]) wait(ctx context.Context) (T, bool) {
 // statusSource is a source that only has a status, for one of the agent's own files.
 func statusSource(name string, status func() (model.SourceState, string)) pipeline.Spec {
 	run := func(ctx context.Context, sink model.Sink) error {
-		for ok := true; ok; ok = beat.Sleep(ctx, beat.Next(reloadPeriod)) {
+		for ok := true; ok; ok = sleep.For(ctx, reloadPeriod) {
 			sink.Status(status())
 		}
 		return nil

@@ -4,11 +4,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 // withPodLogsDir runs a source that is told the kubelet's podLogsDir, and makes a
@@ -28,7 +28,7 @@ func withPodLogsDir(root hostfs.Root, construct func(dir string) model.Source) m
 		defer stop()
 		go func() {
 			defer stop()
-			for beat.Sleep(ctx, beat.Next(interval)) {
+			for sleep.For(ctx, interval) {
 				if locate(dir) != dir {
 					return
 				}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
@@ -124,7 +123,7 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func
 	for {
 		var poll <-chan time.Time
 		if r.path != "" {
-			poll = time.After(beat.Next(reloadPeriod))
+			poll = time.After(reloadPeriod)
 		}
 		force := false
 		select {

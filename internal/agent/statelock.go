@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/blocking"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const (
@@ -66,7 +66,7 @@ func isSameFile(a, b *os.File) bool {
 
 // keep takes the lock once a dead disk answers, and again if the directory is replaced.
 func (l *stateLock) keep(ctx context.Context) error {
-	for beat.Sleep(ctx, beat.Next(lockPeriod)) {
+	for sleep.For(ctx, lockPeriod) {
 		if err := l.take(); err != nil {
 			return err
 		}

@@ -6,10 +6,10 @@ import (
 	"io"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
@@ -117,7 +117,7 @@ func (r *fileReader) readMissing(file *walk.File) {
 }
 
 // forPeople names the members of a bundle that its index sums up.
-var forPeople = lazyre.New(`^(?:(?:report|omitted)\.txt|(?:inventory|processes|probes)\.json|journal\.log|(?:manifests|pods|files)/.*)$`)
+var forPeople = regexp.MustCompile(`^(?:(?:report|omitted)\.txt|(?:inventory|processes|probes)\.json|journal\.log|(?:manifests|pods|files)/.*)$`)
 
 // takeBundleMember deals with a file that belongs to a bundle. What someone has
 // put beside the members is left to be read like any other file.
@@ -127,7 +127,7 @@ func (r *fileReader) takeBundleMember(file *walk.File) (taken bool) {
 		return false
 	}
 	isIndex, isMissing := bundle.Directory+name == bundle.Index, bundle.Directory+name == bundle.Missing
-	if !isIndex && !isMissing && !forPeople().MatchString(name) {
+	if !isIndex && !isMissing && !forPeople.MatchString(name) {
 		return false
 	}
 	directory := path.Clean(strings.TrimSuffix(file.Path, name))

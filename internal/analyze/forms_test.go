@@ -193,12 +193,12 @@ func mishaps() map[string]func(string) string {
 	}
 	const search = `journalctl | grep "dial tcp 127.0.0.1:6443: i/o timeout"` + "\n"
 	return map[string]func(string) string{
-		"clean":        func(text string) string { return text },
-		"CRLF":         strings.NewReplacer("\n", "\r\n").Replace,
-		"CR":           strings.NewReplacer("\n", "\r").Replace,
-		"BOM":          func(text string) string { return "\ufeff" + text },
-		"UTF-16":       utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16 plain": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"clean":    func(text string) string { return text },
+		"CRLF":     strings.NewReplacer("\n", "\r\n").Replace,
+		"CR":       strings.NewReplacer("\n", "\r").Replace,
+		"BOM":      func(text string) string { return "\ufeff" + text },
+		"UTF-16":   utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM),
 		"colours": func(text string) string {
 			text = strings.ReplaceAll(text, "i/o", "\x1b[01;31m\x1b[Ki/o\x1b[m\x1b[K")
 			return eachLine(text, func(_ int, line string) string { return "\x1b[0;1m" + line + "\x1b[0m" })

@@ -7,12 +7,12 @@ import (
 	"io"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/cluster"
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
@@ -53,14 +53,14 @@ func (d *manifestDirectory) judges(file manifestFile, onlyManifests bool) bool {
 }
 
 var (
-	staticPodPath = lazyre.New(`(?m)^\s*"?staticPodPath"?:\s*["']?(/[^\s"',]*)`)
+	staticPodPath = regexp.MustCompile(`(?m)^\s*"?staticPodPath"?:\s*["']?(/[^\s"',]*)`)
 	// podSpec is a pod's own list of containers, and not that of a template.
-	podSpec = lazyre.New(`(?m)^apiVersion: v1\s*\n(?:.*\n)*?spec:\s*\n(?:[ #].*\n)*?  containers:`)
+	podSpec = regexp.MustCompile(`(?m)^apiVersion: v1\s*\n(?:.*\n)*?spec:\s*\n(?:[ #].*\n)*?  containers:`)
 )
 
 // readLooseManifest reads an object outside a static-pod directory.
 func (r *fileReader) readLooseManifest(file *walk.File, place layout.Place, head []byte, text io.Reader) {
-	if setting := staticPodPath().FindSubmatch(head); setting != nil {
+	if setting := staticPodPath.FindSubmatch(head); setting != nil {
 		directory := path.Clean(string(setting[1]))
 		r.out.send(func(g *gathering) { g.doubts.staticPodPaths[directory] = true })
 	}
@@ -94,7 +94,7 @@ func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.R
 	}
 	entry := manifestFile{
 		File: manifest.File{Name: path.Base(file.Path), Size: size}, path: file.Path, lines: bytes.Count(content, []byte("\n")),
-		isPod: cluster.IsPod(content), named: file.Depth == 0, hasPodSpec: podSpec().Match(content),
+		isPod: cluster.IsPod(content), named: file.Depth == 0, hasPodSpec: podSpec.Match(content),
 	}
 	if file.Path == walk.StdinName {
 		entry.Name += ".yaml"

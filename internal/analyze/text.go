@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"io"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/cluster"
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 	"github.com/nodediag/nodediag/internal/analyze/processes"
 	"github.com/nodediag/nodediag/internal/analyze/scan"
@@ -20,10 +20,10 @@ import (
 const prettyJournal = `"__REALTIME_TIMESTAMP" : "`
 
 var (
-	bundleStart = lazyre.New(`^\s*\{\s*"bundle_version"\s*:`)
-	reportStart = lazyre.New(`^\s*\{\s*"version"\s*:\s*\d+,(?:\s*"verdict"|[^\[]*"findings")`)
+	bundleStart = regexp.MustCompile(`^\s*\{\s*"bundle_version"\s*:`)
+	reportStart = regexp.MustCompile(`^\s*\{\s*"version"\s*:\s*\d+,(?:\s*"verdict"|[^\[]*"findings")`)
 	// spreadJSON is an object that starts with a line break, or an array of objects.
-	spreadJSON = lazyre.New(`^\s*(?:\x1e?\{[ \t\r]*\n|\[\s*\{|\x1e\{|data: \{)`)
+	spreadJSON = regexp.MustCompile(`^\s*(?:\x1e?\{[ \t\r]*\n|\[\s*\{|\x1e\{|data: \{)`)
 )
 
 // readText recognises a text by its start.
@@ -52,9 +52,9 @@ func (r *fileReader) readByKind(file *walk.File, place layout.Place, head []byte
 	switch {
 	case !isObject && plaintext.IsBinary(head) && !isGarbledLog(head):
 		r.skipBinary(file)
-	case bundleStart().Match(head):
+	case bundleStart.Match(head):
 		r.watch(file, text, scan.LogLines, func(text io.Reader) { r.readBundle(file, text) })
-	case reportStart().Match(head):
+	case reportStart.Match(head):
 		r.skip(file, reasonReport)
 		r.watch(file, text, scan.Reports|scan.LogLines, nil)
 	case scan.IsExport(head):
@@ -67,7 +67,7 @@ func (r *fileReader) readByKind(file *walk.File, place layout.Place, head []byte
 		r.watch(file, text, besideObjects, func(text io.Reader) { r.readObjects(file, place, text) })
 	case isObject:
 		r.readLooseManifest(file, place, head, text)
-	case spreadJSON().Match(opening(head)) || bytes.Contains(head, []byte(prettyJournal)):
+	case spreadJSON.Match(opening(head)) || bytes.Contains(head, []byte(prettyJournal)):
 		r.readSpreadJSON(file, place, text)
 	default:
 		if width := scan.WrappedAt(head); width > 0 {
@@ -127,7 +127,7 @@ func isPastedData(file *walk.File, head []byte) bool {
 		return false
 	}
 	inside, _ := io.ReadAll(plaintext.Unpaste(head, bytes.NewReader(head)))
-	isData := spreadJSON().Match(inside) || cluster.IsObject(inside) && (cluster.IsServed(inside) || !isNamedLikeManifest(file))
+	isData := spreadJSON.Match(inside) || cluster.IsObject(inside) && (cluster.IsServed(inside) || !isNamedLikeManifest(file))
 	// A ticket that also has log lines is read for those.
 	return isData && (startsPasted || scan.Sniff(head).Timed == 0)
 }

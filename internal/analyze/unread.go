@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
 	"github.com/nodediag/nodediag/internal/engine"
@@ -61,14 +61,14 @@ func (r *fileReader) passOver(file *walk.File, head []byte, text io.Reader) {
 	unread := scan.Anything
 	// YAML or JSON with no time in it is no export of a log. Where it quotes an
 	// error, it is a monitor's rule.
-	if isNamedLikeManifest(file) && !anyTime().Match(head) {
+	if isNamedLikeManifest(file) && !anyTime.Match(head) {
 		unread &^= scan.DataLines
 	}
 	r.watch(file, text, unread, nil)
 }
 
 // anyTime is a time of day, or a count of seconds or less since 1970.
-var anyTime = lazyre.New(`\d\d:\d\d:\d\d|\b[12]\d{9}`)
+var anyTime = regexp.MustCompile(`\d\d:\d\d:\d\d|\b[12]\d{9}`)
 
 // watch reports the content that read leaves of a text.
 func (r *fileReader) watch(file *walk.File, text io.Reader, unread scan.Content, read func(io.Reader)) {

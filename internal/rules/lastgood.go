@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/nodediag/nodediag/internal/atomicfile"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/statefile"
 )
 
 const (
@@ -44,7 +44,7 @@ func (s Snapshot) SaveLastGood(stateDir string) error {
 	if old, err := hostfs.ReadLocal(path, maxLastGood); err == nil && bytes.Equal(old, stored) {
 		return nil
 	}
-	return atomicfile.Write(path, stored)
+	return statefile.Write(path, stored)
 }
 
 // ReadLastGood returns the copy of the file at path. The error is

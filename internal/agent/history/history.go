@@ -16,9 +16,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/atomicfile"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/host/statefile"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -103,7 +103,7 @@ func (s *Store) setAside() (string, error) {
 	if !s.unread {
 		return "", nil
 	}
-	aside, err := atomicfile.SetAside(s.path, asideSuffix, time.Now())
+	aside, err := statefile.SetAside(s.path, asideSuffix, time.Now())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
@@ -114,7 +114,7 @@ func (s *Store) setAside() (string, error) {
 // Loss returns an error for a day after a history was set aside, by this process
 // or an earlier one, unless that file has since been taken away.
 func (s *Store) Loss() error {
-	aside := atomicfile.RecentlySetAside(s.path, asideSuffix, time.Now())
+	aside := statefile.RecentlySetAside(s.path, asideSuffix, time.Now())
 	if aside == "" {
 		return nil
 	}
@@ -159,5 +159,5 @@ func (s *Store) Save(state State) error {
 	if _, err := s.setAside(); err != nil {
 		return err
 	}
-	return atomicfile.Write(s.path, content)
+	return statefile.Write(s.path, content)
 }

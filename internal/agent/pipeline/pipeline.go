@@ -15,10 +15,10 @@ import (
 
 	"github.com/nodediag/nodediag/internal/agent/history"
 	"github.com/nodediag/nodediag/internal/engine"
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const (
@@ -109,7 +109,7 @@ func (p *Pipeline) Apply(settings *rules.Settings) {
 // Run runs the sources until ctx ends, and then saves the history.
 func (p *Pipeline) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	ticker, settle := time.NewTimer(beat.Next(tick)), time.NewTimer(settleLimit)
+	ticker, settle := time.NewTimer(tick), time.NewTimer(settleLimit)
 	defer ticker.Stop()
 	defer settle.Stop()
 	var applied *rules.Settings
@@ -123,10 +123,10 @@ func (p *Pipeline) Run(ctx context.Context) {
 		case <-settle.C:
 			p.locked(func(time.Time) { p.settle() })
 		case <-ticker.C:
-			ticker.Reset(beat.Next(tick))
+			ticker.Reset(tick)
 			p.locked(p.housekeep)
 		case <-p.wake:
-			beat.Sleep(ctx, publishGap)
+			sleep.For(ctx, publishGap)
 		}
 		p.publish()
 	}

@@ -17,9 +17,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/nodediag/nodediag/internal/agent/history"
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -38,7 +38,7 @@ func steady(round func(model.Sink)) sourceFunc {
 		for {
 			round(sink)
 			sink.Status(model.SourceOK, "")
-			if !beat.Sleep(ctx, time.Second) {
+			if !sleep.For(ctx, time.Second) {
 				return nil
 			}
 		}

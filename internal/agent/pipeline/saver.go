@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/agent/history"
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 // HistorySource is the name under which the history's health is reported.
@@ -107,7 +107,7 @@ func (s saver) Run(ctx context.Context, sink model.Sink) error {
 			loss = s.config.Store.Loss()
 		}
 		s.reportHealth(sink, err, loss)
-		if !beat.Sleep(ctx, beat.Next(savePeriod)) {
+		if !sleep.For(ctx, savePeriod) {
 			return nil
 		}
 	}

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/agent/history"
-	"github.com/nodediag/nodediag/internal/atomicfile"
+	"github.com/nodediag/nodediag/internal/host/statefile"
 )
 
 func TestAnUnreadHistoryIsAFindingThroughRestartsUntilItIsOldOrTakenAway(t *testing.T) {
 	for name, end := range map[string]func(aside string) error{
 		"taken away": os.Remove,
-		"old":        func(aside string) error { return os.Chtimes(aside, time.Time{}, time.Now().Add(-atomicfile.ReportFor)) },
+		"old":        func(aside string) error { return os.Chtimes(aside, time.Time{}, time.Now().Add(-statefile.ReportFor)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

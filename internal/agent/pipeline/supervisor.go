@@ -11,11 +11,11 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const (
@@ -97,7 +97,7 @@ func (s *supervisor) supervise(ctx context.Context) {
 			s.setStatus(now, model.SourceFailing, err.Error())
 			s.pipeline.settleIfReady()
 		})
-		if !beat.Sleep(ctx, pause) {
+		if !sleep.For(ctx, pause) {
 			return
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/host/beat"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 // ErrStuck is what Watchdog returns when the pipeline has stopped turning.
@@ -17,7 +17,7 @@ var ErrStuck = errors.New("the agent's diagnosis has stopped turning")
 func (p *Pipeline) Watchdog(ctx context.Context, turning func(bool)) error {
 	const round, patience = 5 * time.Second, 12
 	last, missed := p.beats.Load(), 0
-	for beat.Sleep(ctx, round) {
+	for sleep.For(ctx, round) {
 		if beats := p.beats.Load(); beats != last {
 			last, missed = beats, 0
 		} else if missed++; missed == patience {

@@ -10,8 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
+	"regexp"
 )
 
 // MaxObject is the size of the largest object that is decoded. etcd stores none
@@ -21,23 +20,23 @@ const MaxObject = 16 << 20
 var errTooLarge = fmt.Errorf("an object is larger than %d MiB", MaxObject>>20)
 
 var (
-	objectStart = lazyre.New(`^(?:\s*\[?\s*\{\s*"(?:apiVersion|kind|items|metadata|spec)"\s*:|` +
+	objectStart = regexp.MustCompile(`^(?:\s*\[?\s*\{\s*"(?:apiVersion|kind|items|metadata|spec)"\s*:|` +
 		`(?:\s*(?:#.*|---.*|%YAML.*|)\n)*(?:- )?["']?(?:apiVersion|kind|items|metadata|spec)["']?:)`)
 	// A volume has items too, but only a list has them at the top.
-	served = lazyre.New(`(?m)^items:|\A\s*(?:\[\s*\{|\{(?:\s*"(?:apiVersion|kind)"\s*:\s*"[^"]*"\s*,)*\s*"items")|` +
+	served = regexp.MustCompile(`(?m)^items:|\A\s*(?:\[\s*\{|\{(?:\s*"(?:apiVersion|kind)"\s*:\s*"[^"]*"\s*,)*\s*"items")|` +
 		`(?:^[ -]*|")(?:resourceVersion"?:\s*['"]?\d|phase"?:\s*"?[A-Z]|(?:conditions|involvedObject|regarding)"?:\s*(?:$|[\[{]))`)
-	podKind    = lazyre.New(`(?m)(?:^|")kind["']?:\s*["']?Pod\b`)
-	wantedKind = lazyre.New(`\b(?:Node|Pod|Event|ClusterOperator|MachineConfigPool|involvedObject|nodeName|nodeInfo|DiskPressure)\b`)
+	podKind    = regexp.MustCompile(`(?m)(?:^|")kind["']?:\s*["']?Pod\b`)
+	wantedKind = regexp.MustCompile(`\b(?:Node|Pod|Event|ClusterOperator|MachineConfigPool|involvedObject|nodeName|nodeInfo|DiskPressure)\b`)
 )
 
 // IsObject reports whether a text starts like a Kubernetes object or a list.
-func IsObject(head []byte) bool { return objectStart().Match(head[:min(len(head), 8<<10)]) }
+func IsObject(head []byte) bool { return objectStart.Match(head[:min(len(head), 8<<10)]) }
 
 // IsServed reports whether an object came from an API server, and is no manifest.
-func IsServed(head []byte) bool { return served().Match(head) }
+func IsServed(head []byte) bool { return served.Match(head) }
 
 // IsPod reports whether a text declares a Pod.
-func IsPod(head []byte) bool { return podKind().Match(head) }
+func IsPod(head []byte) bool { return podKind.Match(head) }
 
 // decode calls visit with each object and the line on which it starts. It goes on
 // after an object that it cannot decode where the format allows, and returns the

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
@@ -121,7 +121,7 @@ func (r *reading) seen(node string) time.Time {
 
 // troubledCondition goes by the name, since any monitor may add conditions to a
 // node, and some are healthy when true.
-var troubledCondition = lazyre.New(`(?i)(?:pressure|unavailable|deadlock|readonly|frequent|corrupt|unhealthy|problem).*=True$|(?:ready|\bhealthy)=False$`)
+var troubledCondition = regexp.MustCompile(`(?i)(?:pressure|unavailable|deadlock|readonly|frequent|corrupt|unhealthy|problem).*=True$|(?:ready|\bhealthy)=False$`)
 
 func (r *reading) readNode() {
 	const unreachableTaint, mco = "node.kubernetes.io/unreachable", "machineconfiguration.openshift.io/"
@@ -149,7 +149,7 @@ func (r *reading) readNode() {
 		case "PIDPressure=True":
 			r.state(stamp, model.Symptom{Problem: pidExhausted, Summary: "The kubelet reports that process IDs are running out"}, text)
 		default:
-			if troubledCondition().MatchString(c.Type + "=" + string(c.Status)) {
+			if troubledCondition.MatchString(c.Type + "=" + string(c.Status)) {
 				r.unjudged("has the condition " + brief(c.Type) + "=" + string(c.Status) + ", which is not judged")
 			}
 		}

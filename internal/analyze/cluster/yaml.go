@@ -20,7 +20,7 @@ func decodeYAML(text *bufio.Reader, visit func(*object, int)) error {
 	flush := func() {
 		if len(piece) > MaxObject {
 			first = cmp.Or(first, errTooLarge)
-		} else if wantedKind().Match(piece) {
+		} else if wantedKind.Match(piece) {
 			var o object
 			if err := o.tolerate(yaml.Unmarshal(piece, &o)); err != nil {
 				first = cmp.Or(first, fmt.Errorf("the object at line %d: %w", start, err))

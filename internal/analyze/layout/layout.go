@@ -5,9 +5,9 @@ package layout
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/crilog"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -41,25 +41,25 @@ type Place struct {
 }
 
 var (
-	hostTree     = lazyre.New(`^(.*)/(?:var/log|run/log|etc/kubernetes|etc/machine-config-daemon|var/lib/rancher|sos_[a-z]+)/`)
-	liveManifest = lazyre.New(`(/etc/kubernetes/manifests|/var/lib/rancher/[^/]+/agent/pod-manifests|/etc/origin/node/pods)/[^/]+$`)
-	parked       = lazyre.New(`/(?:machine-config-daemon/(?:no)?orig|static-pod-resources|kubeadm-backup-manifests[^/]*|` +
+	hostTree     = regexp.MustCompile(`^(.*)/(?:var/log|run/log|etc/kubernetes|etc/machine-config-daemon|var/lib/rancher|sos_[a-z]+)/`)
+	liveManifest = regexp.MustCompile(`(/etc/kubernetes/manifests|/var/lib/rancher/[^/]+/agent/pod-manifests|/etc/origin/node/pods)/[^/]+$`)
+	parked       = regexp.MustCompile(`/(?:machine-config-daemon/(?:no)?orig|static-pod-resources|kubeadm-backup-manifests[^/]*|` +
 		`disabled-manifests|manifests-stopped|etcd-backup-dir|(?:pod-)?manifests/[^/]+|usr/(?:share|lib))/`)
-	nodeDirectory    = lazyre.New(`/nodes/([^/]+)$`)
-	mustGatherPodLog = lazyre.New(`^(.*)/namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(?:rotated/)?[^/]+$`)
+	nodeDirectory    = regexp.MustCompile(`/nodes/([^/]+)$`)
+	mustGatherPodLog = regexp.MustCompile(`^(.*)/namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(?:rotated/)?[^/]+$`)
 	// A pod's name cannot hold an underscore, and a namespace no dot.
-	gatherExtraPodLog = lazyre.New(`^([a-z0-9-]+)_([a-z0-9.-]+)_([a-z0-9-]+)(?:_previous)?\.log(?:\.gz)?$`)
+	gatherExtraPodLog = regexp.MustCompile(`^([a-z0-9-]+)_([a-z0-9.-]+)_([a-z0-9-]+)(?:_previous)?\.log(?:\.gz)?$`)
 	// sosreport names a file after the command, which may ask for any node's pod.
-	sosPodLog  = lazyre.New(`/sos_commands/.*/[^/]*(?:--namespace|-n)[_=]([a-z0-9-]+)_logs_([a-z0-9.-]+)(?:_-c_([a-z0-9-]+))?[^/]*$`)
-	extensions = lazyre.New(`(?i)(?:[._-](?:log|logs|txt|text|json|out|gz|xz|zst|bz2|previous|current|service))+(?:[.-][\d-]+)?(?:\.gz)?$`)
-	logName    = lazyre.New(`(?i)(?:^|[._-])(?:logs?|syslog|messages|dmesg|journal|journalctl)(?:$|[._-])`)
+	sosPodLog  = regexp.MustCompile(`/sos_commands/.*/[^/]*(?:--namespace|-n)[_=]([a-z0-9-]+)_logs_([a-z0-9.-]+)(?:_-c_([a-z0-9-]+))?[^/]*$`)
+	extensions = regexp.MustCompile(`(?i)(?:[._-](?:log|logs|txt|text|json|out|gz|xz|zst|bz2|previous|current|service))+(?:[.-][\d-]+)?(?:\.gz)?$`)
+	logName    = regexp.MustCompile(`(?i)(?:^|[._-])(?:logs?|syslog|messages|dmesg|journal|journalctl)(?:$|[._-])`)
 )
 
 // Of reads an absolute path with forward slashes.
 func Of(file string) Place {
 	directory, name := path.Dir(file), path.Base(file)
-	place := Place{Root: directory, Label: extensions().ReplaceAllString(name, ""), IsLog: logName().MatchString(name)}
-	tree := hostTree().FindStringSubmatch(file)
+	place := Place{Root: directory, Label: extensions.ReplaceAllString(name, ""), IsLog: logName.MatchString(name)}
+	tree := hostTree.FindStringSubmatch(file)
 	if !place.readPodLog(file) {
 		place.Writer = writerOfName(strings.ToLower(place.Label))
 	}
@@ -67,16 +67,16 @@ func Of(file string) Place {
 		place.Shared = place.Shared && strings.Contains(file, "/sos_commands/")
 		place.Root, place.OfHost = tree[1], !place.Shared
 	}
-	live := liveManifest().FindStringSubmatch(file)
+	live := liveManifest.FindStringSubmatch(file)
 	switch {
 	case live != nil && !strings.Contains(file, "/machine-config-daemon/"):
 		place.ManifestDirectory = live[1]
-	case tree != nil && !strings.Contains(file, "/var/log/") || parked().MatchString(file):
+	case tree != nil && !strings.Contains(file, "/var/log/") || parked.MatchString(file):
 		place.Parked = true
 	case strings.HasSuffix(directory, "manifests"):
 		place.Root = path.Dir(directory)
 	}
-	if node := nodeDirectory().FindStringSubmatch(place.Root); node != nil {
+	if node := nodeDirectory.FindStringSubmatch(place.Root); node != nil {
 		place.Node = node[1]
 	}
 	return place
@@ -89,11 +89,11 @@ func (p *Place) readPodLog(file string) bool {
 		p.Root = strings.TrimSuffix(path.Dir(path.Dir(directory)), "/pods")
 	} else if container, ok := crilog.ParseLink(name); ok {
 		p.Container, p.Root = container, strings.TrimSuffix(directory, "/containers")
-	} else if parts := mustGatherPodLog().FindStringSubmatch(file); parts != nil {
+	} else if parts := mustGatherPodLog.FindStringSubmatch(file); parts != nil {
 		p.Container, p.Root, p.Shared = model.Container{Namespace: parts[2], Pod: parts[3], Name: parts[4]}, parts[1], true
-	} else if parts := sosPodLog().FindStringSubmatch(file); parts != nil {
+	} else if parts := sosPodLog.FindStringSubmatch(file); parts != nil {
 		p.Container, p.Shared = model.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}, true
-	} else if parts := gatherExtraPodLog().FindStringSubmatch(name); parts != nil {
+	} else if parts := gatherExtraPodLog.FindStringSubmatch(name); parts != nil {
 		container := model.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}
 		// Outside pods/ the name may be anyone's, such as master_0_kubelet.log.
 		if path.Base(directory) != "pods" && container.Component() == model.Application {
@@ -131,14 +131,14 @@ func writerOfName(name string) model.Component {
 }
 
 var (
-	controlPlanePod = lazyre.New(`^(?:bootstrap-)?(?:etcd-member|etcd|kube-apiserver|kube-controller-manager|(?:openshift-)?kube-scheduler)-(.+)$`)
-	nodeLikeWord    = lazyre.New(`(?:^|[._-])((?:master|worker|node|cp|control-?plane|server|agent|etcd)[_-]?\d+|ip(?:-\d+){4})$|` +
+	controlPlanePod = regexp.MustCompile(`^(?:bootstrap-)?(?:etcd-member|etcd|kube-apiserver|kube-controller-manager|(?:openshift-)?kube-scheduler)-(.+)$`)
+	nodeLikeWord    = regexp.MustCompile(`(?:^|[._-])((?:master|worker|node|cp|control-?plane|server|agent|etcd)[_-]?\d+|ip(?:-\d+){4})$|` +
 		`^((?:master|worker|node|cp|control-?plane|server|agent)[_-]?\d+|ip(?:-\d+){4})[._-]`)
 )
 
 // NodeOfPod is the node at the end of a control-plane pod's name, or empty.
 func NodeOfPod(container model.Container) string {
-	if parts := controlPlanePod().FindStringSubmatch(container.Pod); parts != nil && container.Component().IsControlPlane() {
+	if parts := controlPlanePod.FindStringSubmatch(container.Pod); parts != nil && container.Component().IsControlPlane() {
 		return parts[1]
 	}
 	return ""
@@ -147,7 +147,7 @@ func NodeOfPod(container model.Container) string {
 // NodeOfLabel finds what looks like a node's name in a file's, such as
 // kubelet-master-1.log. It is only a guess.
 func NodeOfLabel(label string) string {
-	if parts := nodeLikeWord().FindStringSubmatch(label); parts != nil {
+	if parts := nodeLikeWord.FindStringSubmatch(label); parts != nil {
 		return parts[1] + parts[2]
 	}
 	return ""

@@ -2,8 +2,8 @@ package logline
 
 import (
 	"bytes"
+	"regexp"
 
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -61,9 +61,9 @@ func writerOfFile(file []byte) model.Component {
 }
 
 var (
-	kubeletNode = lazyre.New(`(?:register(?:ed)? node"?(?: node=|,"v":\d,"node":(?:\{"name":)?| )"?|` +
+	kubeletNode = regexp.MustCompile(`(?:register(?:ed)? node"?(?: node=|,"v":\d,"node":(?:\{"name":)?| )"?|` +
 		`/kube-node-lease/leases/|error getting node \\*")([a-z0-9][a-z0-9.-]*[a-z0-9])(?:["?\\]|$)`)
-	etcdNode = lazyre.New(`(?:"starting an etcd server".*?"name":"|etcdserver: name = |published \{Name:)(?:etcd-member-)?([a-z0-9][a-z0-9.-]*)`)
+	etcdNode = regexp.MustCompile(`(?:"starting an etcd server".*?"name":"|etcdserver: name = |published \{Name:)(?:etcd-member-)?([a-z0-9][a-z0-9.-]*)`)
 )
 
 // NodeOf finds the name that a kubelet or an etcd member calls its node.
@@ -72,9 +72,9 @@ func NodeOf(writer model.Component, message []byte) string {
 	var groups [][]byte
 	switch {
 	case writer == model.Kubelet && (has("register") || has("kube-node-lease") || has("getting node")):
-		groups = kubeletNode().FindSubmatch(message)
+		groups = kubeletNode.FindSubmatch(message)
 	case writer == model.Etcd && (has("starting an etcd") || has("name = ") || has("{Name:")):
-		groups = etcdNode().FindSubmatch(message)
+		groups = etcdNode.FindSubmatch(message)
 	}
 	if groups == nil || string(groups[1]) == "default" {
 		return ""
@@ -93,17 +93,17 @@ const (
 )
 
 var (
-	starting = lazyre.New(`(?i)\bversion\b|\bstarting\b|\bflags?\b|\brunning\b[: ]|environment variable|self-signed|` +
+	starting = regexp.MustCompile(`(?i)\bversion\b|\bstarting\b|\bflags?\b|\brunning\b[: ]|environment variable|self-signed|` +
 		`external host was not|trust bundle|flock|waiting for ports?|^\+ `)
-	stopping = lazyre.New(`(?i)\bsignal\b|shutting down|\bstopp(?:ing|ed)\b|SIGTERM`)
+	stopping = regexp.MustCompile(`(?i)\bsignal\b|shutting down|\bstopp(?:ing|ed)\b|SIGTERM`)
 )
 
 // PhaseOf goes by the words with which programs start and stop.
 func PhaseOf(message []byte) Phase {
 	switch head := message[:min(len(message), 256)]; {
-	case stopping().Match(head):
+	case stopping.Match(head):
 		return Stopping
-	case starting().Match(head):
+	case starting.Match(head):
 		return Starting
 	}
 	return Running

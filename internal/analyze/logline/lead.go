@@ -2,8 +2,7 @@ package logline
 
 import (
 	"bytes"
-
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
+	"regexp"
 )
 
 // Lead is what the text before a line says about where the line came from.
@@ -26,24 +25,24 @@ const (
 )
 
 var (
-	wholeLead = lazyre.New(`^` + decoration + lineNumber + facility + grepPath + podPrefix + `(?:([\w.-]+) )?$`)
+	wholeLead = regexp.MustCompile(`^` + decoration + lineNumber + facility + grepPath + podPrefix + `(?:([\w.-]+) )?$`)
 	// Without a time to show where the line starts, only what no message starts
 	// with is taken for a lead.
-	timelessLead = lazyre.New(`^(?:> )*(?:\d+:|[\w./-]+\.(?:log|txt|gz)[\w.-]*:(?:\d+:)?)?` + podPrefix)
+	timelessLead = regexp.MustCompile(`^(?:> )*(?:\d+:|[\w./-]+\.(?:log|txt|gz)[\w.-]*:(?:\d+:)?)?` + podPrefix)
 )
 
 // ParseLead reads a Line's Lead.
 func ParseLead(text []byte) Lead {
-	groups := wholeLead().FindSubmatch(text)
+	groups := wholeLead.FindSubmatch(text)
 	if groups == nil {
 		return Lead{}
 	}
 	return Lead{Path: string(groups[1]), Pod: string(groups[2]), Container: string(groups[3]), Word: string(groups[4])}
 }
 
-func isLead(text []byte) bool { return wholeLead().Match(text) }
+func isLead(text []byte) bool { return wholeLead.Match(text) }
 
-func bareLead(text []byte) []byte { return timelessLead().Find(text[:min(len(text), maxLead)]) }
+func bareLead(text []byte) []byte { return timelessLead.Find(text[:min(len(text), maxLead)]) }
 
 // isQuoted reports whether text ends inside a quoted value, such as err="...".
 func isQuoted(text []byte) bool { return countQuotes(text)%2 == 1 && text[0] != '"' }

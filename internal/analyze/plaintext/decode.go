@@ -6,9 +6,7 @@ import (
 	"bytes"
 	"io"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
@@ -31,40 +29,11 @@ func (r endedReader) Read([]byte) (int, error) { return 0, r.err }
 // signatures look for is ASCII.
 func Decode(r io.Reader) io.Reader {
 	const sample = 4096
-	head, r := Peek(r, sample)
-	if wide := wideEncoding(head); wide != nil {
-		head, r = Peek(transform.NewReader(r, wide.NewDecoder()), sample)
-	}
-	if mark := []byte("\ufeff"); bytes.HasPrefix(head, mark) {
-		_, _ = io.CopyN(io.Discard, r, int64(len(mark)))
-	}
+	head, r := Peek(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), sample)
 	if first := bytes.IndexByte(head, '\r'); first >= 0 && first < len(head)-1 && !bytes.Contains(head, []byte("\n")) {
 		return returnsAsNewlines{r}
 	}
 	return r
-}
-
-func wideEncoding(head []byte) encoding.Encoding {
-	// Without a mark, UTF-16 shows as a zero beside each ASCII character.
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	mostly := func(side int) bool { return zeros[side] > len(head)*2/5 && zeros[1-side] <= len(head)/100 }
-	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
-	switch {
-	case starts("\xff\xfe\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case starts("\xff\xfe"), mostly(1):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case starts("\xfe\xff"), mostly(0):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
 }
 
 type returnsAsNewlines struct{ text io.Reader }

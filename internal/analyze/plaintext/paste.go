@@ -5,23 +5,22 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
-
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 )
 
 var (
-	prompt = lazyre.New(`^\s*(?:\(\S+\) )?(?:\[[^\]]*@[^\]]*\] ?[$#]|[\w.-]+@[\w.-]+[: ][^$#%]{0,200}[$#%]|(?:ba)?sh-[\d.]+[$#]|PS [^>]{1,200}>|[A-Z]:\\[^>]*>|[$#%❯➜])(?:\s|$)`)
-	fence  = lazyre.New("^[\\s>]*(?:```|~~~|\\{code[:}]|\\{noformat\\})")
+	prompt = regexp.MustCompile(`^\s*(?:\(\S+\) )?(?:\[[^\]]*@[^\]]*\] ?[$#]|[\w.-]+@[\w.-]+[: ][^$#%]{0,200}[$#%]|(?:ba)?sh-[\d.]+[$#]|PS [^>]{1,200}>|[A-Z]:\\[^>]*>|[$#%❯➜])(?:\s|$)`)
+	fence  = regexp.MustCompile("^[\\s>]*(?:```|~~~|\\{code[:}]|\\{noformat\\})")
 )
 
 // IsPrompt reports whether line is a shell prompt with a command. What someone
 // searched for is no evidence that it was found.
-func IsPrompt(line []byte) bool { return prompt().Match(line) }
+func IsPrompt(line []byte) bool { return prompt.Match(line) }
 
 // IsFence reports whether line opens or closes a code block in a ticket.
 func IsFence(line []byte) bool {
-	return len(line) > 0 && bytes.IndexByte([]byte("`~{> \t"), line[0]) >= 0 && fence().Match(line) &&
+	return len(line) > 0 && bytes.IndexByte([]byte("`~{> \t"), line[0]) >= 0 && fence.Match(line) &&
 		bytes.Count(line, []byte("```")) < 2
 }
 

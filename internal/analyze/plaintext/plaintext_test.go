@@ -23,8 +23,6 @@ func TestDecode(t *testing.T) {
 		"\xef\xbb\xbfa\n":                "a\n",
 		"\xff\xfea\x00\xe4\x00\n\x00":    "aä\n",
 		"\xfe\xff\x00a\x00\n":            "a\n",
-		"a\x00b\x00\n\x00":               "ab\n",
-		"\xff\xfe\x00\x00a\x00\x00\x00":  "a",
 		"a\rb\r":                         "a\nb\n",
 		"50%\r100%\nM\xe4r\n":            "50%\r100%\nM\xe4r\n",
 		"before a power cut\n\x00\x00ok": "before a power cut\n\x00\x00ok",

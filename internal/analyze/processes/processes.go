@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
@@ -33,19 +33,19 @@ const (
 )
 
 var (
-	header = lazyre.New(`(?m)^[ \t]*(?:[A-Z%_]+[ \t]+)*PID[ \t]+(?:[A-Z%_]+[ \t]+)*(?:COMMAND|CMD|ARGS)[ \t\r]*$`)
+	header = regexp.MustCompile(`(?m)^[ \t]*(?:[A-Z%_]+[ \t]+)*PID[ \t]+(?:[A-Z%_]+[ \t]+)*(?:COMMAND|CMD|ARGS)[ \t\r]*$`)
 	// row is a line of ps aux or ps -ef, for listings whose header grep has dropped.
-	row         = lazyre.New(`(?m)^\s*(?:[a-z_][\w+-]* +)?\d+ +\S+ .*\d:\d\d +(?:[|\\_ ]+)?\S*(?:conmon|runc|crun)\b`)
-	zombie      = lazyre.New(`[\[ ](conmon|(?:docker-)?runc|crun|exe)(?::\[\d:[A-Z]+\]|-current)?\]? <defunct>`)
-	execConmon  = lazyre.New(`\bconmon .*--exec-process-spec`)
-	containerID = lazyre.New(` (?:-c|--cid)[ =]([0-9a-f]{12,64})\b`)
-	timeout     = lazyre.New(` (?:-T|--timeout)[ =](\d{1,6})\b`)
+	row         = regexp.MustCompile(`(?m)^\s*(?:[a-z_][\w+-]* +)?\d+ +\S+ .*\d:\d\d +(?:[|\\_ ]+)?\S*(?:conmon|runc|crun)\b`)
+	zombie      = regexp.MustCompile(`[\[ ](conmon|(?:docker-)?runc|crun|exe)(?::\[\d:[A-Z]+\]|-current)?\]? <defunct>`)
+	execConmon  = regexp.MustCompile(`\bconmon .*--exec-process-spec`)
+	containerID = regexp.MustCompile(` (?:-c|--cid)[ =]([0-9a-f]{12,64})\b`)
+	timeout     = regexp.MustCompile(` (?:-T|--timeout)[ =](\d{1,6})\b`)
 )
 
 // IsListing reports whether a text that has no log lines is a list of processes.
 func IsListing(head []byte) bool {
 	const headerWithin, rowWithin = 1 << 10, 8 << 10
-	return header().Match(head[:min(len(head), headerWithin)]) || row().Match(head[:min(len(head), rowWithin)])
+	return header.Match(head[:min(len(head), headerWithin)]) || row.Match(head[:min(len(head), rowWithin)])
 }
 
 // tally counts processes of one kind, and keeps the first as evidence.
@@ -102,15 +102,15 @@ func Read(text io.Reader) (symptoms []model.Symptom, lines int, err error) {
 		line := scanner.Bytes()
 		switch {
 		case bytes.Contains(line, []byte("<defunct>")):
-			if program := zombie().FindSubmatch(line); program != nil {
+			if program := zombie.FindSubmatch(line); program != nil {
 				l.programs[string(program[1])] = true
 				l.zombies.add(line, lines)
 			}
-		case bytes.Contains(line, []byte("PID")) && header().Match(line):
+		case bytes.Contains(line, []byte("PID")) && header.Match(line):
 			// A file may hold several listings, and the last one is the state.
 			hadSymptoms = hadSymptoms || len(l.symptoms()) > 0
 			l = newListing(line)
-		case bytes.Contains(line, []byte("conmon")) && execConmon().Match(line):
+		case bytes.Contains(line, []byte("conmon")) && execConmon.Match(line):
 			l.addExec(line, lines)
 		}
 	}
@@ -127,7 +127,7 @@ func Read(text io.Reader) (symptoms []model.Symptom, lines int, err error) {
 }
 
 func (l *listing) addExec(line []byte, number int) {
-	id, limit := containerID().FindSubmatch(line), timeout().FindSubmatch(line)
+	id, limit := containerID.FindSubmatch(line), timeout.FindSubmatch(line)
 	// Without a timeout it is a hook or a session, which may rightly run long.
 	if id == nil || limit == nil {
 		return

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -82,7 +81,7 @@ type shape struct {
 	what    string
 	// literals are searched for first. A line must have one of them.
 	literals []string
-	line     func() *regexp.Regexp
+	line     *regexp.Regexp
 }
 
 const objectKinds = `(?:Node|Pod|Event|ClusterOperator|MachineConfigPool)(?:List)?`
@@ -91,19 +90,19 @@ const objectKinds = `(?:Node|Pod|Event|ClusterOperator|MachineConfigPool)(?:List
 // further lines by more.
 var shapes = []shape{
 	{Objects, "is part of a cluster object or a manifest", []string{"kind"},
-		lazyre.New(`^[ >-]{0,12}"?kind"? ?: ?"?` + objectKinds + `"?,?\s*$|^\[?\{.*"kind": ?"` + objectKinds + `"`)},
+		regexp.MustCompile(`^[ >-]{0,12}"?kind"? ?: ?"?` + objectKinds + `"?,?\s*$|^\[?\{.*"kind": ?"` + objectKinds + `"`)},
 	{Statuses, "is part of a cluster object", []string{"lastTransitionTime", "involvedObject"},
-		lazyre.New(`^[ -]*"?(?:lastTransitionTime|involvedObject)"?:`)},
+		regexp.MustCompile(`^[ -]*"?(?:lastTransitionTime|involvedObject)"?:`)},
 	{Tables, "is kubectl's text about a node in trouble", []string{"NotReady", "Pressure  ", " Ready  "},
-		lazyre.New(`^[a-z0-9][\w.-]* {2,}NotReady\b|^ {1,12}(?:(?:Disk|PID|Memory)Pressure +True|Ready +(?:False|Unknown)) +\w{3}, `)},
+		regexp.MustCompile(`^[a-z0-9][\w.-]* {2,}NotReady\b|^ {1,12}(?:(?:Disk|PID|Memory)Pressure +True|Ready +(?:False|Unknown)) +\w{3}, `)},
 	{Tables, "is kubectl's text about a pod in a crash loop", []string{"CrashLoopBackOff"},
-		lazyre.New(`^(?:[a-z0-9][\w./-]* +){1,2}\d+/\d+ +(?:Init:)?CrashLoopBackOff |^ {1,12}Reason: +CrashLoopBackOff`)},
+		regexp.MustCompile(`^(?:[a-z0-9][\w./-]* +){1,2}\d+/\d+ +(?:Init:)?CrashLoopBackOff |^ {1,12}Reason: +CrashLoopBackOff`)},
 	{Tables, "is kubectl's text about an operator in trouble", []string{"False  ", "True  "},
-		lazyre.New(`^[a-z][\w./-]* +\d+\.\d\S* +(?:False +(?:True|False) +(?:True|False)|True +(?:True|False) +True) `)},
+		regexp.MustCompile(`^[a-z][\w./-]* +\d+\.\d\S* +(?:False +(?:True|False) +(?:True|False)|True +(?:True|False) +True) `)},
 	{Processes, "is part of a list of processes", []string{"<defunct>", "--exec-process-spec"},
-		lazyre.New(`^ *(?:[a-z_][\w+-]* +)?\d+ +\S+ .*(?:\[(?:conmon|(?:docker-)?runc|crun)\S* <defunct>|\bconmon .* (?:-T|--timeout)[ =].*--exec-process-spec)`)},
+		regexp.MustCompile(`^ *(?:[a-z_][\w+-]* +)?\d+ +\S+ .*(?:\[(?:conmon|(?:docker-)?runc|crun)\S* <defunct>|\bconmon .* (?:-T|--timeout)[ =].*--exec-process-spec)`)},
 	{Reports, "is a finding in a report of nodediag", []string{`"problem"`},
-		lazyre.New(`^ {0,12}"problem": "[A-Z]\w+",|^\{"version":\d.*"problem":"[A-Z]`)},
+		regexp.MustCompile(`^ {0,12}"problem": "[A-Z]\w+",|^\{"version":\d.*"problem":"[A-Z]`)},
 }
 
 // addShapes searches whole lines, which the given number of lines precede.
@@ -115,7 +114,7 @@ func (l *leftovers) addShapes(wanted Content, text []byte, before int) {
 		for _, literal := range s.literals {
 			needle := []byte(literal)
 			for line, start := range linesWith(text, func(rest []byte) int { return bytes.Index(rest, needle) }) {
-				if s.line().Match(line) && (line[0] != '{' || formOf(line) == logline.Bare) {
+				if s.line.Match(line) && (line[0] != '{' || formOf(line) == logline.Bare) {
 					l.add(Leftover{Line: before + bytes.Count(text[:start], []byte("\n")) + 1, What: s.what})
 					break
 				}

@@ -123,8 +123,8 @@ func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
 	log.Place.Writer = profile.writerIn(log.Place)
 	folder := newFolder(log)
 	chunker := plaintext.Chunker{Text: text, Continues: profile.continues()}
-	searchers := newCrew(min(runtime.GOMAXPROCS(0), maxInFlight))
-	defer searchers.dismiss()
+	searchers := newWorkerPool(min(runtime.GOMAXPROCS(0), maxInFlight))
+	defer searchers.close()
 	var inFlight []chan *chunk
 	// spare is a folded chunk's records, for the next chunk to fill.
 	var spare []record

@@ -3,18 +3,18 @@ package scan
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"strconv"
 
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 )
 
 // verboseHeading ends in a cursor, which has the times without a zone or a language.
-var verboseHeading = lazyre.New(`\d\d:\d\d:\d\d\S* \S+ \[(s=[0-9a-f]+;i=[0-9a-f]+;b=[0-9a-f]+;m=[0-9a-f]+;t=[0-9a-f]+;x=[0-9a-f]+)\]`)
+var verboseHeading = regexp.MustCompile(`\d\d:\d\d:\d\d\S* \S+ \[(s=[0-9a-f]+;i=[0-9a-f]+;b=[0-9a-f]+;m=[0-9a-f]+;t=[0-9a-f]+;x=[0-9a-f]+)\]`)
 
 func cursorIn(text []byte) []byte {
 	if bytes.Contains(text, []byte("[s=")) {
-		if groups := verboseHeading().FindSubmatch(text); groups != nil {
+		if groups := verboseHeading.FindSubmatch(text); groups != nil {
 			return groups[1]
 		}
 	}

@@ -3,15 +3,15 @@ package scan
 import (
 	"bytes"
 	"io"
+	"regexp"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/lazyre"
 	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 )
 
 // dataLine starts as YAML or JSON does, or is indented.
-var dataLine = lazyre.New(`^(?:\s|- |#|\[?\{|"|[a-z][a-zA-Z]*:(?: |$))`)
+var dataLine = regexp.MustCompile(`^(?:\s|- |#|\[?\{|"|[a-z][a-zA-Z]*:(?: |$))`)
 
 // Watch lets read, which may be nil, take what it wants of a text, and searches
 // all of the text for the content that read does not judge.
@@ -84,7 +84,7 @@ func contentOf(whole []byte, line *logline.Line) Content {
 		return JSONLines
 	case isTimed:
 		return TimedLines
-	case dataLine().Match(whole):
+	case dataLine.Match(whole):
 		return DataLines
 	}
 	return BareLines

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -37,7 +36,6 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 		if o.Until, err = timeflag.Moment(*until, o.Zone, time.Now()); err != nil {
 			return fmt.Errorf("--until: %w", err)
 		}
-		collectGarbageLazily()
 		settings, err := agent.LoadSettings(*configFile)
 		if err != nil {
 			return err
@@ -58,15 +56,6 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 			return err
 		}
 		return show(&r)
-	}
-}
-
-// collectGarbageLazily trades memory for speed, up to a soft limit that keeps a
-// large analysis within 200 MiB.
-func collectGarbageLazily() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(120 << 20)
 	}
 }
 

@@ -46,6 +46,7 @@ var commands = []command{
 }
 
 func main() {
+	limitMemory()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	context.AfterFunc(ctx, stop) // a second signal kills
 	os.Exit(exitCode(execute(ctx, os.Args[1:]), os.Stderr))

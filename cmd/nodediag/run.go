@@ -36,7 +36,6 @@ func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
 		if o.NodeOptions, err = node(); err != nil {
 			return err
 		}
-		agent.TuneRuntime()
 		a, err := agent.New(o)
 		if err != nil {
 			return err

@@ -134,7 +134,7 @@ func TestRealConmon(t *testing.T) {
 	})
 
 	for c, want := range map[*crioContainer][]string{
-		stopped:  {"shop/web/stopped", "timeout of 3s", fmt.Sprintf("its conmon (PID %d) is stopped", frozen.Process.Pid)},
+		stopped:  {"shop/web/stopped", "timeout of 3s", fmt.Sprintf("its conmon (PID %d) was stopped", frozen.Process.Pid)},
 		killed:   {"shop/web/killed", "ran until its timeout of 3s"},
 		escaping: {"shop/web/escaping", "killed at its timeout of 3s, but its sleep (PID "},
 	} {

@@ -71,6 +71,6 @@ func (h *history) recordHang(hang *fault, leftovers []leftover, now time.Duratio
 			}
 		}
 	}
-	h.hang, hang.since, hang.provedAt = hang, h.since, now
+	h.hang, hang.since = hang, h.since
 	h.until = max(h.until, now+memory(hang.probe, hang.timeout))
 }

@@ -18,10 +18,6 @@ const (
 
 // fault is a finding in the making.
 type fault struct {
-	// recurs marks a fault that goes on between the scans that prove it.
-	recurs bool
-	// provedAt is the time of the scan that found a hang.
-	provedAt time.Duration
 	// what is put off because the container's name may be learnt later.
 	what      phrase
 	since     time.Duration
@@ -31,7 +27,8 @@ type fault struct {
 	advice    string
 }
 
-// phrase makes a summary, given the container's name.
+// phrase makes a summary, given the container's name. A hang is told in the past
+// tense, since it is remembered after its processes have ended.
 type phrase func(container string) string
 
 // judge finds what is wrong in one container now. Either result may be nil.
@@ -70,24 +67,24 @@ func (t *table) overdueRuns(c *container) *fault {
 	runtime := slices.IndexFunc(c.runtimes, func(p *process) bool { return p.run == r })
 	switch {
 	case r.conmon != nil && r.conmon.isStopped():
-		reason = fmt.Sprintf("; its conmon (PID %d) is stopped", r.conmon.pid)
+		reason = fmt.Sprintf("; its conmon (PID %d) was stopped", r.conmon.pid)
 		f.advice = fmt.Sprintf("Find out what stopped conmon, then let it go on with `sudo kill -CONT %d`.", r.conmon.pid)
 	case runtime >= 0:
-		reason = fmt.Sprintf("; %s has not started the command", describe(c.runtimes[runtime]))
+		reason = fmt.Sprintf("; %s had not started the command", describe(c.runtimes[runtime]))
 		f.processes = slices.Insert(f.processes, 1, c.runtimes[runtime])
 		f.advice = stackAdvice(c.runtimes[runtime])
 	case p.isBlocked():
-		reason = "; it is blocked in the kernel and cannot be killed"
+		reason = "; it was blocked in the kernel and could not be killed"
 		f.advice = stackAdvice(p)
 	case p.isZombie():
-		reason = "; it has exited but nothing collects it"
+		reason = "; it had exited but nothing collected it"
 	}
 	if len(hung) > 1 {
-		reason += fmt.Sprintf("; %d runs have piled up", len(hung))
+		reason += fmt.Sprintf("; %d runs had piled up", len(hung))
 	}
 	who, age := describe(p), seconds(t.now-r.started)
 	f.what = func(name string) string {
-		return fmt.Sprintf("%s of %s hangs: %s is %s old with a timeout of %s%s", probeName(r.probe), name, who, age, r.timeout, reason)
+		return fmt.Sprintf("%s of %s hung: %s was %s old with a timeout of %s%s", probeName(r.probe), name, who, age, r.timeout, reason)
 	}
 	return f
 }
@@ -116,7 +113,7 @@ func (t *table) stuckRuntime(c *container) *fault {
 	return &fault{
 		since: stuck[0].started, processes: stuck, advice: stackAdvice(stuck[0]),
 		what: func(name string) string {
-			return fmt.Sprintf("Exec probes cannot start in %s: %s has been starting a command for %s", name, who, age)
+			return fmt.Sprintf("Exec probes could not start in %s: %s had been starting a command for %s", name, who, age)
 		},
 	}
 }
@@ -136,7 +133,7 @@ func (t *table) stoppedMonitor(c *container) *fault {
 		since: c.monitorStopped, processes: []*process{monitor},
 		advice: fmt.Sprintf("Find out what stopped it, then let it go on with `sudo kill -CONT %d`.", monitor.pid),
 		what: func(name string) string {
-			return fmt.Sprintf("Exec probes cannot start in %s: %s is stopped", name, describe(monitor))
+			return fmt.Sprintf("Exec probes could not start in %s: %s was stopped", name, describe(monitor))
 		},
 	}
 }
@@ -158,7 +155,7 @@ func (t *table) abandonedCommand(leftovers []leftover) *fault {
 		}
 		who, age := describe(l.process), seconds(t.now-l.started)
 		f.what = func(name string) string {
-			return fmt.Sprintf("%s of %s hangs: it was killed at its timeout of %s, but its %s still runs after %s", probeName(l.probe), name, f.timeout, who, age)
+			return fmt.Sprintf("%s of %s hung: it was killed at its timeout of %s, but its %s still ran after %s", probeName(l.probe), name, f.timeout, who, age)
 		}
 		return f
 	}
@@ -172,9 +169,9 @@ func repeatedTimeouts(h *history) *fault {
 		count = fmt.Sprintf(", like %s before it", model.Count(h.timeouts-1, "run"))
 	}
 	return &fault{
-		recurs: h.timeouts > 1, since: h.first, probe: r.probe, timeout: r.timeout, processes: []*process{r.command},
+		since: h.first, probe: r.probe, timeout: r.timeout, processes: []*process{r.command},
 		what: func(name string) string {
-			return fmt.Sprintf("%s of %s hangs: %s ran until its timeout of %s%s", probeName(r.probe), name, who, r.timeout, count)
+			return fmt.Sprintf("%s of %s hung: %s ran until its timeout of %s%s", probeName(r.probe), name, who, r.timeout, count)
 		},
 	}
 }

@@ -118,7 +118,7 @@ func TestHangThatBeganBeforeTheAgent(t *testing.T) {
 		c.killAfter(timeout, shell)
 		time.Sleep(time.Minute)
 		n.watch()
-		n.finding(hang, "nc (PID 5) still runs after 1m5s")
+		n.finding(hang, "nc (PID 5) still ran after 1m5s")
 	})
 }
 
@@ -141,25 +141,25 @@ func TestProbeThatOutlivesItsTimeout(t *testing.T) {
 		fault func(*fakeContainer)
 		want  string
 	}{
-		"blocked in the kernel": {func(c *fakeContainer) { c.setState(c.exec("check"), 'D') }, "cannot be killed"},
-		"never killed":          {func(c *fakeContainer) { every(period, 3, func() { c.exec("check") }) }, "3 runs have piled up"},
-		"stopped shim":          {func(c *fakeContainer) { c.setState(c.shim, 'T') }, "containerd-shim (PID 2) is stopped"},
+		"blocked in the kernel": {func(c *fakeContainer) { c.setState(c.exec("check"), 'D') }, "could not be killed"},
+		"never killed":          {func(c *fakeContainer) { every(period, 3, func() { c.exec("check") }) }, "3 runs had piled up"},
+		"stopped shim":          {func(c *fakeContainer) { c.setState(c.shim, 'T') }, "containerd-shim (PID 2) was stopped"},
 		"stuck runc": {func(c *fakeContainer) {
 			c.spawn(c.spawn(c.shim, runc, "--root", "/run/containerd/runc/k8s.io", "exec", "--process", "/tmp/p", "--detach", c.names.ID), runc, "init")
-		}, "runc (PID 4) has been starting a command"},
+		}, "runc (PID 4) had been starting a command"},
 		"stuck crun under conmon-rs": {func(c *fakeContainer) {
 			c.spawn(c.spawn(c.system, "/usr/bin/conmonrs"), "/usr/bin/crun", "--root=/run/crun", "exec", "-d", "--pid-file=/tmp/p", c.names.ID, "check")
-		}, "crun (PID 5) has been starting a command"},
+		}, "crun (PID 5) had been starting a command"},
 		"killed by conmon-rs": {func(c *fakeContainer) {
 			monitor := c.spawn(c.system, "/usr/bin/conmonrs")
 			every(period, 3, func() { c.killAfter(timeout, c.enter(monitor, c.init, "check")) })
 		}, "like 2 runs before it"},
 		"conmon waiting for crun": {func(c *fakeContainer) {
 			c.spawn(c.conmon("-T", "5"), "/usr/bin/crun", "exec", "--detach", c.names.ID)
-		}, "crun (PID 5) has not started the command"},
+		}, "crun (PID 5) had not started the command"},
 		"conmons piling up": {func(c *fakeContainer) {
 			every(time.Second, 4, func() { c.enter(c.conmon("--timeout=3600"), c.init, "check") })
-		}, "4 runs have piled up"},
+		}, "4 runs had piled up"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onNode(t, func(_ *testing.T, n *fakeNode) {
@@ -328,14 +328,14 @@ func TestViewIsBounded(t *testing.T) {
 	})
 }
 
-func TestAHangThatIsOverIsToldInThePast(t *testing.T) {
+func TestAHangIsRememberedAfterItsProcessesEnd(t *testing.T) {
 	onNode(t, func(_ *testing.T, n *fakeNode) {
 		c := n.container("app", liveness(timeout, "check"))
 		n.watch()
 		conmon := c.conmon("-T", "5")
 		p := c.enter(conmon, c.init, "check")
 		time.Sleep(time.Minute)
-		n.finding(hang, "hangs: check", " is ")
+		n.finding(hang, "hung: check")
 		c.exit(p)
 		n.exit(conmon)
 		time.Sleep(2 * period)

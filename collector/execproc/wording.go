@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const (
@@ -27,9 +26,6 @@ func (t *table) symptom(problem model.ProblemName, names model.Container, f *fau
 	s := model.Symptom{
 		Stamp: model.Stamp{Time: now.wall}, Problem: problem, Weight: model.Proof,
 		Container: names, Component: names.Component(), Since: now.at(f.since), Summary: f.what(safetext.Line(names.String())),
-	}
-	if problem == execProbeHang && f.provedAt < t.now && !f.recurs {
-		s.Summary = inThePast(s.Summary)
 	}
 	if s.Component == model.Application || s.Component == "" {
 		s.Severity = model.Warning
@@ -53,18 +49,10 @@ func (t *table) symptom(problem model.ProblemName, names model.Container, f *fau
 			s.Evidence = append(s.Evidence, model.Evidence{Time: now.wall, Source: source + "/cmdline", Kind: model.CommandEvidence, Text: commandText(p.argv)})
 		}
 	}
-	if general, ok := catalog.Builtin().Lookup(problem); ok && f.advice != "" && !f.processes[0].gone {
-		s.Advice = append([]string{f.advice}, general.Advice...)
+	if f.advice != "" && !f.processes[0].gone {
+		s.Advice, s.KeepsGeneralAdvice = []string{f.advice}, true
 	}
 	return s
-}
-
-// inThePast rewords the summary of a hang that is remembered but no longer seen.
-func inThePast(summary string) string {
-	return strings.NewReplacer(
-		" hangs:", " hung:", " is ", " was ", " has ", " had ", " have ", " had ", " cannot ", " could not ",
-		" still runs ", " still ran ", " collects ", " collected ",
-	).Replace(summary)
 }
 
 // describe names a process by the kernel's name for it, which holds no arguments.

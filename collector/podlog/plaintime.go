@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/logline"
 )
 
 // plainClock reads the times of a plain log's lines.

@@ -20,7 +20,7 @@ import (
 	commonconfig "github.com/prometheus/common/config"
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/exporter/delivery"
+	"github.com/nodediag/nodediag/exporter/internal/delivery"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -118,8 +118,8 @@ func (e *Exporter) Run(ctx context.Context) {
 }
 
 // Deliveries describes the route to each Alertmanager.
-func (e *Exporter) Deliveries() []delivery.Status {
-	statuses := make([]delivery.Status, len(e.targets))
+func (e *Exporter) Deliveries() []model.Delivery {
+	statuses := make([]model.Delivery, len(e.targets))
 	for i, t := range e.targets {
 		statuses[i] = t.tracker.Status()
 	}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/exporter/delivery"
+	"github.com/nodediag/nodediag/exporter/internal/delivery"
 	"github.com/nodediag/nodediag/internal/sleep"
 )
 

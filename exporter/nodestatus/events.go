@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/nodediag/nodediag/exporter/delivery"
+	"github.com/nodediag/nodediag/exporter/internal/delivery"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"

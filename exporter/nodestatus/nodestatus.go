@@ -12,7 +12,6 @@ import (
 
 	"github.com/sirupsen/logrus"
 
-	"github.com/nodediag/nodediag/exporter/delivery"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
@@ -58,8 +57,8 @@ func (e *Exporter) Run(ctx context.Context) {
 }
 
 // Deliveries describes the writing of conditions, and of Events.
-func (e *Exporter) Deliveries() []delivery.Status {
-	return []delivery.Status{e.conditions.tracker.Status(), e.events.tracker.Status()}
+func (e *Exporter) Deliveries() []model.Delivery {
+	return []model.Delivery{e.conditions.tracker.Status(), e.events.tracker.Status()}
 }
 
 // timestamp is the API's form of a time.

@@ -10,6 +10,7 @@ import (
 	"github.com/nodediag/nodediag/collector/staticpod"
 	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/render"
 )
 
 // bundleHistory is how far back a bundle's findings go.
@@ -26,6 +27,7 @@ func (n *node) writeBundle(w io.Writer) error {
 		Build: n.Version, Report: n.pipeline.Report(), History: n.pipeline.History(bundleHistory),
 		Processes: n.views.processes.get(), Probes: n.views.latestProbes(), EtcdMembers: member.ExpectedMembers,
 		Root: n.root(), Inventory: n.views.inventory.get(), LogFiles: n.pipeline.Settings().LogFiles, Gates: &n.bundleGates,
+		WriteText: func(w io.Writer, r *model.Report) error { return render.Text(w, r, render.Options{Verbose: true}) },
 		Journal: func(emit func(*model.Line)) error {
 			ctx, cancel := context.WithTimeout(context.Background(), bundle.JournalLimit)
 			defer cancel()

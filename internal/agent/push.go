@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/exporter/alertmanager"
-	"github.com/nodediag/nodediag/exporter/delivery"
 	"github.com/nodediag/nodediag/exporter/nodestatus"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -16,7 +15,7 @@ import (
 type pusher interface {
 	Run(context.Context)
 	Update(*model.Report)
-	Deliveries() []delivery.Status
+	Deliveries() []model.Delivery
 }
 
 type namedPusher struct {
@@ -81,7 +80,7 @@ func (l lateAlertmanager) Update(r *model.Report) {
 	}
 }
 
-func (l lateAlertmanager) Deliveries() []delivery.Status {
+func (l lateAlertmanager) Deliveries() []model.Delivery {
 	if exporter, ok := l.file.get(); ok {
 		return exporter.Deliveries()
 	}
@@ -105,7 +104,8 @@ func (all pushers) updater(n *node) func(*model.Report) {
 func (all pushers) deliveries() (counts []model.Delivery) {
 	for _, p := range all {
 		for _, status := range p.Deliveries() {
-			counts = append(counts, model.Delivery{Exporter: p.name, Target: status.Target, Attempts: status.Attempts, Failures: status.Failures, Dropped: status.Dropped})
+			status.Exporter = p.name
+			counts = append(counts, status)
 		}
 	}
 	return counts

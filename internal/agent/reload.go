@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -51,8 +50,6 @@ func (r *reloader) read() rules.Snapshot {
 }
 
 func (r *reloader) load(file rules.Snapshot) (*rules.Settings, error) {
-	// Decoding the signatures leaves megabytes that would otherwise stay resident.
-	defer debug.FreeOSMemory()
 	settings, err := file.Settings(sourceNames())
 	if r.last = file; err != nil {
 		r.reject(err)

@@ -7,10 +7,10 @@ import (
 
 	"github.com/nodediag/nodediag/internal/analyze/cluster"
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
 

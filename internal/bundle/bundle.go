@@ -54,6 +54,8 @@ type Contents struct {
 	// Build is the version of nodediag.
 	Build  string
 	Report model.Report
+	// WriteText renders the report for report.txt. It gets the report with its secrets removed.
+	WriteText func(io.Writer, *model.Report) error
 	// History has the findings that ended, and the events.
 	History   model.Report
 	Processes []model.ExecProcess

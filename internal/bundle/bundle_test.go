@@ -20,6 +20,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/render"
 )
 
 const (
@@ -55,7 +56,8 @@ func sample() Contents {
 	history := now
 	history.Findings = []model.Finding{active, ended}
 	history.Events = []model.TimelineEvent{{Time: noon.Add(-2 * time.Hour), Node: "master-0", Kind: model.Boot, Summary: "Booted"}}
-	return Contents{Build: "v1.0.0", Report: now, History: history}
+	text := func(w io.Writer, r *model.Report) error { return render.Text(w, r, render.Options{Verbose: true}) }
+	return Contents{Build: "v1.0.0", Report: now, History: history, WriteText: text}
 }
 
 // addFiles puts files on a node, and its manifests into the inventory.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/render"
 )
 
 // maxEvidenceBytes bounds the evidence of the report and the history together. A bad
@@ -32,7 +31,9 @@ func (a *archive) addReport(contents *Contents) {
 	a.limitEvidence(&first)
 	first.Report, first.History = cleaned(&a.filter, first.Report), cleaned(&a.filter, first.History)
 	a.addStreamed(indexName, first.encode)
-	a.addStreamed("report.txt", func(w io.Writer) error { return render.Text(w, &first.Report, render.Options{Verbose: true}) })
+	if contents.WriteText != nil {
+		a.addStreamed("report.txt", func(w io.Writer) error { return contents.WriteText(w, &first.Report) })
+	}
 }
 
 // limitEvidence keeps every finding and event. The room for evidence goes to the

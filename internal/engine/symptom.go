@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -20,6 +21,9 @@ func (e *Engine) complete(n *node, s *model.Symptom) (*catalog.Problem, bool) {
 	s.Component = cmp.Or(s.Component, s.Container.Component(), problem.Component)
 	s.Subject = cleanSubject(cmp.Or(s.Subject, s.Container.String(), string(s.Component), n.name))
 	s.Summary = cmp.Or(s.Summary, problem.Title)
+	if s.KeepsGeneralAdvice {
+		s.Advice = slices.Concat(s.Advice, problem.Advice)
+	}
 	if problem.Strict && s.Weight == model.Proof {
 		s.Weight = model.Sign
 	}

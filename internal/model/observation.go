@@ -68,6 +68,8 @@ type Symptom struct {
 	// Advice replaces the problem's general advice. Commands stand in
 	// backquotes, with outside text quoted by safetext.ShellQuote.
 	Advice []string
+	// KeepsGeneralAdvice puts the general advice after Advice, instead of replacing it.
+	KeepsGeneralAdvice bool
 }
 
 // Snapshot is everything wrong that one check sees now. It replaces the

@@ -100,4 +100,6 @@ type Drop struct {
 type Delivery struct {
 	Exporter, Target            string
 	Attempts, Failures, Dropped uint64
+	// Failure is why the latest attempt failed, or empty if it did not.
+	Failure string
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/logline"
 )
 
 // object has the fields that matter of every kind that is read.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/journalfile"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
 

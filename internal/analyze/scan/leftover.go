@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
 

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/signature"
 )

@@ -3,8 +3,8 @@ package scan
 import (
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
+	"github.com/nodediag/nodediag/internal/logline"
 )
 
 const day = 24 * time.Hour

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/logline"
 )
 
 func TestTwoClocksGiveTheZoneAndTheYear(t *testing.T) {

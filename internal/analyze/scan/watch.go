@@ -6,8 +6,8 @@ import (
 	"regexp"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
+	"github.com/nodediag/nodediag/internal/logline"
 )
 
 // dataLine starts as YAML or JSON does, or is indented.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
+	"github.com/nodediag/nodediag/internal/logline"
 )
 
 // The widths that a terminal may have.

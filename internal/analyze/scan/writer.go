@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/analyze/layout"
-	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
 

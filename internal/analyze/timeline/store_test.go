@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
 )
 

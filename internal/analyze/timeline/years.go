@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/analyze/logline"
+	"github.com/nodediag/nodediag/internal/logline"
 )
 
 func (c *clocks) placeYears() {

@@ -52,8 +52,7 @@ func newGramIndex(width, stride int, literals []literal) *gramIndex {
 	}
 	for _, l := range literals {
 		text := []byte(l.text)
-		for alignment := range stride {
-			offset := rarestGram(l.text, width, alignment, stride)
+		for offset := range stride {
 			gram := x.gramAt(text, offset)
 			x.anchors = append(x.anchors, anchor{gram, x.endsOf(text), l.text, int32(l.number), int32(offset)})
 			hash := gram * hashFactor

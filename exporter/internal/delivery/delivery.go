@@ -10,28 +10,19 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const minPause, maxPause = time.Second, 15 * time.Second
 
-// Status is the health of the route to one target, with totals since the agent started.
-type Status struct {
-	Target string
-	// Failure is why the latest attempt failed, or empty if it did not.
-	Failure            string
-	Attempts, Failures uint64
-	// Dropped counts what was given up on.
-	Dropped uint64
-}
-
-// Tracker keeps a Status, and logs when delivery starts to fail or works again.
-// It is safe for concurrent use.
+// Tracker counts the attempts to reach one target, and logs when delivery starts
+// to fail or works again. It is safe for concurrent use.
 type Tracker struct {
 	logger logrus.FieldLogger
 
 	mu     sync.Mutex
-	status Status
+	status model.Delivery
 	pause  time.Duration
 }
 
@@ -41,7 +32,7 @@ func NewTracker(target string, logger logrus.FieldLogger) *Tracker {
 	if logger == nil {
 		logger = logrus.StandardLogger()
 	}
-	return &Tracker{logger: logger.WithField("target", target), status: Status{Target: target}}
+	return &Tracker{logger: logger.WithField("target", target), status: model.Delivery{Target: target}}
 }
 
 // Record counts one attempt.
@@ -72,7 +63,7 @@ func (t *Tracker) Drop(count int) {
 }
 
 // Status returns the current state.
-func (t *Tracker) Status() Status {
+func (t *Tracker) Status() model.Delivery {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.status

@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/sirupsen/logrus/hooks/test"
 )
 
@@ -26,7 +27,7 @@ func TestAnOutageIsCountedAndLoggedOnce(t *testing.T) {
 		}
 		tracker.Record(nil)
 		tracker.Drop(2)
-		if got, want := tracker.Status(), (Status{Target: "there", Attempts: 101, Failures: 100, Dropped: 2}); got != want || pause() > minPause {
+		if got, want := tracker.Status(), (model.Delivery{Target: "there", Attempts: 101, Failures: 100, Dropped: 2}); got != want || pause() > minPause {
 			t.Errorf("got %+v", got)
 		}
 		if lines := len(log.AllEntries()); lines != 2 {

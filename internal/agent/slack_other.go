@@ -1,7 +1,0 @@
-//go:build !linux
-
-package agent
-
-import "time"
-
-func allowLateTimers(time.Duration) {}

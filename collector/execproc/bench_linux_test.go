@@ -26,7 +26,9 @@ func BenchmarkIdleScan(b *testing.B) {
 	for _, containers := range []int{25, 250} {
 		b.Run(fmt.Sprint(containers*10, "-processes"), func(b *testing.B) {
 			startIdleContainers(b, containers)
-			s, sink := newSource(Config{Root: hostfs.Root(b.TempDir())}, newProcfs("/proc")), &discardingSink{}
+			files, err := openProcfs("/proc")
+			must(b, err)
+			s, sink := newSource(Config{Root: hostfs.Root(b.TempDir())}, files), &discardingSink{}
 			time.Sleep(settleTime)
 			must(b, s.scan(sink))
 			if len(s.table.containers) < containers {

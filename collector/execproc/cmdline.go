@@ -1,9 +1,6 @@
 package execproc
 
-import (
-	"strconv"
-	"time"
-)
+import "time"
 
 const (
 	// Reading a command line takes a lock that a blocked process may hold for good.
@@ -17,34 +14,31 @@ func (t *table) argv(p *process) []string {
 		return p.argv
 	}
 	p.argvTried = true
-	name := strconv.Itoa(p.pid) + "/cmdline"
-	var content []byte
+	read := t.procfs.commandLine
 	if p.isBlocked() {
-		content = t.readOrGiveUp(name)
-	} else {
-		content, _ = t.procfs.read(name, t.buffer) // It has ended, which the next scan shows.
+		read = t.readOrGiveUp
 	}
-	if argv := parseCommandLine(content); argv != nil {
+	if argv := read(p.pid); argv != nil {
 		p.argv = argv
 	}
 	return p.argv
 }
 
-func (t *table) readOrGiveUp(name string) []byte {
+func (t *table) readOrGiveUp(pid int) []string {
 	select {
 	case t.blockedReads <- struct{}{}:
 	default:
 		return nil
 	}
-	result := make(chan []byte, 1)
+	result := make(chan []string, 1)
 	go func() {
-		content, _ := t.procfs.read(name, make([]byte, maxCommandBytes)) // As in argv.
+		argv := t.procfs.commandLine(pid)
 		<-t.blockedReads
-		result <- content
+		result <- argv
 	}()
 	select {
-	case content := <-result:
-		return content
+	case argv := <-result:
+		return argv
 	case <-time.After(blockedReadTime):
 		return nil
 	}

@@ -3,8 +3,8 @@ package execproc
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -25,7 +25,6 @@ const testPodUID = "0f1e2d3c-4b5a-6978-8796-a5b4c3d2e1f0"
 // fakeProcess is a process of a fakeNode.
 type fakeProcess struct {
 	stat
-	inode  uint64
 	argv   []string
 	cgroup string
 	// reaper adopts its children.
@@ -42,11 +41,8 @@ type fakeNode struct {
 
 	mu        sync.Mutex
 	processes map[int]*fakeProcess
-	// counter is the last PID that was given out.
-	counter       int
-	hidesCounter  bool
-	inodes        uint64
-	reads, listed int
+	// counter is the last PID that was given out, and reads counts the files that were read.
+	counter, reads int
 	// onRead, if set, can fail or block the reading of a file.
 	onRead func(name string) error
 	view   []model.ExecProcess
@@ -59,7 +55,7 @@ func onNode(t *testing.T, test func(*testing.T, *fakeNode)) {
 	synctest.Test(t, func(t *testing.T) {
 		n := &fakeNode{t: t, boot: time.Now().Add(-time.Hour), processes: map[int]*fakeProcess{}, root: hostfs.Root(t.TempDir())}
 		n.pods = &Pods{cache: newPodCache()}
-		n.system = n.spawn(&fakeProcess{cgroup: "0::/init.scope\n"}, "/sbin/init")
+		n.system = n.spawn(&fakeProcess{cgroup: "/init.scope"}, "/sbin/init")
 		n.shim = n.spawn(n.system, "/usr/bin/containerd-shim-runc-v2", "-namespace", "k8s.io")
 		test(t, n)
 	})
@@ -77,57 +73,45 @@ func (n *fakeNode) change(do func()) {
 	do()
 }
 
-func (n *fakeNode) lastPID() (pid int) {
-	n.change(func() { pid = n.counter })
-	if n.hidesCounter {
-		return 0
-	}
-	return pid
+func (n *fakeNode) uptime() (time.Duration, error) { return time.Since(n.boot).Truncate(tick), nil }
+func (n *fakeNode) ownPID() int                    { return 0 }
+
+func (n *fakeNode) pids() (pids []int, _ error) {
+	n.change(func() { pids = slices.Collect(maps.Keys(n.processes)) })
+	return pids, nil
 }
 
-func (n *fakeNode) list(pids pidRange, visit func(int, uint64)) error {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for pid, p := range n.processes {
-		if pids.has(pid) {
-			n.listed++
-			visit(pid, p.inode)
-		}
-	}
-	return nil
-}
-
-func (n *fakeNode) read(name string, buffer []byte) ([]byte, error) {
+// read returns a copy of the process whose file is asked for.
+func (n *fakeNode) read(pid int, file string) (fakeProcess, error) {
 	var onRead func(string) error
 	if n.change(func() { onRead = n.onRead }); onRead != nil {
-		if err := onRead(name); err != nil {
-			return nil, err
+		if err := onRead(fmt.Sprint(pid, "/", file)); err != nil {
+			return fakeProcess{}, err
 		}
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.reads++
-	directory, file, _ := strings.Cut(name, "/")
-	pid, _ := strconv.Atoi(directory)
-	var content string
-	switch p := n.processes[pid]; {
-	case name == "uptime":
-		content = fmt.Sprintf("%.2f 0.00\n", time.Since(n.boot).Truncate(tick).Seconds())
-	case p == nil:
-		return nil, fs.ErrNotExist
-	case file == "stat":
-		terminal := 0
-		if p.hasTerminal {
-			terminal = 34816
-		}
-		content = fmt.Sprintf("%d (%s) %c %d %d %d %d -1 4194560 1 0 0 0 0 0 0 0 20 0 1 0 %d 0 0\n", pid, p.comm, p.state, p.ppid, p.session, p.session, terminal, p.started/tick)
-	case p.isZombie():
-	case file == "cmdline":
-		content = strings.Join(p.argv, "\x00") + "\x00"
-	case file == "cgroup":
-		content = p.cgroup
+	if p := n.processes[pid]; p != nil && (file == "stat" || !p.isZombie()) {
+		return *p, nil
 	}
-	return buffer[:copy(buffer, content)], nil
+	return fakeProcess{}, fs.ErrNotExist
+}
+
+func (n *fakeNode) stat(pid int) (stat, error) {
+	p, err := n.read(pid, "stat")
+	p.started = p.started.Truncate(tick)
+	return p.stat, err
+}
+
+func (n *fakeNode) commandLine(pid int) []string {
+	p, _ := n.read(pid, "cmdline")
+	return limitCommand(p.argv)
+}
+
+func (n *fakeNode) cgroups(pid int) []string {
+	p, _ := n.read(pid, "cgroup")
+	return []string{p.cgroup}
 }
 
 func (n *fakeNode) spawn(parent *fakeProcess, argv ...string) *fakeProcess {
@@ -136,11 +120,10 @@ func (n *fakeNode) spawn(parent *fakeProcess, argv ...string) *fakeProcess {
 	for n.counter++; n.processes[n.counter] != nil; {
 		n.counter++
 	}
-	n.inodes++
 	comm := argv[0][strings.LastIndexByte(argv[0], '/')+1:]
 	p := &fakeProcess{
-		stat:  stat{pid: n.counter, ppid: parent.pid, session: parent.session, state: 'S', comm: comm[:min(len(comm), 15)], started: time.Since(n.boot)},
-		inode: n.inodes, argv: argv, cgroup: parent.cgroup, reaper: parent.reaper,
+		stat: stat{pid: n.counter, ppid: parent.pid, session: parent.session, state: 'S', comm: comm[:min(len(comm), 15)], started: time.Since(n.boot)},
+		argv: argv, cgroup: parent.cgroup, reaper: parent.reaper,
 	}
 	n.processes[p.pid] = p
 	return p
@@ -178,7 +161,7 @@ type fakeContainer struct {
 func (n *fakeNode) container(name string, probes ...probeSpec) *fakeContainer {
 	id := fmt.Sprintf("%064x", n.counter)
 	c := &fakeContainer{fakeNode: n, names: model.Container{Namespace: "shop", Pod: "web", Name: name, UID: testPodUID, ID: id}}
-	cgroup := "0::/kubepods.slice/kubepods-pod" + strings.ReplaceAll(testPodUID, "-", "_") + ".slice/cri-containerd-" + id + ".scope\n"
+	cgroup := "/kubepods.slice/kubepods-pod" + strings.ReplaceAll(testPodUID, "-", "_") + ".slice/cri-containerd-" + id + ".scope"
 	c.init = n.enter(n.shim, &fakeProcess{cgroup: cgroup}, "/app/server")
 	n.change(func() { c.init.reaper = c.init })
 	if n.pods != nil {

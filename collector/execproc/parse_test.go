@@ -10,34 +10,21 @@ import (
 
 var testID = strings.Repeat("ab12", 16)
 
-func TestParseStat(t *testing.T) {
-	got, err := parseStat([]byte("42 (a) R 1 (b) S 7 42 40 34816 -1 4194560 1 0 0 0 0 0 0 0 20 0 1 0 12345 0 0\n"))
-	want := stat{pid: 42, comm: "a) R 1 (b", state: 'S', ppid: 7, session: 40, hasTerminal: true, started: 123450 * time.Millisecond}
-	if err != nil || got != want {
-		t.Errorf("got %+v, %v", got, err)
-	}
-	for _, bad := range []string{"", "42 (a) S 7", "(a)", ") ("} {
-		if _, err := parseStat([]byte(bad)); err == nil {
-			t.Errorf("%q was accepted", bad)
-		}
-	}
-}
-
 func TestParseCgroup(t *testing.T) {
 	slice := "kubepods-burstable-pod" + strings.ReplaceAll(testPodUID, "-", "_") + ".slice"
 	other := strings.Repeat("0", 64)
 	for _, test := range []struct{ content, id, uid string }{
-		{"0::/kubepods.slice/kubepods-burstable.slice/" + slice + "/cri-containerd-" + testID + ".scope\n", testID, testPodUID},
-		{"0::/kubepods.slice/" + slice + "/crio-" + testID + ".scope/container\n", testID, testPodUID},
-		{"0::/../../" + slice + "/crio-" + testID + ".scope\n", testID, testPodUID},
-		{"9:rdma:/\n4:cpu,cpuacct:/kubepods/besteffort/pod" + testPodUID + "/" + testID + "\n0::/\n", testID, testPodUID},
-		{"0::/system.slice/containerd.service/" + slice + ":cri-containerd:" + testID + "\n", testID, testPodUID},
-		{"0::/docker/" + other + "/kubepods/pod" + testPodUID + "/" + testID + "/docker/" + other + "\n", testID, testPodUID},
-		{"0::/system.slice/docker-" + testID + ".scope\n", testID, ""},
-		{"0::/kubepods.slice/" + slice + "/crio-conmon-" + testID + ".scope\n", "", ""},
-		{"0::/system.slice/sshd.service\n", "", ""},
+		{"/kubepods.slice/kubepods-burstable.slice/" + slice + "/cri-containerd-" + testID + ".scope\n", testID, testPodUID},
+		{"/kubepods.slice/" + slice + "/crio-" + testID + ".scope/container\n", testID, testPodUID},
+		{"/../../" + slice + "/crio-" + testID + ".scope\n", testID, testPodUID},
+		{"/\n/kubepods/besteffort/pod" + testPodUID + "/" + testID + "\n/\n", testID, testPodUID},
+		{"/system.slice/containerd.service/" + slice + ":cri-containerd:" + testID + "\n", testID, testPodUID},
+		{"/docker/" + other + "/kubepods/pod" + testPodUID + "/" + testID + "/docker/" + other + "\n", testID, testPodUID},
+		{"/system.slice/docker-" + testID + ".scope\n", testID, ""},
+		{"/kubepods.slice/" + slice + "/crio-conmon-" + testID + ".scope\n", "", ""},
+		{"/system.slice/sshd.service\n", "", ""},
 	} {
-		if id, uid := parseCgroup([]byte(test.content)); id != test.id || uid != test.uid {
+		if id, uid := parseCgroup(strings.Fields(test.content)); id != test.id || uid != test.uid {
 			t.Errorf("%s: got %q and %q", test.content, id, uid)
 		}
 	}
@@ -101,20 +88,16 @@ func TestMatcher(t *testing.T) {
 }
 
 func FuzzProcFiles(f *testing.F) {
-	f.Add("42 (a) S 7 42 40 0 -1 0 1 0 0 0 0 0 0 0 20 0 1 0 12345 0 0\n")
-	f.Add("0::/kubepods/pod" + testPodUID + "/" + testID + "\n")
+	f.Add("/kubepods/pod" + testPodUID + "/" + testID + "\n")
 	f.Add("conmon\x00-c\x00ID\x00-e\x00-T\x005\x00")
 	f.Add("runc\x00exec\x00-d\x00" + testID)
 	f.Add("web_shop_app-" + testID + ".log")
 	f.Fuzz(func(t *testing.T, content string) {
-		if s, err := parseStat([]byte(content)); err == nil && !strings.Contains(content, "("+s.comm+")") {
-			t.Errorf("name %q", s.comm)
-		}
-		argv := parseCommandLine([]byte(content))
+		argv := limitCommand(strings.Split(content, "\x00"))
 		if call := parseConmon(argv); call.timeout < 0 {
 			t.Errorf("timeout %s", call.timeout)
 		}
-		cgroupID, _ := parseCgroup([]byte(content))
+		cgroupID, _ := parseCgroup([]string{content})
 		runtime, _ := parseRuntime(argv)
 		for _, id := range []string{cgroupID, runtime.id, parseLogLink(content).ID} {
 			if id != "" && !isContainerID(id) {

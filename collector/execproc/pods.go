@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +15,6 @@ import (
 )
 
 const (
-	minRetry, maxRetry = time.Second, 16 * time.Second
 	// An API server that has just started refuses everyone until it has read
 	// the roles, and a new role binding takes a moment too.
 	refusalLimit = 30 * time.Second
@@ -62,7 +59,7 @@ func (p *Pods) Run(ctx context.Context, sink model.Sink) error {
 	heartbeat.Go(func() {
 		// The first status says that the source has caught up, so it gives a
 		// healthy server a moment. It does not wait for one that is down.
-		for sleep.For(ctx, minRetry); ctx.Err() == nil; sleep.For(ctx, model.StatusInterval-time.Second) {
+		for sleep.For(ctx, time.Second); ctx.Err() == nil; sleep.For(ctx, model.StatusInterval-time.Second) {
 			announce()
 		}
 	})
@@ -72,67 +69,41 @@ func (p *Pods) Run(ctx context.Context, sink model.Sink) error {
 		return nil
 	}
 
-	version, retry := "", minRetry
-	for {
-		began := time.Now()
-		var err error
-		version, err = p.follow(ctx, version, sink, announce)
-		if ctx.Err() != nil {
-			return nil
-		}
-		if time.Since(began) > 2*maxRetry {
-			retry = minRetry
-		}
-		if err != nil {
-			// After a restore of etcd, old versions mean nothing: list again.
-			version = ""
-			if kube.StatusCode(err) != http.StatusGone {
-				p.setFailure(err)
-				announce()
-			}
-		}
-		sleep.For(ctx, retry/2+rand.N(retry/2))
-		retry = min(2*retry, maxRetry)
-	}
-}
-
-// follow lists the pods unless there is a version to go on from, and watches them.
-func (p *Pods) follow(ctx context.Context, version string, sink model.Sink, announce func()) (string, error) {
 	selection := kube.Selection{Path: "/api/v1/pods", Fields: "spec.nodeName=" + p.config.Node}
-	storeWith := func(store func(podKey, []*containerSpec) bool) func(*apiPod) {
-		return func(pod *apiPod) {
-			if !store(pod.key(), pod.containers()) {
+	kube.Follow(ctx, p.config.Client, selection, (*apiPod).reduce, kube.Handler[pod]{
+		Listed: func(all []pod) { p.replace(all, sink) },
+		Changed: func(changed pod) {
+			if !p.store(changed.key, changed.running()) {
 				sink.Dropped(model.DropOverflow, 1)
 			}
-		}
-	}
-	if version == "" {
-		fresh := newPodCache()
-		var err error
-		if version, err = kube.List(ctx, p.config.Client, selection, storeWith(fresh.store)); err != nil {
-			return "", err
-		}
-		p.mu.Lock()
-		p.cache = fresh
-		p.mu.Unlock()
-	}
-	return kube.Watch(ctx, p.config.Client, selection, version, kube.Watcher[apiPod]{
-		Opened:  func() { p.setFailure(nil); announce() },
-		Changed: storeWith(p.store),
-		Deleted: func(pod *apiPod) { p.store(pod.key(), nil); endFindings(pod, sink) },
+		},
+		Deleted: func(deleted pod) { p.store(deleted.key, nil); endFindings(deleted, sink) },
+		Status:  func(err error) { p.setFailure(err); announce() },
 	})
+	return nil
+}
+
+func (p *Pods) replace(all []pod, sink model.Sink) {
+	fresh := newPodCache()
+	for _, listed := range all {
+		if !fresh.store(listed.key, listed.running()) {
+			sink.Dropped(model.DropOverflow, 1)
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cache = fresh
 }
 
 // endFindings ends what logs have said of a deleted pod's containers.
-func endFindings(pod *apiPod, sink model.Sink) {
-	if pod.Metadata.Annotations.StaticUID != "" {
+func endFindings(deleted pod, sink model.Sink) {
+	if deleted.isMirror {
 		return // A static pod runs on without its mirror.
 	}
 	var over []model.Key
-	for _, c := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
-		subject := model.Container{Namespace: pod.Metadata.Namespace, Pod: pod.Metadata.Name, Name: c.Name}.String()
+	for _, c := range deleted.containers {
 		for _, problem := range []model.ProblemName{execProbeHang, execProcessLeak, containerCrashLoop} {
-			over = append(over, model.Key{Problem: problem, Subject: subject})
+			over = append(over, model.Key{Problem: problem, Subject: c.names.String()})
 		}
 	}
 	snapshot := model.Snapshot{Stamp: model.Stamp{Time: time.Now()}, Scope: "pods", Disproves: over}

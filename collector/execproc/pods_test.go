@@ -18,6 +18,9 @@ import (
 	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
+// maxRetry is the longest pause between two attempts to reach the API server.
+const maxRetry = 16 * time.Second
+
 func podJSON(name, id string) string {
 	return fmt.Sprintf(`{"metadata": {"namespace": "shop", "name": %q, "uid": "u", "resourceVersion": "7"},
 		"spec": {"containers": [{"name": "app", "livenessProbe": {"exec": {"command": ["check"]}}}]},
@@ -47,8 +50,8 @@ func TestPodSpec(t *testing.T) {
 
 // podServer serves one pod and its changes, or else the status in refusal.
 type podServer struct {
-	refusal, lists atomic.Int32
-	changes        chan string
+	refusal, refused, lists atomic.Int32
+	changes                 chan string
 }
 
 func (s *podServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -56,6 +59,10 @@ func (s *podServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path != "/api/v1/pods" || query.Get("fieldSelector") != "spec.nodeName=node-1":
 		http.NotFound(w, r)
 	case s.refusal.Load() != 0:
+		s.refused.Add(1)
+		if s.refusal.Load() == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "32")
+		}
 		w.WriteHeader(int(s.refusal.Load()))
 	case !query.Has("watch"):
 		s.lists.Add(1)
@@ -124,6 +131,32 @@ func TestPodsThroughAnOutage(t *testing.T) {
 		if lists := server.lists.Load(); lists != 3 {
 			t.Errorf("%d lists, want another for the expired watch", lists)
 		}
+	})
+}
+
+func TestPodsWaitAsLongAsTheServerAsks(t *testing.T) {
+	withPods(t, http.StatusTooManyRequests, func(t *testing.T, server *podServer, _ *Pods, sink *sinktest.Sink) {
+		expect := func(refused, lists int32) {
+			t.Helper()
+			if server.refused.Load() != refused || server.lists.Load() != lists {
+				t.Errorf("%d requests were refused and %d lists served, want %d and %d", server.refused.Load(), server.lists.Load(), refused, lists)
+			}
+		}
+		time.Sleep(29 * time.Second)
+		expect(1, 0)
+		server.refusal.Store(0)
+		time.Sleep(10 * time.Second)
+		expect(1, 1)
+
+		server.refusal.Store(http.StatusTooManyRequests)
+		server.changes <- ""
+		time.Sleep(31 * time.Second)
+		expect(2, 1)
+		wantStatus(t, sink, model.SourceOK, "429")
+		server.refusal.Store(0)
+		time.Sleep(2 * time.Second)
+		expect(2, 1) // A refused watch costs no list.
+		wantStatus(t, sink, model.SourceOK, "watching 1 pod")
 	})
 }
 

@@ -76,13 +76,29 @@ type apiStatus struct {
 
 type podKey struct{ namespace, name string }
 
-func (p *apiPod) key() podKey { return podKey{p.Metadata.Namespace, p.Metadata.Name} }
+// pod is all that is kept of a Pod.
+type pod struct {
+	key                podKey
+	containers         []*containerSpec
+	finished, isMirror bool
+}
 
-// containers returns nothing for a pod that has finished.
-func (p *apiPod) containers() []*containerSpec {
-	if p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed" {
+func (p *apiPod) reduce() pod {
+	return pod{
+		key: podKey{p.Metadata.Namespace, p.Metadata.Name}, containers: p.containers(),
+		finished: p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed", isMirror: p.Metadata.Annotations.StaticUID != "",
+	}
+}
+
+// running returns no containers for a pod that has finished.
+func (p pod) running() []*containerSpec {
+	if p.finished {
 		return nil
 	}
+	return p.containers
+}
+
+func (p *apiPod) containers() []*containerSpec {
 	statuses := slices.Concat(p.Status.Containers, p.Status.InitContainers)
 	var specs []*containerSpec
 	for _, c := range slices.Concat(p.Spec.Containers, p.Spec.InitContainers) {

@@ -1,31 +1,32 @@
 package execproc
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"strconv"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/prometheus/procfs"
 )
 
 const (
 	// tick is the unit of times in /proc, on every architecture that runs Kubernetes.
 	tick = 10 * time.Millisecond
-	// maxCommandBytes is how much of a command line is read and compared.
+	// maxCommandBytes is how much of a command line is kept and compared.
 	maxCommandBytes = 8 << 10
 )
 
-// procfs is a mounted /proc.
-type procfs interface {
-	// list visits every process in pids, and perhaps others. A reused PID comes
-	// with another inode number.
-	list(pids pidRange, visit func(pid int, inode uint64)) error
-	// lastPID is the one that the kernel gave out last, or 0 if that is unknown.
-	lastPID() int
-	// read fills buffer from the file with that relative name. It is safe for
-	// concurrent use.
-	read(name string, buffer []byte) ([]byte, error)
+// processReader reads a mounted /proc. It is safe for concurrent use.
+type processReader interface {
+	uptime() (time.Duration, error)
+	pids() ([]int, error)
+	// ownPID is 0 if the agent is not among the processes.
+	ownPID() int
+	stat(pid int) (stat, error)
+	// commandLine and cgroups return nothing for a process that has ended.
+	commandLine(pid int) []string
+	cgroups(pid int) []string
 }
 
 // stat is what matters of /proc/PID/stat.
@@ -43,79 +44,87 @@ func (s *stat) isZombie() bool  { return s.state == 'Z' }
 func (s *stat) isStopped() bool { return s.state == 'T' || s.state == 't' }
 func (s *stat) isBlocked() bool { return s.state == 'D' }
 
-var errBadStat = errors.New("unknown format of stat")
-
-func parseStat(line []byte) (stat, error) {
-	// The name may itself hold spaces and parentheses.
-	opening, closing := bytes.IndexByte(line, '('), bytes.LastIndexByte(line, ')')
-	if opening < 1 || closing < opening {
-		return stat{}, errBadStat
-	}
-	const state, ppid, session, terminal, started = 0, 1, 3, 4, 19
-	var fields [started + 1][]byte
-	rest := bytes.TrimSpace(line[closing+1:])
-	for i := range fields {
-		fields[i], rest, _ = bytes.Cut(rest, []byte(" "))
-	}
-	valid := len(fields[state]) == 1
-	number := func(field []byte) int64 {
-		n, err := strconv.ParseInt(string(field), 10, 40)
-		valid = valid && err == nil
-		return n
-	}
-	s := stat{
-		comm: string(line[opening+1 : closing]), pid: int(number(line[:opening-1])),
-		ppid: int(number(fields[ppid])), session: int(number(fields[session])),
-		hasTerminal: number(fields[terminal]) != 0, started: time.Duration(number(fields[started])) * tick,
-	}
-	if !valid {
-		return stat{}, errBadStat
-	}
-	s.state = fields[state][0]
-	return s, nil
+type mountedProcfs struct {
+	path string
+	fs   procfs.FS
 }
 
-func parseUptime(content []byte) (time.Duration, error) {
-	seconds, _, _ := bytes.Cut(content, []byte(" "))
-	uptime, err := time.ParseDuration(string(seconds) + "s")
+func openProcfs(path string) (processReader, error) {
+	fs, err := procfs.NewFS(path)
+	if err != nil {
+		return nil, err
+	}
+	return mountedProcfs{path, fs}, nil
+}
+
+func (m mountedProcfs) uptime() (time.Duration, error) {
+	content, err := os.ReadFile(filepath.Join(m.path, "uptime"))
+	if err != nil {
+		return 0, err
+	}
+	seconds, _, _ := strings.Cut(string(content), " ")
+	uptime, err := time.ParseDuration(seconds + "s")
 	if err != nil {
 		return 0, fmt.Errorf("unknown format of uptime: %w", err)
 	}
 	return uptime, nil
 }
 
-func parseCommandLine(content []byte) []string {
-	if content = bytes.TrimRight(content, "\x00"); len(content) == 0 {
+func (m mountedProcfs) pids() ([]int, error) {
+	processes, err := m.fs.AllProcs()
+	pids := make([]int, len(processes))
+	for i, p := range processes {
+		pids[i] = p.PID
+	}
+	return pids, err
+}
+
+func (m mountedProcfs) ownPID() int {
+	self, _ := m.fs.Self() // The link leads nowhere in another namespace's /proc.
+	return self.PID
+}
+
+func (m mountedProcfs) stat(pid int) (stat, error) {
+	p, err := m.fs.Proc(pid)
+	if err != nil {
+		return stat{}, err
+	}
+	s, err := p.Stat()
+	if err != nil {
+		return stat{}, err
+	}
+	return stat{
+		comm: s.Comm, pid: pid, ppid: s.PPID, session: s.Session,
+		started: time.Duration(s.Starttime) * tick, state: s.State[0], hasTerminal: s.TTY != 0,
+	}, nil
+}
+
+func (m mountedProcfs) commandLine(pid int) []string {
+	p, err := m.fs.Proc(pid)
+	if err != nil {
 		return nil
 	}
-	return strings.Split(string(content), "\x00")
+	argv, _ := p.CmdLine()
+	return limitCommand(argv)
 }
 
-// parseCgroup finds the container's ID and its pod's UID in /proc/PID/cgroup.
-// It knows both cgroup versions and drivers, and paths that are relative to the
-// reader's cgroup namespace. Either result may be empty.
-func parseCgroup(content []byte) (id, podUID string) {
-	for line := range strings.Lines(string(content)) {
-		uid := ""
-		// Without the systemd driver's help, containerd joins the parts with colons.
-		for part := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '/' || r == ':' || r == '\n' }) {
-			part = strings.TrimSuffix(strings.TrimSuffix(part, ".scope"), ".slice")
-			if last := part[strings.LastIndexByte(part, '-')+1:]; isContainerID(last) && !strings.Contains(part, "conmon") {
-				// Whatever lies below a pod's container is nested in it.
-				if id = strings.Clone(last); uid != "" {
-					return id, strings.Clone(uid)
-				}
-			} else if after, ok := strings.CutPrefix(part, "pod"); ok {
-				uid = after
-			} else if _, after, ok := strings.Cut(part, "-pod"); ok {
-				uid = strings.ReplaceAll(after, "_", "-")
-			}
-		}
+// limitCommand copies the first maxCommandBytes of argv, so that the rest can be freed.
+func limitCommand(argv []string) []string {
+	line := strings.Join(argv, "\x00")
+	if line = strings.TrimRight(line[:min(len(line), maxCommandBytes)], "\x00"); line == "" {
+		return nil
 	}
-	return id, ""
+	return strings.Split(strings.Clone(line), "\x00")
 }
 
-func isContainerID(s string) bool {
-	const length = 64
-	return len(s) == length && strings.Trim(s, "0123456789abcdef") == ""
+func (m mountedProcfs) cgroups(pid int) (paths []string) {
+	p, err := m.fs.Proc(pid)
+	if err != nil {
+		return nil
+	}
+	groups, _ := p.Cgroups()
+	for _, group := range groups {
+		paths = append(paths, group.Path)
+	}
+	return paths
 }

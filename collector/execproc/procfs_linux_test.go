@@ -1,49 +1,56 @@
 package execproc
 
 import (
+	"bufio"
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
-func TestNewProcessesAreFoundWithoutListingTheOld(t *testing.T) {
-	files := newProcfs("/proc")
-	listed := func(pids pidRange) map[int]bool {
-		seen := map[int]bool{}
-		must(t, files.list(pids, func(pid int, _ uint64) { seen[pid] = true }))
-		return seen
-	}
-	if all := listed(allPIDs); !all[1] || !all[os.Getpid()] {
-		t.Fatalf("the whole listing is %v", all)
-	}
-	// More than one read of the directory holds.
-	const count = 40
-	var born births
-	born.record(files.lastPID(), 0)
-	born.record(files.lastPID(), 0)
-	var children []int
-	for range count {
-		child := exec.CommandContext(t.Context(), "sleep", "600")
-		must(t, child.Start())
-		t.Cleanup(func() { _ = child.Wait() })
-		children = append(children, child.Process.Pid)
-	}
-	pids := born.upTo(files.lastPID(), 0)
-	seen := listed(pids)
-	for _, pid := range children {
-		if !seen[pid] {
-			t.Errorf("PID %d is not listed in %+v", pid, pids)
-		}
-	}
-	if wrapped := children[count-1] < os.Getpid(); seen[1] && !wrapped {
-		t.Errorf("PID 1 is listed in %+v", pids)
-	}
-}
+func TestRealProcessIsRead(t *testing.T) {
+	files, err := openProcfs("/proc")
+	must(t, err)
+	const name = "a) R 1 (b"
+	program := filepath.Join(t.TempDir(), name)
+	must(t, os.Symlink(testenv.Tool(t, "dash", "sh"), program))
+	child := exec.CommandContext(t.Context(), program, "-c", "echo; read x", strings.Repeat("x", 2*maxCommandBytes))
+	input, err := child.StdinPipe()
+	must(t, err)
+	output, err := child.StdoutPipe()
+	must(t, err)
+	must(t, child.Start())
+	_, err = bufio.NewReader(output).ReadByte()
+	must(t, err)
+	pid := child.Process.Pid
 
-func TestAnotherNamespacesProcfsHasNoCounter(t *testing.T) {
-	dir := t.TempDir()
-	must(t, os.WriteFile(dir+"/loadavg", []byte("0.00 0.00 0.00 1/100 4242\n"), 0o644))
-	if pid := newProcfs(dir).lastPID(); pid != 0 {
-		t.Errorf("got %d", pid)
+	if pids, err := files.pids(); !slices.Contains(pids, pid) || files.ownPID() != os.Getpid() {
+		t.Errorf("PID %d lists %v: %v", files.ownPID(), pids, err)
+	}
+	got, err := files.stat(pid)
+	must(t, err)
+	now, err := files.uptime()
+	must(t, err)
+	if age := now - got.started; got.comm != name || got.ppid != os.Getpid() || got.isZombie() || age < 0 || age > time.Minute {
+		t.Errorf("got %+v at %s", got, now)
+	}
+	if argv := files.commandLine(pid); len(argv) != 4 || argv[0] != program || len(strings.Join(argv, " ")) != maxCommandBytes {
+		t.Errorf("the command line is %.80q", argv)
+	}
+	if len(files.cgroups(pid)) == 0 {
+		t.Error("no cgroup")
+	}
+
+	must(t, input.Close())
+	_ = child.Wait() // read fails at the end of its input.
+	if _, err := files.stat(pid); !errors.Is(err, fs.ErrNotExist) || files.commandLine(pid) != nil {
+		t.Errorf("after its end: %v", err)
 	}
 }

@@ -2,7 +2,6 @@ package execproc
 
 import (
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -65,8 +64,7 @@ func (t *table) container(id string) *container {
 // containerByCgroup returns nil for a process outside any container, and under
 // cgroup v1 for a zombie.
 func (t *table) containerByCgroup(p *process) *container {
-	content, _ := t.procfs.read(strconv.Itoa(p.pid)+"/cgroup", t.buffer) // It has ended.
-	id, podUID := parseCgroup(content)
+	id, podUID := parseCgroup(t.procfs.cgroups(p.pid))
 	if id == "" {
 		return nil
 	}

@@ -222,7 +222,7 @@ func (t *table) checkDeadline(r *run) error {
 	if err := t.readClock(); err != nil {
 		return err
 	}
-	if s, err := t.readStat(r.command.pid); err == nil && s.started == r.command.started && !s.isZombie() {
+	if s, err := t.procfs.stat(r.command.pid); err == nil && s.started == r.command.started && !s.isZombie() {
 		r.lastAlive = t.now
 	}
 	return nil

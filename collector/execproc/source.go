@@ -43,7 +43,7 @@ type Config struct {
 // New returns the source that scans processes.
 func New(config Config) model.Source {
 	config.Procfs = cmp.Or(config.Procfs, "/proc")
-	s := newSource(config, newProcfs(config.Procfs))
+	s := newSource(config, nil)
 	s.inPod = os.Getenv("KUBERNETES_SERVICE_HOST") != ""
 	return s
 }
@@ -54,18 +54,21 @@ type source struct {
 	table     *table
 	links     logLinks
 	histories map[model.Container]*history
-	// calm means that the last scan succeeded and found nothing amiss.
-	calm bool
 	// overflow is the most processes that were ever reported as dropped.
 	overflow int
 }
 
-func newSource(config Config, files procfs) *source {
+func newSource(config Config, files processReader) *source {
 	return &source{Config: config, table: newTable(files), links: logLinks{root: config.Root}, histories: map[model.Container]*history{}}
 }
 
 // Run implements model.Source.
-func (s *source) Run(ctx context.Context, sink model.Sink) error {
+func (s *source) Run(ctx context.Context, sink model.Sink) (err error) {
+	if s.table.procfs == nil {
+		if s.table.procfs, err = openProcfs(s.Procfs); err != nil {
+			return err
+		}
+	}
 	// A first scan just ahead of the pod specs would end a hang that the last
 	// process found, and is all that a single check sees.
 	const step = 50 * time.Millisecond
@@ -114,8 +117,7 @@ func (s *source) awaitNextScan(ctx context.Context) error {
 
 func (s *source) scan(sink model.Sink) error {
 	t, wall := s.table, time.Now()
-	err := t.scan(!s.calm)
-	s.calm = false
+	err := t.scan()
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("processes are hidden, by hidepid or a security policy: %w", err)
 	}
@@ -132,7 +134,6 @@ func (s *source) scan(sink model.Sink) error {
 		// A hang comes before the leak that it causes.
 		return cmp.Or(cmp.Compare(a.Problem, b.Problem), cmp.Compare(a.Container.String(), b.Container.String()), cmp.Compare(a.Subject, b.Subject))
 	})
-	s.calm = len(symptoms)+len(s.histories) == 0
 	sink.Emit(model.Snapshot{Stamp: model.Stamp{Time: wall}, Scope: scope, Symptoms: symptoms, Disproves: over})
 	if s.Publish != nil {
 		s.Publish(v.sorted())
@@ -157,9 +158,7 @@ func (s *source) checkSight() error {
 		}
 	}
 	// The agent's own pod has a monitor, if nothing else does.
-	self, err := s.table.procfs.read("self/stat", s.table.buffer)
-	isFirst := err == nil && len(self) > 1 && string(self[:2]) == "1 "
-	if s.inPod || isFirst || first.comm == "pause" {
+	if s.inPod || s.table.procfs.ownPID() == 1 || first.comm == "pause" {
 		return fmt.Errorf("%s is not the host's: it shows no container runtime; set hostPID, or --path.procfs", s.Procfs)
 	}
 	return nil

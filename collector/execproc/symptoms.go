@@ -38,7 +38,7 @@ func (s *source) containerSymptoms(v *view) (symptoms []model.Symptom, over []mo
 		if h.until > t.now {
 			s.histories[historyKey(c.names)] = h
 		}
-		if leak != nil && t.complete {
+		if leak != nil {
 			if h.hang != nil {
 				leak.since = max(leak.since, h.since)
 			}
@@ -94,7 +94,7 @@ func (s *source) runtimeSymptoms(v *view) []model.Symptom {
 		for _, p := range zombies[:min(len(zombies), maxViewedOfAKind)] {
 			v.add(p, "", kindZombie, 0, false)
 		}
-		if len(zombies) < leakProcesses || !s.table.complete {
+		if len(zombies) < leakProcesses {
 			continue
 		}
 		summary := fmt.Sprintf("%s has not collected %s", safetext.Line(parent), s.table.census(zombies))

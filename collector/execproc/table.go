@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 )
@@ -22,7 +21,6 @@ const (
 // process is one entry of the table.
 type process struct {
 	stat
-	inode uint64
 	// listed is the last scan that found it.
 	listed  uint32
 	role    role
@@ -43,51 +41,45 @@ type process struct {
 	originFor *containerSpec
 }
 
-// table mirrors the node's processes. A scan reads only what is new, has lost its
-// parent or takes part in an exec. Most scans also list only the new PIDs, and so
-// do not notice that an older process has ended.
+// table mirrors the node's processes. A scan lists them all, but reads only those
+// that are new, have lost their parent or take part in an exec.
 type table struct {
-	procfs     procfs
+	procfs     processReader
 	processes  map[int]*process
 	containers map[string]*container
 	// now is taken before anything is read, so that a pause of the agent never
 	// makes a process look older than it was.
-	now    time.Duration
-	scans  uint32
-	births births
-	// complete means that the last scan listed every process. No other can show a
-	// leak: its processes may have ended.
-	complete bool
+	now   time.Duration
+	scans uint32
 	// overflow counts the processes that the last scan had no room for.
 	overflow int
 
-	buffer       []byte
 	due          []*process
 	blockedReads chan struct{}
 }
 
-func newTable(files procfs) *table {
+func newTable(files processReader) *table {
 	return &table{
 		procfs: files, processes: map[int]*process{}, containers: map[string]*container{},
-		buffer: make([]byte, maxCommandBytes), blockedReads: make(chan struct{}, maxBlockedReads),
+		blockedReads: make(chan struct{}, maxBlockedReads),
 	}
 }
 
 func (t *table) readClock() error {
-	content, err := t.procfs.read("uptime", t.buffer)
+	now, err := t.procfs.uptime()
 	if err == nil {
-		t.now, err = parseUptime(content)
+		t.now = now
 	}
 	return err
 }
 
-// scan brings the table up to date. It lists every process if it is to be thorough.
-func (t *table) scan(thorough bool) error {
+// scan brings the table up to date.
+func (t *table) scan() error {
 	if err := t.readClock(); err != nil {
 		return err
 	}
 	t.scans++
-	if err := t.list(thorough); err != nil {
+	if err := t.list(); err != nil {
 		return err
 	}
 	defer func() { clear(t.due); t.due = t.due[:0] }()
@@ -101,6 +93,7 @@ func (t *table) scan(thorough bool) error {
 			return err
 		}
 	}
+	t.checkParents()
 	// A process takes its role from its parent, which is older.
 	slices.SortFunc(t.due, oldestFirst)
 	for _, p := range t.due {
@@ -111,6 +104,53 @@ func (t *table) scan(thorough bool) error {
 	}
 	t.regroup()
 	return nil
+}
+
+// list adds the new processes, and removes those that have ended.
+func (t *table) list() error {
+	pids, err := t.procfs.pids()
+	if err != nil {
+		return err
+	}
+	t.overflow = 0
+	for _, pid := range pids {
+		p := t.processes[pid]
+		if p == nil && len(t.processes) >= maxProcesses {
+			t.overflow++
+			continue
+		}
+		if p == nil {
+			p = &process{stat: stat{pid: pid}}
+			t.processes[pid] = p
+		}
+		p.listed = t.scans
+	}
+	for _, p := range t.processes {
+		if p.listed != t.scans {
+			t.remove(p)
+		}
+	}
+	return nil
+}
+
+// checkParents makes sure that each new process's parent is still the one in the
+// table. A listing does not show that a PID was reused between two scans.
+func (t *table) checkParents() {
+	checked := map[*process]bool{}
+	for _, p := range t.due {
+		parent := t.processes[p.ppid]
+		if p.gone || p.settled || parent == nil || !parent.settled || checked[parent] {
+			continue
+		}
+		checked[parent] = true
+		fresh, err := t.procfs.stat(parent.pid)
+		if err != nil || fresh.started == parent.started {
+			continue // If it has ended, the next listing shows that.
+		}
+		t.remove(parent)
+		owner := &process{stat: fresh, listed: t.scans}
+		t.processes[owner.pid], t.due = owner, append(t.due, owner)
+	}
 }
 
 func oldestFirst(a, b *process) int {
@@ -145,16 +185,8 @@ func (t *table) isDue(p *process) bool {
 	return (uint32(p.pid)+t.scans)%rounds == 0
 }
 
-func (t *table) readStat(pid int) (stat, error) {
-	content, err := t.procfs.read(strconv.Itoa(pid)+"/stat", t.buffer)
-	if err != nil {
-		return stat{}, err
-	}
-	return parseStat(content)
-}
-
 func (t *table) reread(p *process) error {
-	fresh, err := t.readStat(p.pid)
+	fresh, err := t.procfs.stat(p.pid)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ESRCH):
 		t.remove(p)

@@ -1,6 +1,7 @@
 package kube_test
 
 import (
+	"context"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -109,10 +110,9 @@ func TestServerThatMisbehaves(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				client, selection, ignore := kubetest.InMemory(t, test.handler), kube.Selection{Path: "/pods"}, func(*object) {}
-				_, getError := kube.Get[object](t.Context(), client, "/pods")
-				_, listError := kube.List(t.Context(), client, selection, ignore)
-				_, watchError := kube.Watch(t.Context(), client, selection, "1", kube.Watcher[object]{Opened: func() {}, Changed: ignore, Deleted: ignore})
+				_, getError := kube.Get[object](t.Context(), kubetest.InMemory(t, test.handler), "/pods")
+				_, listError := followUntilFailure(t, test.handler)
+				_, watchError := followUntilFailure(t, listing("", test.handler))
 				for _, err := range []error{getError, listError, watchError} {
 					if err == nil || !strings.Contains(err.Error(), test.want) {
 						t.Errorf("got %v, want %q", err, test.want)
@@ -126,14 +126,42 @@ func TestServerThatMisbehaves(t *testing.T) {
 
 func TestListLargerThanAnObjectMayBe(t *testing.T) {
 	const items = 100
-	client := kubetest.InMemory(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		item := fmt.Sprintf(`{"name": %q},`, strings.Repeat("x", 50_000))
-		fmt.Fprintf(w, `{"kind": "List", "items": [%s{}], "metadata": {"resourceVersion": "9"}}`, strings.Repeat(item, items-1))
-	}))
-	count := 0
-	if version, err := kube.List(t.Context(), client, kube.Selection{Path: "/pods"}, func(*object) { count++ }); err != nil || version != "9" || count != items {
-		t.Errorf("got %d items at version %q: %v", count, version, err)
+	item := fmt.Sprintf(`{"name": %q},`, strings.Repeat("x", 50_000))
+	listed, err := followUntilFailure(t, listing(strings.Repeat(item, items-1)+"{}", http.NotFound))
+	if listed != items || kube.StatusCode(err) != http.StatusNotFound {
+		t.Errorf("got %d items, then %v", listed, err)
 	}
+}
+
+// listing answers lists with items, and leaves watches to a handler.
+func listing(items string, watch http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("watch") {
+			watch(w, r)
+			return
+		}
+		fmt.Fprintf(w, `{"kind": "List", "items": [%s], "metadata": {"resourceVersion": "9"}}`, items)
+	}
+}
+
+func followUntilFailure(t *testing.T, server http.HandlerFunc) (listed int, failure error) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	failed := make(chan error, 1)
+	kube.Follow(ctx, kubetest.InMemory(t, server), kube.Selection{Path: "/pods"}, func(o *object) string { return o.Name }, kube.Handler[string]{
+		Listed: func(all []string) { listed = len(all) }, Changed: func(string) {}, Deleted: func(string) {},
+		Status: func(err error) {
+			if err != nil && ctx.Err() == nil {
+				failed <- err
+				cancel()
+			}
+		},
+	})
+	select {
+	case failure = <-failed:
+	default:
+	}
+	return listed, failure
 }
 
 // kubeconfigFor returns a kubeconfig for a new server, which answers with the token that it got.

@@ -8,18 +8,26 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
-const maxMessage = 400
+const (
+	maxMessage = 400
+	// maxRetryAfter is above the 32 s that an API server asks for at most.
+	maxRetryAfter = time.Minute
+)
 
 // statusError is the server's word that a request failed.
 type statusError struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
+	// retryAfter is how long the server asked to be left alone.
+	retryAfter time.Duration
 }
 
 func (e *statusError) Error() string {
@@ -67,5 +75,8 @@ func refusal(response *http.Response) error {
 		status.Message = strings.TrimSpace(string(body))
 	}
 	status.Code = response.StatusCode
+	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 32); err == nil {
+		status.retryAfter = min(time.Duration(seconds)*time.Second, maxRetryAfter)
+	}
 	return &status
 }

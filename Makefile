@@ -55,7 +55,7 @@ soak: ## Cause faults in rotation on a real node for SOAKTIME, and look for leak
 fuzz: ## Run every fuzz target for FUZZTIME
 	test/fuzz $(FUZZTIME)
 
-bench: ## Measure speed and memory beside journalctl and ripgrep (root)
+bench: ## Measure speed and memory against their budgets (root)
 	go test -v -run '^$$' -bench . -benchtime 1x -timeout 1h ./test/bench $(BENCH_FLAGS)
 
 help: ## List these targets

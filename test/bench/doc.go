@@ -1,4 +1,4 @@
-// Package bench measures the built binary against its targets and its peers, on
+// Package bench measures the built binary against its budgets, on
 // input that it generates. `make bench` runs it, and docs/performance.md
 // describes the method.
 package bench

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	entries = flag.Int("entries", 1_000_000, "entries in the backlog; the large log is five times as long")
+	entries = flag.Int("entries", 1_000_000, "entries in the backlog; the log for analyze is five times as long")
 	window  = flag.Duration("window", time.Minute, "how long the idle agent is watched; other periods are parts of it")
 	npd     = flag.String("npd", os.Getenv("NPD"), "node-problem-detector binary to compare with, built with journald support")
 	binary  = flag.String("agent", "", "nodediag binary to measure, instead of building one")

@@ -13,17 +13,17 @@ var results table
 
 type table struct{ rows []string }
 
-// note adds a figure that has no target.
+// note adds a figure that has no budget.
 func (t *table) note(measure, figure string) {
 	t.rows = append(t.rows, fmt.Sprintf("| %s | %s | | |\n", measure, figure))
 }
 
-func (t *table) judge(measure, figure, target string, met bool) {
+func (t *table) judge(measure, figure, budget string, met bool) {
 	verdict := "**missed**"
 	if met {
 		verdict = "met"
 	}
-	t.rows = append(t.rows, fmt.Sprintf("| %s | %s | %s | %s |\n", measure, figure, target, verdict))
+	t.rows = append(t.rows, fmt.Sprintf("| %s | %s | %s | %s |\n", measure, figure, budget, verdict))
 }
 
 func (t *table) markdown(loadBefore string) string {
@@ -31,7 +31,7 @@ func (t *table) markdown(loadBefore string) string {
 	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
 	release, _, _ := strings.Cut(strings.TrimSpace(string(kernel)), "-")
 	return fmt.Sprintf("%d cores (%s), Linux %s, %s. Load average %s before the run and %s after.\n\n"+
-		"| Measure | Result | Target | |\n| --- | --- | --- | --- |\n%s",
+		"| Measure | Result | Budget | |\n| --- | --- | --- | --- |\n%s",
 		runtime.NumCPU(), field(string(cpuinfo), "model name"), release, runtime.Version(), loadBefore, loadAverage(), strings.Join(t.rows, ""))
 }
 

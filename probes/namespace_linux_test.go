@@ -1,4 +1,4 @@
-package probes
+package probes_test
 
 import (
 	"fmt"
@@ -13,6 +13,11 @@ import (
 	"testing"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/probes/apiserver"
+	"github.com/nodediag/nodediag/probes/etcd"
+	"github.com/nodediag/nodediag/probes/kubelet"
+	"github.com/nodediag/nodediag/probes/loopback"
+	"github.com/nodediag/nodediag/test/harness/nodetest"
 	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
@@ -25,7 +30,7 @@ func isolated(t *testing.T, cloneFlags uintptr) bool {
 		return true
 	}
 	t.Parallel()
-	child := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^"+t.Name()+"$", "-test.v")
+	child := exec.CommandContext(t.Context(), nodetest.Must(os.Executable()), "-test.run=^"+t.Name()+"$", "-test.v")
 	child.Env = append(os.Environ(), variable+"="+t.Name())
 	child.SysProcAttr = &syscall.SysProcAttr{Cloneflags: cloneFlags}
 	output, err := child.CombinedOutput()
@@ -52,7 +57,7 @@ func inNetworkNamespace(t *testing.T) bool {
 	if !isolated(t, syscall.CLONE_NEWNET) {
 		return false
 	}
-	if interfaces := must(net.Interfaces()); interfaces[0].Flags&net.FlagUp != 0 {
+	if interfaces := nodetest.Must(net.Interfaces()); interfaces[0].Flags&net.FlagUp != 0 {
 		t.Fatal("this is not a new network namespace")
 	}
 	run(t, "ip", "link", "set", "lo", "up")
@@ -77,9 +82,9 @@ func filter(t *testing.T, rule string) (remove func()) {
 	return func() { run(t, "nft", "delete table inet fault") }
 }
 
-func namespaceNode(t *testing.T) *node {
-	n := controlPlaneNode(t)
-	n.config.APIServerAddress, n.config.Procfs = "127.0.0.1:6443", "/proc"
+func namespaceNode(t *testing.T) *nodetest.Node {
+	n := nodetest.ControlPlaneNode(t)
+	n.Config.APIServerAddress, n.Config.Procfs = "127.0.0.1:6443", "/proc"
 	return n
 }
 
@@ -88,19 +93,19 @@ func TestDroppedPacketsAreNamed(t *testing.T) {
 		return
 	}
 	n := namespaceNode(t)
-	serve(t, ":6443", valid(nil), healthy)
-	w := n.start(NewAPIServer)
+	nodetest.Serve(t, ":6443", nodetest.Valid(nil), nodetest.Healthy)
+	w := n.Start(apiserver.Spec)
 	// The second rule spares the connection that the probe keeps.
 	for _, match := range []string{"", "tcp flags syn"} {
-		w.awaitWorking(model.APIServer)
+		w.AwaitWorking(model.APIServer)
 		remove := filter(t, "ip daddr 127.0.0.1 tcp dport 6443 "+match+" drop")
-		symptom := w.awaitSymptom("APIServerTimeout", "it answers at the node's own address, "+ownAddress+":6443")
-		if text := textOf(symptom); !strings.Contains(text, "packets to it are dropped") || !strings.Contains(text, "the port is listening") {
+		symptom := w.AwaitSymptom("APIServerTimeout", "it answers at the node's own address, "+ownAddress+":6443")
+		if text := nodetest.TextOf(symptom); !strings.Contains(text, "packets to it are dropped") || !strings.Contains(text, "the port is listening") {
 			t.Errorf("got: %s", text)
 		}
 		remove()
 	}
-	w.awaitWorking(model.APIServer)
+	w.AwaitWorking(model.APIServer)
 }
 
 func TestFullAcceptQueueIsNamed(t *testing.T) {
@@ -108,10 +113,10 @@ func TestFullAcceptQueueIsNamed(t *testing.T) {
 		return
 	}
 	n := namespaceNode(t)
-	raw := must(listen(t, n.config.APIServerAddress).(*net.TCPListener).SyscallConn())
-	ok(t, raw.Control(func(fd uintptr) { ok(t, syscall.Listen(int(fd), 1)) }))
-	w := n.start(NewAPIServer)
-	if text := textOf(w.awaitSymptom("APIServerTimeout", "accept queue is full")); !strings.Contains(text, "2 connections wait") {
+	raw := nodetest.Must(nodetest.Listen(t, n.Config.APIServerAddress).(*net.TCPListener).SyscallConn())
+	nodetest.OK(t, raw.Control(func(fd uintptr) { nodetest.OK(t, syscall.Listen(int(fd), 1)) }))
+	w := n.Start(apiserver.Spec)
+	if text := nodetest.TextOf(w.AwaitSymptom("APIServerTimeout", "accept queue is full")); !strings.Contains(text, "2 connections wait") {
 		t.Errorf("got: %s", text)
 	}
 }
@@ -121,14 +126,14 @@ func TestBrokenLoopbackIsBlamedOnNothingElse(t *testing.T) {
 		return
 	}
 	n := namespaceNode(t)
-	n.write("/var/lib/kubelet/config.yaml", "")
-	n.config.Procfs = n.path("/proc")
-	serve(t, ":6443", valid(nil), healthy)
-	serve(t, ":10248", nil, healthy)
-	startEtcd(t, n, 1)
-	loopback := n.start(NewLoopback)
-	others := map[model.Component]*watched{
-		model.APIServer: n.start(NewAPIServer), model.Kubelet: n.start(NewKubelet), model.Etcd: n.start(NewEtcd),
+	n.Write("/var/lib/kubelet/config.yaml", "")
+	n.Config.Procfs = n.Path("/proc")
+	nodetest.Serve(t, ":6443", nodetest.Valid(nil), nodetest.Healthy)
+	nodetest.Serve(t, ":10248", nil, nodetest.Healthy)
+	nodetest.StartEtcd(t, n, 1)
+	lo := n.Start(loopback.Spec)
+	others := map[model.Component]*nodetest.Running{
+		model.APIServer: n.Start(apiserver.Spec), model.Kubelet: n.Start(kubelet.Spec), model.Etcd: n.Start(etcd.Spec),
 	}
 	for words, fault := range map[string]func() (heal func()){
 		"lo is up, but": func() func() { return filter(t, "iif lo drop") },
@@ -143,20 +148,20 @@ func TestBrokenLoopbackIsBlamedOnNothingElse(t *testing.T) {
 	} {
 		from := map[model.Component]int{}
 		for component, w := range others {
-			w.awaitStatus(model.SourceOK, "")
-			w.awaitWorking(component)
-			from[component] = len(w.snapshots())
+			w.AwaitStatus(model.SourceOK, "")
+			w.AwaitWorking(component)
+			from[component] = len(w.Snapshots())
 		}
 		heal := fault()
-		if symptom := loopback.awaitSymptom("LoopbackBroken", words); symptom.Subject != "lo" {
+		if symptom := lo.AwaitSymptom("LoopbackBroken", words); symptom.Subject != "lo" {
 			t.Errorf("the subject is %q", symptom.Subject)
 		}
 		for component, w := range others {
-			w.awaitStatus(model.SourceFailing, "cannot see: loopback is broken")
-			w.neverBlamed(from[component])
+			w.AwaitStatus(model.SourceFailing, "cannot see: loopback is broken")
+			w.NeverBlamed(from[component])
 		}
 		heal()
-		loopback.await("loopback working", func(s model.Snapshot) bool { return len(s.Symptoms) == 0 })
+		lo.Await("loopback working", func(s model.Snapshot) bool { return len(s.Symptoms) == 0 })
 	}
 }
 
@@ -165,27 +170,27 @@ func TestAListOfAllowedPortsIsNoBrokenLoopback(t *testing.T) {
 		return
 	}
 	n := namespaceNode(t)
-	n.write("/var/lib/kubelet/config.yaml", "")
-	serve(t, ":10248", nil, healthy)
+	n.Write("/var/lib/kubelet/config.yaml", "")
+	nodetest.Serve(t, ":10248", nil, nodetest.Healthy)
 	for _, verdict := range []string{"drop", "meta l4proto tcp reject with tcp reset"} {
-		api := serve(t, ":6443", valid(nil), healthy)
+		api := nodetest.Serve(t, ":6443", nodetest.Valid(nil), nodetest.Healthy)
 		remove := filter(t, "tcp dport 6443 accept; tcp sport 6443 accept; tcp flags & rst == rst accept; "+verdict)
-		loopback, apiProbe, kubelet := n.start(NewLoopback), n.start(NewAPIServer), n.start(NewKubelet)
-		loopback.awaitStatus(model.SourceOK, "allows only some ports on lo, such as 6443")
-		apiProbe.awaitWorking(model.APIServer)
-		kubelet.awaitStatus(model.SourceFailing, "the firewall does not allow that port")
-		if logged := api.errors.String(); logged != "" {
+		lo, apiCheck, kubeletCheck := n.Start(loopback.Spec), n.Start(apiserver.Spec), n.Start(kubelet.Spec)
+		lo.AwaitStatus(model.SourceOK, "allows only some ports on lo, such as 6443")
+		apiCheck.AwaitWorking(model.APIServer)
+		kubeletCheck.AwaitStatus(model.SourceFailing, "the firewall does not allow that port")
+		if logged := api.Errors.String(); logged != "" {
 			t.Errorf("the server logged: %s", logged)
 		}
 		if verdict == "drop" {
 			api.Close()
-			apiProbe.awaitSymptom("APIServerRefused", "refuses")
+			apiCheck.AwaitSymptom("APIServerRefused", "refuses")
 		}
-		for _, w := range []*watched{loopback, apiProbe, kubelet} {
-			w.stop()
+		for _, w := range []*nodetest.Running{lo, apiCheck, kubeletCheck} {
+			w.Stop()
 		}
-		loopback.neverBlamed(0)
-		kubelet.neverBlamed(0)
+		lo.NeverBlamed(0)
+		kubeletCheck.NeverBlamed(0)
 		remove()
 	}
 }
@@ -195,9 +200,9 @@ func TestLoopbackThatRejectsEverythingIsBroken(t *testing.T) {
 		return
 	}
 	n := namespaceNode(t)
-	serve(t, ":6443", valid(nil), healthy)
+	nodetest.Serve(t, ":6443", nodetest.Valid(nil), nodetest.Healthy)
 	filter(t, "tcp flags syn reject with tcp reset")
-	n.start(NewLoopback).awaitSymptom("LoopbackBroken", "lo is up, but")
+	n.Start(loopback.Spec).AwaitSymptom("LoopbackBroken", "lo is up, but")
 }
 
 // signalSelf runs a shell script that gets this process's ID as $1.
@@ -209,37 +214,37 @@ func TestFrozenAgentDoesNotBlameTheAPIServer(t *testing.T) {
 	if !isolated(t, 0) {
 		return
 	}
-	n := controlPlaneNode(t)
-	n.config.speedup = 2
+	n := nodetest.ControlPlaneNode(t)
+	n.Speedup = 2
 	var once sync.Once
-	serve(t, n.config.APIServerAddress, valid(nil), func(w http.ResponseWriter, r *http.Request) {
+	nodetest.Serve(t, n.Config.APIServerAddress, nodetest.Valid(nil), func(w http.ResponseWriter, r *http.Request) {
 		// The agent sleeps through the whole time limit of its first request.
 		once.Do(func() {
 			if err := signalSelf(t, `kill -STOP $1; sleep 3; kill -CONT $1`).Run(); err != nil {
 				t.Error(err)
 			}
-			silent(w, r)
+			nodetest.Silent(w, r)
 		})
-		healthy(w, r)
+		nodetest.Healthy(w, r)
 	})
-	w := n.start(NewAPIServer)
-	w.awaitWorking(model.APIServer)
-	w.neverBlamed(0)
+	w := n.Start(apiserver.Spec)
+	w.AwaitWorking(model.APIServer)
+	w.NeverBlamed(0)
 }
 
 func TestStarvedAgentSaysSoAndRecovers(t *testing.T) {
 	if !isolated(t, 0) {
 		return
 	}
-	n := controlPlaneNode(t)
-	serve(t, n.config.APIServerAddress, valid(nil), silent)
-	n.write("/starve", "")
-	throttle := signalSelf(t, fmt.Sprintf(`while [ -e %s ]; do kill -STOP $1; sleep 0.5; kill -CONT $1; sleep 0.05; done`, n.path("/starve")))
-	ok(t, throttle.Start())
-	w := n.start(NewAPIServer)
-	w.awaitStatus(model.SourceFailing, "the agent itself is being held up")
-	w.neverBlamed(0)
-	ok(t, os.Remove(n.path("/starve")))
-	ok(t, throttle.Wait())
-	w.awaitSymptom("APIServerTimeout", "the request hangs")
+	n := nodetest.ControlPlaneNode(t)
+	nodetest.Serve(t, n.Config.APIServerAddress, nodetest.Valid(nil), nodetest.Silent)
+	n.Write("/starve", "")
+	throttle := signalSelf(t, fmt.Sprintf(`while [ -e %s ]; do kill -STOP $1; sleep 0.5; kill -CONT $1; sleep 0.05; done`, n.Path("/starve")))
+	nodetest.OK(t, throttle.Start())
+	w := n.Start(apiserver.Spec)
+	w.AwaitStatus(model.SourceFailing, "the agent itself is being held up")
+	w.NeverBlamed(0)
+	nodetest.OK(t, os.Remove(n.Path("/starve")))
+	nodetest.OK(t, throttle.Wait())
+	w.AwaitSymptom("APIServerTimeout", "the request hangs")
 }

@@ -3,20 +3,12 @@ package probes
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
-	"sync"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/probes/dial"
+	"github.com/nodediag/nodediag/probes/internal/oneline"
 )
-
-// A probe looks at one component. One goroutine uses it at a time.
-type probe interface {
-	check(ctx context.Context) outcome
-	// close drops any connections kept between checks.
-	close()
-}
 
 // tolerableStalls is how many attempts in a row may be dropped in silence.
 const tolerableStalls = 2
@@ -29,17 +21,13 @@ var (
 	errStalled        = errors.New("the agent itself is being held up, so a late answer proves nothing")
 )
 
-// runner repeats a probe, and decides whether to believe it.
+// runner repeats a check, and decides whether to believe it.
 type runner struct {
-	config *Config
-	name   string
-	probe  probe
-	// interval paces good attempts, and retry is the pause after a failed one.
-	interval, retry time.Duration
-	needsLoopback   bool
-	publish         func(*model.EtcdMember)
+	spec  Spec
+	env   *Env
+	check Check
 
-	loopback loopbackCheck
+	loopback dial.LoopbackTest
 	status   model.SourceStatus
 	stalls   int
 	// since holds, for each scope, when its current symptoms began.
@@ -48,7 +36,9 @@ type runner struct {
 
 // Run implements model.Source.
 func (r *runner) Run(ctx context.Context, sink model.Sink) error {
-	defer r.probe.close()
+	if closer, ok := r.check.(interface{ Close() }); ok {
+		defer closer.Close()
+	}
 	r.since = map[string]map[model.Key]time.Time{}
 	for ctx.Err() == nil {
 		pause := r.attempt(ctx, sink)
@@ -69,60 +59,58 @@ func (r *runner) Run(ctx context.Context, sink model.Sink) error {
 func (r *runner) attempt(ctx context.Context, sink model.Sink) time.Duration {
 	began := time.Now()
 	watch := watchForStall()
-	seen := r.probe.check(ctx)
-	if r.needsLoopback && seen.failed() {
+	seen := r.check.Check(ctx)
+	if r.spec.NeedsLoopback && seen.failed() {
 		// The node's own address is reached through lo as well.
-		if _, err := r.loopback.try(ctx, &trace{config: r.config}); err != nil {
-			if kindOf(err) != ownFault {
+		if _, err := r.loopback.Try(ctx, &dial.Trace{Pace: r.env.Pace}, r.env.Host); err != nil {
+			if dial.KindOf(err) != dial.AgentLimit {
 				err = errLoopbackBroken
 			}
-			seen = outcome{blind: err, results: seen.results}
+			seen = Outcome{Blind: err, Results: seen.Results}
 		}
 	}
 	stalled := watch.stop()
 	if ctx.Err() != nil {
 		return 0
 	}
-	if stalled && seen.troubled() {
+	if stalled && seen.hasTrouble() {
 		if r.stalls++; r.stalls <= tolerableStalls {
-			return r.config.scaled(min(r.retry, time.Second))
+			return r.env.Scaled(min(r.spec.Retry, time.Second))
 		}
-		seen = outcome{blind: errStalled}
+		seen = Outcome{Blind: errStalled}
 	} else {
 		r.stalls = 0
 	}
 	r.deliver(&seen, began, sink)
-	if seen.failed() || seen.blind != nil {
-		return r.config.scaled(r.retry)
+	if seen.failed() || seen.Blind != nil {
+		return r.env.Scaled(r.spec.Retry)
 	}
-	if seen.absent {
-		return r.config.scaled(min(r.interval, absentInterval))
+	if seen.Absent {
+		return r.env.Scaled(min(r.spec.Interval, absentInterval))
 	}
-	return max(r.config.scaled(r.interval)-time.Since(began), r.config.scaled(min(r.interval, r.retry))/2)
+	return max(r.env.Scaled(r.spec.Interval)-time.Since(began), r.env.Scaled(min(r.spec.Interval, r.spec.Retry))/2)
 }
 
-func (r *runner) deliver(seen *outcome, began time.Time, sink model.Sink) {
+func (r *runner) deliver(seen *Outcome, began time.Time, sink model.Sink) {
 	now := time.Now()
-	for _, result := range seen.results {
-		r.config.Record(result)
-	}
-	if r.publish != nil {
-		r.publish(seen.member)
+	r.record(seen, began)
+	if r.env.PublishEtcd != nil {
+		r.env.PublishEtcd(seen.EtcdMember)
 	}
 	covered := map[string]bool{}
-	for _, snapshot := range seen.snapshots {
+	for _, snapshot := range seen.Snapshots {
 		r.stamp(&snapshot, began, now)
 		covered[snapshot.Scope] = true
 		sink.Emit(snapshot)
 	}
 	switch {
-	case seen.blind != nil:
-		r.status = model.SourceStatus{State: model.SourceFailing, Detail: "cannot see: " + sentence(seen.blind.Error())}
+	case seen.Blind != nil:
+		r.status = model.SourceStatus{State: model.SourceFailing, Detail: "cannot see: " + oneline.Sentence(seen.Blind.Error())}
 		return
-	case seen.absent:
-		r.status = model.SourceStatus{State: model.SourceAbsent, Detail: seen.detail}
+	case seen.Absent:
+		r.status = model.SourceStatus{State: model.SourceAbsent, Detail: seen.Detail}
 	default:
-		r.status = model.SourceStatus{State: model.SourceOK, Detail: seen.detail}
+		r.status = model.SourceStatus{State: model.SourceOK, Detail: seen.Detail}
 	}
 	// What is no longer on the node takes its findings with it.
 	for scope := range r.since {
@@ -133,12 +121,32 @@ func (r *runner) deliver(seen *outcome, began time.Time, sink model.Sink) {
 	}
 }
 
+// record passes the attempt's timing on to the metrics and the debug routes.
+func (r *runner) record(seen *Outcome, began time.Time) {
+	if r.env.Record == nil {
+		return
+	}
+	results := seen.Results
+	if !r.spec.TimesRequests && !seen.Absent {
+		t := r.env.Trace(r.spec.Name, "host")
+		t.Stages = []model.ProbeStage{{Name: "check", Seconds: time.Since(began).Seconds(), OK: seen.Blind == nil}}
+		results = []model.ProbeResult{t.Result(seen.Blind)}
+	}
+	for _, result := range results {
+		for i := range result.Stages {
+			stage := &result.Stages[i]
+			stage.Uncharted = !r.spec.ChartsConnecting && dial.IsConnectionStage(stage.Name)
+		}
+		r.env.Record(result)
+	}
+}
+
 func (r *runner) stamp(snapshot *model.Snapshot, began, now time.Time) {
 	snapshot.Time = now
 	if snapshot.Scope == "" {
-		snapshot.Scope = r.name
+		snapshot.Scope = r.spec.Name
 	} else {
-		snapshot.Scope = r.name + "/" + snapshot.Scope
+		snapshot.Scope = r.spec.Name + "/" + snapshot.Scope
 	}
 	before := r.since[snapshot.Scope]
 	since := make(map[model.Key]time.Time, len(snapshot.Symptoms))
@@ -152,33 +160,8 @@ func (r *runner) stamp(snapshot *model.Snapshot, began, now time.Time) {
 			symptom.Since = since[key]
 		}
 		for j := range symptom.Evidence {
-			symptom.Evidence[j].Time, symptom.Evidence[j].Source = now, r.name+" probe"
+			symptom.Evidence[j].Time, symptom.Evidence[j].Source = now, r.spec.Name+" probe"
 		}
 	}
 	r.since[snapshot.Scope] = since
-}
-
-// together does the work for 0 to count-1 at once. A panic comes out in the
-// caller's goroutine, where it fails one source and not the agent.
-func together(count int, work func(i int)) {
-	panics := make(chan error, count)
-	var all sync.WaitGroup
-	for i := 1; i < count; i++ {
-		all.Go(func() {
-			defer func() {
-				if value := recover(); value != nil {
-					panics <- fmt.Errorf("%v\n%s", value, debug.Stack())
-				}
-			}()
-			work(i)
-		})
-	}
-	defer func() {
-		if all.Wait(); len(panics) > 0 {
-			panic(<-panics)
-		}
-	}()
-	if count > 0 {
-		work(0)
-	}
 }

@@ -2,10 +2,8 @@ package probes
 
 import (
 	"context"
-	"fmt"
-	"net/netip"
+	"errors"
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,10 +12,13 @@ import (
 	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
-type probeFunc func() outcome
+type checkFunc func() Outcome
 
-func (f probeFunc) check(context.Context) outcome { return f() }
-func (probeFunc) close()                          {}
+func (f checkFunc) Check(context.Context) Outcome { return f() }
+
+func specOf(check checkFunc) Spec {
+	return Spec{Name: "test", Interval: time.Minute, New: func(*Env) Check { return check }}
+}
 
 type statusClock struct {
 	sinktest.Sink
@@ -29,14 +30,16 @@ func (s *statusClock) Status(model.SourceState, string) { s.times = append(s.tim
 func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		r := &runner{config: Config{}.withDefaults(), name: "slow", interval: time.Minute, probe: probeFunc(func() outcome {
+		r := specOf(func() Outcome {
 			time.Sleep(3 * time.Second)
-			return saw(downSnapshot("is slow"), "")
-		})}
+			return Saw(model.Snapshot{Symptoms: []model.Symptom{{Problem: "KubeletDown"}}}, "")
+		}).Source(Env{})
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Second)
 		defer cancel()
 		var sink statusClock
-		ok(t, r.Run(ctx, &sink))
+		if err := r.Run(ctx, &sink); err != nil {
+			t.Fatal(err)
+		}
 
 		snapshots := sinktest.All[model.Snapshot](&sink.Sink)
 		if len(snapshots) != 2 || snapshots[1].Time.Sub(began) != 63*time.Second || !snapshots[1].Symptoms[0].Since.Equal(began) {
@@ -46,19 +49,6 @@ func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 			if gap := sink.times[i].Sub(sink.times[i-1]); gap > model.StatusInterval+3*time.Second {
 				t.Errorf("no status for %s", gap)
 			}
-		}
-	})
-}
-
-func TestPanicReachesTheSourcesOwnGoroutine(t *testing.T) {
-	defer func() {
-		if got := fmt.Sprint(recover()); !strings.HasPrefix(got, "broken") {
-			t.Errorf("recovered %s", got)
-		}
-	}()
-	together(3, func(i int) {
-		if i == 2 {
-			panic("broken")
 		}
 	})
 }
@@ -85,33 +75,32 @@ func TestStallIsToldFromJitter(t *testing.T) {
 	}
 }
 
-func TestLocalhostMustBeLoopback(t *testing.T) {
-	for _, c := range []struct {
-		hosts, resolved string
-		broken          bool
-	}{
-		{"127.0.0.1 localhost.localdomain localhost\n", "192.0.2.9", false},
-		{"::1\tLOCALHOST # six\n", "192.0.2.9", false},
-		{"192.0.2.7 node localhost\n", "127.0.0.1", true},
-		{"#127.0.0.1 localhost\n127.0.0.1 localhost4\n", "192.0.2.9", true},
-		{"192.0.2.7 localhost\n::1 localhost\n", "127.0.0.1", true},
-		{"::1 localhost\n192.0.2.7 localhost\n127.0.0.1 localhost\n", "127.0.0.1", true},
-		{"127.0.0.1 localhost\n192.0.2.7 node localhost\n", "192.0.2.9", false},
-		{"", "127.0.0.1", false},
-		{"", "", false},
-	} {
-		n := newNode(t)
-		n.write("/etc/hosts", c.hosts)
-		p := &loopbackProbe{config: n.config.withDefaults(), resolve: func(context.Context) ([]netip.Addr, error) {
-			address, err := netip.ParseAddr(c.resolved)
-			if err != nil {
-				return nil, err
-			}
-			return []netip.Addr{address}, nil
-		}}
-		got := p.check(t.Context()).snapshots[0].Symptoms
-		if slices.ContainsFunc(got, func(s model.Symptom) bool { return s.Problem == "LoopbackBroken" && s.Subject == "localhost" }) != c.broken {
-			t.Errorf("hosts %q, resolver %q: got %+v", c.hosts, c.resolved, got)
+func TestRunnerTimesAPlainCheckAndReportsItsError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var sink sinktest.Sink
+		results := make(chan model.ProbeResult, 1)
+		sink.Start(t, specOf(func() Outcome {
+			time.Sleep(time.Second)
+			return Outcome{Blind: errors.New("no such file")}
+		}).Source(Env{Record: func(r model.ProbeResult) { results <- r }}))
+		got := <-results
+		if got.Probe != "test" || got.OK || !slices.Equal(got.Stages, []model.ProbeStage{{Name: "check", Seconds: 1}}) {
+			t.Errorf("recorded %+v", got)
+		}
+		synctest.Wait()
+		if status := sink.LastStatus(); status.State != model.SourceFailing || status.Detail != "cannot see: no such file" {
+			t.Errorf("the status is %+v", status)
+		}
+	})
+}
+
+func TestConnectingIsChartedOnlyOnRequest(t *testing.T) {
+	for _, charts := range []bool{false, true} {
+		var got []model.ProbeStage
+		r := runner{spec: Spec{TimesRequests: true, ChartsConnecting: charts}, env: &Env{Record: func(r model.ProbeResult) { got = r.Stages }}}
+		r.record(&Outcome{Results: []model.ProbeResult{{Stages: []model.ProbeStage{{Name: "tls"}, {Name: "status"}}}}}, time.Now())
+		if got[0].Uncharted == charts || got[1].Uncharted {
+			t.Errorf("with ChartsConnecting %t: %+v", charts, got)
 		}
 	}
 }

@@ -147,7 +147,7 @@ func TestHealthyNodeStaysUnder250Series(t *testing.T) {
 	config.Counters = func() []model.Counters { return counters }
 	e := exporter(t, config)
 	for i := range stages {
-		e.RecordProbe(model.ProbeResult{Probe: fmt.Sprint(i % probes), Stages: []model.ProbeStage{{Name: "tcp"}, {Name: "tls"}, {Name: fmt.Sprint(i)}}})
+		e.RecordProbe(model.ProbeResult{Probe: fmt.Sprint(i % probes), Stages: []model.ProbeStage{{Name: "tcp", Uncharted: true}, {Name: "tls", Uncharted: true}, {Name: fmt.Sprint(i)}}})
 	}
 	got := scraped(e)
 	if series := strings.Count(got, "\n") - strings.Count("\n"+got, "\n#"); series >= 250 {

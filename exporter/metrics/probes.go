@@ -50,17 +50,10 @@ func (e *Exporter) RecordProbe(result model.ProbeResult) {
 	m.attempts.WithLabelValues(probe).Inc()
 	m.failures.WithLabelValues(probe).Add(oneIf(!result.OK))
 	for _, stage := range result.Stages {
-		if name := label(stage.Name); isCharted(probe, name) && m.admit(probe, name) {
+		if name := label(stage.Name); !stage.Uncharted && m.admit(probe, name) {
 			m.durations.WithLabelValues(probe, name).Observe(stage.Seconds)
 		}
 	}
-}
-
-// isCharted leaves out the setting up of connections, except where that is what
-// the probe is for. Histograms of them all would not fit a node's 250 series.
-func isCharted(probe, stage string) bool {
-	connecting := stage == "tcp" || stage == "socket" || stage == "tls"
-	return !connecting || probe == "apiserver" || probe == "loopback"
 }
 
 func (m *probeMetrics) admit(probe, stage string) bool {

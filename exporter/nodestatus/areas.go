@@ -12,19 +12,17 @@ import (
 // types, so they never change.
 type area struct {
 	name, conditionType string
-	// sources are those without which the area cannot be called healthy.
-	sources []string
 }
 
 var areas = []area{
-	{"Static pods", "NodediagStaticPodProblem", []string{"staticpod", "podlog"}},
-	{"Exec and runtime", "NodediagRuntimeProblem", []string{"exec", "runtime", "journal"}},
-	{"Kubelet", "NodediagKubeletProblem", []string{"kubelet", "journal", "logfile"}},
-	{"API server", "NodediagAPIServerProblem", []string{"apiserver", "loopback"}},
-	{"etcd", "NodediagEtcdProblem", []string{"etcd"}},
-	{"Certificates and time", "NodediagCertificateProblem", []string{"certificates"}},
-	{"OpenShift", "NodediagMachineConfigProblem", []string{"podlog"}},
-	{"Kernel and resources", "NodediagKernelProblem", []string{"journal"}},
+	{"Static pods", "NodediagStaticPodProblem"},
+	{"Exec and runtime", "NodediagRuntimeProblem"},
+	{"Kubelet", "NodediagKubeletProblem"},
+	{"API server", "NodediagAPIServerProblem"},
+	{"etcd", "NodediagEtcdProblem"},
+	{"Certificates and time", "NodediagCertificateProblem"},
+	{"OpenShift", "NodediagMachineConfigProblem"},
+	{"Kernel and resources", "NodediagKernelProblem"},
 }
 
 // otherType is for every other problem, such as a user's own. The condition is
@@ -43,10 +41,10 @@ func conditionTypeOf(problems *catalog.Catalog, name model.ProblemName) string {
 }
 
 // failing names the area's sources that cannot see.
-func (a *area) failing(sources []model.SourceStatus) string {
+func (a *area) failing(sources []model.SourceStatus, sourceAreas map[string][]string) string {
 	var names []string
 	for _, source := range sources {
-		if source.State == model.SourceFailing && slices.Contains(a.sources, source.Name) {
+		if source.State == model.SourceFailing && slices.Contains(sourceAreas[source.Name], a.name) {
 			names = append(names, source.Name)
 		}
 	}

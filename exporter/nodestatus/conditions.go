@@ -82,7 +82,7 @@ func (c *conditions) update(current *model.Report, now time.Time) {
 	}
 	var states []state
 	for _, a := range areas {
-		states = append(states, newState(a.conditionType, byType[a.conditionType], a.failing(current.Sources), now))
+		states = append(states, newState(a.conditionType, byType[a.conditionType], a.failing(current.Sources, c.config.SourceAreas), now))
 	}
 	states = append(states, newState(otherType, byType[otherType], "", now))
 

@@ -23,7 +23,9 @@ type Config struct {
 	Node   string
 	// Catalog gives each problem's area. The default is the built-in one.
 	Catalog *catalog.Catalog
-	Logger  logrus.FieldLogger
+	// SourceAreas lists, for each source, the areas that cannot be called healthy while it cannot see.
+	SourceAreas map[string][]string
+	Logger      logrus.FieldLogger
 }
 
 // Exporter writes one node's conditions and Events.

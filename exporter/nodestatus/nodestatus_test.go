@@ -30,7 +30,7 @@ func reportOf(findings ...model.Finding) *model.Report { return &model.Report{Fi
 
 func start(t *testing.T, client *kube.Client) (e *Exporter, stop func()) {
 	logger, _ := test.NewNullLogger()
-	e = New(Config{Client: client, Node: "node-1", Logger: logger})
+	e = New(Config{Client: client, Node: "node-1", SourceAreas: map[string][]string{"journal": {"Kernel and resources"}}, Logger: logger})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { e.Run(ctx) })

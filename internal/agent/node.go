@@ -15,6 +15,7 @@ import (
 	"github.com/nodediag/nodediag/internal/agent/history"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/bundle"
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
@@ -46,6 +47,7 @@ type node struct {
 	client   *kube.Client
 	noClient error
 	pods     *execproc.Pods
+	host     *host.View
 	views    *views
 	pipeline *pipeline.Pipeline
 	// ownFiles are the sources that report on the agent's own configuration.
@@ -63,6 +65,10 @@ func newNode(options NodeOptions) (*node, error) {
 		return nil, fmt.Errorf("--apiserver.address: %q is not HOST:PORT", options.APIServerAddress)
 	}
 	n := &node{NodeOptions: options, views: newViews()}
+	n.host = host.New(host.Config{
+		Root: n.root(), Procfs: n.Procfs, RuntimeEndpoint: n.RuntimeEndpoint, StaticPods: n.views.staticPods,
+		APIServerAddress: n.APIServerAddress, APIServerExplicit: n.APIServerExplicit,
+	})
 	if err := n.journal(&rules.Settings{}).Validate(); err != nil {
 		return nil, fmt.Errorf("--journal.reader: %w", err)
 	}
@@ -94,7 +100,12 @@ func isHostPort(address string) bool {
 // connect makes the pipeline. With no state directory nothing is saved.
 func (n *node) connect(settings *rules.Settings, stateDir string, publish func(*model.Report)) {
 	n.stateDir = stateDir
-	sources := func(settings *rules.Settings) []pipeline.Spec { return append(n.sources(settings), n.ownFiles...) }
+	sources := func(settings *rules.Settings) (specs []pipeline.Spec) {
+		for _, s := range n.sources(settings) {
+			specs = append(specs, s.Spec)
+		}
+		return append(specs, n.ownFiles...)
+	}
 	c := pipeline.Config{Node: n.Name, Settings: settings, Sources: sources, Logger: n.Logger, Publish: publish}
 	if stateDir != "" {
 		c.Store = history.NewStore(stateDir)

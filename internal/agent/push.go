@@ -43,7 +43,7 @@ func newPushers(options Options, n *node) (pushers, error) {
 		if n.client == nil {
 			return nil, fmt.Errorf("--node-conditions needs access to the API server: %w", n.noClient)
 		}
-		exporter := nodestatus.New(nodestatus.Config{Client: n.client, Node: n.Name, Logger: options.Logger})
+		exporter := nodestatus.New(nodestatus.Config{Client: n.client, Node: n.Name, SourceAreas: sourceAreas(), Logger: options.Logger})
 		all = append(all, namedPusher{pusher: exporter, name: "nodestatus", catchUp: time.Hour})
 	}
 	return all, nil

@@ -14,7 +14,6 @@ import (
 	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules"
-	"github.com/nodediag/nodediag/probes"
 )
 
 // LoadSettings reads and checks the settings file, which may name the agent's sources.
@@ -45,55 +44,59 @@ func (n *node) isNode() bool {
 	}) || len(n.views.staticPods()) > 0
 }
 
-func (n *node) sources(settings *rules.Settings) []pipeline.Spec {
-	probe := func(name string, watches model.Component, construct func(probes.Config) model.Source) pipeline.Spec {
-		return pipeline.Spec{Name: name, Watches: watches, New: func() model.Source {
-			return construct(probes.Config{
-				Root: n.root(), Procfs: n.Procfs, RuntimeEndpoint: n.RuntimeEndpoint,
-				APIServerAddress: n.APIServerAddress, APIServerExplicit: n.APIServerExplicit,
-				StaticPods: n.views.staticPods, Record: n.views.recordProbe, PublishEtcd: n.views.etcd.Store,
-			})
-		}}
+// source is one entry of the agent's list.
+type source struct {
+	pipeline.Spec
+	// areas are the areas of problems that cannot be called healthy while it cannot see.
+	areas []string
+}
+
+// sourceAreas maps each source's name to its areas.
+func sourceAreas() map[string][]string {
+	areas := map[string][]string{}
+	for _, s := range new(node).sources(&rules.Settings{}) {
+		areas[s.Name] = s.areas
 	}
-	return []pipeline.Spec{
-		{Name: "journal", Options: fmt.Sprint(settings.Units), New: func() model.Source { return journal.New(n.journal(settings)) }},
-		{Name: "podlog", Options: fmt.Sprint(settings.PodLogs), New: func() model.Source {
-			return podlog.New(podlog.Config{
-				Root: n.root(), Procfs: n.Procfs, Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs),
-				StaticPods: n.views.staticPods, Answers: n.views.answers,
-			})
-		}},
-		{Name: "logfile", Options: fmt.Sprint(settings.LogFiles), New: func() model.Source {
-			files := make([]podlog.File, len(settings.LogFiles))
-			for i, file := range settings.LogFiles {
-				files[i] = podlog.File{Path: file, Writer: model.WriterOf(strings.TrimSuffix(path.Base(file), ".log"))}
-				if files[i].Writer == model.Application {
-					files[i].Writer = model.Platform // the user has said that it matters
-				}
+	return areas
+}
+
+// sources lists the collectors, then the checks.
+func (n *node) sources(settings *rules.Settings) []source {
+	var all []source
+	add := func(spec pipeline.Spec, areas ...string) { all = append(all, source{spec, areas}) }
+	add(pipeline.Spec{Name: "journal", Options: fmt.Sprint(settings.Units), New: func() model.Source { return journal.New(n.journal(settings)) }}, "Exec and runtime", "Kubelet", "Kernel and resources")
+	add(pipeline.Spec{Name: "podlog", Options: fmt.Sprint(settings.PodLogs), New: func() model.Source {
+		return podlog.New(podlog.Config{
+			Root: n.root(), Procfs: n.Procfs, Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs),
+			StaticPods: n.views.staticPods, Answers: n.views.answers,
+		})
+	}}, "Static pods", "OpenShift")
+	add(pipeline.Spec{Name: "logfile", Options: fmt.Sprint(settings.LogFiles), New: func() model.Source {
+		files := make([]podlog.File, len(settings.LogFiles))
+		for i, file := range settings.LogFiles {
+			files[i] = podlog.File{Path: file, Writer: model.WriterOf(strings.TrimSuffix(path.Base(file), ".log"))}
+			if files[i].Writer == model.Application {
+				files[i].Writer = model.Platform // the user has said that it matters
 			}
-			return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
-		}},
-		{Name: staticpod.Name, New: func() model.Source {
-			return forgetting(n.views.inventory.forget, n.views.tapManifests(withPodLogsDir(n.root(), func(podLogs string) model.Source {
-				return staticpod.New(staticpod.Config{
-					Root: n.root(), Directory: n.ManifestsDir, PodLogs: podLogs, StateDir: n.stateDir,
-					RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
-				})
-			})))
-		}},
-		{Name: "exec", New: func() model.Source {
-			return forgetting(n.views.processes.forget, execproc.New(execproc.Config{
-				Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.set,
-			}))
-		}},
-		{Name: "pods", Watches: model.APIServer, New: func() model.Source { return n.pods }},
-		probe("loopback", "", probes.NewLoopback),
-		probe("apiserver", model.APIServer, probes.NewAPIServer),
-		probe("etcd", model.Etcd, func(c probes.Config) model.Source {
-			return forgetting(func() { c.PublishEtcd(nil) }, probes.NewEtcd(c))
-		}),
-		probe("runtime", model.Runtime, probes.NewRuntime),
-		probe("kubelet", model.Kubelet, probes.NewKubelet),
-		probe("certificates", model.APIServer, probes.NewCertificates),
+		}
+		return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
+	}}, "Kubelet")
+	add(pipeline.Spec{Name: staticpod.Name, New: func() model.Source {
+		return forgetting(n.views.inventory.forget, n.views.tapManifests(withPodLogsDir(n.root(), func(podLogs string) model.Source {
+			return staticpod.New(staticpod.Config{
+				Root: n.root(), Directory: n.ManifestsDir, PodLogs: podLogs, StateDir: n.stateDir,
+				RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
+			})
+		})))
+	}}, "Static pods")
+	add(pipeline.Spec{Name: "exec", New: func() model.Source {
+		return forgetting(n.views.processes.forget, execproc.New(execproc.Config{
+			Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.set,
+		}))
+	}}, "Exec and runtime")
+	add(pipeline.Spec{Name: "pods", Watches: model.APIServer, New: func() model.Source { return n.pods }})
+	for _, check := range checks {
+		all = append(all, n.checkSource(check))
 	}
+	return all
 }

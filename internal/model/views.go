@@ -1,8 +1,6 @@
 package model
 
-import (
-	"time"
-)
+import "time"
 
 // Inventory is the content of the static-pod directory.
 type Inventory struct {
@@ -70,6 +68,8 @@ type ProbeStage struct {
 	Name    string  `json:"name"`
 	Seconds float64 `json:"seconds"`
 	OK      bool    `json:"ok"`
+	// Uncharted keeps the stage out of the histograms.
+	Uncharted bool `json:"-"`
 }
 
 // EtcdMember is what this node knows of its own etcd member and the cluster's

@@ -1,0 +1,35 @@
+package agent
+
+import (
+	"github.com/nodediag/nodediag/internal/agent/pipeline"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/probes"
+	"github.com/nodediag/nodediag/probes/apiserver"
+	"github.com/nodediag/nodediag/probes/certificates"
+	"github.com/nodediag/nodediag/probes/etcd"
+	"github.com/nodediag/nodediag/probes/kubelet"
+	"github.com/nodediag/nodediag/probes/loopback"
+	"github.com/nodediag/nodediag/probes/runtime"
+)
+
+// checks lists every check, in the order in which reports show them.
+var checks = []probes.Spec{
+	loopback.Spec,
+	apiserver.Spec,
+	etcd.Spec,
+	runtime.Spec,
+	kubelet.Spec,
+	certificates.Spec,
+}
+
+// checkSource gives a check the shared view of the host, and somewhere to record its timing.
+func (n *node) checkSource(check probes.Spec) source {
+	return source{areas: []string{check.Area}, Spec: pipeline.Spec{Name: check.Name, Watches: check.Watches, New: func() model.Source {
+		env := probes.Env{Host: n.host, Record: n.views.recordProbe}
+		if check.Name != etcd.Spec.Name {
+			return check.Source(env)
+		}
+		env.PublishEtcd = n.views.etcd.Store
+		return forgetting(func() { env.PublishEtcd(nil) }, check.Source(env))
+	}}}
+}

@@ -1,0 +1,101 @@
+package host
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+const (
+	// KubeletHealthPort is the usual port of the kubelet's /healthz.
+	KubeletHealthPort = "10248"
+	// A look through /proc is costly, so a healthy node gets few.
+	kubeletInterval = 10 * time.Minute
+)
+
+// Kubelet is how the kubelet on this node is set up.
+type Kubelet struct {
+	Installed bool
+	// Healthz is HOST:PORT, or empty if the endpoint is turned off.
+	Healthz         string
+	RuntimeEndpoint string
+	// PID is 0 if no kubelet was running.
+	PID int
+	// Unseen says why a sign of the kubelet could not be looked for.
+	Unseen error
+	// Unread says why a configuration that the kubelet names could not be read.
+	// HealthzGuessed says that the port may have been set there.
+	Unread         error
+	HealthzGuessed bool
+
+	// flags are those of the last kubelet that was seen running.
+	flags  Flags
+	readAt time.Time
+}
+
+// WasSeenRunning reports whether a kubelet's process has been found at any time.
+func (k *Kubelet) WasSeenRunning() bool { return k.flags != nil }
+
+// Kubelet returns the kubelet's setup, from its command line if it runs and from
+// its files. A caller whose last request failed passes suspect, to have it read
+// again sooner.
+func (v *View) Kubelet(suspect bool) *Kubelet {
+	cached := v.kubelet.Load()
+	last := cmp.Or(cached, &Kubelet{})
+	interval := kubeletInterval
+	if suspect || !last.Installed {
+		interval = searchInterval
+	}
+	exited := suspect && last.PID != 0 && !v.KubeletProcess(last).Exists()
+	if cached == nil || exited || v.isDue(last.readAt, interval) {
+		v.kubelet.CompareAndSwap(cached, v.readKubelet(last))
+	}
+	return v.kubelet.Load()
+}
+
+// KubeletProcess returns the present state of that kubelet's process.
+func (v *View) KubeletProcess(kubelet *Kubelet) Process {
+	return v.ownProcess("kubelet", kubelet.PID)
+}
+
+func (v *View) readKubelet(last *Kubelet) *Kubelet {
+	found := &Kubelet{flags: last.flags, readAt: v.Now()}
+	found.Installed = last.WasSeenRunning() || v.isEnabled("kubelet") || slices.ContainsFunc(kubeletSigns(), func(file string) bool {
+		there, err := v.Exists(file)
+		found.Unseen = cmp.Or(found.Unseen, err)
+		return there
+	})
+	if v.KubeletProcess(last).Exists() {
+		found.PID = last.PID
+	} else if entry, ok := findProcess(v.Procfs, "kubelet", v.isNodeDaemon); ok && (found.Installed || v.belongsToHost(entry)) {
+		// One that is exiting has no arguments left.
+		if arguments, _ := entry.CmdLine(); len(arguments) > 0 {
+			found.Installed, found.PID, found.flags = true, entry.PID, ParseFlags(arguments)
+		}
+	}
+	if !found.Installed {
+		found.Unseen = cmp.Or(found.Unseen, v.missingData("k3s", "k3s-agent", "rke2-server", "rke2-agent"))
+		return found
+	}
+	settings, err := readKubeletSettings(v.Root, found.flags)
+	found.RuntimeEndpoint, found.Unread = settings.RuntimeEndpoint, err
+	found.HealthzGuessed = err != nil && settings.HealthzPort == ""
+	if port := cmp.Or(settings.HealthzPort, KubeletHealthPort); IsPort(port) {
+		found.Healthz = net.JoinHostPort(BoundHost(settings.HealthzAddress, LoopbackAddress), port)
+	}
+	return found
+}
+
+// belongsToHost reports whether a kubelet that has left no usual file is the
+// host's. It is not if the agent is given some directory other than a machine's root.
+func (v *View) belongsToHost(kubelet procfs.Proc) bool {
+	arguments, _ := kubelet.CmdLine()
+	flags := ParseFlags(arguments)
+	return slices.ContainsFunc([]string{"/etc/passwd", flags["config"], flags["kubeconfig"]}, func(file string) bool {
+		there, _ := v.Exists(file)
+		return there && file != ""
+	})
+}

@@ -1,0 +1,41 @@
+package host_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/host"
+	"github.com/nodediag/nodediag/test/harness/nodetest"
+)
+
+func TestWhatShowsThatAKubeletBelongsHere(t *testing.T) {
+	for _, c := range []struct {
+		name, file    string
+		running, want bool
+		pids          string
+	}{
+		{name: "EKS configuration", file: "/etc/kubernetes/kubelet/config.json", want: true},
+		{name: "a process on a machine", file: "/etc/passwd", running: true, pids: "77", want: true},
+		{name: "a process and its own file", file: "/etc/own.yaml", running: true, pids: "77", want: true},
+		{name: "a process in a container", file: "/etc/passwd", running: true, pids: "77\t5"},
+		{name: "a process beside a scratch root", file: "/unrelated", running: true, pids: "77"},
+		{name: "a machine alone", file: "/etc/passwd"},
+	} {
+		n := nodetest.NewNode(t)
+		n.Write(c.file, "")
+		if c.running {
+			n.AddProcess(77, "kubelet", "T", "--config=/etc/own.yaml")
+			n.Write("/proc/77/status", "NSpid:\t"+c.pids+"\n")
+		}
+		clock := time.Now()
+		n.Config.Now = func() time.Time { return clock }
+		view := host.New(n.Config)
+		now := view.Kubelet(false).Installed
+		clock = clock.Add(time.Hour)
+		nodetest.OK(t, os.RemoveAll(n.Path("/proc/77")))
+		if later := view.Kubelet(false).Installed; now != c.want || later != c.want {
+			t.Errorf("%s: installed is %t, and %t after the process has gone", c.name, now, later)
+		}
+	}
+}

@@ -1,0 +1,275 @@
+package etcd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/host"
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/probes"
+	"github.com/nodediag/nodediag/probes/dial"
+	"github.com/nodediag/nodediag/probes/internal/oneline"
+)
+
+// scrapeInterval applies while all is well. A scrape costs etcd far more than
+// any other request.
+const scrapeInterval = 20 * time.Second
+
+// memberCheck asks this node's etcd member. The client port tells of leader,
+// alarms and members, and the metrics port of health, peers and disk. Either is
+// enough to show that the member is up.
+type memberCheck struct {
+	env         *probes.Env
+	layout      *host.Etcd
+	client, web dial.Conn
+	// noIdentity says why the ports that want a client certificate are left alone.
+	noIdentity error
+
+	scrapedAt time.Time
+	// scrapeErr is the failure of the latest scrape.
+	scrapeErr        error
+	metricsShowFault bool
+	cluster          clusterView
+	disk             diskView
+}
+
+// memberReading is what one attempt learnt. A part that was not learnt is nil.
+type memberReading struct {
+	status  *etcdStatus
+	health  *etcdHealth
+	metrics *etcdMetrics
+	// clientErr and webErr are the failures of the two ports.
+	clientErr, webErr error
+	results           []model.ProbeResult
+}
+
+func (p *memberCheck) close() {
+	p.client.Close()
+	p.web.Close()
+}
+
+func (p *memberCheck) configure(env *probes.Env, layout *host.Etcd) {
+	if p.env, p.layout = env, layout; layout == nil {
+		p.close()
+		*p = memberCheck{}
+		return
+	}
+	identity, err := layout.ClientCertificate(env.Host.Root)
+	p.noIdentity = err
+	p.client.SetEndpoint(layout.Client, etcdConnectionAge, identity)
+	p.web.SetEndpoint(layout.HTTP, etcdConnectionAge, identity)
+}
+
+func (p *memberCheck) mayAsk(conn *dial.Conn) bool {
+	return p.noIdentity == nil || !conn.Endpoint.Secure
+}
+
+func (p *memberCheck) Check(ctx context.Context) probes.Outcome {
+	if p.layout == nil {
+		return probes.Outcome{Absent: true}
+	}
+	if !p.mayAsk(&p.client) && !p.mayAsk(&p.web) {
+		return probes.Outcome{Blind: p.noIdentity}
+	}
+	reading := p.read(ctx)
+	seen := probes.Outcome{Results: reading.results, Detail: "member at " + p.client.Endpoint.Address}
+	snapshot := model.Snapshot{Scope: "member"}
+	clientAnswers := reading.status != nil || dial.IsCallError(reading.clientErr) || dial.IsTLSAlert(reading.clientErr)
+	switch {
+	case reading.status != nil || reading.health != nil || reading.metrics != nil:
+		p.judge(&reading, &snapshot)
+		if reading.clientErr != nil && !clientAnswers && dial.KindOf(reading.clientErr) != dial.AgentLimit && len(snapshot.Working) > 0 {
+			snapshot.Working = nil
+			snapshot.Symptoms = append(snapshot.Symptoms, unreachableEndpoint(p.client.Endpoint.Address, reading.clientErr))
+		}
+		switch {
+		case reading.health == nil && reading.metrics == nil:
+			seen.Blind = fmt.Errorf("etcd answers, but does not show its health, peers and disk at %s: %w", p.web.Endpoint.Address, reading.webErr)
+		case p.scrapeErr != nil:
+			seen.Blind = fmt.Errorf("etcd answers, but does not show its peers and disk at %s: %w", p.web.Endpoint.Address, p.scrapeErr)
+		case p.noIdentity != nil:
+			seen.Detail += ", by its metrics port alone: " + oneline.Sentence(p.noIdentity.Error())
+		}
+	case clientAnswers || dial.KindOf(reading.clientErr) == dial.AgentLimit || dial.KindOf(reading.webErr) == dial.AgentLimit:
+		seen.Blind = fmt.Errorf("etcd at %s: %w", p.client.Endpoint.Address, errors.Join(reading.clientErr, reading.webErr))
+		return seen
+	default:
+		if reading.clientErr == nil && dial.ReadAcceptQueue(p.env.Host.Procfs, p.client.Endpoint.Address).Listening() && dial.KindOf(reading.webErr) == dial.Refused {
+			seen.Blind = fmt.Errorf("etcd listens for clients but not for metrics, and there is %w", p.noIdentity)
+			return seen
+		}
+		for _, port := range []struct {
+			conn *dial.Conn
+			err  error
+		}{{&p.client, reading.clientErr}, {&p.web, reading.webErr}} {
+			if seen.Blind = dial.Firewalled(ctx, p.env.Pace, p.env.Host.Procfs, port.conn.Endpoint.Address, port.err); seen.Blind != nil {
+				return seen
+			}
+		}
+		snapshot.Symptoms = []model.Symptom{p.down(&reading)}
+	}
+	snapshot.EtcdMembers = p.cluster.expected(p.layout.InitialMembers)
+	// What only the metrics showed does not end because they are out of sight.
+	if seen.Blind == nil || len(snapshot.Symptoms) > 0 || !p.metricsShowFault {
+		seen.Snapshots = []model.Snapshot{snapshot}
+		p.metricsShowFault = seen.Blind == nil && len(snapshot.Symptoms) > 0 && reading.hasLeader() && reading.alarms() == ""
+	}
+	seen.EtcdMember = &model.EtcdMember{
+		Name: cmp.Or(p.cluster.ownName(), p.layout.Name), Healthy: p.isVoting(&reading),
+		ExpectedMembers: snapshot.EtcdMembers,
+	}
+	return seen
+}
+
+// isVoting reports whether the member counts towards quorum, as one with an
+// alarm still does.
+func (p *memberCheck) isVoting(r *memberReading) bool {
+	return r.hasLeader() && !p.cluster.isLearner()
+}
+
+func (p *memberCheck) read(ctx context.Context) (r memberReading) {
+	scrape := p.cluster.needsFreshMetrics || p.scrapeErr != nil || p.env.IsDue(p.scrapedAt, scrapeInterval)
+	if p.mayAsk(&p.client) {
+		t := p.env.Trace("etcd", p.client.Endpoint.Address)
+		status, err := askStatus(ctx, &p.client, t)
+		if r.clientErr = err; err == nil {
+			r.status, p.cluster.self = &status, status.id
+			if scrape = scrape || !status.hasLeader; scrape {
+				// A list that cannot be renewed may name members that were removed.
+				p.cluster.members, _ = askMembers(ctx, &p.client, t)
+			}
+		}
+		r.results = append(r.results, t.Result(err))
+	}
+	if !p.mayAsk(&p.web) {
+		r.webErr = p.noIdentity
+		return r
+	}
+
+	limit := etcdHealthLimit
+	silent := r.clientErr != nil && dial.KindOf(r.clientErr) == dial.TimedOut
+	if silent {
+		limit = dial.ConnectLimit
+	}
+	t := p.env.Trace("etcd-health", p.web.Endpoint.Address)
+	health, err := askHealth(ctx, &p.web, t, limit)
+	if r.webErr = err; err == nil {
+		if r.health = &health; !health.healthy {
+			t.FailLastStage()
+			err = fmt.Errorf("health: false %s", safetext.Quote(health.reason))
+		}
+	}
+	r.results = append(r.results, t.Result(err))
+
+	// /health waits for the other members, so only its own timeout leaves hope.
+	if r.webErr != nil && (silent || dial.StageOf(r.webErr) != "health" || dial.KindOf(r.webErr) != dial.TimedOut) {
+		return r
+	}
+	if scrape || !health.healthy && r.alarms() == "" {
+		t := p.env.Trace("etcd-metrics", p.web.Endpoint.Address)
+		p.scrapedAt = time.Now()
+		r.metrics, p.scrapeErr = askMetrics(ctx, &p.web, t)
+		r.results = append(r.results, t.Result(p.scrapeErr))
+	}
+	return r
+}
+
+func (r *memberReading) hasLeader() bool {
+	switch {
+	case r.status != nil:
+		return r.status.hasLeader
+	case r.metrics != nil:
+		return r.metrics.hasLeader
+	case r.health == nil:
+		return false
+	}
+	// Alarms are checked first, and hide a missing leader until the next scrape.
+	return !strings.Contains(r.health.reason, "NO LEADER")
+}
+
+// alarms is the text that names the raised alarms, or empty.
+func (r *memberReading) alarms() string {
+	if r.status != nil && strings.Contains(r.status.errors, "alarm:") {
+		return strings.TrimSpace(r.status.errors)
+	}
+	if r.health != nil && strings.HasPrefix(r.health.reason, "ALARM") {
+		return r.health.reason
+	}
+	return ""
+}
+
+func (p *memberCheck) down(r *memberReading) model.Symptom {
+	symptom := model.Symptom{
+		Problem: etcdMemberDown,
+		Summary: "This node's etcd member is down: it " + dial.Describe(cmp.Or(r.clientErr, r.webErr)),
+	}
+	for _, result := range r.results {
+		symptom.Evidence = append(symptom.Evidence, probes.Evidence(result.Target+": "+result.Detail)...)
+	}
+	p.cluster.needsFreshMetrics, p.cluster.active, p.disk = true, nil, diskView{}
+	return symptom
+}
+
+// judge fills in the snapshot of a member that is up.
+func (p *memberCheck) judge(r *memberReading, snapshot *model.Snapshot) {
+	add := func(problem model.ProblemName, summary string, seen ...string) {
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{Problem: problem, Summary: summary, Evidence: probes.Evidence(seen...)})
+	}
+	disprove := func(problems ...model.ProblemName) {
+		for _, problem := range problems {
+			snapshot.Disproves = append(snapshot.Disproves, model.Key{Problem: problem})
+		}
+	}
+	snapshot.Disproves = []model.Key{{Problem: etcdMemberDown, Subject: string(model.Etcd)}}
+	hasLeader := r.hasLeader()
+	if r.metrics != nil {
+		p.cluster.update(r.metrics)
+		p.disk.update(r.metrics)
+	} else if r.health == nil {
+		p.cluster.active, p.disk = nil, diskView{}
+	}
+	p.cluster.judge(hasLeader, snapshot)
+
+	alarms := r.alarms()
+	if strings.Contains(alarms, "NOSPACE") {
+		add(etcdNoSpace, "etcd has exceeded its quota and refuses writes", alarms, p.disk.usage())
+	} else if p.disk.nearlyFull() {
+		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
+			Problem: etcdNoSpace, Severity: model.Warning,
+			Summary: "etcd is close to its quota: " + p.disk.usage(), Evidence: probes.Evidence(p.disk.usage()),
+		})
+	}
+	if strings.Contains(alarms, "CORRUPT") {
+		add(etcdDataCorrupt, corruptSummary(alarms), alarms)
+	}
+
+	healthy := r.health != nil && r.health.healthy
+	switch slow := p.disk.slowness(); {
+	case slow != "":
+		add(etcdSlow, "etcd's disk is slow: "+slow, slow)
+	case !hasLeader || alarms != "" || healthy:
+	case r.health != nil:
+		add(etcdSlow, "etcd has a leader, but fails its health check", "GET /health: false "+r.health.reason)
+	case dial.StageOf(r.webErr) == "health" && dial.KindOf(r.webErr) == dial.TimedOut:
+		add(etcdSlow, "etcd has a leader, but its health check does not finish", r.webErr.Error())
+	default:
+		// The metrics port is closed, and the client port shows nothing wrong.
+		healthy = true
+	}
+	if hasLeader {
+		disprove(etcdNoLeader, etcdQuorumLost)
+	} else {
+		add(etcdNoLeader, "This node's etcd member has no leader", "the member answers, and knows of no leader")
+	}
+	if healthy && hasLeader {
+		snapshot.Working = []model.Component{model.Etcd}
+		if !p.disk.nearlyFull() {
+			disprove(etcdNoSpace)
+		}
+	}
+}

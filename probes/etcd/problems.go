@@ -1,0 +1,17 @@
+package etcd
+
+import "github.com/nodediag/nodediag/internal/model"
+
+// The problems that this package names. The rule packs declare them.
+const (
+	certificateExpired      model.ProblemName = "CertificateExpired"
+	certificateNameMismatch model.ProblemName = "CertificateNameMismatch"
+	certificateRejected     model.ProblemName = "CertificateRejected"
+	etcdDataCorrupt         model.ProblemName = "EtcdDataCorrupt"
+	etcdMemberDown          model.ProblemName = "EtcdMemberDown"
+	etcdNoLeader            model.ProblemName = "EtcdNoLeader"
+	etcdNoSpace             model.ProblemName = "EtcdNoSpace"
+	etcdQuorumLost          model.ProblemName = "EtcdQuorumLost"
+	etcdSlow                model.ProblemName = "EtcdSlow"
+	etcdUnreachable         model.ProblemName = "EtcdUnreachable"
+)

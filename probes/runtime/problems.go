@@ -1,0 +1,9 @@
+package runtime
+
+import "github.com/nodediag/nodediag/internal/model"
+
+// The problems that this package names. The rule packs declare them.
+const (
+	podNetworkFailing   model.ProblemName = "PodNetworkFailing"
+	runtimeUnresponsive model.ProblemName = "RuntimeUnresponsive"
+)

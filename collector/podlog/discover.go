@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
-	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -63,7 +62,7 @@ func (p *pods) sweepLinks(now time.Time) {
 	if hasNew || len(p.roots) == 0 || len(p.roots[0].pods) == 0 && now.Sub(p.locatedAt) >= sweepInterval ||
 		now.Sub(p.locatedAt) >= locateInterval {
 		p.locatedAt = now
-		p.setRoots(kubeletconf.PodLogDirs(p.config.Root))
+		p.setRoots(p.config.Host.PodLogDirs())
 	}
 }
 
@@ -83,7 +82,7 @@ func (p *pods) setRoots(dirs []string) {
 }
 
 func (p *pods) resolve(f *folder) bool {
-	resolved, err := p.config.Root.Resolve(f.hostPath)
+	resolved, err := p.config.Host.Root.Resolve(f.hostPath)
 	if err != nil {
 		p.failure = err
 		return false

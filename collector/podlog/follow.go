@@ -95,7 +95,7 @@ func (p *pods) hasRoomFor(c *container) bool {
 func (p *pods) openNewer(s *stream, files []string, now time.Time) bool {
 	first, isKnown := 0, len(s.segments) == 0
 	for i, file := range files {
-		if info, err := p.config.Root.Stat(file); err == nil && s.has(info) {
+		if info, err := p.config.Host.Root.Stat(file); err == nil && s.has(info) {
 			first, isKnown = i+1, true
 		}
 	}
@@ -104,7 +104,7 @@ func (p *pods) openNewer(s *stream, files []string, now time.Time) bool {
 		p.sink.Dropped(model.DropGap, 1)
 	}
 	for _, file := range files[first:] {
-		opened, err := openSegment(p.config.Root, file)
+		opened, err := openSegment(p.config.Host.Root, file)
 		if err != nil {
 			if !hostfs.IsMissing(err) {
 				p.failure = err

@@ -12,7 +12,7 @@ import (
 // linkTarget returns the file that a log is a link to, as cri-dockerd's are to
 // Docker's own. It fails if that is out of view, but not if it has been deleted.
 func (p *pods) linkTarget(link string) (string, error) {
-	target, err := p.config.Root.Readlink(link)
+	target, err := p.config.Host.Root.Readlink(link)
 	if err != nil {
 		return "", err
 	}
@@ -21,7 +21,7 @@ func (p *pods) linkTarget(link string) (string, error) {
 	if path.Base(target) == path.Base(dir)+"-json.log" {
 		dir, remedy = path.Dir(dir), ", as the docker-logs component does"
 	}
-	if _, err := p.config.Root.Stat(dir); hostfs.IsMissing(err) {
+	if _, err := p.config.Host.Root.Stat(dir); hostfs.IsMissing(err) {
 		return "", fmt.Errorf("%s is a link into %s, %s%s", link, dir, outOfView, remedy)
 	}
 	return target, nil
@@ -35,7 +35,7 @@ func (p *pods) targetFiles(target string) (files []string) {
 		if age > 0 {
 			file += "." + strconv.Itoa(age)
 		}
-		if _, err := p.config.Root.Stat(file); !hostfs.IsMissing(err) {
+		if _, err := p.config.Host.Root.Stat(file); !hostfs.IsMissing(err) {
 			files = append(files, file)
 		}
 	}
@@ -44,7 +44,7 @@ func (p *pods) targetFiles(target string) (files []string) {
 
 // followTarget notices a rotation behind a link, of which the pod's directory shows nothing.
 func (p *pods) followTarget(s *stream, now time.Time) {
-	if info, err := p.config.Root.Stat(s.target); err == nil && !s.has(info) {
+	if info, err := p.config.Host.Root.Stat(s.target); err == nil && !s.has(info) {
 		p.openNewer(s, p.targetFiles(s.target), now)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness/sinktest"
@@ -84,7 +85,7 @@ func (n *node) remove(hostPath string) { n.must(os.RemoveAll(n.path(hostPath))) 
 // startPods starts or restarts the pod-log source, which finds its position in the sink.
 func (n *node) startPods(patterns ...string) {
 	n.stop()
-	n.pods = newPods(Config{Root: hostfs.Root(n.root), Pods: patterns})
+	n.pods = newPods(Config{Host: host.New(host.Config{Root: hostfs.Root(n.root), Now: func() time.Time { return n.now }}), Pods: patterns})
 	n.pods.start(n.sink, n.now)
 }
 

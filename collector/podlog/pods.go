@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/blocking"
-	"github.com/nodediag/nodediag/internal/host/hostfs"
-	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -32,13 +31,9 @@ const (
 	shortestPause = 5 * time.Millisecond
 )
 
-// Config says which pods to follow. Its zero value suits an agent on the host.
+// Config says which pods to follow.
 type Config struct {
-	Root hostfs.Root
-	// Procfs is the host's /proc. It shows which static pods run, and may be empty.
-	Procfs string
-	// StaticPods lists the pods that should have logs. It may be nil.
-	StaticPods func() []model.StaticPod
+	Host *host.View
 	// Answers reports whether a component was just seen to run. It may be nil.
 	Answers func(model.Component) bool
 	// Pods are NAMESPACE/POD patterns, as for path.Match, of the pods whose logs
@@ -96,7 +91,7 @@ func newPods(config Config) *pods {
 	}
 	return &pods{
 		config: config, started: map[string]int{},
-		links: folder{hostPath: kubeletconf.ContainerLinksDir},
+		links: folder{hostPath: host.ContainerLinksDir},
 	}
 }
 

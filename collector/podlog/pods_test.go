@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness/sinktest"
@@ -282,7 +283,7 @@ func TestOpensTheVersion1Position(t *testing.T) {
 func TestRunFollowsARestartingContainer(t *testing.T) {
 	n := newNode(t)
 	n.log(etcdLog, "0")
-	n.sink.Start(t, New(Config{Root: hostfs.Root(n.root)}))
+	n.sink.Start(t, New(Config{Host: host.New(host.Config{Root: hostfs.Root(n.root)})}))
 	for restarts := 1; restarts <= 3; restarts++ {
 		testenv.Eventually(t, "the last run's line", func() bool { return len(n.sink.Lines()) == restarts })
 		n.log(fmt.Sprintf("%s/etcd/%d.log", etcdPod, restarts), fmt.Sprint(restarts))
@@ -303,7 +304,7 @@ func FuzzPosition(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		sink := &sinktest.Sink{}
 		sink.Commit(text)
-		p := newPods(Config{Root: hostfs.Root(n.root)})
+		p := newPods(Config{Host: host.New(host.Config{Root: hostfs.Root(n.root)})})
 		p.start(sink, n.now)
 		defer p.stop()
 		if p.step(n.now, false) || len(sink.Lines()) > 2 {

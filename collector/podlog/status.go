@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
-	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -40,7 +40,7 @@ func (p *pods) status(now time.Time) (model.SourceState, string) {
 		return model.SourceAbsent, "there is no " + p.roots[0].hostPath
 	}
 	detail := "reading " + model.Count(len(p.streams), "log") + ", and noting the starts of " + model.Count(p.containers, "container")
-	if dir := p.roots[0].hostPath; dir != kubeletconf.DefaultPodLogsDir {
+	if dir := p.roots[0].hostPath; dir != host.DefaultPodLogsDir {
 		detail += " in " + dir
 	}
 	if p.unwatched != nil {
@@ -97,10 +97,10 @@ func (p *pods) missingRoot(now time.Time) error {
 	if root.listed != nil {
 		return nil
 	}
-	if link, target := danglingLink(p.config.Root, root.hostPath); link != "" {
+	if link, target := danglingLink(p.config.Host.Root, root.hostPath); link != "" {
 		return fmt.Errorf("%s is a link to %s, %s", link, target, outOfView)
 	}
-	if root.hostPath != kubeletconf.DefaultPodLogsDir && !hostfs.ReadBoot(p.config.Procfs, now).IsRecent(now) {
+	if root.hostPath != host.DefaultPodLogsDir && !hostfs.ReadBoot(p.config.Host.Procfs, now).IsRecent(now) {
 		return fmt.Errorf("the kubelet's podLogsDir is %s, %s", root.hostPath, outOfView)
 	}
 	return nil
@@ -109,11 +109,8 @@ func (p *pods) missingRoot(now time.Time) error {
 // missingLogs says that a static pod must have a log, and that none is in view.
 // One that has yet to start, as at a boot or during a pull, has none either.
 func (p *pods) missingLogs(now time.Time) error {
-	if p.config.StaticPods == nil {
-		return nil
-	}
 	dir := p.roots[0].hostPath
-	for _, wanted := range p.config.StaticPods() {
+	for _, wanted := range p.config.Host.StaticPods() {
 		if p.hasLog(func(id model.Container) bool {
 			return id.Namespace == wanted.Namespace && strings.HasPrefix(id.Pod, wanted.Name+"-")
 		}) {
@@ -128,7 +125,7 @@ func (p *pods) missingLogs(now time.Time) error {
 			return fmt.Errorf("the static pod %s runs, but its logs are not in %s: %s", name, dir, findLogs)
 		case p.podCount > 0:
 			// The logs are in view, and that a pod does not start is a finding of its own.
-		case age >= kubeletPatience || p.roots[0].listed == nil && !hostfs.ReadBoot(p.config.Procfs, now).IsRecent(now):
+		case age >= kubeletPatience || p.roots[0].listed == nil && !hostfs.ReadBoot(p.config.Host.Procfs, now).IsRecent(now):
 			return fmt.Errorf("no pod's logs are in %s, not even those of the static pod %s: if pods run, %s", dir, name, findLogs)
 		}
 	}
@@ -152,7 +149,7 @@ func (p *pods) hasLog(matches func(model.Container) bool) bool {
 }
 
 func (p *pods) runsWithoutLog(now time.Time) bool {
-	return slices.ContainsFunc(p.running.list(p.config.Procfs, now), func(uid string) bool {
+	return slices.ContainsFunc(p.running.list(p.config.Host.Procfs, now), func(uid string) bool {
 		return !p.hasLog(func(id model.Container) bool { return id.UID == uid })
 	})
 }
@@ -161,10 +158,10 @@ func (p *pods) runsWithoutLog(now time.Time) bool {
 func (p *pods) manifestAge(manifest string, now time.Time) time.Duration {
 	// A hang of the manifests' disk is their own source's to report.
 	const diskLimit = time.Second
-	root := p.config.Root
+	root := p.config.Host.Root
 	info, err := blocking.Call(&p.manifestDisk, diskLimit, func() (fs.FileInfo, error) { return root.Stat(manifest) })
 	if err != nil {
 		return 0
 	}
-	return min(now.Sub(info.ModTime()).Abs(), now.Sub(hostfs.ReadBoot(p.config.Procfs, now).Time))
+	return min(now.Sub(info.ModTime()).Abs(), now.Sub(hostfs.ReadBoot(p.config.Host.Procfs, now).Time))
 }

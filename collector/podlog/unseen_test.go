@@ -122,8 +122,8 @@ func TestAStaticPodWithoutALog(t *testing.T) {
 			n.must(os.Chtimes(n.path(manifest), n.now, n.now.Add(-test.age)))
 			n.append("/proc/uptime", fmt.Sprintf("%.2f 0.00\n", test.uptime.Seconds()))
 			n.startPods()
-			n.pods.config.Procfs = n.path("/proc")
-			n.pods.config.StaticPods = func() []model.StaticPod {
+			n.pods.config.Host.Procfs = n.path("/proc")
+			n.pods.config.Host.StaticPods = func() []model.StaticPod {
 				return []model.StaticPod{{Path: manifest, Namespace: "kube-system", Name: "etcd"}}
 			}
 			test.setUp(n)

@@ -145,7 +145,7 @@ func (s *source) findParked(r *record, v *version) (found string, isSame bool) {
 	dir, name := path.Split(r.current().Path)
 	for _, place := range []string{"." + name, "../" + name, "../manifests-stopped/" + name, "../disabled-manifests/" + name} {
 		parked := path.Join(dir, place)
-		content, err := s.config.Root.ReadFile(parked, manifest.MaxSize)
+		content, err := s.config.Host.Root.ReadFile(parked, manifest.MaxSize)
 		if err == nil && v != nil && digest(string(content)) == v.Digest {
 			return parked, true
 		}

@@ -167,7 +167,7 @@ func (s *source) currentRun(r *record, spec *podSpec, instances []instance) (run
 	if i < 0 || r.Rollout.Running != r.current().identity() {
 		return run{}, nil
 	}
-	root, dir := s.config.Root, instances[i].path
+	root, dir := s.config.Host.Root, instances[i].path
 	found, err := blocking.Call(&s.logDisk, diskLimit, func() (run, error) { return readRun(root, dir, spec) })
 	if hostfs.IsMissing(err) {
 		return run{}, nil

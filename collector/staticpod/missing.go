@@ -69,7 +69,7 @@ func (s *source) missingPods(now time.Time) (symptoms []model.Symptom) {
 }
 
 func (s *source) exists(hostPath string) bool {
-	_, err := s.config.Root.Stat(hostPath)
+	_, err := s.config.Host.Root.Stat(hostPath)
 	return err == nil
 }
 
@@ -78,7 +78,7 @@ func (s *source) exists(hostPath string) bool {
 func (s *source) wasReset() bool {
 	h := s.history
 	if len(s.verdict.Pods) == 0 {
-		_, err := s.config.Root.Stat(h.Membership)
+		_, err := s.config.Host.Root.Stat(h.Membership)
 		return h.Membership != "" && errors.Is(err, fs.ErrNotExist) && s.files.exists && !slices.ContainsFunc(clusterFiles, s.exists)
 	}
 	if h.Membership == "" {
@@ -96,7 +96,7 @@ func markerPath(manifestPath string) string {
 
 // isAcknowledged ignores a marker that is left over from an earlier removal.
 func (s *source) isAcknowledged(r *record) bool {
-	marker, err := s.config.Root.Stat(markerPath(r.current().Path))
+	marker, err := s.config.Host.Root.Stat(markerPath(r.current().Path))
 	return err == nil && marker.ModTime().After(r.current().Time) && marker.ModTime().After(r.RemovedAt.Add(-markerLead))
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
@@ -44,9 +45,15 @@ type node struct {
 
 func newNode(t testing.TB) *node {
 	n := &node{t: t, root: t.TempDir(), now: time.Now()}
-	n.config = Config{Root: hostfs.Root(n.root), StateDir: t.TempDir()}
+	n.config = Config{StateDir: t.TempDir()}
+	n.newView()
 	t.Cleanup(n.stop)
 	return n
+}
+
+// newView makes the node forget what it knew of the host, as a restart of the agent does.
+func (n *node) newView() {
+	n.config.Host = host.New(host.Config{Root: hostfs.Root(n.root), Procfs: n.path("/proc"), Now: func() time.Time { return n.now }})
 }
 
 // controlPlane returns a node that runs etcd and the API server, with the agent started.
@@ -113,6 +120,7 @@ func (n *node) startPod(name, uid string) {
 // start starts or restarts the agent, and waits for its first look.
 func (n *node) start() {
 	n.stop()
+	n.newView()
 	position := ""
 	if n.sink != nil && n.config.StateDir != "" {
 		position = n.sink.Position()

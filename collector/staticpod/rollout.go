@@ -87,7 +87,7 @@ func (s *source) followRollouts(now time.Time) (symptoms []model.Symptom) {
 // listInstances returns the static pods' log directories by NAMESPACE/NAME. It
 // returns nil where there are no pod logs to judge by.
 func (s *source) listInstances() (logs map[string][]instance, err error) {
-	root, podLogs := s.config.Root, s.config.PodLogs
+	root, podLogs := s.config.Host.Root, s.podLogs
 	entries, err := blocking.Call(&s.logDisk, diskLimit, func() ([]fs.DirEntry, error) { return root.ReadDir(podLogs) })
 	if err != nil && !hostfs.IsMissing(err) {
 		return nil, err
@@ -187,7 +187,7 @@ func (s *source) staleSymptom(r *record, logs map[string][]instance, key string)
 	}
 	switch {
 	case logs == nil:
-		symptom.Evidence = []model.Evidence{{Time: current.Time, Source: s.config.PodLogs, Text: "the pods' logs cannot be seen now, so nothing shows that it has started"}}
+		symptom.Evidence = []model.Evidence{{Time: current.Time, Source: s.podLogs, Text: "the pods' logs cannot be seen now, so nothing shows that it has started"}}
 	case len(instances) == 0:
 		symptom.Severity = manifest.Severity(symptom.Component)
 		symptom.Summary = fmt.Sprintf("The kubelet has not started pod %s from %s", r.pod(), name)

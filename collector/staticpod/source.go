@@ -4,15 +4,14 @@
 package staticpod
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/dirwatch"
-	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -33,13 +32,11 @@ const (
 	diskLimit = 2 * time.Second
 )
 
-// Config says where to look. Its zero value suits an agent on the host.
+// Config says where to look.
 type Config struct {
-	Root hostfs.Root
+	Host *host.View
 	// Directory is the kubelet's staticPodPath. If empty, it is searched for.
 	Directory string
-	// PodLogs is the kubelet's podLogsDir, /var/log/pods by default.
-	PodLogs string
 	// StateDir holds the manifests' history. If empty, that is kept in memory.
 	StateDir string
 	// RunsWell reports whether no finding concerns the pod. It may be nil.
@@ -59,9 +56,11 @@ type source struct {
 	files   *directory
 	history *history
 	store   *store
-	logDisk blocking.Gate
+	// podLogs is the directory in which the kubelet keeps the logs of new pods.
+	podLogs           string
+	logDisk, linkDisk blocking.Gate
 
-	startedAt, reviewedAt time.Time
+	startedAt, reviewedAt, locatedAt time.Time
 	// unwatched is why inotify does not cover the directory.
 	unwatched error
 	// unseenLogs is why the last review could not list the pod logs that it needed.
@@ -77,8 +76,7 @@ type source struct {
 }
 
 func newSource(config Config) *source {
-	config.PodLogs = cmp.Or(config.PodLogs, "/var/log/pods")
-	return &source{config: config, finder: finder{root: config.Root, fixed: config.Directory}}
+	return &source{config: config, finder: finder{root: config.Host.Root, fixed: config.Directory}, podLogs: host.DefaultPodLogsDir}
 }
 
 // Run implements model.Source.
@@ -116,9 +114,10 @@ func (s *source) step(now time.Time) time.Duration {
 		s.history, s.files, s.verdict = restored, nil, nil
 	}
 	if path := s.finder.find(now, s.files == nil || len(s.files.settled) == 0); s.files == nil || s.files.configured != path {
-		s.files = newDirectory(s.config.Root, path)
+		s.files = newDirectory(s.config.Host.Root, path)
 		s.files.known = s.history.fileNames()
 	}
+	s.locatePodLogs(now)
 	s.watch()
 	changes, err := s.files.scan(now)
 	if err != nil {
@@ -141,9 +140,23 @@ func (s *source) step(now time.Time) time.Duration {
 	return s.files.wait(now, interval)
 }
 
+// locatePodLogs keeps the last answer while the logs' disk hangs, since the
+// manifests must be watched all the same.
+func (s *source) locatePodLogs(now time.Time) {
+	const interval, limit = time.Minute, 500 * time.Millisecond
+	if now.Sub(s.locatedAt) < interval {
+		return
+	}
+	s.locatedAt = now
+	view := s.config.Host
+	if dirs, err := blocking.Call(&s.linkDisk, limit, func() ([]string, error) { return view.PodLogDirs(), nil }); err == nil {
+		s.podLogs = dirs[0]
+	}
+}
+
 // watch includes the parent, which shows the directory appearing or being replaced.
 func (s *source) watch() {
-	resolved, err := s.config.Root.Resolve(s.files.configured)
+	resolved, err := s.config.Host.Root.Resolve(s.files.configured)
 	if err == nil {
 		err = s.watcher.Watch(resolved, filepath.Dir(resolved))
 	}

@@ -17,7 +17,7 @@ func (s *source) status() (model.SourceState, string) {
 		notes = append(notes, "polling: "+s.unwatched.Error())
 	}
 	if s.unseenLogs != nil {
-		unseen := "cannot see in " + s.config.PodLogs + " which versions have started: " + s.unseenLogs.Error()
+		unseen := "cannot see in " + s.podLogs + " which versions have started: " + s.unseenLogs.Error()
 		if s.isRolloutUnseen {
 			failures = append(failures, unseen)
 		} else {
@@ -48,10 +48,10 @@ func (s *source) explainAbsence() string {
 	if len(s.history.Pods) > 0 {
 		return lead + ", though the node had static pods. If they are meant to be gone, make the directory again, empty"
 	}
-	if etc, err := s.config.Root.Resolve("/etc"); err == nil && s.exists("/etc") && s.files.isUnmounted(s.files.path, etc) {
+	if etc, err := s.config.Host.Root.Resolve("/etc"); err == nil && s.exists("/etc") && s.files.isUnmounted(s.files.path, etc) {
 		return lead + " in the agent's view, and that part of the host is not mounted for it"
 	}
-	root, podLogs := s.config.Root, s.config.PodLogs
+	root, podLogs := s.config.Host.Root, s.podLogs
 	// Logs that cannot be listed are for their own source to report.
 	entries, _ := blocking.Call(&s.logDisk, diskLimit, func() ([]fs.DirEntry, error) { return root.ReadDir(podLogs) })
 	for _, entry := range entries {

@@ -119,3 +119,12 @@ func BenchmarkFullDirectory(b *testing.B) {
 		})
 	}
 }
+
+func TestAChangeOfPodLogsDirIsFollowed(t *testing.T) {
+	n := controlPlane(t)
+	n.write("/var/lib/kubelet/config.yaml", "podLogsDir: /data/pods\n")
+	n.pass(3 * time.Minute)
+	if n.source.podLogs != "/data/pods" {
+		t.Errorf("it looks in %s", n.source.podLogs)
+	}
+}

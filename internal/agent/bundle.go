@@ -26,7 +26,7 @@ func (n *node) writeBundle(w io.Writer) error {
 	contents := bundle.Contents{
 		Build: n.Version, Report: n.pipeline.Report(), History: n.pipeline.History(bundleHistory),
 		Processes: n.views.processes.get(), Probes: n.views.latestProbes(), EtcdMembers: member.ExpectedMembers,
-		Root: n.root(), Inventory: n.views.inventory.get(), LogFiles: n.pipeline.Settings().LogFiles, Gates: &n.bundleGates,
+		Host: n.host, Inventory: n.views.inventory.get(), LogFiles: n.pipeline.Settings().LogFiles, Gates: &n.bundleGates,
 		WriteText: func(w io.Writer, r *model.Report) error { return render.Text(w, r, render.Options{Verbose: true}) },
 		Journal: func(emit func(*model.Line)) error {
 			ctx, cancel := context.WithTimeout(context.Background(), bundle.JournalLimit)

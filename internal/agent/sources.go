@@ -11,7 +11,6 @@ import (
 	"github.com/nodediag/nodediag/collector/podlog"
 	"github.com/nodediag/nodediag/collector/staticpod"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
-	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules"
 )
@@ -31,17 +30,8 @@ func sourceNames() []string {
 func (n *node) journal(settings *rules.Settings) journal.Config {
 	return journal.Config{
 		Root: n.root(), Procfs: n.Procfs, Reader: journal.Reader(n.JournalReader), ExtraUnits: settings.Units,
-		Syslog: podlog.NewSyslog(n.root(), settings.Units), IsNode: n.isNode,
+		Syslog: podlog.NewSyslog(n.root(), settings.Units), IsNode: n.host.IsNode,
 	}
-}
-
-// isNode reports whether the root is a Kubernetes node's, and not just some directory.
-func (n *node) isNode() bool {
-	pods, _ := n.root().ReadDir(kubeletconf.DefaultPodLogsDir) // its own source says why not
-	return len(pods) > 0 || slices.ContainsFunc(kubeletconf.Signs(), func(sign string) bool {
-		_, err := n.root().Stat(sign)
-		return err == nil
-	}) || len(n.views.staticPods()) > 0
 }
 
 // source is one entry of the agent's list.
@@ -67,8 +57,7 @@ func (n *node) sources(settings *rules.Settings) []source {
 	add(pipeline.Spec{Name: "journal", Options: fmt.Sprint(settings.Units), New: func() model.Source { return journal.New(n.journal(settings)) }}, "Exec and runtime", "Kubelet", "Kernel and resources")
 	add(pipeline.Spec{Name: "podlog", Options: fmt.Sprint(settings.PodLogs), New: func() model.Source {
 		return podlog.New(podlog.Config{
-			Root: n.root(), Procfs: n.Procfs, Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs),
-			StaticPods: n.views.staticPods, Answers: n.views.answers,
+			Host: n.host, Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs), Answers: n.views.answers,
 		})
 	}}, "Static pods", "OpenShift")
 	add(pipeline.Spec{Name: "logfile", Options: fmt.Sprint(settings.LogFiles), New: func() model.Source {
@@ -82,11 +71,9 @@ func (n *node) sources(settings *rules.Settings) []source {
 		return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
 	}}, "Kubelet")
 	add(pipeline.Spec{Name: staticpod.Name, New: func() model.Source {
-		return forgetting(n.views.inventory.forget, n.views.tapManifests(withPodLogsDir(n.root(), func(podLogs string) model.Source {
-			return staticpod.New(staticpod.Config{
-				Root: n.root(), Directory: n.ManifestsDir, PodLogs: podLogs, StateDir: n.stateDir,
-				RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
-			})
+		return forgetting(n.views.inventory.forget, n.views.tapManifests(staticpod.New(staticpod.Config{
+			Host: n.host, Directory: n.ManifestsDir, StateDir: n.stateDir,
+			RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
 		})))
 	}}, "Static pods")
 	add(pipeline.Spec{Name: "exec", New: func() model.Source {

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/blocking"
-	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/allowlist"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
@@ -63,9 +63,9 @@ type Contents struct {
 	// EtcdMembers is the number of etcd's voting members, or 0 if that is unknown.
 	EtcdMembers int
 
-	// Root is where to read the manifests that Inventory lists, and pods' logs. If
-	// it is empty, no file is read.
-	Root      hostfs.Root
+	// Host is where to read the manifests that Inventory lists, and pods' logs. If
+	// it is nil, no file is read.
+	Host      *host.View
 	Inventory model.Inventory
 	// NoInventory says why the manifests could not be listed, if so.
 	NoInventory string
@@ -88,7 +88,7 @@ type Contents struct {
 // broken nodes.
 func Write(w io.Writer, contents Contents) error {
 	compressed := gzip.NewWriter(w)
-	a := &archive{tar: tar.NewWriter(compressed), root: contents.Root, node: cmp.Or(contents.Report.Node, "localhost"), time: contents.Report.Time}
+	a := &archive{tar: tar.NewWriter(compressed), host: contents.Host, node: cmp.Or(contents.Report.Node, "localhost"), time: contents.Report.Time}
 	a.gates = cmp.Or(contents.Gates, &Gates{})
 	a.learned.hasGaps = contents.NoInventory != "" || contents.InventoryDoubt != ""
 	if contents.NoInventory != "" {
@@ -127,7 +127,7 @@ func Write(w io.Writer, contents Contents) error {
 // archive is a bundle being written. After the first failure it writes no more.
 type archive struct {
 	tar              *tar.Writer
-	root             hostfs.Root
+	host             *host.View
 	node             string
 	time             time.Time
 	filter           allowlist.Filter

@@ -18,6 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
@@ -64,7 +65,7 @@ func sample() Contents {
 func addFiles(t *testing.T, contents *Contents, files map[string]string) {
 	t.Helper()
 	root := t.TempDir()
-	contents.Root = hostfs.Root(root)
+	contents.Host = host.New(host.Config{Root: hostfs.Root(root)})
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		check(t, os.MkdirAll(filepath.Dir(root+name), 0o755))
 		check(t, os.WriteFile(root+name, []byte(files[name]), 0o600))
@@ -250,7 +251,7 @@ func TestLogsAreBoundedAndKeepTheirEnds(t *testing.T) {
 func TestUnreadablePartsAreNamedAndStopNothing(t *testing.T) {
 	contents := sample()
 	addFiles(t, &contents, map[string]string{manifests + "huge.yaml": strings.Repeat("kind: Pod\n", 1<<17), "/var/log/pods/" + etcdLogs + "0.log": ""})
-	check(t, syscall.Mkfifo(string(contents.Root)+"/var/log/pods/"+etcdLogs+"1.log", 0o600))
+	check(t, syscall.Mkfifo(string(contents.Host.Root)+"/var/log/pods/"+etcdLogs+"1.log", 0o600))
 	contents.Inventory.Files = append(contents.Inventory.Files, model.ManifestFile{Path: manifests + "gone.yaml"})
 	contents.Journal = func(func(*model.Line)) error { return os.ErrPermission }
 	expectIn(t, members(t, pack(t, contents)), "omitted.txt", "too large", "no such file", "not a regular file", "journal: permission denied")

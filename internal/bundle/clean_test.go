@@ -48,7 +48,7 @@ func TestSecretsGoFromEveryPlaceThatRepeatsThem(t *testing.T) {
 		"/state/history.json":   `{"pods": [{"text": "kind: Pod\nargs: [--login=in7history]"}]}`,
 		"/state/copies/a.yaml":  podWith("gone", "    args: [in7copy]"),
 	})
-	contents.SavedManifests, contents.LogFiles, contents.Journal = string(contents.Root)+"/state", []string{"/var/log/extra.log"}, journalOf(echo)
+	contents.SavedManifests, contents.LogFiles, contents.Journal = string(contents.Host.Root)+"/state", []string{"/var/log/extra.log"}, journalOf(echo)
 	contents.Inventory.Files[0].Edit, contents.Inventory.Files[0].Detail = diff, echo
 	contents.Report.Findings[0].Evidence = []model.Evidence{
 		{Source: "journal kubelet.service", Text: echo},

@@ -51,7 +51,7 @@ func (l *learnedPods) covers(pod model.Container, node string) bool {
 // pods. Anything else that was left in the directory, such as a kubeconfig, is not
 // known well enough to be cleaned.
 func (a *archive) readManifests(inventory model.Inventory) (files []manifestFile) {
-	if a.root == "" {
+	if a.host == nil {
 		return nil
 	}
 	room, toLearn, deadline := maxManifestBytes, int64(maxLearnedBytes), time.Now().Add(partLimit)
@@ -64,7 +64,7 @@ func (a *archive) readManifests(inventory model.Inventory) (files []manifestFile
 			a.omit(listed.Path, overLimit)
 			continue
 		}
-		content, err := readBefore(deadline, &a.gates.manifests, func() ([]byte, error) { return a.root.ReadFile(listed.Path, manifest.MaxSize) })
+		content, err := readBefore(deadline, &a.gates.manifests, func() ([]byte, error) { return a.host.Root.ReadFile(listed.Path, manifest.MaxSize) })
 		if err != nil {
 			a.learned.hasGaps = a.learned.hasGaps || !hostfs.IsMissing(err) && !errors.Is(err, hostfs.ErrNotRegular)
 			a.omitUnread(listed.Path, err)

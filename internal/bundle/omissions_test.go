@@ -60,7 +60,7 @@ func TestLogsAreFoundWhereTheNodeKeepsThem(t *testing.T) {
 		"/var/log/syslog.1":                "yesterday\n",
 		"/var/log/syslog.2.gz":             "",
 	})
-	check(t, os.Symlink(docker, string(contents.Root)+"/data/logs/"+etcdLogs+"1.log"))
+	check(t, os.Symlink(docker, string(contents.Host.Root)+"/data/logs/"+etcdLogs+"1.log"))
 	contents.LogFiles = []string{"/var/log/syslog", "/var/log/gone.log"}
 	found := members(t, pack(t, contents))
 	expectIn(t, found, "pods/"+etcdLogs+"2.log", "moved")

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
-	"github.com/nodediag/nodediag/internal/host/kubeletconf"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -40,7 +40,7 @@ type podLogs struct {
 // addPodLogs writes the ends of the static and the platform pods' logs, the control
 // plane's first. What an application logs is not the node's, and may be anything.
 func (a *archive) addPodLogs() {
-	if a.root == "" {
+	if a.host == nil {
 		return
 	}
 	p := podLogs{archive: a, deadline: time.Now().Add(partLimit)}
@@ -67,9 +67,9 @@ var podLogsFull = fmt.Sprintf("pods' logs are over the limit of %d runs or %d Mi
 func (p *podLogs) isFull() bool { return p.runs >= maxPodLogs || p.size >= maxPodLogBytes }
 
 func (p *podLogs) pods() (pods []podDirectory) {
-	dirs, err := readBefore(p.deadline, &p.gates.podLogs, func() ([]string, error) { return kubeletconf.PodLogDirs(p.root), nil })
+	dirs, err := readBefore(p.deadline, &p.gates.podLogs, func() ([]string, error) { return p.host.PodLogDirs(), nil })
 	if err != nil {
-		p.omitUnread(kubeletconf.DefaultPodLogsDir, err)
+		p.omitUnread(host.DefaultPodLogsDir, err)
 	}
 	for _, dir := range dirs {
 		entries, err := p.readDir(dir)
@@ -92,7 +92,7 @@ func (p *podLogs) pods() (pods []podDirectory) {
 }
 
 func (p *podLogs) readDir(dir string) ([]fs.DirEntry, error) {
-	return readBefore(p.deadline, &p.gates.podLogs, func() ([]fs.DirEntry, error) { return p.root.ReadDir(dir) })
+	return readBefore(p.deadline, &p.gates.podLogs, func() ([]fs.DirEntry, error) { return p.host.Root.ReadDir(dir) })
 }
 
 func (p *podLogs) list(dir string) (names []string) {
@@ -153,11 +153,11 @@ func (p *podLogs) addContainer(pod podDirectory, container string) {
 func (p *podLogs) rotatedByDocker(file logFile) []logFile {
 	// The log itself is read next, which names any failure.
 	earlier, _ := readBefore(p.deadline, &p.gates.podLogs, func() ([]logFile, error) {
-		target, err := p.root.Readlink(file.path)
+		target, err := p.host.Root.Readlink(file.path)
 		if err != nil {
 			return nil, err
 		}
-		return numberedAfter(p.root, logFile{target, file.member}), nil
+		return numberedAfter(p.host.Root, logFile{target, file.member}), nil
 	})
 	return earlier
 }

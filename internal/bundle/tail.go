@@ -8,9 +8,8 @@ import (
 	"path"
 	"time"
 
-	"github.com/nodediag/nodediag/internal/model"
-
 	"github.com/nodediag/nodediag/internal/crilog"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // maxTailBytes is how much of one log is read, over all its rotated files.
@@ -37,7 +36,7 @@ func (a *archive) addLogFiles(hostPaths []string) {
 		}
 		file := logFile{hostPath, path.Join("files", path.Join("/", hostPath))}
 		// The file itself is read next, which names any failure.
-		earlier, _ := readBefore(deadline, &a.gates.podLogs, func() ([]logFile, error) { return numberedAfter(a.root, file), nil })
+		earlier, _ := readBefore(deadline, &a.gates.podLogs, func() ([]logFile, error) { return numberedAfter(a.host.Root, file), nil })
 		size += a.addTail(append([]logFile{file}, earlier...), deadline, a.filter.Log)
 	}
 }
@@ -75,7 +74,7 @@ func (a *archive) addTail(files []logFile, deadline time.Time, clean func(string
 }
 
 func (a *archive) readTail(hostPath string, limit int64) (tail, error) {
-	file, err := a.root.Open(hostPath)
+	file, err := a.host.Root.Open(hostPath)
 	if err != nil {
 		return tail{}, err
 	}

@@ -12,8 +12,8 @@ import (
 const (
 	// KubeletHealthPort is the usual port of the kubelet's /healthz.
 	KubeletHealthPort = "10248"
-	// A look through /proc is costly, so a healthy node gets few.
-	kubeletInterval = 10 * time.Minute
+	// kubeletInterval is how often the setup is read again while all is well.
+	kubeletInterval = time.Minute
 )
 
 // Kubelet is how the kubelet on this node is set up.
@@ -32,8 +32,9 @@ type Kubelet struct {
 	HealthzGuessed bool
 
 	// flags are those of the last kubelet that was seen running.
-	flags  Flags
-	readAt time.Time
+	flags    Flags
+	settings kubeletSettings
+	readAt   time.Time
 }
 
 // WasSeenRunning reports whether a kubelet's process has been found at any time.
@@ -76,13 +77,19 @@ func (v *View) readKubelet(last *Kubelet) *Kubelet {
 			found.Installed, found.PID, found.flags = true, entry.PID, ParseFlags(arguments)
 		}
 	}
+	// An edit has no effect on a kubelet until it restarts.
+	if found.PID != 0 && found.PID == last.PID && last.Unread == nil {
+		found.settings = last.settings
+	} else {
+		found.settings, found.Unread = readKubeletSettings(v.Root, found.flags)
+	}
 	if !found.Installed {
 		found.Unseen = cmp.Or(found.Unseen, v.missingData("k3s", "k3s-agent", "rke2-server", "rke2-agent"))
 		return found
 	}
-	settings, err := readKubeletSettings(v.Root, found.flags)
-	found.RuntimeEndpoint, found.Unread = settings.RuntimeEndpoint, err
-	found.HealthzGuessed = err != nil && settings.HealthzPort == ""
+	settings := found.settings
+	found.RuntimeEndpoint = settings.RuntimeEndpoint
+	found.HealthzGuessed = found.Unread != nil && settings.HealthzPort == ""
 	if port := cmp.Or(settings.HealthzPort, KubeletHealthPort); IsPort(port) {
 		found.Healthz = net.JoinHostPort(BoundHost(settings.HealthzAddress, LoopbackAddress), port)
 	}

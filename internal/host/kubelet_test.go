@@ -39,3 +39,24 @@ func TestWhatShowsThatAKubeletBelongsHere(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditTakesEffectWhenTheKubeletRestarts(t *testing.T) {
+	n, clock := nodetest.NewNode(t), time.Now()
+	n.Config.Now = func() time.Time { return clock }
+	view := host.New(n.Config)
+	want := func(healthz, podLogs string) {
+		t.Helper()
+		clock = clock.Add(time.Hour)
+		if got, dirs := view.Kubelet(false).Healthz, view.PodLogDirs(); got != healthz || dirs[0] != podLogs {
+			t.Errorf("got %s and %s, want %s and %s", got, dirs, healthz, podLogs)
+		}
+	}
+	n.Write("/etc/own.yaml", "healthzPort: 1\npodLogsDir: /first")
+	n.AddProcess(77, "kubelet", "S", "--config=/etc/own.yaml")
+	want("127.0.0.1:1", "/first")
+	n.Write("/etc/own.yaml", "healthzPort: 2\npodLogsDir: /second")
+	want("127.0.0.1:1", "/first")
+	nodetest.OK(t, os.RemoveAll(n.Path("/proc/77")))
+	n.AddProcess(78, "kubelet", "S", "--config=/etc/own.yaml")
+	want("127.0.0.1:2", "/second")
+}

@@ -5,6 +5,7 @@
 package host
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -51,6 +52,15 @@ func New(config Config) *View {
 		config.Now = time.Now
 	}
 	return &View{Config: config}
+}
+
+// IsNode reports whether the root is a Kubernetes node's, and not just some directory.
+func (v *View) IsNode() bool {
+	pods, _ := v.Root.ReadDir(DefaultPodLogsDir) // The source for pods' logs says why not.
+	return len(pods) > 0 || slices.ContainsFunc(kubeletSigns(), func(sign string) bool {
+		there, _ := v.Exists(sign)
+		return there
+	}) || len(v.StaticPods()) > 0
 }
 
 // isDue reports whether what was last read at the given time is to be read again.

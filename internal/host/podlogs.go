@@ -1,4 +1,4 @@
-package kubeletconf
+package host
 
 import (
 	"cmp"
@@ -27,9 +27,9 @@ const (
 //
 // The kubelet's links come before its configuration: that may be out of view, or
 // edited and not yet in force.
-func PodLogDirs(root hostfs.Root) []string {
-	dirs := linkedDirs(root)
-	settings, _ := Read(root, nil) // What cannot be read leaves the default.
+func (v *View) PodLogDirs() []string {
+	dirs := linkedDirs(v.Root)
+	settings := v.Kubelet(false).settings // What cannot be read leaves the default.
 	configured := DefaultPodLogsDir
 	if path.IsAbs(settings.PodLogsDir) { // The kubelet refuses any other.
 		configured = path.Clean(settings.PodLogsDir)
@@ -37,7 +37,7 @@ func PodLogDirs(root hostfs.Root) []string {
 	if !slices.Contains(dirs, configured) {
 		dirs = append(dirs, configured)
 	}
-	return withoutAliases(root, dirs)
+	return withoutAliases(v.Root, dirs)
 }
 
 // linkedDirs returns the directories that containers' links lead into, by their

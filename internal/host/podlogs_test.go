@@ -1,4 +1,4 @@
-package kubeletconf
+package host
 
 import (
 	"os"
@@ -21,7 +21,7 @@ func TestPodLogDirs(t *testing.T) {
 	}
 	want := func(dirs ...string) {
 		t.Helper()
-		if got := PodLogDirs(hostfs.Root(root)); !slices.Equal(got, dirs) {
+		if got := New(Config{Root: hostfs.Root(root)}).PodLogDirs(); !slices.Equal(got, dirs) {
 			t.Fatalf("got %q, want %q", got, dirs)
 		}
 	}

@@ -46,6 +46,7 @@ linters:
             - pkg: github.com/nodediag/nodediag/internal/host
             - pkg: github.com/nodediag/nodediag/internal/journalfile
             - pkg: github.com/nodediag/nodediag/internal/kube
+            - pkg: github.com/nodediag/nodediag/internal/localfile
             - pkg: github.com/nodediag/nodediag/internal/sleep
         # A source knows no other source, and nothing that judges or shows what it saw.
         collectors:
@@ -107,6 +108,7 @@ linters:
             - "${base-path}/internal/host/**"
             - "${base-path}/internal/journalfile/**"
             - "${base-path}/internal/kube/**"
+            - "${base-path}/internal/localfile/**"
             - "${base-path}/internal/logline/**"
             - "${base-path}/internal/manifest/**"
             - "${base-path}/internal/redact/**"

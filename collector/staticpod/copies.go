@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/host/statefile"
+	"github.com/nodediag/nodediag/internal/localfile"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -145,7 +146,7 @@ func (a *archive) isWhole(f copyFile) bool {
 	if a.checked[f.name].equal(stat{info: f.info}) {
 		return true
 	}
-	content, err := hostfs.ReadLocal(filepath.Join(a.dir, f.name), manifest.MaxSize)
+	content, err := localfile.Read(filepath.Join(a.dir, f.name), manifest.MaxSize)
 	_, want, _ := parseCopyName(f.name)
 	return err == nil && digest(string(content)) == want
 }
@@ -227,7 +228,7 @@ func (a *archive) adopt(now time.Time) error {
 		if !isCopy || !isPod {
 			continue
 		}
-		content, readErr := hostfs.ReadLocal(old, manifest.MaxSize)
+		content, readErr := localfile.Read(old, manifest.MaxSize)
 		if readErr != nil {
 			continue // It stays where it is.
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/localfile"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -187,7 +188,7 @@ func (d *directory) settle(now time.Time) (*changes, error) {
 		c := change{name: name, blinked: p.blinked}
 		if p.stat.exists() {
 			var err error
-			if loaded[name], err = d.load(name, p.stat, b); errors.Is(err, fs.ErrNotExist) || errors.Is(err, hostfs.ErrNotRegular) {
+			if loaded[name], err = d.load(name, p.stat, b); errors.Is(err, fs.ErrNotExist) || errors.Is(err, localfile.ErrNotRegular) {
 				return nil, nil // it has just changed again, which the next scan shows
 			} else if err != nil {
 				return nil, err

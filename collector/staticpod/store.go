@@ -12,6 +12,7 @@ import (
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/host/statefile"
+	"github.com/nodediag/nodediag/internal/localfile"
 )
 
 const (
@@ -69,7 +70,7 @@ func (s *store) load(now time.Time) *history {
 		return nil
 	}
 	path := s.historyPath()
-	content, err := blocking.Call(&s.disk, diskLimit, func() ([]byte, error) { return hostfs.ReadLocal(path, maxHistorySize) })
+	content, err := blocking.Call(&s.disk, diskLimit, func() ([]byte, error) { return localfile.Read(path, maxHistorySize) })
 	var restored *history
 	if err == nil {
 		restored, err = decodeHistory(content)

@@ -17,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/localfile"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -66,7 +67,7 @@ func (a *archive) readManifests(inventory model.Inventory) (files []manifestFile
 		}
 		content, err := readBefore(deadline, &a.gates.manifests, func() ([]byte, error) { return a.host.Root.ReadFile(listed.Path, manifest.MaxSize) })
 		if err != nil {
-			a.learned.hasGaps = a.learned.hasGaps || !hostfs.IsMissing(err) && !errors.Is(err, hostfs.ErrNotRegular)
+			a.learned.hasGaps = a.learned.hasGaps || !hostfs.IsMissing(err) && !errors.Is(err, localfile.ErrNotRegular)
 			a.omitUnread(listed.Path, err)
 			continue
 		}
@@ -138,7 +139,7 @@ func (a *archive) learnSaved(dir string) {
 			failure = errors.New("there are too many")
 			break
 		}
-		content, err := readBefore(deadline, &a.gates.state, func() ([]byte, error) { return hostfs.ReadLocal(name, maxFileBytes) })
+		content, err := readBefore(deadline, &a.gates.state, func() ([]byte, error) { return localfile.Read(name, maxFileBytes) })
 		if !hostfs.IsMissing(err) {
 			failure = cmp.Or(failure, err)
 		}

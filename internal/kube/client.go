@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/nodediag/nodediag/internal/host/blocking"
-	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/localfile"
 )
 
 const (
@@ -110,7 +110,7 @@ func inCluster() (*Client, error) {
 }
 
 func fromFile(path string) (*endpoint, error) {
-	content, err := hostfs.ReadLocal(path, maxKubeconfig)
+	content, err := localfile.Read(path, maxKubeconfig)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ package rules
 import (
 	"errors"
 
-	"github.com/nodediag/nodediag/internal/host/hostfs"
+	"github.com/nodediag/nodediag/internal/localfile"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/internal/rules/signature"
@@ -48,7 +48,7 @@ func Read(path string) Snapshot {
 	if path == "" {
 		return Snapshot{}
 	}
-	content, err := hostfs.ReadLocal(path, maxBytes)
+	content, err := localfile.Read(path, maxBytes)
 	if err != nil {
 		return Unreadable(path, err)
 	}

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/host/statefile"
+	"github.com/nodediag/nodediag/internal/localfile"
 )
 
 const (
@@ -41,7 +41,7 @@ func (s Snapshot) SaveLastGood(stateDir string) error {
 	}
 	stored = append(stored, '\n')
 	path := filepath.Join(stateDir, lastGoodName)
-	if old, err := hostfs.ReadLocal(path, maxLastGood); err == nil && bytes.Equal(old, stored) {
+	if old, err := localfile.Read(path, maxLastGood); err == nil && bytes.Equal(old, stored) {
 		return nil
 	}
 	return statefile.Write(path, stored)
@@ -51,7 +51,7 @@ func (s Snapshot) SaveLastGood(stateDir string) error {
 // fs.ErrNotExist if there is none, or only one of another file.
 func ReadLastGood(stateDir, path string) (Snapshot, error) {
 	name := filepath.Join(stateDir, lastGoodName)
-	stored, err := hostfs.ReadLocal(name, maxLastGood)
+	stored, err := localfile.Read(name, maxLastGood)
 	if err != nil {
 		return Snapshot{}, err
 	}

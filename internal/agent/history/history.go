@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/host/blocking"
-	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/host/statefile"
+	"github.com/nodediag/nodediag/internal/localfile"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -75,7 +75,7 @@ func (s *Store) Path() string { return s.path }
 // restore cannot read, or that does not come in time, is set aside rather than
 // overwritten, and the error says where. It must precede any Save.
 func (s *Store) Load(restore func(State) error) error {
-	content, err := blocking.Call(&s.reading, loadLimit, func() ([]byte, error) { return hostfs.ReadLocal(s.path, maxBytes) })
+	content, err := blocking.Call(&s.reading, loadLimit, func() ([]byte, error) { return localfile.Read(s.path, maxBytes) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

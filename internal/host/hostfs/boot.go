@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/localfile"
 )
 
 // Boot is the host's current boot. What could not be read is left zero, which
@@ -21,7 +23,7 @@ func ReadBoot(procfs string, now time.Time) (boot Boot) {
 	}
 	firstWord := func(name string) string {
 		const limit = 128
-		content, _ := ReadLocal(filepath.Join(procfs, name), limit)
+		content, _ := localfile.Read(filepath.Join(procfs, name), limit)
 		word, _, _ := strings.Cut(strings.TrimSpace(string(content)), " ")
 		return word
 	}

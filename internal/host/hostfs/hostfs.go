@@ -4,20 +4,14 @@ package hostfs
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
-)
 
-// Reasons for which a file is not read.
-var (
-	ErrNotRegular = errors.New("not a regular file")
-	ErrTooLarge   = errors.New("file is too large")
+	"github.com/nodediag/nodediag/internal/localfile"
 )
 
 // IsMissing reports whether err says that a path leads to nothing, which is also
@@ -82,52 +76,18 @@ func (r Root) Open(hostPath string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := requireRegular(os.Stat(path)); err != nil {
-		return nil, hostError(hostPath, err)
-	}
-	// The file may have been swapped since the check, so check again.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, hostError(hostPath, err)
-	}
-	if err := requireRegular(file.Stat()); err != nil {
-		return nil, errors.Join(hostError(hostPath, err), file.Close())
-	}
-	return file, nil
+	file, err := localfile.Open(path)
+	return file, hostError(hostPath, err)
 }
 
 // ReadFile reads a regular file of at most limit bytes.
 func (r Root) ReadFile(hostPath string, limit int64) ([]byte, error) {
-	file, err := r.Open(hostPath)
+	path, err := r.Resolve(hostPath)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	tooLarge := hostError(hostPath, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit))
-	if info, err := file.Stat(); err == nil && info.Size() > limit {
-		return nil, tooLarge
-	}
-	content, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(content)) > limit {
-		return nil, tooLarge
-	}
+	content, err := localfile.Read(path, limit)
 	return content, hostError(hostPath, err)
-}
-
-// ReadLocal is ReadFile for one of the agent's own files, whose path may be relative.
-func ReadLocal(path string, limit int64) ([]byte, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	return Root("/").ReadFile(absolute, limit)
-}
-
-func requireRegular(info fs.FileInfo, err error) error {
-	if err == nil && !info.Mode().IsRegular() {
-		return ErrNotRegular
-	}
-	return err
 }
 
 // hostError names the file as the host does, not by its place in our mount.

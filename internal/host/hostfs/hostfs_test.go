@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/nodediag/nodediag/internal/localfile"
 )
 
 func TestReadFileSeesWhatTheHostWould(t *testing.T) {
@@ -23,7 +25,7 @@ func TestReadFileSeesWhatTheHostWould(t *testing.T) {
 	}
 	for path, want := range map[string]error{
 		"/file": nil, "/absolute": nil, "/above": nil,
-		"/large": ErrTooLarge, "/fifo": ErrNotRegular, "/loop": syscall.ELOOP, "/none": fs.ErrNotExist,
+		"/large": localfile.ErrTooLarge, "/fifo": localfile.ErrNotRegular, "/loop": syscall.ELOOP, "/none": fs.ErrNotExist,
 	} {
 		content, err := Root(dir).ReadFile(path, 5)
 		if !errors.Is(err, want) || err == nil && string(content) != "12345" {

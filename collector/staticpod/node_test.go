@@ -21,6 +21,10 @@ import (
 	"github.com/nodediag/nodediag/test/harness/sinktest"
 )
 
+const usualDirectory = host.DefaultStaticPodPath
+
+var rancherDirectories = []string{host.RKE2Data + "/agent/pod-manifests", host.K3sData + "/agent/pod-manifests"}
+
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func podText(name string, flags ...string) string {

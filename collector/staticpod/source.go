@@ -35,8 +35,6 @@ const (
 // Config says where to look.
 type Config struct {
 	Host *host.View
-	// Directory is the kubelet's staticPodPath. If empty, it is searched for.
-	Directory string
 	// StateDir holds the manifests' history. If empty, that is kept in memory.
 	StateDir string
 	// RunsWell reports whether no finding concerns the pod. It may be nil.
@@ -52,7 +50,6 @@ type source struct {
 	config  Config
 	sink    model.Sink
 	watcher *dirwatch.Watcher
-	finder  finder
 	files   *directory
 	history *history
 	store   *store
@@ -76,7 +73,7 @@ type source struct {
 }
 
 func newSource(config Config) *source {
-	return &source{config: config, finder: finder{root: config.Host.Root, fixed: config.Directory}, podLogs: host.DefaultPodLogsDir}
+	return &source{config: config, podLogs: host.DefaultPodLogsDir}
 }
 
 // Run implements model.Source.
@@ -113,7 +110,7 @@ func (s *source) step(now time.Time) time.Duration {
 		restored.keepRemovals(s.history)
 		s.history, s.files, s.verdict = restored, nil, nil
 	}
-	if path := s.finder.find(now, s.files == nil || len(s.files.settled) == 0); s.files == nil || s.files.configured != path {
+	if path := s.config.Host.StaticPodPath(s.files == nil || len(s.files.settled) == 0); s.files == nil || s.files.configured != path {
 		s.files = newDirectory(s.config.Host.Root, path)
 		s.files.known = s.history.fileNames()
 	}

@@ -48,7 +48,7 @@ func TestALostKubeletConfigurationDoesNotMoveTheDirectory(t *testing.T) {
 	n.write("/srv/pods/etcd.yaml", podText("etcd"))
 	n.start()
 	n.remove("/var/lib/kubelet")
-	n.pass(3 * configInterval)
+	n.pass(3 * time.Minute)
 	n.wantStatus(model.SourceOK, "1 pod in /srv/pods")
 }
 

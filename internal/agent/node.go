@@ -66,7 +66,7 @@ func newNode(options NodeOptions) (*node, error) {
 	}
 	n := &node{NodeOptions: options, views: newViews()}
 	n.host = host.New(host.Config{
-		Root: n.root(), Procfs: n.Procfs, RuntimeEndpoint: n.RuntimeEndpoint, StaticPods: n.views.staticPods,
+		Root: n.root(), Procfs: n.Procfs, ManifestsDir: n.ManifestsDir, RuntimeEndpoint: n.RuntimeEndpoint, StaticPods: n.views.staticPods,
 		APIServerAddress: n.APIServerAddress, APIServerExplicit: n.APIServerExplicit,
 	})
 	if err := n.journal(&rules.Settings{}).Validate(); err != nil {

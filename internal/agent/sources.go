@@ -72,7 +72,7 @@ func (n *node) sources(settings *rules.Settings) []source {
 	}}, "Kubelet")
 	add(pipeline.Spec{Name: staticpod.Name, New: func() model.Source {
 		return forgetting(n.views.inventory.forget, n.views.tapManifests(staticpod.New(staticpod.Config{
-			Host: n.host, Directory: n.ManifestsDir, StateDir: n.stateDir,
+			Host: n.host, StateDir: n.stateDir,
 			RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
 		})))
 	}}, "Static pods")

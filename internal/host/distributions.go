@@ -22,6 +22,10 @@ const (
 	rancherCertificate = "/server/tls/serving-kube-apiserver.crt"
 )
 
+// rancherManifests come before the kubelet's usual files: RKE2 and k3s ignore any
+// kubelet configuration that an earlier installation left behind.
+var rancherManifests = []string{RKE2Data + "/agent/pod-manifests", K3sData + "/agent/pod-manifests"}
+
 // apiServerCertificates show that an API server belongs on the node.
 var apiServerCertificates = []string{
 	KubeadmPKI + "/apiserver.crt",

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"net"
+	"path"
 	"slices"
 	"time"
 
@@ -34,7 +35,11 @@ type Kubelet struct {
 	// flags are those of the last kubelet that was seen running.
 	flags    Flags
 	settings kubeletSettings
-	readAt   time.Time
+	// staticPodPath is the last that any reading gave. namesStaticPodPath says that
+	// it came from a running kubelet's flags or the files that they name.
+	staticPodPath      string
+	namesStaticPodPath bool
+	readAt             time.Time
 }
 
 // WasSeenRunning reports whether a kubelet's process has been found at any time.
@@ -82,6 +87,13 @@ func (v *View) readKubelet(last *Kubelet) *Kubelet {
 		found.settings = last.settings
 	} else {
 		found.settings, found.Unread = readKubeletSettings(v.Root, found.flags)
+	}
+	// A configuration that has gone or cannot be read does not move the running kubelet.
+	found.staticPodPath, found.namesStaticPodPath = last.staticPodPath, last.namesStaticPodPath
+	if configured := found.settings.StaticPodPath; configured != "" {
+		// A flag's relative path starts at the working directory, which systemd makes /.
+		found.staticPodPath = path.Join("/", configured)
+		found.namesStaticPodPath = cmp.Or(found.flags["pod-manifest-path"], found.flags["config"], found.flags["config-dir"]) != ""
 	}
 	if !found.Installed {
 		found.Unseen = cmp.Or(found.Unseen, v.missingData("k3s", "k3s-agent", "rke2-server", "rke2-agent"))

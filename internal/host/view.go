@@ -26,6 +26,8 @@ type Config struct {
 	// RuntimeEndpoint is the host path of the CRI socket, with or without
 	// unix://. If it is empty, the socket is searched for.
 	RuntimeEndpoint string
+	// ManifestsDir is the kubelet's staticPodPath. If it is empty, that is searched for.
+	ManifestsDir string
 	// StaticPods returns the static pods that the kubelet runs now. Callers must
 	// not change the result. It may be nil.
 	StaticPods func() []model.StaticPod
@@ -41,6 +43,7 @@ type View struct {
 	Config
 	kubelet      atomic.Pointer[Kubelet]
 	controlPlane atomic.Pointer[ControlPlane]
+	manifests    atomic.Pointer[manifestsChoice]
 }
 
 // New returns a view. It does no I/O.

@@ -218,7 +218,7 @@ func TestAHistoryThatComesLateIsJoinedWithWhatWasSeenMeanwhile(t *testing.T) {
 	n.source = newSource(n.config)
 	n.sink.Commit("")
 	n.source.start(n.sink, n.now)
-	mend := n.jam(&n.source.store.disk)
+	mend := n.jam(n.source.store.disk)
 	n.pass(time.Minute)
 	n.remove("kube-scheduler.yaml")
 	n.pass(time.Minute)

@@ -4,6 +4,7 @@
 package staticpod
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -37,6 +38,9 @@ type Config struct {
 	Host *host.View
 	// StateDir holds the manifests' history. If empty, that is kept in memory.
 	StateDir string
+	// StateDisk guards StateDir. Runs that follow each other share it, so that a
+	// write that hangs cannot land on top of a later run's. It may be nil.
+	StateDisk *blocking.Gate
 	// RunsWell reports whether no finding concerns the pod. It may be nil.
 	RunsWell func(model.StaticPod) bool
 	// Publish receives the inventory whenever it changes. It may be nil.
@@ -79,6 +83,7 @@ func newSource(config Config) *source {
 // Run implements model.Source.
 func (s *source) Run(ctx context.Context, sink model.Sink) error {
 	s.start(sink, time.Now())
+	s.store.runEnded = ctx.Err
 	defer s.watcher.Close()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -100,7 +105,7 @@ func (s *source) Run(ctx context.Context, sink model.Sink) error {
 
 func (s *source) start(sink model.Sink, now time.Time) {
 	s.sink, s.watcher, s.startedAt = sink, dirwatch.New(), now
-	s.store, s.history = newStore(s.config.StateDir), resumeHistory(sink.Position())
+	s.store, s.history = newStore(s.config.StateDir, cmp.Or(s.config.StateDisk, &blocking.Gate{})), resumeHistory(sink.Position())
 }
 
 // step looks once, and returns how long the next look can wait.

@@ -28,19 +28,21 @@ const (
 type store struct {
 	// dir is empty if nothing is to be written.
 	dir  string
-	disk blocking.Gate
+	disk *blocking.Gate
+	// runEnded returns an error once the source has been stopped or given up on.
+	runEnded func() error
 	// archive is used only by the call that holds the gate.
 	archive archive
 	// isUnread means that there may be a history on disk, which no save may replace.
 	isUnread bool
-	survey
+	stored
 
 	loadErr, saveErr   error
 	loadedAt, failedAt time.Time
 }
 
-// survey is what the last look at the state directory found.
-type survey struct {
+// stored is what the last look at the state directory found.
+type stored struct {
 	// copies holds the names of the wanted copies that are whole.
 	copies  map[string]bool
 	copyErr error
@@ -50,8 +52,8 @@ type survey struct {
 	lacksHistory bool
 }
 
-func newStore(stateDir string) *store {
-	s := &store{}
+func newStore(stateDir string, disk *blocking.Gate) *store {
+	s := &store{disk: disk, runEnded: func() error { return nil }}
 	if stateDir != "" {
 		s.dir, s.loadErr = filepath.Abs(filepath.Join(stateDir, "manifests"))
 	}
@@ -60,6 +62,17 @@ func newStore(stateDir string) *store {
 }
 
 func (s *store) historyPath() string { return filepath.Join(s.dir, historyFile) }
+
+// modify alters the state directory, unless the run has ended. The directory
+// then belongs to its successor, which knows more.
+func modify[T any](s *store, do func() (T, error)) (T, error) {
+	return blocking.Call(s.disk, diskLimit, func() (none T, _ error) {
+		if err := s.runEnded(); err != nil {
+			return none, err
+		}
+		return do()
+	})
+}
 
 // load returns the history of an earlier run, once, and otherwise nil. It goes on
 // trying until that is read, set aside or known not to exist.
@@ -70,7 +83,7 @@ func (s *store) load(now time.Time) *history {
 		return nil
 	}
 	path := s.historyPath()
-	content, err := blocking.Call(&s.disk, diskLimit, func() ([]byte, error) { return localfile.Read(path, maxHistorySize) })
+	content, err := blocking.Call(s.disk, diskLimit, func() ([]byte, error) { return localfile.Read(path, maxHistorySize) })
 	var restored *history
 	if err == nil {
 		restored, err = decodeHistory(content)
@@ -80,7 +93,7 @@ func (s *store) load(now time.Time) *history {
 		s.isUnread, err = false, nil
 	case errors.Is(err, errNewerHistory): // That release may come back for it.
 	case !errors.Is(err, blocking.ErrNoAnswer):
-		s.aside, _ = blocking.Call(&s.disk, diskLimit, func() (string, error) { return statefile.SetAside(path, asideSuffix, now) })
+		s.aside, _ = modify(s, func() (string, error) { return statefile.SetAside(path, asideSuffix, now) })
 		s.isUnread = s.aside == ""
 	}
 	s.loadErr, s.loadedAt = err, now
@@ -93,7 +106,7 @@ func (s *store) saveCopies(wanted map[string]wantedCopy, now time.Time) {
 		return
 	}
 	mayAdopt := !s.isUnread // A newer release may mean something else by those files.
-	found, err := blocking.Call(&s.disk, diskLimit, func() (found survey, _ error) {
+	found, err := modify(s, func() (found stored, _ error) {
 		var adoptErr error
 		if mayAdopt {
 			adoptErr = s.archive.adopt(now)
@@ -106,9 +119,9 @@ func (s *store) saveCopies(wanted map[string]wantedCopy, now time.Time) {
 		return found, nil
 	})
 	if err != nil {
-		found = survey{copyErr: err, aside: s.aside}
+		found = stored{copyErr: err, aside: s.aside}
 	}
-	s.survey = found
+	s.stored = found
 }
 
 // save writes the history if it has changed or gone. After a failure it waits
@@ -120,7 +133,7 @@ func (s *store) save(h *history, now time.Time) {
 	}
 	content, err := json.Marshal(h)
 	if err == nil {
-		err = blocking.Do(&s.disk, diskLimit, func() error { return statefile.Write(s.historyPath(), content) })
+		_, err = modify(s, func() (struct{}, error) { return struct{}{}, statefile.Write(s.historyPath(), content) })
 	}
 	s.saveErr, s.failedAt, h.dirty = err, now, err != nil
 }

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"context"
+
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/probes"
@@ -24,12 +26,12 @@ var checks = []probes.Spec{
 
 // checkSource gives a check the shared view of the host, and somewhere to record its timing.
 func (n *node) checkSource(check probes.Spec) source {
-	return source{areas: []string{check.Area}, Spec: pipeline.Spec{Name: check.Name, Watches: check.Watches, New: func() model.Source {
+	construct := perRun(func(run context.Context) model.Source {
 		env := probes.Env{Host: n.host, Record: n.views.recordProbe}
-		if check.Name != etcd.Spec.Name {
-			return check.Source(env)
+		if check.Name == etcd.Spec.Name {
+			env.PublishEtcd = n.views.etcd.publisher(run)
 		}
-		env.PublishEtcd = n.views.etcd.Store
-		return forgetting(func() { env.PublishEtcd(nil) }, check.Source(env))
-	}}}
+		return check.Source(env)
+	})
+	return source{pipeline.Spec{Name: check.Name, Watches: check.Watches, New: construct}, []string{check.Area}}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/host"
+	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
@@ -53,7 +54,8 @@ type node struct {
 	// ownFiles are the sources that report on the agent's own configuration.
 	ownFiles []pipeline.Spec
 
-	bundleGates bundle.Gates
+	bundleGates         bundle.Gates
+	manifestHistoryDisk blocking.Gate
 }
 
 // newNode checks the options. It starts nothing.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -54,7 +55,9 @@ func sourceAreas() map[string][]string {
 func (n *node) sources(settings *rules.Settings) []source {
 	var all []source
 	add := func(spec pipeline.Spec, areas ...string) { all = append(all, source{spec, areas}) }
-	add(pipeline.Spec{Name: "journal", Options: fmt.Sprint(settings.Units), New: func() model.Source { return journal.New(n.journal(settings)) }}, "Exec and runtime", "Kubelet", "Kernel and resources")
+	add(pipeline.Spec{Name: "journal", Options: fmt.Sprint(settings.Units), New: func() model.Source {
+		return journal.New(n.journal(settings))
+	}}, "Exec and runtime", "Kubelet", "Kernel and resources")
 	add(pipeline.Spec{Name: "podlog", Options: fmt.Sprint(settings.PodLogs), New: func() model.Source {
 		return podlog.New(podlog.Config{
 			Host: n.host, Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs), Answers: n.views.answers,
@@ -70,17 +73,15 @@ func (n *node) sources(settings *rules.Settings) []source {
 		}
 		return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
 	}}, "Kubelet")
-	add(pipeline.Spec{Name: staticpod.Name, New: func() model.Source {
-		return forgetting(n.views.inventory.forget, n.views.tapManifests(staticpod.New(staticpod.Config{
-			Host: n.host, StateDir: n.stateDir,
-			RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.set,
-		})))
-	}}, "Static pods")
-	add(pipeline.Spec{Name: "exec", New: func() model.Source {
-		return forgetting(n.views.processes.forget, execproc.New(execproc.Config{
-			Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.set,
+	add(pipeline.Spec{Name: staticpod.Name, New: perRun(func(run context.Context) model.Source {
+		return n.views.tapManifests(staticpod.New(staticpod.Config{
+			Host: n.host, StateDir: n.stateDir, StateDisk: &n.manifestHistoryDisk,
+			RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.publisher(run),
 		}))
-	}}, "Exec and runtime")
+	})}, "Static pods")
+	add(pipeline.Spec{Name: "exec", New: perRun(func(run context.Context) model.Source {
+		return execproc.New(execproc.Config{Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.publisher(run)})
+	})}, "Exec and runtime")
 	add(pipeline.Spec{Name: "pods", Watches: model.APIServer, New: func() model.Source { return n.pods }})
 	for _, check := range checks {
 		all = append(all, n.checkSource(check))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -16,7 +15,7 @@ type views struct {
 	inventory latest[model.Inventory]
 	processes latest[[]model.ExecProcess]
 	pods      latest[[]model.StaticPod]
-	etcd      atomic.Pointer[model.EtcdMember]
+	etcd      latest[*model.EtcdMember]
 	// probeRecorders is set before any source runs.
 	probeRecorders []func(model.ProbeResult)
 
@@ -34,21 +33,47 @@ func newViews() *views {
 	return v
 }
 
-type latest[T any] struct{ value atomic.Pointer[T] }
+// latest is the last value that a source published. A run that has been stopped
+// or given up on may still return from a read, so what it publishes is ignored,
+// just as its sink ignores what it says.
+type latest[T any] struct {
+	mu    sync.Mutex
+	value T
+	// run is the context of the run that published the value.
+	run context.Context
+}
 
-func (l *latest[T]) set(value T) { l.value.Store(&value) }
+// publisher returns the function with which one run of the source publishes.
+func (l *latest[T]) publisher(run context.Context) func(T) {
+	return func(value T) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if run.Err() == nil {
+			l.value, l.run = value, run
+		}
+	}
+}
 
-func (l *latest[T]) forget() { l.value.Store(nil) }
-
+// get returns the value while the run that published it lasts, and then nothing.
 func (l *latest[T]) get() (value T) {
-	if stored := l.value.Load(); stored != nil {
-		return *stored
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.run != nil && l.run.Err() == nil {
+		return l.value
 	}
 	return value
 }
 
+// last returns the value also after its run has ended.
+func (l *latest[T]) last() T {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.value
+}
+
 // staticPods waits a moment for the first scan, or the probes would begin by
-// taking a control-plane node for a worker.
+// taking a control-plane node for a worker. For the same reason the list
+// outlasts a restart of its source.
 func (v *views) staticPods() []model.StaticPod {
 	const firstScanLimit = time.Second
 	if v.scanned.Err() == nil {
@@ -56,7 +81,7 @@ func (v *views) staticPods() []model.StaticPod {
 		<-v.scanned.Done()
 		limit.Stop()
 	}
-	return v.pods.get()
+	return v.pods.last()
 }
 
 func (v *views) recordProbe(result model.ProbeResult) {
@@ -90,40 +115,41 @@ type sourceFunc func(context.Context, model.Sink) error
 
 func (f sourceFunc) Run(ctx context.Context, sink model.Sink) error { return f(ctx, sink) }
 
-// forgetting clears a source's view when it stops, fails or is given up on, so
-// that its last word is not served as current.
-func forgetting(forget func(), source model.Source) model.Source {
-	return sourceFunc(func(ctx context.Context, sink model.Sink) error {
-		context.AfterFunc(ctx, forget)
-		return source.Run(ctx, sink)
-	})
+// perRun makes a source when it is run, so that it can be given publishers for that run.
+func perRun(construct func(run context.Context) model.Source) func() model.Source {
+	return func() model.Source {
+		return sourceFunc(func(ctx context.Context, sink model.Sink) error { return construct(ctx).Run(ctx, sink) })
+	}
 }
 
 // tapManifests lets the probes hear what the static-pod source tells diagnosis,
 // without either knowing the other.
 func (v *views) tapManifests(source model.Source) model.Source {
-	return sourceFunc(func(ctx context.Context, sink model.Sink) error { return source.Run(ctx, tappedSink{sink, v}) })
+	return sourceFunc(func(ctx context.Context, sink model.Sink) error {
+		return source.Run(ctx, tappedSink{sink, v.pods.publisher(ctx), v.markScanned})
+	})
 }
 
 type tappedSink struct {
 	model.Sink
-	views *views
+	publishPods func([]model.StaticPod)
+	markScanned func()
 }
 
 func (t tappedSink) Emit(o model.Observation) {
 	if manifests, ok := o.(model.Manifests); ok {
-		t.views.pods.set(manifests.Pods)
+		t.publishPods(manifests.Pods)
 	}
 	t.Sink.Emit(o)
 }
 
 func (t tappedSink) Status(state model.SourceState, detail string) {
-	t.views.markScanned()
+	t.markScanned()
 	t.Sink.Status(state, detail)
 }
 
 func (v *views) etcdMember() (model.EtcdMember, bool) {
-	if member := v.etcd.Load(); member != nil {
+	if member := v.etcd.get(); member != nil {
 		return *member, true
 	}
 	return model.EtcdMember{}, false

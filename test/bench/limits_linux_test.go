@@ -20,7 +20,7 @@ func BenchmarkLimits(b *testing.B) {
 	const (
 		journalFiles, messageBytes    = 1990, 1<<20 - 1024
 		openLogs, lineBytes, logLines = 500, 64<<10 - 1024, 4
-		containers, manifests         = 4900, 1900
+		containers, manifests         = 4900, 1500
 	)
 	n := newNode(b, shortTempDir(b), usualContainers)
 	line := crashLoop()

@@ -43,6 +43,12 @@ write_root() {
 	printf '[Journal]\nStorage=auto\nReadKMsg=no\nAudit=no\n' | put /etc/systemd/journald.conf
 }
 
+# The agent's advice begins with sudo, and should run here as it is printed.
+write_sudo_config() {
+	printf 'Defaults !fqdn, secure_path=%s\nroot ALL=(ALL:ALL) ALL\n' "$NODE_PATH" | put /etc/sudoers
+	printf '%s required pam_permit.so\n' auth account session | put /etc/pam.d/sudo
+}
+
 # The node sees none of the host's units, only these.
 write_units() {
 	local unit units=/etc/systemd/system
@@ -120,6 +126,7 @@ node_boot() {
 	mount -t tmpfs -o mode=755 tmpfs usr/local
 	mkdir usr/local/bin
 	mount -t tmpfs tmpfs usr/libexec # the kubelet makes its plugin directory here
+	cp -a /usr/libexec/sudo usr/libexec/
 	mount -t tmpfs tmpfs usr/lib/systemd/system
 	mount -t tmpfs tmpfs usr/lib/systemd/system-generators
 	mount -t tmpfs -o mode=755 tmpfs run
@@ -139,6 +146,7 @@ node_boot() {
 node_start() {
 	local parent pid
 	write_root
+	write_sudo_config
 	write_units
 	write_runtime_config
 	cgroups_create

@@ -70,6 +70,7 @@ func TestPermissions(t *testing.T) {
 		{"base", nil, []string{"/run/containerd"}, []string{readPods}},
 		{"base", []string{"cri-o"}, []string{"/run/crio"}, []string{readPods}},
 		{"base", []string{"rancher"}, []string{"/run/k3s", "/var/lib/rancher"}, []string{readPods}},
+		{"base", []string{"docker-logs"}, []string{"/run/containerd", "/var/lib/docker/containers"}, []string{readPods}},
 		{"overlays/prometheus-operator", nil, []string{"/run/containerd"}, []string{readPods}},
 		{
 			"overlays/openshift", []string{"config", "node-conditions"}, []string{"/run/crio"},

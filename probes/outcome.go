@@ -70,7 +70,7 @@ func AddProcess(symptom *model.Symptom, p host.Process) {
 	case p.Stopped():
 		doing = "is stopped by a signal or a debugger, in state " + p.State
 		symptom.Summary += "; its process is stopped"
-		symptom.OnlyBecause = []model.ProblemName{}
+		symptom.OnlyBecause, symptom.Unexpected = []model.Explanation{}, true
 		symptom.Advice = []string{fmt.Sprintf("Unless someone is debugging it, resume it with `sudo kill -CONT %d`.", p.PID)}
 	case p.State == "D":
 		doing = "waits in the kernel, in state D"

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/nodediag/nodediag/cmd/nodediag/timeflag"
-	"github.com/nodediag/nodediag/internal/agent"
 	"github.com/nodediag/nodediag/internal/analyze"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
@@ -24,7 +23,7 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 	cmd.Flag("node", "Look only at this node. May be repeated.").PlaceHolder("NAME").StringsVar(&o.Nodes)
 	cmd.Flag("year", "The year in which logs without one begin.").PlaceHolder("YEAR").IntVar(&o.Year)
 	zone := cmd.Flag("timezone", "The zone of logs and flags without one, such as Europe/Berlin or +08:00.").PlaceHolder("ZONE").String()
-	configFile, show := configFlag(cmd), outputFlags(cmd, "text", "json", "html")
+	paths, show := rulesFlags(cmd), outputFlags(cmd, "text", "json", "html")
 
 	return func(ctx context.Context) (err error) {
 		if o.Zone, err = timeflag.Zone(*zone); err != nil {
@@ -36,7 +35,7 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 		if o.Until, err = timeflag.Moment(*until, o.Zone, time.Now()); err != nil {
 			return fmt.Errorf("--until: %w", err)
 		}
-		settings, err := agent.LoadSettings(*configFile)
+		settings, err := loadSettings(*paths)
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/nodediag/nodediag/internal/agent"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/render"
 )
@@ -15,9 +14,9 @@ import (
 func declareExplain(cmd *kingpin.CmdClause) func(context.Context) error {
 	name := cmd.Arg("PROBLEM", "A problem's or an alert's name.").String()
 	format := choiceFlag(cmd.Flag("output", "text, or markdown for a page of all runbooks.").Short('o'), "text", "markdown")
-	configFile := configFlag(cmd)
+	paths := rulesFlags(cmd)
 	return func(context.Context) error {
-		settings, err := agent.LoadSettings(*configFile)
+		settings, err := loadSettings(*paths)
 		if err != nil {
 			return err
 		}

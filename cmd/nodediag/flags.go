@@ -12,10 +12,28 @@ import (
 
 	"github.com/nodediag/nodediag/internal/agent"
 	"github.com/nodediag/nodediag/internal/agent/agentlog"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules"
 )
 
-func configFlag(cmd *kingpin.CmdClause) *string {
-	return cmd.Flag("config.file", "Optional YAML file of thresholds, ignore rules, extra logs and signatures.").PlaceHolder("FILE").String()
+// rulesFlags declares where the user's settings and rule packs are.
+func rulesFlags(cmd *kingpin.CmdClause) *rules.Paths {
+	var paths rules.Paths
+	cmd.Flag("config.file", "Optional YAML file of thresholds, ignore rules, extra logs and signatures.").PlaceHolder("FILE").StringVar(&paths.Settings)
+	cmd.Flag("rules.dir", "Optional directory of rule packs, named *.yaml or *.yml.").PlaceHolder("DIR").StringVar(&paths.Packs)
+	return &paths
+}
+
+// loadSettings is for the commands that keep no log.
+func loadSettings(paths rules.Paths) (*rules.Settings, error) {
+	settings, err := agent.LoadSettings(paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range settings.Warnings {
+		fmt.Fprintln(os.Stderr, "nodediag: warning:", safetext.Line(warning))
+	}
+	return settings, nil
 }
 
 func socketFlag(cmd *kingpin.CmdClause) *string {
@@ -34,12 +52,12 @@ func nodeFlags(cmd *kingpin.CmdClause, defaultLevel string) func() (agent.NodeOp
 	cmd.Flag("runtime.endpoint", "The container runtime's socket on the host. By default it is found.").PlaceHolder("SOCKET").StringVar(&o.RuntimeEndpoint)
 	cmd.Flag("journal.reader", "native, or libsystemd in a build with the tag sdjournal.").Default("native").StringVar(&o.JournalReader)
 	cmd.Flag("kubeconfig", "Credentials for watching this node's pods. By default the pod's own, or none.").PlaceHolder("FILE").StringVar(&o.Kubeconfig)
-	configFile := configFlag(cmd)
+	paths := rulesFlags(cmd)
 	level := cmd.Flag("log.level", "debug, info, warn or error.").Default(defaultLevel).String()
 	format := choiceFlag(cmd.Flag("log.format", "text or json."), "text", "json")
 
 	return func() (agent.NodeOptions, error) {
-		o.ConfigFile = *configFile
+		o.Rules = *paths
 		o.Version, o.Revision = buildVersion()
 		parsed, err := logrus.ParseLevel(*level)
 		if err != nil {

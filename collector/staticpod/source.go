@@ -181,7 +181,7 @@ func (s *source) judge(now time.Time, changes *changes) {
 	if changes.oversize > 0 {
 		s.sink.Dropped(model.DropOversize, changes.oversize)
 	}
-	s.sink.Emit(model.Manifests{Stamp: model.Stamp{Time: now}, Pods: s.verdict.Pods})
+	s.sink.Emit(model.Manifests{Stamp: model.Stamp{Time: now}, Watched: true, Pods: s.verdict.Pods})
 	for _, event := range events {
 		s.sink.Emit(event)
 	}

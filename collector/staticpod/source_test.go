@@ -9,10 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/test/harness/sinktest"
 	"github.com/nodediag/nodediag/test/harness/testenv"
 )
@@ -54,7 +55,8 @@ func TestRemovingALosingCopyReadsAsARemovalAndHasARolloutsGrace(t *testing.T) {
 	n.remove("kube-apiserver.bak")
 	n.pass(2 * time.Second)
 
-	engine := engine.New(engine.Config{Catalog: catalog.Builtin(), Node: "node"})
+	engine := engine.New(engine.Config{Catalog: rules.Default().Catalog, Node: "node"})
+	engine.Observe(sinktest.All[model.Manifests](n.sink)[0])
 	for _, event := range sinktest.All[model.Event](n.sink)[n.eventsSeen:] {
 		engine.Observe(event)
 	}
@@ -66,7 +68,7 @@ func TestRemovingALosingCopyReadsAsARemovalAndHasARolloutsGrace(t *testing.T) {
 			{Stamp: stamp, Problem: "APIServerRefused", Subject: "127.0.0.1:6443"},
 		}})
 	}
-	got := engine.Conclude(map[string]time.Time{"node": n.now})
+	got := engine.History(n.now, time.Time{})
 	if len(got.Findings) > 0 {
 		t.Errorf("the restart is reported: %+v", got.Findings)
 	}

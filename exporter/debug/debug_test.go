@@ -14,12 +14,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/test/harness/rendertest"
 	"github.com/nodediag/nodediag/test/harness/testenv"
 )
@@ -57,7 +58,7 @@ func start(t *testing.T, change func(*Config)) agent {
 		History:   func(time.Duration) model.Report { return live },
 		Inventory: func() model.Inventory { return inventory },
 		Exec:      func() []model.ExecProcess { return processes },
-		Problems:  catalog.Builtin().Problems,
+		Problems:  rules.Default().Catalog.Problems,
 		Bundle:    func(w io.Writer) error { _, err := io.WriteString(w, "archive "+rendertest.Sensitive); return err },
 		Metrics:   http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "up 1") }),
 	}

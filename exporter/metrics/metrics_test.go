@@ -16,10 +16,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"go.uber.org/goleak"
 
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/test/harness/rendertest"
 	"github.com/nodediag/nodediag/test/harness/testenv"
 )
@@ -30,7 +31,7 @@ func fullConfig(r *model.Report) Config {
 	return Config{
 		Node: "master-0", Version: "1.2.3", Revision: "abc",
 		Report:   func() model.Report { return *r },
-		Problems: catalog.Builtin().Problems,
+		Problems: rules.Default().Catalog.Problems,
 		Opened:   func() uint64 { return 7 },
 		Counters: func() []model.Counters {
 			return []model.Counters{{Source: "journal", Lines: 90, Restarts: 1, Drops: []model.Drop{{Reason: "gap", Count: 3}}}}

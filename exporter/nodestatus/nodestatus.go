@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/sirupsen/logrus"
 
 	"github.com/nodediag/nodediag/internal/kube"
@@ -37,7 +39,7 @@ type Exporter struct {
 // New contacts nothing.
 func New(config Config) *Exporter {
 	if config.Catalog == nil {
-		config.Catalog = catalog.Builtin()
+		config.Catalog = rules.Default().Catalog
 	}
 	return &Exporter{conditions: newConditions(config), events: newEvents(config)}
 }

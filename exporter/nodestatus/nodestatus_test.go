@@ -11,12 +11,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/sirupsen/logrus/hooks/test"
 	"go.uber.org/goleak"
 
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/test/harness/kubetest"
 )
 
@@ -110,8 +111,8 @@ func withRecorder(t *testing.T, test func(*testing.T, *recorder, *Exporter)) {
 
 func TestEveryAreaHasACondition(t *testing.T) {
 	used := map[string]bool{}
-	for _, problem := range catalog.Builtin().Problems() {
-		conditionType := conditionTypeOf(catalog.Builtin(), problem.Name)
+	for _, problem := range rules.Default().Catalog.Problems() {
+		conditionType := conditionTypeOf(rules.Default().Catalog, problem.Name)
 		if used[conditionType] = true; (conditionType == otherType) != (problem.Name == "SourceFailing") {
 			t.Errorf("%s, in the area %q, sets %s", problem.Name, problem.Area, conditionType)
 		}

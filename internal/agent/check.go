@@ -23,7 +23,7 @@ func look(ctx context.Context, options NodeOptions, use func(*node) error) error
 	if err != nil {
 		return err
 	}
-	settings, err := LoadSettings(options.ConfigFile)
+	settings, err := LoadSettings(options.Rules)
 	if err != nil {
 		return err
 	}

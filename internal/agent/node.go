@@ -35,7 +35,7 @@ type NodeOptions struct {
 	RuntimeEndpoint   string
 	JournalReader     string
 	Kubeconfig        string
-	ConfigFile        string
+	Rules             rules.Paths
 	Version, Revision string
 	Logger            logrus.FieldLogger
 }

@@ -25,8 +25,9 @@ const reloadPeriod = 2 * time.Second
 // reloader keeps the settings in step with their file, and a copy of the last
 // good ones in the state directory.
 type reloader struct {
-	path, stateDir string
-	logger         logrus.FieldLogger
+	paths    rules.Paths
+	stateDir string
+	logger   logrus.FieldLogger
 	// rejection is nil while the file's settings are in force, and else says why not.
 	rejection atomic.Pointer[string]
 	// last is the file as it was when last loaded, or refused.
@@ -42,9 +43,9 @@ type reloader struct {
 const lastGood = "the last good settings"
 
 func (r *reloader) read() rules.Snapshot {
-	file, err := blocking.Call(&r.file, fileLimit, func() (rules.Snapshot, error) { return rules.Read(r.path), nil })
+	file, err := blocking.Call(&r.file, fileLimit, func() (rules.Snapshot, error) { return rules.Read(r.paths), nil })
 	if err != nil {
-		return rules.Unreadable(r.path, fmt.Errorf("read %s: %w", r.path, err))
+		return rules.Unreadable(r.paths, fmt.Errorf("read %s: %w", r.paths, err))
 	}
 	return file
 }
@@ -56,14 +57,17 @@ func (r *reloader) load(file rules.Snapshot) (*rules.Settings, error) {
 		return nil, err
 	}
 	r.rejection.Store(nil)
-	if r.inForce = lastGood; r.path != "" && r.stateDir != "" {
+	for _, warning := range settings.Warnings {
+		r.logger.Warn(warning)
+	}
+	if r.inForce = lastGood; !r.paths.IsZero() && r.stateDir != "" {
 		r.unsaved = &file
 	}
 	return settings, nil
 }
 
 func (r *reloader) reject(err error) {
-	r.rejection.Store(new(fmt.Sprintf("%s is rejected, so the agent runs on %s: %s", r.path, r.inForce, safetext.Quote(err.Error()))))
+	r.rejection.Store(new(fmt.Sprintf("%s is rejected, so the agent runs on %s: %s", r.paths, r.inForce, safetext.Quote(err.Error()))))
 }
 
 // start returns the settings to start with. A bad file is refused only if it is
@@ -74,7 +78,7 @@ func (r *reloader) start(strict bool) (*rules.Settings, error) {
 	if rejection == nil || strict || r.stateDir == "" {
 		return settings, rejection
 	}
-	saved, err := blocking.Call(&r.copies, stateLimit, func() (rules.Snapshot, error) { return rules.ReadLastGood(r.stateDir, r.path) })
+	saved, err := blocking.Call(&r.copies, stateLimit, func() (rules.Snapshot, error) { return rules.ReadLastGood(r.stateDir, r.paths) })
 	if hostfs.IsMissing(err) || errors.Is(err, fs.ErrPermission) {
 		return nil, rejection
 	}
@@ -84,7 +88,7 @@ func (r *reloader) start(strict bool) (*rules.Settings, error) {
 	logger := r.logger
 	if r.inForce = lastGood; err != nil {
 		r.inForce, logger = "the defaults, as its last good settings cannot be read", logger.WithField("last_good", err.Error())
-		if settings, err = LoadSettings(""); err != nil {
+		if settings, err = LoadSettings(rules.Paths{}); err != nil {
 			return nil, err
 		}
 	}
@@ -112,14 +116,14 @@ func (r *reloader) status() (model.SourceState, string) {
 	if rejection := r.rejection.Load(); rejection != nil {
 		return model.SourceFailing, *rejection
 	}
-	return model.SourceOK, "loaded from " + r.path
+	return model.SourceOK, "loaded from " + r.paths.String()
 }
 
 // run reloads when the file changes or a signal asks for it.
 func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func(*rules.Settings)) {
 	for {
 		var poll <-chan time.Time
-		if r.path != "" {
+		if !r.paths.IsZero() {
 			poll = time.After(reloadPeriod)
 		}
 		force := false
@@ -132,7 +136,7 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func
 		}
 		r.save()
 		file := r.read()
-		if file == r.last && !force {
+		if file.Equal(r.last) && !force {
 			continue
 		}
 		if settings, err := r.load(file); err != nil {
@@ -140,7 +144,7 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func
 		} else {
 			apply(settings)
 			r.save()
-			r.logger.WithField("file", r.path).Info("Configuration reloaded")
+			r.logger.WithField("file", r.paths.String()).Info("Configuration reloaded")
 		}
 	}
 }

@@ -65,11 +65,11 @@ func New(options Options) (*Agent, error) {
 			return nil, fmt.Errorf("--kubeconfig: %w", err)
 		}
 	}
-	a := &Agent{options: options, node: n, reloader: &reloader{path: options.ConfigFile, stateDir: options.StateDir, logger: options.Logger}}
+	a := &Agent{options: options, node: n, reloader: &reloader{paths: options.Rules, stateDir: options.StateDir, logger: options.Logger}}
 	if a.settings, err = a.reloader.start(options.Strict); err != nil {
 		return nil, err
 	}
-	if options.ConfigFile != "" {
+	if !options.Rules.IsZero() {
 		n.ownFiles = append(n.ownFiles, statusSource("settings", a.reloader.status))
 	}
 	if a.pushers, err = newPushers(options, n); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodediag/nodediag/exporter/debug"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules"
 	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
@@ -46,7 +47,7 @@ func TestThePartsRunTogetherAndStopWithoutLeaks(t *testing.T) {
 	a, err := New(Options{
 		NodeOptions: NodeOptions{
 			Name: "node-a", Rootfs: filepath.Join(dir, "root"), Procfs: filepath.Join(dir, "proc"), Logger: logger,
-			APIServerAddress: "127.0.0.1:6443", ConfigFile: filepath.Join(dir, "settings.yaml"),
+			APIServerAddress: "127.0.0.1:6443", Rules: rules.Paths{Settings: filepath.Join(dir, "settings.yaml")},
 		},
 		WebAddress: "127.0.0.1:0", DebugAddress: "127.0.0.1:0", DebugSocket: client.Socket, StateDir: filepath.Join(dir, "state"),
 	})

@@ -17,7 +17,9 @@ import (
 )
 
 // LoadSettings reads and checks the settings file, which may name the agent's sources.
-func LoadSettings(file string) (*rules.Settings, error) { return rules.Load(file, sourceNames()) }
+func LoadSettings(paths rules.Paths) (*rules.Settings, error) {
+	return rules.Load(paths, sourceNames())
+}
 
 // sourceNames lists the sources, as reports, metrics and the configuration name them.
 func sourceNames() []string {

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules"
 )
 
 func TestSourcesAndTheCatalogueAgreeOnAreas(t *testing.T) {
 	watched := map[string]bool{}
-	for _, problem := range catalog.Builtin().Problems() {
+	for _, problem := range rules.Default().Catalog.Problems() {
 		watched[problem.Area] = false
 	}
 	for name, areas := range sourceAreas() {

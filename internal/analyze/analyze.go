@@ -14,6 +14,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
 	"github.com/nodediag/nodediag/internal/model"
@@ -90,14 +92,11 @@ func (o *Options) complete() error {
 		return errors.New("--until is before --since")
 	}
 	o.Now = cmp.Or(o.Now, time.Now())
-	if o.Catalog == nil {
-		o.Catalog = catalog.Builtin()
-	}
-	var err error
 	if o.Matcher == nil {
-		o.Matcher, err = signature.Compile(signature.Builtin(), o.Catalog)
+		o.Catalog, o.Matcher = rules.Default().Catalog, rules.Default().Matcher
 	}
-	return err
+	o.Catalog = cmp.Or(o.Catalog, rules.Default().Catalog)
+	return nil
 }
 
 func (o *Options) timeline() timeline.Options {

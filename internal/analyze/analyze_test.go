@@ -14,19 +14,20 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var builtinMatcher = sync.OnceValues(func() (*signature.Matcher, error) {
-	return signature.Compile(signature.Builtin(), catalog.Builtin())
+	return rules.Default().Matcher, error(nil)
 })
 
 // tree maps the paths of files to their content.
@@ -237,6 +238,9 @@ func TestBundleGivesTheAgentsFindings(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := analyzeText(t, archive.String())
+	for i := range agent.Findings {
+		got.Findings[i].Public = agent.Findings[i].Public // a bundle is for root, and has none
+	}
 	equal(t, "findings", got.Findings, agent.Findings)
 	equal(t, "nodes", got.Input.Nodes, []string{"master-0"})
 	equal(t, "files", got.Input.Files, 1)

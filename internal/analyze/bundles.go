@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"bufio"
-	"cmp"
 	"io"
 	"maps"
 	"path"
@@ -15,79 +14,34 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
 	"github.com/nodediag/nodediag/internal/bundle"
-	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
 	rendering "github.com/nodediag/nodediag/internal/render"
 )
 
-// joinBundles adds the agents' reports to that of the logs, newest first so that
-// the latest word on a finding counts, and widens extent by what they cover.
-func (g *gathering) joinBundles(ofLogs model.Report, extent *timeline.Extent) model.Report {
+// savedReports gives the agents' reports as far as they lie in the selected time,
+// and widens extent by what they cover.
+func (g *gathering) savedReports(extent *timeline.Extent) []model.SavedReport {
 	selection := g.options.timeline()
-	ignored := engine.Ignorer(g.options.Ignore)
-	slices.SortStableFunc(g.bundles, func(a, b bundle.Account) int { return b.Time.Compare(a.Time) })
-	var reports []model.Report
-	for i := range g.bundles {
-		agent := &g.bundles[i].Report
+	var reports []model.SavedReport
+	for _, account := range g.bundles {
+		agent := account.Report
 		start := agent.Time
 		for _, finding := range agent.Findings {
-			if !finding.Since.IsZero() && finding.Since.Before(start) {
-				start = finding.Since
-			}
+			start = model.Earlier(start, finding.Since)
 		}
 		extent.Cover(&selection, agent.Node, start, agent.Time)
-		agent.Findings = slices.DeleteFunc(agent.Findings, func(f model.Finding) bool {
-			return ignored(model.Key{Problem: f.Problem, Subject: f.Subject})
-		})
-		for j := range agent.Events {
-			agent.Events[j].Node = cmp.Or(agent.Events[j].Node, agent.Node)
-		}
-		if *agent = narrowToTime(*agent, selection); !selection.Overlaps(start, agent.Time) {
+		if agent = narrowToTime(agent, selection); !selection.Overlaps(start, agent.Time) {
 			agent.Findings = nil
 		}
-		reports = append(reports, *agent)
-	}
-	joined := engine.Merge(append(reports, ofLogs)...)
-	return engine.Merge(joined, model.Report{Findings: g.quorumLosses(joined.Findings, extent)})
-}
-
-// quorumLosses works out what no single agent can see: that most members were down
-// at once. An engine is told of each member's absence as if a log had shown it.
-func (g *gathering) quorumLosses(findings []model.Finding, extent *timeline.Extent) []model.Finding {
-	var story []model.Observation
-	for _, agent := range slices.Backward(g.bundles) { // a node's newest bundle has the last word
-		if agent.EtcdMembers > 0 {
-			story = append(story, model.Snapshot{Stamp: model.Stamp{Node: agent.Node}, EtcdMembers: agent.EtcdMembers})
-		}
-		if slices.ContainsFunc(agent.Sources, func(s model.SourceStatus) bool { return s.Name == string(model.Etcd) && s.State != model.SourceAbsent }) {
-			story = append(story, model.Event{Stamp: model.Stamp{Node: agent.Node}, Kind: model.Ready, Component: model.Etcd})
-		}
-	}
-	for _, finding := range findings {
-		if !isMemberDown(&finding) || finding.Since.IsZero() {
-			continue
-		}
-		story = append(story, model.Symptom{
-			Stamp: model.Stamp{Time: finding.Since, Node: finding.Node}, Problem: etcdMemberDown,
-			Weight: model.Proof, Lasting: true, Summary: finding.Summary, Evidence: finding.Evidence,
+		reports = append(reports, model.SavedReport{
+			Stamp: model.Stamp{Time: agent.Time, Node: agent.Node}, Report: agent, EtcdMembers: account.EtcdMembers,
+			RunsEtcd: slices.ContainsFunc(agent.Sources, func(s model.SourceStatus) bool {
+				return s.Name == string(model.Etcd) && s.State != model.SourceAbsent
+			}),
 		})
-		if !finding.Active() {
-			story = append(story, model.Recovery{
-				Stamp: model.Stamp{Time: *finding.ResolvedAt, Node: finding.Node}, Key: model.Key{Problem: etcdMemberDown},
-			})
-		}
 	}
-	slices.SortStableFunc(story, func(a, b model.Observation) int { return a.Origin().Time.Compare(b.Origin().Time) })
-	diagnosis := g.newEngine()
-	for _, observation := range story {
-		diagnosis.Observe(observation)
-	}
-	return slices.DeleteFunc(diagnosis.Conclude(extent.Ends).Findings, func(loss model.Finding) bool {
-		return !isClusterQuorum(&loss) || slices.ContainsFunc(findings, func(known model.Finding) bool {
-			return isClusterQuorum(&known) && known.Since.Equal(loss.Since)
-		})
-	})
+	return reports
 }
 
 func (r *fileReader) readBundle(file *walk.File, text io.Reader) {

@@ -103,21 +103,23 @@ func (g *gathering) conclude(ctx context.Context) (model.Report, error) {
 	}
 
 	extent := g.timeline.Place()
-	diagnosis := g.newEngine()
+	diagnosis := engine.New(engine.Config{Catalog: g.options.Catalog, Limits: engine.ArchiveLimits, Ignore: g.options.Ignore})
 	for observation := range g.timeline.Replay() {
 		if err := ctx.Err(); err != nil {
 			return model.Report{}, err
 		}
 		diagnosis.Observe(observation)
 	}
-	result := diagnosis.Conclude(extent.Ends)
-	if !g.options.Since.IsZero() {
-		result = engine.Merge(narrowToTime(result, timeline.Options{Since: g.options.Since}))
+	// A bundle says nothing of how long its node's saved logs were silent.
+	end := model.EndOfData{Nodes: maps.Clone(extent.Ends)}
+	for _, nodeEnd := range end.Nodes {
+		end.Time = model.Later(end.Time, nodeEnd)
 	}
-	if len(g.bundles) > 0 {
-		result = g.joinBundles(result, &extent)
+	for _, saved := range g.savedReports(&extent) {
+		diagnosis.Observe(saved)
 	}
-	result = narrowToNodes(result, g.options.timeline())
+	diagnosis.Observe(end)
+	result := narrowToNodes(diagnosis.History(end.Time, g.options.Since), g.options.Catalog, g.options.timeline())
 	if err := checkSelection(&g.options, &extent); err != nil {
 		return model.Report{}, err
 	}
@@ -127,10 +129,6 @@ func (g *gathering) conclude(ctx context.Context) (model.Report, error) {
 	input.Warnings = append(input.Warnings, extent.Warnings...)
 	result.Node, result.Time, result.Input = "", extent.To, &input
 	return result, nil
-}
-
-func (g *gathering) newEngine() *engine.Engine {
-	return engine.New(engine.Config{Catalog: g.options.Catalog, Offline: true, Ignore: g.options.Ignore})
 }
 
 func nothingUnderstood(input *model.Input) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // narrowToTime keeps the findings and events that touch the selected time.
@@ -31,7 +32,15 @@ func endOf(finding *model.Finding, otherwise time.Time) time.Time {
 
 // narrowToNodes keeps the selected nodes' findings, any loss of quorum that their
 // members had a part in, and the causes of those, wherever they are.
-func narrowToNodes(whole model.Report, selection timeline.Options) model.Report {
+func narrowToNodes(whole model.Report, problems *catalog.Catalog, selection timeline.Options) model.Report {
+	isMemberDown := func(f *model.Finding) bool {
+		problem, known := problems.Lookup(f.Problem)
+		return known && engine.IsOwnMemberDown(problem, f.Component, f.Subject)
+	}
+	isClusterQuorum := func(f *model.Finding) bool {
+		problem, known := problems.Lookup(f.Problem)
+		return known && problem.Has(catalog.QuorumLost) && f.Node == engine.Cluster
+	}
 	involves := func(loss *model.Finding) bool {
 		return slices.ContainsFunc(whole.Findings, func(member model.Finding) bool {
 			return isMemberDown(&member) && selection.Selects(member.Node) &&
@@ -51,16 +60,6 @@ func narrowToNodes(whole model.Report, selection timeline.Options) model.Report 
 	whole.Events = slices.DeleteFunc(whole.Events, func(event model.TimelineEvent) bool { return !selection.Selects(event.Node) })
 	whole.Settling = slices.DeleteFunc(whole.Settling, func(grace model.Grace) bool { return !selection.Selects(grace.Node) })
 	return whole
-}
-
-// isMemberDown recognises a finding that its node's own etcd member is down.
-func isMemberDown(finding *model.Finding) bool {
-	return finding.Problem == etcdMemberDown && finding.Subject == string(model.Etcd) ||
-		finding.Problem == staticPodCrashLoop && finding.Component == model.Etcd
-}
-
-func isClusterQuorum(finding *model.Finding) bool {
-	return finding.Problem == etcdQuorumLost && finding.Node == engine.Cluster
 }
 
 // checkSelection refuses to call healthy what the flags have left nothing of.

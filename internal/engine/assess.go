@@ -20,12 +20,19 @@ type item struct {
 	// graceEnd is the end of the latest window that had begun by its last symptom.
 	graceEnd time.Time
 	pod      string
-	cause    *item
-	id       string
+	// isPeer marks a finding about another node's etcd member.
+	isPeer bool
+	// origin is the agent's report that it comes from, if it does.
+	origin *model.SavedReport
+	cause  *item
+	id     string
 }
 
 func (n *node) item(ep *episode, problem *catalog.Problem, v verdict, now time.Time) *item {
 	it := &item{episode: ep, verdict: v, problem: problem, horizon: now, pod: n.podKey(ep.Container, ep.Component)}
+	if it.isPeer = isPeer(problem, ep.Subject); it.isPeer {
+		it.pod = ""
+	}
 	if !v.Ended {
 		for _, w := range n.windowsAt(ep.Last, ep, problem) {
 			if !w.Crashed {
@@ -61,7 +68,7 @@ func (e *Engine) judge(n *node, ep *episode, now time.Time) (verdict, *window) {
 	w := e.excuse(n, ep, problem, now)
 	switch {
 	// A member that is down by design still counts towards quorum.
-	case ep.Problem == etcdMemberDown && (w != nil || e.looksPlanned(ep, v, now)):
+	case problem.Has(catalog.MemberDown) && (w != nil || e.looksPlanned(ep, v, now)):
 		v.Severity = model.Info
 	case w != nil:
 		v.Severity = 0
@@ -71,22 +78,25 @@ func (e *Engine) judge(n *node, ep *episode, now time.Time) (verdict, *window) {
 }
 
 // assess judges every episode that had not ended before since, and links them.
-func (e *Engine) assess(horizon func(*node) time.Time, since time.Time) ([]*item, []model.Grace) {
-	items, suspects, settling := e.judgeAll(horizon, since)
+func (e *Engine) assess(now, since time.Time) ([]*item, []model.Grace) {
+	items, suspects, settling := e.judgeAll(now, since)
+	items = e.withSaved(items)
+	items = append(items, e.quorumLosses(items)...)
 	e.link(items)
-	if !e.config.Offline {
-		items = withoutWaiting(items, suspects)
-		keepEscalated(items)
+	// Once the data has ended, nothing will be confirmed.
+	if e.endOfData == nil {
+		items = e.withoutWaiting(items, suspects)
 	}
+	keepEscalated(items)
 	return items, settling
 }
 
 // judgeAll sorts the episodes into findings, faults that a check is about to
 // confirm, and what grace holds back.
-func (e *Engine) judgeAll(horizon func(*node) time.Time, since time.Time) (items, suspects []*item, settling []model.Grace) {
+func (e *Engine) judgeAll(at, since time.Time) (items, suspects []*item, settling []model.Grace) {
 	holding := map[*window][]model.ProblemName{}
 	consider := func(n *node, ep *episode) {
-		now := horizon(n)
+		now := e.seenUntil(n, at)
 		v, w := e.judge(n, ep, now)
 		problem, known := e.config.Catalog.Lookup(ep.Problem)
 		switch {
@@ -100,23 +110,17 @@ func (e *Engine) judgeAll(horizon func(*node) time.Time, since time.Time) (items
 			holding[w] = append(holding[w], ep.Problem)
 		}
 	}
-	for _, ep := range e.past {
-		consider(e.node(ep.Node), ep)
-	}
 	for _, n := range e.sortedNodes() {
-		for _, ep := range n.current() {
+		for _, ep := range slices.Concat(n.past, n.current()) {
 			consider(n, ep)
 		}
 		for _, component := range slices.Sorted(maps.Keys(n.windows)) {
-			if w := n.openWindow(component, horizon(n)); w != nil && (len(holding[w]) > 0 || w.Occasion == rollingOut) {
+			if w := n.openWindow(component, e.seenUntil(n, at)); w != nil && (len(holding[w]) > 0 || w.Occasion == rollingOut) {
 				settling = append(settling, model.Grace{
 					Node: n.name, Component: component, Reason: w.Occasion.reason(), Since: w.Start, Until: w.End, Holding: holding[w],
 				})
 			}
 		}
-	}
-	if !e.ignored(model.Key{Problem: etcdQuorumLost, Subject: string(model.Etcd)}) {
-		items = append(items, e.quorumLosses(items)...)
 	}
 	return items, suspects, settling
 }

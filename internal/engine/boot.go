@@ -42,7 +42,7 @@ func (e *Engine) boot(n *node, ev model.Event) {
 	}
 	life.BootAt, life.BootID = ev.Time, ev.Subject
 	for _, ep := range n.current() {
-		if ep.Problem == plannedReboot || ep.Component == model.Kernel && ep.Problem != diskFull {
+		if ends := e.problemOf(ep).EndsAtBoot; ends != nil && *ends {
 			e.dismissLogs(ep, ev.Time)
 		}
 	}

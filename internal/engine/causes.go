@@ -31,22 +31,23 @@ type bucket struct {
 }
 
 type linker struct {
-	index map[bucket][]*item
+	catalog *catalog.Catalog
+	index   map[bucket][]*item
 }
 
 // newLinker sorts the items by their onset, and indexes them as causes. Ties go
 // by name, so that the links do not depend on which episodes have been retired.
-func newLinker(items []*item) linker {
+func (e *Engine) newLinker(items []*item) linker {
 	slices.SortStableFunc(items, func(a, b *item) int {
 		if order := a.onset().Compare(b.onset()); order != 0 {
 			return order
 		}
 		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Problem, b.Problem), cmp.Compare(a.Subject, b.Subject))
 	})
-	l := linker{index: map[bucket][]*item{}}
+	l := linker{catalog: e.config.Catalog, index: map[bucket][]*item{}}
 	for _, it := range items {
 		for _, node := range []string{"", it.Node} {
-			for _, sameness := range []catalog.Sameness{"", catalog.SamePod, catalog.SameComponent, catalog.SameSubject} {
+			for _, sameness := range []catalog.Sameness{"", catalog.SamePod, catalog.SameComponent, catalog.SameSubject, catalog.SameNode} {
 				if shared := it.shares(sameness); shared != "" || sameness == "" {
 					b := bucket{it.Problem, node, sameness, shared}
 					l.index[b] = append(l.index[b], it)
@@ -68,6 +69,10 @@ func (it *item) shares(sameness catalog.Sameness) string {
 		return string(it.Component)
 	case catalog.SameSubject:
 		return it.Subject
+	case catalog.SameNode:
+		if !it.isPeer {
+			return "node " + it.Node
+		}
 	}
 	return ""
 }
@@ -80,10 +85,10 @@ func (it *item) onset() time.Time {
 	return it.Since
 }
 
-// link gives each item the cause that the catalogue declares and that subject
-// and time support.
+// link gives each item the nearest cause that the catalogue allows and that
+// subject and time support.
 func (e *Engine) link(items []*item) {
-	l := newLinker(items)
+	l := e.newLinker(items)
 	// What is excused must be info before anything can take it for a cause.
 	for _, effect := range items {
 		if slices.ContainsFunc(effect.problem.Causes, func(rule catalog.Cause) bool { return rule.Excuses }) {
@@ -95,14 +100,17 @@ func (e *Engine) link(items []*item) {
 	// The latest go first, so that of two that could explain each other the
 	// earlier ends up as the cause.
 	for _, effect := range slices.Backward(items) {
+		if effect.cause != nil {
+			continue // an agent has said so
+		}
 		// What has just happened is a likelier cause than what has long been so.
 		if effect.cause = l.causeOf(effect, justBefore(effect)); effect.cause == nil {
 			effect.cause = l.causeOf(effect, atOnset(effect))
 		}
-		if !effect.Ended && !e.config.Offline {
+		if !effect.Ended {
 			effect.cause = l.presentCause(effect, effect.cause)
 		}
-		if effect.cause == nil && effect.Problem == staticPodCrashLoop && e.config.Offline {
+		if effect.cause == nil && effect.problem.Has(catalog.StaticPodLoop) {
 			effect.cause = l.causeOf(effect, inPrunedLogs(effect))
 		}
 	}
@@ -142,13 +150,13 @@ func inPrunedLogs(loop *item) timing {
 
 func (l *linker) causeOf(effect *item, among timing) *item {
 	var excusing *item
-	for i := range effect.problem.Causes {
-		rule := &effect.problem.Causes[i]
-		if !allows(rule.When, effect.Component) || rule.LogsOnly && effect.WasHeld {
+	for i := range effect.problem.Links {
+		rule := &effect.problem.Links[i]
+		if !effect.fits(rule) {
 			continue
 		}
 		for _, problem := range rule.Problems {
-			if !effect.Account.admits(problem) {
+			if !effect.Account.admits(problem, rule.About) {
 				continue
 			}
 			candidates := l.candidates(effect, rule, problem, among)
@@ -176,7 +184,7 @@ func (l *linker) causeOf(effect *item, among timing) *item {
 }
 
 // candidates lists the findings of one problem that could explain the effect.
-func (l *linker) candidates(effect *item, rule *catalog.Cause, problem model.ProblemName, among timing) []*item {
+func (l *linker) candidates(effect *item, rule *catalog.Link, problem model.ProblemName, among timing) []*item {
 	b := bucket{problem, effect.Node, rule.Same, effect.shares(rule.Same)}
 	if rule.AnyNode {
 		b.node = ""
@@ -187,23 +195,44 @@ func (l *linker) candidates(effect *item, rule *catalog.Cause, problem model.Pro
 	}
 	var found []*item
 	for _, cause := range all[max(0, len(all)-maxCandidates):] {
-		if among.fits(cause) && (allows(rule.Of, cause.Component) || couldBeAny(cause.Component)) &&
-			(rule.Subject == "" || rule.Subject == cause.Subject) && !cause.followsFrom(effect) && !isBystander(cause, effect) {
+		if among.fits(cause) && l.canExplain(cause, effect, rule) && !cause.followsFrom(effect) {
 			found = append(found, cause)
 		}
 	}
 	return found
 }
 
-// isBystander rules out links between this node's etcd and a peer elsewhere: a
-// local fault does not stop a peer, and a lost peer does not stop the local member.
-func isBystander(cause, effect *item) bool {
-	if isPeer(effect.episode) {
-		return cause.pod == string(model.Etcd) && cause.Container.Pod != "" || cause.Problem == plannedReboot ||
-			cause.Problem == loopbackBroken || cause.Component == model.Kernel
+// fits reports whether the link applies to this effect, whatever the cause.
+func (it *item) fits(link *catalog.Link) bool {
+	switch {
+	case len(link.When) > 0 && !slices.Contains(link.When, it.Component), slices.Contains(link.WhenNot, it.Component):
+		return false
+	case link.LogsOnly && it.WasHeld:
+		return false
+	case link.IsDerived() && it.isPeer:
+		return false // what this node needs says nothing of another
 	}
-	isElsewhere := isPeer(cause.episode) || cause.Node != effect.Node
-	return isElsewhere && effect.Problem == etcdUnreachable && isLoopbackAddress(effect.Subject)
+	return !slices.ContainsFunc(link.Unless, func(c model.Component) bool { return slices.Contains(it.Working, c) })
+}
+
+// canExplain reports whether the two findings are about the instances that the link joins.
+func (l *linker) canExplain(cause, effect *item, link *catalog.Link) bool {
+	isElsewhere := cause.isPeer || cause.Node != effect.Node
+	switch {
+	case link.Subject != "" && link.Subject != cause.Subject:
+		return false
+	case isElsewhere && link.ByAddress && isLoopbackAddress(effect.Subject), cause.isPeer && link.IsDerived() && !link.AnyNode:
+		return false
+	case cause.origin != nil && cause.origin == effect.origin:
+		return false // the agent, which saw more, did not link them
+	}
+	return len(link.Of) == 0 || slices.ContainsFunc(link.Of, func(c model.Component) bool { return l.mayConcern(cause, c) })
+}
+
+// mayConcern reports whether the finding is about the component, or comes from a
+// log that could be the component's.
+func (l *linker) mayConcern(it *item, component model.Component) bool {
+	return it.Component == component || it.Component == "" && !it.WasHeld || slices.Contains(l.catalog.Parts(it.Component), component)
 }
 
 func explainsInTime(cause, effect *item) bool {
@@ -231,15 +260,6 @@ func (it *item) followsFrom(other *item) bool {
 		}
 	}
 	return false
-}
-
-func allows(components []model.Component, component model.Component) bool {
-	return len(components) == 0 || slices.Contains(components, component)
-}
-
-// couldBeAny reports whether a finding comes from a log that does not say whose it is.
-func couldBeAny(component model.Component) bool {
-	return component == "" || component == model.AllInOne
 }
 
 func countPods(items []*item) int {

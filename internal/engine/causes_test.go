@@ -3,7 +3,6 @@ package engine
 import (
 	"reflect"
 	"testing"
-	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -21,7 +20,7 @@ func TestABadEditExplainsTheWholeChain(t *testing.T) {
 
 func TestIndependentFaultsStaySeparateRoots(t *testing.T) {
 	dropped := timeout
-	dropped.OnlyBecause = []model.ProblemName{"LoopbackBroken"}
+	dropped.OnlyBecause = []model.Explanation{"LoopbackBroken"}
 	for want, second := range map[string][2]model.Symptom{
 		"StaticPodDuplicate EtcdRequestTimeout": {proof("StaticPodDuplicate", schedulerPod), sign("EtcdRequestTimeout")},
 		"APIServerTimeout StaticPodDuplicate":   {proof("StaticPodDuplicate", etcdPod), timeout},
@@ -30,7 +29,10 @@ func TestIndependentFaultsStaySeparateRoots(t *testing.T) {
 	} {
 		s := live(t)
 		s.check("first", 0, 100, second[0])
-		s.check("second", 60, 100, second[1])
+		for _, now := range every(2, 60, 100) {
+			s.works(model.Etcd, now)
+			s.check("second", now, now, second[1])
+		}
 		s.expect(100, want)
 	}
 }
@@ -116,7 +118,7 @@ func TestAHealDoesNotHandVictimsToAFaultThatWasThereAllAlong(t *testing.T) {
 	s := live(t)
 	s.check("etcd", 0, 40, sign("EtcdSlow"))
 	dropped := timeout
-	dropped.OnlyBecause = []model.ProblemName{"LoopbackBroken"}
+	dropped.OnlyBecause = []model.Explanation{"LoopbackBroken"}
 	s.check("api", 40, 100, dropped)
 	s.log(heartbeat, every(10, 50, 100)...)
 	s.check("api", 102, 102)
@@ -169,17 +171,6 @@ func TestAnOrphanedMirrorMeansMissingOnlyIfTheSavedManifestsAgree(t *testing.T) 
 	}
 }
 
-func TestMergeLosesNoFindingToACycleOrAMissingCause(t *testing.T) {
-	finding := func(id, cause string) model.Finding {
-		return model.Finding{ID: id, Problem: model.ProblemName(id), CausedBy: &cause, Severity: model.Warning, Since: time.Time{}}
-	}
-	one := model.Report{Findings: []model.Finding{finding("A", "B"), finding("B", "A"), finding("C", "C")}}
-	two := model.Report{Findings: []model.Finding{finding("A", "B"), finding("D", "gone")}}
-	if got, want := outline(Merge(one, two)), "B >A C D"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 func TestWhatJustHappenedIsALikelierCauseThanWhatHasLongBeenSo(t *testing.T) {
 	s := live(t)
 	s.check("staticpod", -86400, -86400, proof("StaticPodDuplicate", apiPod))
@@ -204,7 +195,7 @@ func TestOfTwoEqualCausesTheSameIsChosenOnceOneIsRetired(t *testing.T) {
 	s.check("disk", 1202, 1202)
 	want := s.History(at(1202), epoch)
 	s.Forget(at(1202))
-	if got := s.History(at(1202), epoch); len(s.past) == 0 || got.Findings[0].Subject != "/a" || !reflect.DeepEqual(got, want) {
-		t.Errorf("with %d retired, the root is %s, and was %s", len(s.past), got.Findings[0].Subject, want.Findings[0].Subject)
+	if got := s.History(at(1202), epoch); len(s.Engine.node("").past) == 0 || got.Findings[0].Subject != "/a" || !reflect.DeepEqual(got, want) {
+		t.Errorf("with %d retired, the root is %s, and was %s", len(s.Engine.node("").past), got.Findings[0].Subject, want.Findings[0].Subject)
 	}
 }

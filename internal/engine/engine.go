@@ -2,11 +2,12 @@
 //
 // It does no I/O and reads no clock. The engine only stores what it was told,
 // as episodes and grace windows; a report is a pure function of that store and
-// the time asked about. So the live agent and an analysis of saved logs reach
-// the same findings, however the observations were batched.
+// the time asked about. It knows no problem by name, and does not know whether
+// it runs live: the end of saved data is an observation like any other.
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -23,47 +24,50 @@ type Config struct {
 	Catalog *catalog.Catalog
 	// Node is the node of observations that name none.
 	Node string
-	// Offline is set for saved logs, which span more and are read only once.
-	Offline bool
+	// Limits is AgentLimits unless it is set.
+	Limits Limits
 	// Ignore hides findings. In a subject, * stands for any text.
 	Ignore []model.Key
 }
 
-// limits bounds every table.
-type limits struct {
-	// subjects is for each problem and node, so that a flood of one problem
-	// cannot push out another.
-	subjects int
-	// episodes is for each node. Past it a problem gets only fewSubjects.
-	episodes   int
-	past       int
-	events     int
-	windows    int
-	containers int
+// Limits bounds the tables of each node, so that one node cannot crowd out another.
+type Limits struct {
+	// subjects is for each problem, so that a flood of one problem cannot push out
+	// another. Past episodes in all, a problem gets only a few.
+	subjects, episodes int
+	past               int
+	events             int
+	windows            int
+	containers         int
 }
 
+// AgentLimits fit the agent's pod, and ArchiveLimits logs that span weeks.
 var (
-	liveLimits    = limits{subjects: 64, episodes: 400, past: 400, events: 1000, windows: 16, containers: 2048}
-	offlineLimits = limits{subjects: 256, episodes: 20000, past: 5000, events: 20000, windows: 4096, containers: 32768}
+	AgentLimits   = Limits{subjects: 64, episodes: 400, past: 400, events: 1000, windows: 16, containers: 2048}
+	ArchiveLimits = Limits{subjects: 256, episodes: 20000, past: 5000, events: 20000, windows: 4096, containers: 32768}
 )
 
 // Engine holds what has been observed. It is not safe for concurrent use.
 type Engine struct {
 	config  Config
-	limits  limits
+	limits  Limits
 	ignored func(model.Key) bool
 	nodes   map[string]*node
 	sources map[string]model.SourceState
-	// past holds episodes that were reported and have been replaced or forgotten.
-	past     []*episode
-	events   []model.TimelineEvent
-	revision uint64
+	// saved holds the reports that agents made elsewhere, the newest first.
+	saved []*model.SavedReport
+	// endOfData is set once nothing more will be observed.
+	endOfData *model.EndOfData
+	revision  uint64
 }
 
 // node is what is known of one machine.
 type node struct {
 	name     string
 	episodes map[model.ProblemName]map[string]*episode
+	// past holds episodes that were reported and have been replaced or forgotten.
+	past   []*episode
+	events []model.TimelineEvent
 	// sweptAt is the second in which each problem last made room for a subject.
 	sweptAt map[model.ProblemName]int64
 	scopes  map[string]*scope
@@ -75,6 +79,8 @@ type node struct {
 	loops      *recent[string, *loop]
 	ports      *recent[string, *portTimeouts]
 	pods       map[string]model.StaticPod
+	// manifestsWatched says that pods comes from a source that follows the directory.
+	manifestsWatched bool
 	// unnamed is the latest logged episode of a container known only by its ID.
 	unnamed *episode
 	life    lifecycle
@@ -89,11 +95,8 @@ type node struct {
 // New returns an engine that has seen nothing.
 func New(config Config) *Engine {
 	e := &Engine{
-		config: config, limits: liveLimits,
+		config: config, limits: cmp.Or(config.Limits, AgentLimits),
 		nodes: map[string]*node{}, sources: map[string]model.SourceState{},
-	}
-	if config.Offline {
-		e.limits = offlineLimits
 	}
 	e.Reconfigure(config.Catalog, config.Ignore)
 	return e
@@ -110,6 +113,10 @@ func (e *Engine) Observe(o model.Observation) { e.ObserveFrom("", o) }
 // ObserveFrom is Observe for a live source, whose findings then stay open for
 // as long as it cannot see.
 func (e *Engine) ObserveFrom(source string, o model.Observation) {
+	if end, isEnd := o.(model.EndOfData); isEnd {
+		e.endOfData = &end
+		return
+	}
 	n := e.node(o.Origin().Node)
 	switch o := o.(type) {
 	case model.Symptom:
@@ -123,7 +130,9 @@ func (e *Engine) ObserveFrom(source string, o model.Observation) {
 	case model.Identity:
 		n.identify(o)
 	case model.Manifests:
-		n.setPods(o.Pods)
+		n.setPods(o)
+	case model.SavedReport:
+		e.adopt(n, &o)
 	}
 	// Names and manifests are replayed ahead of their time, so they do not count.
 	switch o.(type) {
@@ -157,6 +166,36 @@ func (e *Engine) node(name string) *node {
 		e.nodes[name] = n
 	}
 	return n
+}
+
+// problemOf returns the episode's problem. One that is no longer declared, or that
+// only another agent's settings declare, has a name and nothing else.
+func (e *Engine) problemOf(ep *episode) *catalog.Problem {
+	if problem, known := e.config.Catalog.Lookup(ep.Problem); known {
+		return problem
+	}
+	return &catalog.Problem{Name: ep.Problem}
+}
+
+// withRule lists the node's latest episodes of the problems that have these rules.
+func (e *Engine) withRule(n *node, rules ...catalog.Rule) []*episode {
+	var episodes []*episode
+	for _, rule := range rules {
+		for _, problem := range e.config.Catalog.WithRule(rule) {
+			episodes = append(episodes, n.selected(model.Key{Problem: problem.Name})...)
+		}
+	}
+	return episodes
+}
+
+// seenUntil is the time up to which the node has been observed.
+func (e *Engine) seenUntil(n *node, now time.Time) time.Time {
+	if e.endOfData != nil {
+		if end, known := e.endOfData.Nodes[n.name]; known {
+			return wall(end)
+		}
+	}
+	return now
 }
 
 // sortedNodes and current give a fixed order, so that every run agrees.

@@ -37,6 +37,9 @@ type episode struct {
 	Seen    []model.Evidence `json:"seen,omitempty"`
 	WasHeld bool             `json:"was_held,omitempty"`
 
+	// Working lists the components that checks saw working when it opened.
+	Working []model.Component `json:"working,omitempty"`
+
 	// Verdict is set on a past episode, whose grace windows may be forgotten.
 	Verdict *verdict `json:"verdict,omitempty"`
 }
@@ -47,15 +50,19 @@ type account struct {
 	Summary     string              `json:"summary"`
 	Severity    model.Severity      `json:"severity,omitempty"`
 	Advice      []string            `json:"advice,omitempty"`
-	OnlyBecause []model.ProblemName `json:"only_because"`
+	Unexpected  bool                `json:"unexpected,omitempty"`
+	OnlyBecause []model.Explanation `json:"only_because"`
 	// Public is the wording without quoted text. Where a history lacks it, the
 	// problem's title and general advice stand in.
 	Public model.Wording `json:"public,omitzero"`
 }
 
-// admits reports whether what was seen leaves room for this cause.
-func (a *account) admits(cause model.ProblemName) bool {
-	return a.OnlyBecause == nil || slices.Contains(a.OnlyBecause, cause)
+// admits reports whether what was seen leaves room for this problem, or for a
+// fault of this component.
+func (a *account) admits(cause model.ProblemName, about model.Component) bool {
+	return a.OnlyBecause == nil || slices.ContainsFunc(a.OnlyBecause, func(allowed model.Explanation) bool {
+		return allowed == model.Explanation(cause) || allowed == model.Explanation(about)
+	})
 }
 
 // rank orders accounts: a check's word beats a log line's.
@@ -145,7 +152,7 @@ func (ep *episode) describe(s *model.Symptom, by rank) {
 	full, public := wording(s, safetext.Full), wording(s, safetext.Public)
 	ep.Account = account{
 		Rank: by, Summary: full.Summary, Severity: s.Severity,
-		Advice: full.Advice, OnlyBecause: s.OnlyBecause, Public: public,
+		Advice: full.Advice, OnlyBecause: s.OnlyBecause, Unexpected: s.Unexpected, Public: public,
 	}
 }
 

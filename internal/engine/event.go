@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 func (e *Engine) event(n *node, source string, ev model.Event) {
@@ -40,28 +41,37 @@ func (e *Engine) event(n *node, source string, ev model.Event) {
 // ready takes a log's word that a component works.
 func (e *Engine) ready(n *node, source string, ev model.Event) {
 	// A probe's word is better: servers log their start well before they are ready.
-	const probeGap = 15 * time.Second
-	probed := ev.Component.IsControlPlane() && ev.Time.Sub(n.checkedAt[ev.Component]).Abs() < probeGap
-	if ev.Component == model.APIServer && n.heardElsewhere(source, ev) {
+	probed := ev.Component.IsControlPlane() && n.isChecked(ev.Component, ev.Time)
+	if ev.Component == model.APIServer && e.heardElsewhere(n, source, ev) {
 		return
 	}
 	e.disturb(n, ev.Component, ev.Time) // the line is the new instance's
 	if !probed {
 		e.succeed(n, ev.Component, ev.Time)
 	}
-	if ev.Component == model.Etcd {
-		e.recovered(n, model.Recovery{Stamp: ev.Stamp, Key: model.Key{Problem: etcdMemberDown}})
+	for _, problem := range e.config.Catalog.WithRule(catalog.MemberDown) {
+		if problem.Component == ev.Component {
+			e.recovered(n, model.Recovery{Stamp: ev.Stamp, Key: model.Key{Problem: problem.Name}})
+		}
 	}
+}
+
+// isChecked reports whether a check has reported on the component lately.
+func (n *node) isChecked(component model.Component, at time.Time) bool {
+	const longestInterval = 15 * time.Second
+	return at.Sub(n.checkedAt[component]).Abs() < longestInterval
 }
 
 // heardElsewhere reports whether the kubelet's success may be with another
 // node's API server, behind a load balancer, while this node's is still starting.
 // It is with this one if the same log has shown it being refused on loopback.
-func (n *node) heardElsewhere(source string, ev model.Event) bool {
+func (e *Engine) heardElsewhere(n *node, source string, ev model.Event) bool {
 	_, hasOwn := n.pods[string(model.APIServer)]
 	return source != "" && hasOwn && ev.Container.Pod == "" &&
-		!slices.ContainsFunc(n.selected(model.Key{Problem: apiServerRefused}), func(ep *episode) bool {
-			return slices.ContainsFunc(ep.Logs.Evidence, func(line model.Evidence) bool { return line.Source == ev.Evidence.Source })
+		!slices.ContainsFunc(n.current(), func(ep *episode) bool {
+			problem := e.problemOf(ep)
+			return problem.SignOf == model.APIServer && problem.CanMean(catalog.Stopped) &&
+				slices.ContainsFunc(ep.Logs.Evidence, func(line model.Evidence) bool { return line.Source == ev.Evidence.Source })
 		})
 }
 
@@ -77,8 +87,8 @@ func (e *Engine) manifestEvent(n *node, ev model.Event) {
 	// Other static pods share a component, so one's edit must not excuse the rest.
 	if ev.Component.IsControlPlane() {
 		e.grant(n, ev.Component, why, ev.Time)
-		// Saved logs may hold no word from the pod itself.
-		if e.config.Offline {
+		// Where the kubelet's log is all there is, no word may come from the pod itself.
+		if !n.manifestsWatched && !n.isChecked(ev.Component, ev.Time) {
 			e.disturb(n, ev.Component, ev.Time)
 		}
 	}
@@ -86,9 +96,9 @@ func (e *Engine) manifestEvent(n *node, ev model.Event) {
 	if ev.Kind != model.ManifestAdded {
 		e.dismissPodFaults(n, n.podKey(ev.Container, ev.Component), ev.Time, 0)
 	}
-	// A starting kubelet logs every pod as added, and live the directory is watched.
+	// A starting kubelet logs every pod as added, and a watch on the directory says more.
 	w := n.lastWindow(model.Kubelet)
-	if ev.Subject == "" && (!e.config.Offline || ev.Kind == model.ManifestAdded && w != nil && ev.Time.Sub(w.Start) < sameBoot) {
+	if ev.Subject == "" && (n.manifestsWatched || ev.Kind == model.ManifestAdded && w != nil && ev.Time.Sub(w.Start) < sameBoot) {
 		return
 	}
 	e.record(n, ev, fmt.Sprintf("manifest %s: %s", verb, cmp.Or(ev.Subject, actor(ev))))

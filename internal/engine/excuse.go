@@ -16,8 +16,8 @@ const (
 	graceLinger = 15 * time.Second
 	// crashReach is how recent a symptom must be for a crash to release it.
 	crashReach = 30 * time.Second
-	// Saved logs that end within a grace period cannot show its outcome. What is
-	// still failing at their end is reported once it has lasted this long.
+	// Data that ends within a grace period cannot show its outcome. What is
+	// still failing at its end is reported once it has lasted this long.
 	unsettledLimit = 45 * time.Second
 )
 
@@ -66,9 +66,7 @@ func (w *window) excuses(ep *episode, last time.Time) bool {
 
 // excuse returns a window that makes the episode expected, if there is one.
 func (e *Engine) excuse(n *node, ep *episode, problem *catalog.Problem, now time.Time) *window {
-	// A start or a rollout explains only what the pod's absence would. It drops
-	// no packets and freezes no process.
-	if ep.WasHeld && !ep.Account.admits(staticPodMissing) {
+	if ep.Account.Unexpected {
 		return nil
 	}
 	last := ep.Last
@@ -80,7 +78,7 @@ func (e *Engine) excuse(n *node, ep *episode, problem *catalog.Problem, now time
 		}
 	}
 	for _, w := range n.covering(ep, problem) {
-		unsettled := e.config.Offline && w.openAt(now) && w.Occasion != shuttingDown && !ep.Logs.Lasting &&
+		unsettled := e.endOfData != nil && w.openAt(now) && w.Occasion != shuttingDown && !ep.Logs.Lasting &&
 			last.Sub(ep.First) >= unsettledLimit && now.Sub(last) <= crashReach
 		// Each turn of a loop is a start, and none of them excuses it.
 		ownStart := ep.Logs.Loop && w.Component == ep.Component && w.Occasion == starting

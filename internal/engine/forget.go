@@ -23,13 +23,13 @@ func (e *Engine) retire(n *node, ep *episode, now time.Time) {
 		v.Ended, v.End = true, ep.Last
 	}
 	ep.Verdict = &v
-	e.past = append(e.past, ep)
-	if len(e.past) > e.limits.past {
+	n.past = append(n.past, ep)
+	if len(n.past) > e.limits.past {
 		counts := map[model.ProblemName]int{}
-		for _, old := range e.past {
+		for _, old := range n.past {
 			counts[old.Problem]++
 		}
-		e.past = shed(e.past, e.limits.past, func(old *episode) bool { return counts[old.Problem] > e.limits.past/10 })
+		n.past = shed(n.past, e.limits.past, func(old *episode) bool { return counts[old.Problem] > e.limits.past/10 })
 	}
 }
 
@@ -52,8 +52,8 @@ func (e *Engine) Forget(now time.Time) {
 	}
 	maps.DeleteFunc(n.scopes, func(_ string, sc *scope) bool { return len(sc.holding) == 0 && now.Sub(sc.at) > staleScope })
 	oldest := now.Add(-retention)
-	e.past = slices.DeleteFunc(e.past, func(ep *episode) bool { return ep.Verdict.End.Before(oldest) })
-	e.events = slices.DeleteFunc(e.events, func(ev model.TimelineEvent) bool { return ev.Time.Before(oldest) })
+	n.past = slices.DeleteFunc(n.past, func(ep *episode) bool { return ep.Verdict.End.Before(oldest) })
+	n.events = slices.DeleteFunc(n.events, func(ev model.TimelineEvent) bool { return ev.Time.Before(oldest) })
 }
 
 // shed cuts a list that is over its limit to nine tenths of it. It drops the

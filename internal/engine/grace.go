@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -83,10 +84,8 @@ func (e *Engine) grant(n *node, component model.Component, why occasion, at time
 	if component == "" {
 		return
 	}
-	if component == model.AllInOne {
-		for _, part := range dependents[component] {
-			e.grant(n, part, why, at)
-		}
+	for _, part := range e.config.Catalog.Parts(component) {
+		e.grant(n, part, why, at)
 	}
 	end := at.Add(maxGrace)
 	if why == removed {
@@ -148,10 +147,6 @@ func (e *Engine) succeed(n *node, component model.Component, at time.Time) {
 
 // dependents cannot be expected to come up once the key has crashed.
 var dependents = map[model.Component][]model.Component{
-	model.AllInOne: {
-		model.Runtime, model.Kubelet, model.Etcd, model.APIServer,
-		model.ControllerManager, model.Scheduler, model.Network,
-	},
 	model.Runtime:   {model.Kubelet},
 	model.Etcd:      {model.APIServer},
 	model.APIServer: {model.ControllerManager, model.Scheduler, model.Kubelet},
@@ -165,7 +160,7 @@ func (e *Engine) fail(n *node, component model.Component, at time.Time) {
 		w.End, w.Crashed = at, true
 		e.revision++
 	}
-	for _, dependent := range dependents[component] {
+	for _, dependent := range slices.Concat(e.config.Catalog.Parts(component), dependents[component]) {
 		e.fail(n, dependent, at)
 	}
 }

@@ -80,7 +80,8 @@ func TestARolloutDoesNotExcuseWhatItCannotHaveCaused(t *testing.T) {
 	stillUp.expect(20, "APIServerTimeout")
 
 	dropped, s := timeout, live(t)
-	dropped.OnlyBecause = []model.ProblemName{"LoopbackBroken"}
+	dropped.OnlyBecause = []model.Explanation{"LoopbackBroken"}
+	dropped.Unexpected = true
 	s.happen(model.ManifestChanged, model.APIServer, 0)
 	s.check("api", 2, 20, dropped)
 	s.expect(20, "APIServerTimeout")

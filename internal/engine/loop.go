@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // pace is a number of attempts within a time.
@@ -177,25 +178,15 @@ func (e *Engine) looping(n *node, source string, ev model.Event, since time.Time
 	if ev.Evidence.Text != "" {
 		s.Evidence = []model.Evidence{ev.Evidence}
 	}
-	isUnit := ev.Container == model.Container{} && slices.Contains(n.units, ev.Component)
-	switch {
-	case isUnit && ev.Component == model.Etcd:
-		s.Problem = etcdMemberDown
-	case isUnit:
+	found := e.loopProblem(n, ev)
+	if found == nil {
 		return
-	case ev.Container.IsStatic() || ev.Component.IsControlPlane():
-		s.Problem = staticPodCrashLoop
-		if !ev.Component.IsControlPlane() {
-			s.Severity = model.Warning
-		}
-	case ev.Container != model.Container{}:
-		s.Problem = containerCrashLoop
-	case ev.Component == model.Kubelet || ev.Component == model.AllInOne:
-		s.Problem, s.Component = kubeletDown, model.Kubelet
-	case ev.Component == model.Runtime:
-		s.Problem = runtimeUnresponsive
-	default:
-		return
+	}
+	s.Problem = found.Name
+	if found.Has(catalog.UnitLoop) {
+		s.Component = found.Component
+	} else if found.Has(catalog.StaticPodLoop) && !ev.Component.IsControlPlane() {
+		s.Severity = model.Warning
 	}
 	if s.Container == (model.Container{}) {
 		s.Container = e.loopingContainer(n, &s)
@@ -212,6 +203,30 @@ func (e *Engine) looping(n *node, source string, ev model.Event, since time.Time
 	ep.Logs.Loop = true
 	// A line that gives the reason says more than a count of attempts.
 	e.addLine(ep, problem, source, &s, rankDerived)
+}
+
+// loopProblem returns the problem that reports a loop of this container or unit, if any.
+func (e *Engine) loopProblem(n *node, ev model.Event) *catalog.Problem {
+	isContainer := ev.Container != model.Container{}
+	rule := catalog.UnitLoop
+	switch {
+	case !isContainer && slices.Contains(n.units, ev.Component):
+	case ev.Container.IsStatic() || ev.Component.IsControlPlane():
+		rule = catalog.StaticPodLoop
+	case isContainer:
+		rule = catalog.ContainerLoop
+	}
+	// A unit that holds several components stands for the first of them.
+	component := ev.Component
+	if parts := e.config.Catalog.Parts(component); len(parts) > 0 {
+		component = parts[0]
+	}
+	for _, problem := range e.config.Catalog.WithRule(rule) {
+		if rule != catalog.UnitLoop || problem.Component == component {
+			return problem
+		}
+	}
+	return nil
 }
 
 // loopingContainer names the container behind a bare log of a control-plane

@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
-// portPrefix and a number make the subject of a hint at LoopbackBroken.
+// portPrefix and a number make the subject of a hint for the SeveralPorts rule.
 const portPrefix = "port "
 
 // portTimeouts is a run of timed-out connects to one loopback port. One port can
@@ -23,8 +24,8 @@ type portTimeouts struct {
 	evidence    []model.Evidence
 }
 
-func isPortTimeout(s *model.Symptom) bool {
-	return s.Problem == loopbackBroken && s.Weight == model.Hint && strings.HasPrefix(s.Subject, portPrefix)
+func isPortTimeout(problem *catalog.Problem, s *model.Symptom) bool {
+	return problem.Has(catalog.SeveralPorts) && s.Weight == model.Hint && strings.HasPrefix(s.Subject, portPrefix)
 }
 
 func (e *Engine) portTimedOut(n *node, source string, s model.Symptom) {
@@ -44,7 +45,7 @@ func (e *Engine) portTimedOut(n *node, source string, s model.Symptom) {
 		return
 	}
 	slices.SortFunc(failing, func(a, b *portTimeouts) int { return cmp.Compare(a.port, b.port) })
-	broken := model.Symptom{Stamp: s.Stamp, Problem: loopbackBroken, Subject: "lo", Weight: model.Proof}
+	broken := model.Symptom{Stamp: s.Stamp, Problem: s.Problem, Subject: "lo", Weight: model.Proof}
 	ports := make([]string, len(failing))
 	for i, r := range failing {
 		ports[i] = strings.TrimPrefix(r.port, portPrefix)

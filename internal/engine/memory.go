@@ -23,7 +23,7 @@ type memory struct {
 // Save encodes what the engine knows of the local node.
 func (e *Engine) Save() (json.RawMessage, error) {
 	n := e.node("")
-	m := memory{Node: n.name, Episodes: n.current(), Past: e.past, Events: e.events, Life: n.life}
+	m := memory{Node: n.name, Episodes: n.current(), Past: n.past, Events: n.events, Life: n.life}
 	for _, component := range slices.Sorted(maps.Keys(n.windows)) {
 		m.Windows = append(m.Windows, n.windows[component]...)
 	}
@@ -41,13 +41,13 @@ func (e *Engine) Restore(saved json.RawMessage) error {
 		return errors.New("a record is incomplete")
 	}
 	n := e.node("")
-	n.life, e.past, e.events = m.Life, m.Past, m.Events
+	n.life, n.past, n.events = m.Life, m.Past, m.Events
 	// The node may have been renamed, and is still the same machine.
 	for _, ep := range slices.Concat(m.Episodes, m.Past) {
 		ep.Node = n.name
 	}
-	for i := range e.events {
-		e.events[i].Node = n.name
+	for i := range n.events {
+		n.events[i].Node = n.name
 	}
 	for _, w := range m.Windows {
 		n.windows[w.Component] = append(n.windows[w.Component], w)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // Only roots page. The rules in this file keep a victim from becoming one just
@@ -20,11 +21,11 @@ const (
 
 // withoutWaiting leaves out a new root for the few seconds in which a check is
 // confirming what would explain it. Victims log first, and would page first.
-func withoutWaiting(items, suspects []*item) []*item {
+func (e *Engine) withoutWaiting(items, suspects []*item) []*item {
 	if len(suspects) == 0 {
 		return items
 	}
-	l := newLinker(suspects)
+	l := e.newLinker(suspects)
 	waits := map[*item]bool{}
 	for _, it := range items {
 		if it.cause == nil && !it.Ended && it.horizon.Sub(it.OpenedAt) <= maxWait {
@@ -108,7 +109,7 @@ func (it *item) mayYetClear(gone time.Time) bool {
 	}
 	allowed := recoveryTime
 	// While etcd or the API server is made to wait, the outage goes on.
-	isLoop := it.Problem == staticPodCrashLoop || it.Problem == containerCrashLoop
+	isLoop := it.problem.Has(catalog.StaticPodLoop, catalog.ContainerLoop)
 	if isLoop && it.Component != model.Etcd && it.Component != model.APIServer {
 		allowed = backOffTime
 	}

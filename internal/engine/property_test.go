@@ -7,11 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const seeds = 25
@@ -22,7 +23,7 @@ var scopes = []string{"a", "b", "c"}
 // problems, so that they recur and meet.
 func chaos(seed uint64, nodes ...string) []model.Observation {
 	random := rand.New(rand.NewPCG(seed, 0))
-	problems := catalog.Builtin().Problems()
+	problems := rules.Default().Catalog.Problems()
 	random.Shuffle(len(problems), func(i, j int) { problems[i], problems[j] = problems[j], problems[i] })
 	problems = problems[:8+random.IntN(len(problems)-8)]
 	containers := []model.Container{{}, {}, etcdPod, apiPod, schedulerPod, webPod}
@@ -98,8 +99,7 @@ func TestCausesNeverFormACycle(t *testing.T) {
 			for _, o := range all {
 				s.Observe(o)
 			}
-			items, _, _ := s.judgeAll(func(*node) time.Time { return lastTime(all) }, time.Time{})
-			s.link(items)
+			items, _ := s.assess(lastTime(all), time.Time{})
 			for _, it := range items {
 				for cause, steps := it.cause, 0; cause != nil; cause, steps = cause.cause, steps+1 {
 					if steps == len(items) {
@@ -124,7 +124,8 @@ func TestEveryReportIsAForestWithCausesFirst(t *testing.T) {
 				reports = append(reports, online.Report(o.Origin().Time))
 			}
 		}
-		for _, r := range append(reports, offline.Conclude(map[string]time.Time{"cp-0": lastTime(all)})) {
+		offline.Observe(model.EndOfData{Stamp: model.Stamp{Time: lastTime(all)}})
+		for _, r := range append(reports, offline.History(lastTime(all), time.Time{})) {
 			earlier := map[string]bool{}
 			for _, f := range r.Findings {
 				if earlier[f.ID] || f.CausedBy != nil && !earlier[*f.CausedBy] {
@@ -160,7 +161,7 @@ func TestEveryFindingEndsOnceItsEvidenceStops(t *testing.T) {
 			t.Fatalf("seed %d: still active: %s", seed, left)
 		}
 		s.Forget(end.Add(retention + 2*time.Hour))
-		if n := s.Engine.node(""); len(n.current())+len(n.scopes)+len(s.past)+len(s.events) != 0 {
+		if n := s.Engine.node(""); len(n.current())+len(n.scopes)+len(n.past)+len(n.events) != 0 {
 			t.Fatalf("seed %d: something is never forgotten", seed)
 		}
 	}
@@ -206,7 +207,7 @@ func TestSettingTheClockChangesNoFinding(t *testing.T) {
 
 func FuzzRestore(f *testing.F) {
 	for seed := range uint64(3) {
-		e := New(Config{Catalog: catalog.Builtin(), Node: "cp-0"})
+		e := New(Config{Catalog: rules.Default().Catalog, Node: "cp-0"})
 		for _, o := range chaos(seed, "")[:25] {
 			e.Observe(o)
 		}
@@ -236,7 +237,7 @@ func FuzzRestore(f *testing.F) {
 func BenchmarkReport(b *testing.B) {
 	for _, findings := range []int{100, 1000} {
 		b.Run(fmt.Sprintf("findings=%d", findings), func(b *testing.B) {
-			e := New(Config{Catalog: catalog.Builtin(), Node: "cp-0", Offline: true})
+			e := New(Config{Catalog: rules.Default().Catalog, Node: "cp-0", Limits: ArchiveLimits})
 			problems := []model.ProblemName{"ExecProbeHang", "ExecProcessLeak", "ContainerCrashLoop", "KernelOOMKill"}
 			for i := range findings {
 				s := proof(problems[i%len(problems)], model.Container{Namespace: "shop", Pod: fmt.Sprint("web-", i/len(problems))})

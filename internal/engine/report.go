@@ -17,7 +17,7 @@ const causeMemory = 15 * time.Minute
 // Report lists the findings that are active at now.
 func (e *Engine) Report(now time.Time) model.Report {
 	now = wall(now)
-	items, settling := e.assess(func(*node) time.Time { return now }, now.Add(-causeMemory))
+	items, settling := e.assess(now, now.Add(-causeMemory))
 	r := e.assemble(items, func(it *item) bool { return !it.Ended })
 	r.Node, r.Time, r.Settling = e.config.Node, now, settling
 	return r
@@ -26,27 +26,12 @@ func (e *Engine) Report(now time.Time) model.Report {
 // History is Report with the findings that have ended and the events, from since on.
 func (e *Engine) History(now, since time.Time) model.Report {
 	now = wall(now)
-	items, settling := e.assess(func(*node) time.Time { return now }, since.Add(-causeMemory))
+	items, settling := e.assess(now, since.Add(-causeMemory))
 	r := e.assemble(items, func(it *item) bool { return !it.Ended || !it.End.Before(since) })
 	r.Node, r.Time, r.Settling, r.Events = e.config.Node, now, settling, e.timeline(since)
-	return r
-}
-
-// Conclude reports on saved logs. ends gives the time at which each node's logs
-// end: what was failing then is still active, as far as anyone knows.
-func (e *Engine) Conclude(ends map[string]time.Time) model.Report {
-	var latest time.Time
-	for _, end := range ends {
-		latest = model.Later(latest, wall(end))
+	for _, saved := range e.saved {
+		r.Sources, r.Settling = append(r.Sources, saved.Report.Sources...), append(r.Settling, saved.Report.Settling...)
 	}
-	items, settling := e.assess(func(n *node) time.Time {
-		if end, known := ends[n.name]; known {
-			return wall(end)
-		}
-		return latest
-	}, time.Time{})
-	r := e.assemble(items, func(*item) bool { return true })
-	r.Time, r.Settling, r.Events = latest, settling, e.timeline(time.Time{})
 	return r
 }
 
@@ -114,8 +99,9 @@ func (e *Engine) finding(it *item) model.Finding {
 			f.CausedBy = new(cause.id)
 		}
 	}
-	// Once the cause is mended its victims must not page in its place.
-	if cause := it.recoveringFrom(); cause != nil && !it.Ended && !e.config.Offline {
+	// Once the cause is mended its victims must not page in its place. Where
+	// the data has ended, nobody will see whether they clear.
+	if cause := it.recoveringFrom(); cause != nil && !it.Ended && e.endOfData == nil {
 		f.Severity = model.Info
 		note := fmt.Sprintf(" (expected to clear: its cause, %s, has ended)", cause.Problem)
 		f.Summary, f.Public.Summary = f.Summary+note, f.Public.Summary+note

@@ -24,11 +24,11 @@ func (e *Engine) Shift(step time.Duration) {
 			shift(&ep.Logs.Evidence[i].Time)
 		}
 	}
-	for _, ep := range e.past {
+	for _, ep := range n.past {
 		shift(&ep.Since, &ep.First, &ep.Last, &ep.OpenedAt, &ep.EndedAt, &ep.Verdict.End)
 	}
-	for i := range e.events {
-		shift(&e.events[i].Time)
+	for i := range n.events {
+		shift(&n.events[i].Time)
 	}
 	for _, windows := range n.windows {
 		for _, w := range windows {

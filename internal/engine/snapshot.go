@@ -21,6 +21,7 @@ const (
 type scope struct {
 	at        time.Time
 	disproves []model.Key
+	working   []model.Component
 	holding   []*episode
 }
 
@@ -39,7 +40,7 @@ func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 			ep = e.begin(n, &s)
 		}
 		e.addHold(ep, problem, hold{Scope: snap.Scope, Source: source, Since: at}, &s)
-		if isOutage(ep) {
+		if isOutage(problem, ep) {
 			n.checkedAt[s.Component] = at
 			e.disturb(n, s.Component, at)
 		}
@@ -56,15 +57,15 @@ func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 			}
 		}
 	}
-	n.scopes[snap.Scope] = &scope{at: at, disproves: snap.Disproves, holding: holding}
-	if len(holding) == 0 && len(snap.Disproves) == 0 {
+	n.scopes[snap.Scope] = &scope{at: at, disproves: snap.Disproves, working: snap.Working, holding: holding}
+	if len(holding) == 0 && len(snap.Disproves) == 0 && len(snap.Working) == 0 {
 		delete(n.scopes, snap.Scope)
 	}
 	for _, key := range snap.Disproves {
 		for _, ep := range n.selected(key) {
 			// A unit answers between its crashes. A container's loop is disproved
 			// only when its pod is gone.
-			if !ep.Logs.Loop || ep.Problem == containerCrashLoop || at.Sub(ep.Logs.Last) > loopCalm {
+			if !ep.Logs.Loop || e.problemOf(ep).Has(catalog.ContainerLoop) || at.Sub(ep.Logs.Last) > loopCalm {
 				e.dismissLogs(ep, at)
 			}
 		}
@@ -76,9 +77,8 @@ func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 
 // isOutage reports whether the episode means that this node's etcd or API server
 // is itself out of service, as it is between two instances.
-func isOutage(ep *episode) bool {
-	return ep.Problem == apiServerRefused || ep.Problem == apiServerTimeout ||
-		ep.Problem == apiServerNotReady || ep.Problem == etcdMemberDown && !isPeer(ep)
+func isOutage(problem *catalog.Problem, ep *episode) bool {
+	return problem.SignOf == model.APIServer || problem.Has(catalog.MemberDown) && !isPeer(problem, ep.Subject)
 }
 
 func (e *Engine) addHold(ep *episode, problem *catalog.Problem, h hold, s *model.Symptom) {
@@ -125,6 +125,18 @@ func (n *node) disproved(s *model.Symptom) bool {
 		}
 	}
 	return false
+}
+
+// seenWorking lists the components that the latest checks before this time found working.
+func (n *node) seenWorking(at time.Time) []model.Component {
+	var components []model.Component
+	for _, sc := range n.scopes {
+		if at.Sub(sc.at).Abs() <= disproofLasts {
+			components = append(components, sc.working...)
+		}
+	}
+	slices.Sort(components)
+	return components
 }
 
 // working takes a check's word that the component is fine.

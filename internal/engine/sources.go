@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // SetSource records whether a source can see. A failing one is a finding, which
@@ -15,12 +16,14 @@ func (e *Engine) SetSource(now time.Time, status model.SourceStatus, watches mod
 	now = wall(now)
 	n, was := e.node(""), e.sources[status.Name]
 	snap := model.Snapshot{Stamp: model.Stamp{Time: now}, Scope: "health of " + status.Name}
-	if status.State == model.SourceFailing {
-		snap.Symptoms = []model.Symptom{{
-			Problem: sourceFailing, Subject: status.Name, Component: watches,
-			Summary:  fmt.Sprintf("The source %s is failing: %s", status.Name, status.Detail),
-			Evidence: []model.Evidence{{Time: now, Source: status.Name, Text: status.Detail}},
-		}}
+	for _, problem := range e.config.Catalog.WithRule(catalog.BlindSource) {
+		if status.State == model.SourceFailing {
+			snap.Symptoms = append(snap.Symptoms, model.Symptom{
+				Problem: problem.Name, Subject: status.Name, Component: watches,
+				Summary:  fmt.Sprintf("The source %s is failing: %s", status.Name, status.Detail),
+				Evidence: []model.Evidence{{Time: now, Source: status.Name, Text: status.Detail}},
+			})
+		}
 	}
 	e.snapshot(n, "", snap)
 	if status.State == model.SourceFailing || was == model.SourceFailing {

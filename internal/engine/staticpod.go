@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // freshEdit is how long after an edit a pod's failure is shown with it.
@@ -36,9 +37,10 @@ func (n *node) keyOfManifest(pod model.StaticPod) string {
 	return n.podKey(model.Container{Namespace: pod.Namespace, Pod: pod.Name}, pod.Component)
 }
 
-func (n *node) setPods(pods []model.StaticPod) {
-	n.pods = make(map[string]model.StaticPod, len(pods))
-	for _, pod := range pods {
+func (n *node) setPods(manifests model.Manifests) {
+	n.manifestsWatched = manifests.Watched
+	n.pods = make(map[string]model.StaticPod, len(manifests.Pods))
+	for _, pod := range manifests.Pods {
 		n.pods[n.keyOfManifest(pod)] = pod
 	}
 }
@@ -46,8 +48,8 @@ func (n *node) setPods(pods []model.StaticPod) {
 // locate ties a static pod's logged failure to its manifest: the file, the line
 // of a refused flag, and the edit that came before. It returns false for the
 // last gasp of a pod whose manifest has since been mended.
-func (n *node) locate(s *model.Symptom) bool {
-	if s.Problem != staticPodBadCommand && s.Problem != staticPodCrashLoop {
+func (n *node) locate(problem *catalog.Problem, s *model.Symptom) bool {
+	if !problem.Has(catalog.RefusedCommand, catalog.StaticPodLoop) {
 		return true
 	}
 	pod, known := n.pods[n.podKey(s.Container, cmp.Or(s.Component, s.Container.Component()))]
@@ -55,7 +57,7 @@ func (n *node) locate(s *model.Symptom) bool {
 		return true
 	}
 	edited := pod.Edit != "" && s.Time.Sub(pod.EditedAt).Abs() < freshEdit
-	if s.Problem == staticPodBadCommand {
+	if problem.Has(catalog.RefusedCommand) {
 		s.Subject = pod.Path
 		at := slices.IndexFunc(pod.Flags, func(flag model.Flag) bool {
 			return flag.Name == s.Flag && (s.Container.Name == "" || flag.Container == s.Container.Name)
@@ -77,7 +79,7 @@ func (n *node) locate(s *model.Symptom) bool {
 		s.Evidence = append(slices.Clip(s.Evidence), model.Evidence{
 			Time: pod.EditedAt, Source: pod.Path, Text: pod.Edit, Kind: model.DiffEvidence,
 		})
-		if s.Problem == staticPodBadCommand {
+		if problem.Has(catalog.RefusedCommand) {
 			s.Since = pod.EditedAt
 		}
 	}
@@ -85,8 +87,8 @@ func (n *node) locate(s *model.Symptom) bool {
 }
 
 // isOrphanedMirror recognises the kubelet's attempts to delete a static pod's mirror.
-func isOrphanedMirror(s *model.Symptom) bool {
-	return s.Problem == staticPodMissing && s.Weight == model.Hint && s.Container.Pod != ""
+func isOrphanedMirror(problem *catalog.Problem, s *model.Symptom) bool {
+	return problem.Has(catalog.MissingManifest) && s.Weight == model.Hint && s.Container.Pod != ""
 }
 
 // manifestGone turns such an attempt into a sign if the saved manifests lack
@@ -107,18 +109,16 @@ func (e *Engine) RunsWell(pod model.StaticPod, now time.Time) bool {
 	key := n.keyOfManifest(pod)
 	return !slices.ContainsFunc(n.current(), func(ep *episode) bool {
 		_, ended := e.end(ep, now)
-		return ep.Open && !ended && !isPeer(ep) && n.podKey(ep.Container, ep.Component) == key
+		return ep.Open && !ended && !e.isPeer(ep) && n.podKey(ep.Container, ep.Component) == key
 	}) && (!pod.Component.IsControlPlane() || n.openWindow(pod.Component, now) == nil)
 }
 
 // dismissPodFaults ends what logs showed of a pod's failure to run, if they
 // have been quiet for calm.
 func (e *Engine) dismissPodFaults(n *node, pod string, at time.Time, calm time.Duration) {
-	for _, problem := range []model.ProblemName{staticPodCrashLoop, staticPodBadCommand} {
-		for _, ep := range n.selected(model.Key{Problem: problem}) {
-			if pod != "" && n.podKey(ep.Container, ep.Component) == pod && at.Sub(ep.Logs.Last) >= calm {
-				e.dismissLogs(ep, at)
-			}
+	for _, ep := range e.withRule(n, catalog.StaticPodLoop, catalog.RefusedCommand) {
+		if pod != "" && n.podKey(ep.Container, ep.Component) == pod && at.Sub(ep.Logs.Last) >= calm {
+			e.dismissLogs(ep, at)
 		}
 	}
 }

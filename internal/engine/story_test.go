@@ -5,8 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 var epoch = time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
@@ -21,11 +22,13 @@ type story struct {
 }
 
 func live(t *testing.T) story {
-	return story{Engine: New(Config{Catalog: catalog.Builtin(), Node: "cp-0"}), t: t}
+	s := story{Engine: New(Config{Catalog: rules.Default().Catalog, Node: "cp-0"}), t: t}
+	s.Observe(model.Manifests{Watched: true})
+	return s
 }
 
 func saved(t *testing.T) story {
-	return story{Engine: New(Config{Catalog: catalog.Builtin(), Node: "cp-0", Offline: true}), t: t}
+	return story{Engine: New(Config{Catalog: rules.Default().Catalog, Node: "cp-0", Limits: ArchiveLimits}), t: t}
 }
 
 func (s story) on(node string) story {
@@ -75,7 +78,8 @@ func (s story) expect(second int, want string) {
 
 func (s story) conclude(second int, want string) model.Report {
 	s.t.Helper()
-	r := s.Conclude(map[string]time.Time{"cp-0": at(second)})
+	s.Observe(model.EndOfData{Stamp: s.stamp(second)})
+	r := s.History(at(second), time.Time{})
 	if got := outline(r); got != want {
 		s.t.Errorf("logs ending at %d s:\n got %s\nwant %s", second, got, want)
 	}

@@ -32,21 +32,24 @@ func (e *Engine) complete(n *node, s *model.Symptom) (*catalog.Problem, bool) {
 
 // logged takes a symptom that is a moment.
 func (e *Engine) logged(n *node, source string, s model.Symptom) {
-	if isPortTimeout(&s) {
+	problem, known := e.config.Catalog.Lookup(s.Problem)
+	if !known {
+		return
+	}
+	if isPortTimeout(problem, &s) {
 		e.portTimedOut(n, source, s)
 		return
 	}
 	// A check's subject is a name, but a signature's may be any part of a line.
 	s.Subject, s.Container = redact.Text(s.Subject), n.named(s.Container)
-	// The live agent watches the directory itself.
-	if isOrphanedMirror(&s) && (!e.config.Offline || !n.manifestGone(&s)) {
+	// A source that watches the directory knows better.
+	if isOrphanedMirror(problem, &s) && (n.manifestsWatched || !n.manifestGone(&s)) {
 		return
 	}
-	if !n.locate(&s) {
+	if !n.locate(problem, &s) {
 		return
 	}
-	problem, counts := e.complete(n, &s)
-	if !counts {
+	if _, counts := e.complete(n, &s); !counts {
 		return
 	}
 	e.nameUnnamed(n, &s)
@@ -59,7 +62,7 @@ func (e *Engine) logged(n *node, source string, s model.Symptom) {
 	}
 	e.addLine(ep, problem, source, &s, rankOf(s.Weight))
 	// A container that refuses its command line has crashed, whatever else it logs.
-	if s.Problem == staticPodBadCommand && s.Component.IsControlPlane() && !n.isOldPod(s.Component, s.Time) {
+	if problem.Has(catalog.RefusedCommand) && s.Component.IsControlPlane() && !n.isOldPod(s.Component, s.Time) {
 		e.fail(n, s.Component, s.Time)
 	}
 	if s.Container.Pod == "" && s.Container.ID != "" {
@@ -99,7 +102,7 @@ func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s
 
 func (e *Engine) open(ep *episode, at time.Time) {
 	if !ep.Open {
-		ep.Open, ep.OpenedAt = true, at
+		ep.Open, ep.OpenedAt, ep.Working = true, at, e.node(ep.Node).seenWorking(at)
 		e.revision++
 	}
 }
@@ -119,7 +122,7 @@ func (e *Engine) dismissLogs(ep *episode, at time.Time) {
 func (e *Engine) recovered(n *node, r model.Recovery) {
 	for _, ep := range n.selected(r.Key) {
 		// A member that is back says nothing about its peers.
-		if r.Subject != "" || !isPeer(ep) {
+		if r.Subject != "" || !e.isPeer(ep) {
 			e.dismissLogs(ep, wall(r.Time))
 		}
 	}

@@ -8,9 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 func TestLogLinesMustBeManyAndLastAndThenEndInSilence(t *testing.T) {
@@ -94,7 +95,7 @@ func TestAFloodOfSubjectsIsBoundedAndHidesNoOtherProblem(t *testing.T) {
 	for _, f := range findings[1:] {
 		total += f.Count
 	}
-	if findings[0].Problem != "StaticPodBadCommand" || len(findings) != liveLimits.subjects+2 || total != 10_000 {
+	if findings[0].Problem != "StaticPodBadCommand" || len(findings) != AgentLimits.subjects+2 || total != 10_000 {
 		t.Errorf("first is %s; %d findings count %d lines", findings[0].Problem, len(findings), total)
 	}
 }
@@ -164,7 +165,7 @@ func TestIgnoringACauseFreesItsEffects(t *testing.T) {
 	s.log(proof("ExecProbeHang", webPod), 0)
 	s.log(proof("ExecProcessLeak", webPod), 5)
 	s.expect(5, "ExecProbeHang >ExecProcessLeak")
-	s.Reconfigure(catalog.Builtin(), []model.Key{{Problem: "ExecProbeHang", Subject: "shop/*"}, {Subject: "shop"}})
+	s.Reconfigure(rules.Default().Catalog, []model.Key{{Problem: "ExecProbeHang", Subject: "shop/*"}, {Subject: "shop"}})
 	s.expect(5, "ExecProcessLeak")
 }
 
@@ -204,7 +205,7 @@ func TestTwoLoopbackPortsTimingOutMeanLoopback(t *testing.T) {
 
 func TestNeitherIgnoredNorSingleSignsAddUpToAFindingForOthers(t *testing.T) {
 	s := live(t)
-	s.Reconfigure(catalog.Builtin(), []model.Key{{Subject: "ci/*"}})
+	s.Reconfigure(rules.Default().Catalog, []model.Key{{Subject: "ci/*"}})
 	for i := range 200 {
 		s.log(proof("ContainerCrashLoop", model.Container{Namespace: "ci", Pod: fmt.Sprint("runner-", i)}), i/4)
 		s.log(model.Symptom{Problem: "APIEndpointUnreachable", Subject: fmt.Sprint("host-", i)}, i/4)
@@ -250,7 +251,7 @@ func TestAHistoryThatMarksNoQuotesIsPublicOnlyByItsTitles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	problem, _ := catalog.Builtin().Lookup("DiskFull")
+	problem, _ := rules.Default().Catalog.Lookup("DiskFull")
 	if f := s.Report(at(1)).Public().Findings[0]; f.Summary != problem.Title || !slices.Equal(f.Advice, problem.Advice) {
 		t.Errorf("anyone gets %+v", f)
 	}
@@ -258,7 +259,7 @@ func TestAHistoryThatMarksNoQuotesIsPublicOnlyByItsTitles(t *testing.T) {
 
 func TestEveryProblemAtOnceIsBoundedAndNoneIsHidden(t *testing.T) {
 	s := live(t)
-	problems := catalog.Builtin().Problems()
+	problems := rules.Default().Catalog.Problems()
 	for _, problem := range problems {
 		for i := range 100 {
 			s.Observe(model.Symptom{
@@ -272,7 +273,7 @@ func TestEveryProblemAtOnceIsBoundedAndNoneIsHidden(t *testing.T) {
 	for _, f := range findings {
 		found[f.Problem] = true
 	}
-	if most := liveLimits.episodes + 5*len(problems); len(findings) > most || len(found) != len(problems) {
+	if most := AgentLimits.episodes + 5*len(problems); len(findings) > most || len(found) != len(problems) {
 		t.Errorf("got %d findings of %d problems, want at most %d of all %d", len(findings), len(found), most, len(problems))
 	}
 	if state, err := s.Save(); err != nil || len(state) > 2*maxEvidenceBytes*len(findings) {

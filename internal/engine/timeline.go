@@ -23,8 +23,8 @@ func (e *Engine) record(n *node, ev model.Event, summary string) {
 	if ev.Evidence.Text != "" {
 		mark.Evidence = &cleanEvidence([]model.Evidence{ev.Evidence})[0]
 	}
-	for _, old := range e.events[max(0, len(e.events)-lookBack):] {
-		if old.Node != mark.Node || old.Kind != mark.Kind || old.Component != mark.Component {
+	for _, old := range n.events[max(0, len(n.events)-lookBack):] {
+		if old.Kind != mark.Kind || old.Component != mark.Component {
 			continue
 		}
 		// A unit's start is told by systemd and by the program, under two names.
@@ -34,21 +34,21 @@ func (e *Engine) record(n *node, ev model.Event, summary string) {
 			return
 		}
 	}
-	e.events = append(e.events, mark)
+	n.events = append(n.events, mark)
 	e.revision++
-	if len(e.events) > e.limits.events {
-		e.events = shed(e.events, e.limits.events, func(old model.TimelineEvent) bool {
+	if len(n.events) > e.limits.events {
+		n.events = shed(n.events, e.limits.events, func(old model.TimelineEvent) bool {
 			return old.Kind == model.Started || old.Kind == model.Crashed
 		})
 	}
 }
 
 func (e *Engine) timeline(since time.Time) []model.TimelineEvent {
-	events := slices.DeleteFunc(slices.Clone(e.events), func(ev model.TimelineEvent) bool { return ev.Time.Before(since) })
-	sortEvents(events)
-	return events
-}
-
-func sortEvents(events []model.TimelineEvent) {
+	var events []model.TimelineEvent
+	for _, n := range e.sortedNodes() {
+		events = append(events, n.events...)
+	}
+	events = slices.DeleteFunc(events, func(ev model.TimelineEvent) bool { return ev.Time.Before(since) })
 	slices.SortStableFunc(events, func(a, b model.TimelineEvent) int { return a.Time.Compare(b.Time) })
+	return events
 }

@@ -1,15 +1,10 @@
 package model
 
-import (
-	"fmt"
-	"slices"
-)
-
 // Component is a part of a node: what wrote a log line, what a finding is
 // about, and what a grace period covers. The empty value means unknown.
 type Component string
 
-// The components, in the order in which they depend on each other.
+// The components that write logs. The rule packs declare these and others.
 const (
 	Kernel            Component = "kernel"
 	Systemd           Component = "systemd"
@@ -31,7 +26,7 @@ const (
 	Agent       Component = "nodediag"
 )
 
-// Components lists every component, lowest layer first.
+// Components lists the components that write logs, lowest layer first.
 func Components() []Component {
 	return []Component{
 		Kernel, Systemd, Network, Runtime, Kubelet, Etcd, APIServer, ControllerManager,
@@ -42,13 +37,4 @@ func Components() []Component {
 // IsControlPlane reports whether c is one of the four control-plane pods.
 func (c Component) IsControlPlane() bool {
 	return c == Etcd || c == APIServer || c == ControllerManager || c == Scheduler
-}
-
-// UnmarshalText reads a component's name.
-func (c *Component) UnmarshalText(text []byte) error {
-	if len(text) > 0 && !slices.Contains(Components(), Component(text)) {
-		return fmt.Errorf("unknown component %q: use one of %v", text, Components())
-	}
-	*c = Component(text)
-	return nil
 }

@@ -4,8 +4,8 @@ import (
 	"time"
 )
 
-// Observation is one of Symptom, Snapshot, Recovery, Event, Identity and
-// Manifests, passed by value.
+// Observation is one of Symptom, Snapshot, Recovery, Event, Identity, Manifests,
+// SavedReport and EndOfData, passed by value.
 type Observation interface {
 	Origin() Stamp
 }
@@ -60,7 +60,10 @@ type Symptom struct {
 	Lasting bool
 	// OnlyBecause, if not nil, narrows the problem's causes to these: etcd
 	// cannot explain dropped packets. Empty and not nil means none.
-	OnlyBecause []ProblemName
+	OnlyBecause []Explanation
+	// Unexpected says that no start or rollout makes this expected: a rollout
+	// drops no packets and freezes no process.
+	Unexpected bool
 	// Flag is the command-line flag that a container refused, without dashes.
 	// Diagnosis finds it in the pod's manifest.
 	Flag     string
@@ -71,6 +74,10 @@ type Symptom struct {
 	// KeepsGeneralAdvice puts the general advice after Advice, instead of replacing it.
 	KeepsGeneralAdvice bool
 }
+
+// Explanation is the name of a problem, or of a component that a problem breaks
+// or degrades.
+type Explanation string
 
 // Snapshot is everything wrong that one check sees now. It replaces the
 // previous snapshot of the same Scope. A source that could not look sends none.
@@ -129,4 +136,24 @@ type Identity struct {
 type Manifests struct {
 	Stamp
 	Pods []StaticPod
+	// Watched says that the source follows the directory, and reports each change.
+	Watched bool
+}
+
+// SavedReport is what an agent found on the stamp's node, as its bundle has it.
+type SavedReport struct {
+	Stamp
+	Report Report
+	// RunsEtcd says that the node has an etcd member. EtcdMembers is the number of
+	// voting members, or 0 if the agent did not know.
+	RunsEtcd    bool
+	EtcdMembers int
+}
+
+// EndOfData says that nothing more will be observed. What was failing then is
+// still failing, as far as anyone knows.
+type EndOfData struct {
+	Stamp
+	// Nodes gives the time at which each node's data ends.
+	Nodes map[string]time.Time
 }

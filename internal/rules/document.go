@@ -28,10 +28,10 @@ func item(list string, index int, rest ...string) at {
 
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:unmarshal errors:\s*)?line (\d+): ([^\n]*)`)
 
-// decode fills f from content, and refuses anything that f has no place for.
-func decode(name string, content []byte, f *file) (document, error) {
-	doc := document{name: name, root: &yaml.Node{}}
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
+// decode fills f from a file, and refuses anything that f has no place for.
+func decode[T settingsFile | packFile](from file, f *T) (document, error) {
+	doc := document{name: from.Name, root: &yaml.Node{}}
+	decoder := yaml.NewDecoder(bytes.NewReader(from.Content))
 	var top, second yaml.Node
 	if err := decoder.Decode(&top); errors.Is(err, io.EOF) {
 		return doc, nil
@@ -48,7 +48,7 @@ func decode(name string, content []byte, f *file) (document, error) {
 	if _, stated := doc.find(at{"version"}); stated != nil && stated.Value != strconv.Itoa(version) {
 		return doc, doc.errorAt(stated, fmt.Errorf("version %s is not known: this release reads version %d", stated.Value, version))
 	}
-	if err := doc.check(doc.root, reflect.TypeFor[file]()); err != nil {
+	if err := doc.check(doc.root, reflect.TypeFor[T]()); err != nil {
 		return doc, err
 	}
 	return doc, doc.syntax(doc.root.Decode(f))

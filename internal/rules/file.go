@@ -1,30 +1,26 @@
 package rules
 
 import (
-	"errors"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
-	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
-// file is the settings file as written.
-type file struct {
-	Version    int                            `yaml:"version"`
-	Thresholds map[model.ProblemName]override `yaml:"thresholds"`
-	Sources    map[string]*bool               `yaml:"sources"`
-	Ignore     []ignore                       `yaml:"ignore"`
-	Units      []string                       `yaml:"units"`
-	LogFiles   []string                       `yaml:"log_files"`
-	PodLogs    []string                       `yaml:"pod_logs"`
-	Problems   []catalog.Problem              `yaml:"problems"`
-	Signatures []signature.Signature          `yaml:"signatures"`
+// settingsFile is the settings file as written.
+type settingsFile struct {
+	Version      int                            `yaml:"version"`
+	Thresholds   map[model.ProblemName]override `yaml:"thresholds"`
+	Sources      map[string]*bool               `yaml:"sources"`
+	Ignore       []ignore                       `yaml:"ignore"`
+	Units        []string                       `yaml:"units"`
+	LogFiles     []string                       `yaml:"log_files"`
+	PodLogs      []string                       `yaml:"pod_logs"`
+	Declarations `yaml:",inline"`
 }
 
 // override changes what it states of a problem, and leaves the rest.
@@ -40,7 +36,20 @@ type ignore struct {
 	Subject string            `yaml:"subject"`
 }
 
-func (f *file) disabled(doc document, sources []string) (off []string, err error) {
+// fill checks the keys that are not a pack's, and puts them into settings.
+func (f *settingsFile) fill(doc document, settings *Settings, sources []string) (err error) {
+	if err := f.checkLists(doc); err != nil {
+		return err
+	}
+	settings.Units, settings.LogFiles, settings.PodLogs = f.Units, f.LogFiles, f.PodLogs
+	if settings.Disabled, err = f.disabled(doc, sources); err != nil {
+		return err
+	}
+	settings.Ignore, err = f.ignored(doc, settings.Catalog)
+	return err
+}
+
+func (f *settingsFile) disabled(doc document, sources []string) (off []string, err error) {
 	for _, source := range slices.Sorted(maps.Keys(f.Sources)) {
 		switch on := f.Sources[source]; {
 		case !slices.Contains(sources, source):
@@ -54,7 +63,7 @@ func (f *file) disabled(doc document, sources []string) (off []string, err error
 	return off, nil
 }
 
-func (f *file) ignored(doc document, problems *catalog.Catalog) (keys []model.Key, err error) {
+func (f *settingsFile) ignored(doc document, problems *catalog.Catalog) (keys []model.Key, err error) {
 	for i, rule := range f.Ignore {
 		if rule == (ignore{}) {
 			return nil, doc.errorf(item("ignore", i), "an ignore rule needs a problem, a subject or both")
@@ -67,7 +76,7 @@ func (f *file) ignored(doc document, problems *catalog.Catalog) (keys []model.Ke
 	return keys, nil
 }
 
-func (f *file) checkLists(doc document) error {
+func (f *settingsFile) checkLists(doc document) error {
 	for i, unit := range f.Units {
 		if unit == "" || strings.ContainsAny(unit, " /*") {
 			return doc.errorf(item("units", i), "%q is not the name of a unit", unit)
@@ -86,34 +95,20 @@ func (f *file) checkLists(doc document) error {
 	return nil
 }
 
-func (f *file) catalog(doc document) (*catalog.Catalog, error) {
-	if len(f.Problems) == 0 && len(f.Thresholds) == 0 {
-		return catalog.Builtin(), nil
-	}
-	if len(f.Problems) > maxProblems {
-		return nil, doc.errorf(item("problems", maxProblems), "more than %d problems", maxProblems)
-	}
-	var problems []catalog.Problem
-	for _, problem := range catalog.Builtin().Problems() {
-		problems = append(problems, *problem)
-	}
-	builtins := len(problems)
-	problems = append(problems, f.Problems...)
+func (f *settingsFile) applyThresholds(doc document, all *packSet) error {
 	for _, name := range slices.Sorted(maps.Keys(f.Thresholds)) {
-		i := slices.IndexFunc(problems, func(p catalog.Problem) bool { return p.Name == name })
-		if i < 0 {
-			return nil, doc.errorf(at{"thresholds", string(name)}, "unknown problem %q", name)
+		problem := all.problems.find(string(name))
+		if problem == nil {
+			return doc.errorf(at{"thresholds", string(name)}, "unknown problem %q", name)
 		}
-		f.Thresholds[name].apply(&problems[i].Threshold)
-	}
-	combined, err := catalog.New(problems)
-	if invalid, ok := errors.AsType[*catalog.InvalidError](err); ok {
-		if invalid.Index < builtins {
-			return nil, doc.errorf(at{"thresholds", string(invalid.Name)}, "%w", err)
+		var stated catalog.Threshold
+		f.Thresholds[name].apply(&stated)
+		if err := stated.Check(); err != nil {
+			return doc.errorf(at{"thresholds", string(name)}, "problem %q: %w", name, err)
 		}
-		return nil, doc.errorf(item("problems", invalid.Index-builtins), "%w", err)
+		f.Thresholds[name].apply(&problem.value.Threshold)
 	}
-	return combined, err
+	return nil
 }
 
 func (o override) apply(t *catalog.Threshold) {
@@ -128,41 +123,4 @@ func set[T any](field, value *T) {
 	if value != nil {
 		*field = *value
 	}
-}
-
-func (f *file) matcher(doc document, problems *catalog.Catalog) (*signature.Matcher, error) {
-	signatures := signature.Builtin()
-	for i, added := range f.Signatures {
-		if slices.ContainsFunc(signatures, func(s signature.Signature) bool { return s.Name == added.Name }) {
-			return nil, doc.errorf(item("signatures", i, "name"), "the signature name %q is already taken", added.Name)
-		}
-		if err := added.Verify(problems); err != nil {
-			return nil, doc.errorf(item("signatures", i, faultIn(added, problems)...), "%w", err)
-		}
-		signatures = append(signatures, added)
-	}
-	return signature.Compile(signatures, problems)
-}
-
-// faultIn finds the key, or the example, that makes a signature fail.
-func faultIn(s signature.Signature, problems *catalog.Catalog) at {
-	if _, err := regexp.Compile(s.Pattern); err != nil {
-		return at{"pattern"}
-	}
-	if _, err := signature.Compile([]signature.Signature{s}, problems); err != nil {
-		return nil
-	}
-	alone := s
-	alone.Harmless = nil
-	for i := range s.Examples {
-		if alone.Examples = s.Examples[i : i+1]; alone.Verify(problems) != nil {
-			return item("examples", i)
-		}
-	}
-	for i := range s.Harmless {
-		if alone.Harmless = s.Harmless[i : i+1]; len(s.Examples) > 0 && alone.Verify(problems) != nil {
-			return item("harmless", i)
-		}
-	}
-	return nil
 }

@@ -15,27 +15,47 @@ import (
 const (
 	lastGoodName    = "settings.json"
 	lastGoodVersion = 1
-	// maxLastGood leaves room for base64.
-	maxLastGood = 2 * maxBytes
+	// maxLastGood leaves room for base64 and for names.
+	maxLastGood = 4 * maxBytes
 )
 
-// lastGood is the stored copy of a settings file that was accepted.
+// lastGood is the stored copy of the files that were last accepted.
 type lastGood struct {
 	Version int `json:"version"`
-	// File is the absolute path that it was read from.
-	File     string `json:"file"`
-	Checksum uint32 `json:"crc32"`
-	Content  []byte `json:"content"`
+	// File and Directory are the absolute paths that Content and Packs were read from.
+	File      string `json:"file"`
+	Directory string `json:"directory,omitempty"`
+	Checksum  uint32 `json:"crc32"`
+	Content   []byte `json:"content"`
+	Packs     []file `json:"packs,omitempty"`
+}
+
+func (l *lastGood) checksum() uint32 {
+	sum := crc32.ChecksumIEEE(l.Content)
+	for _, pack := range l.Packs {
+		sum = crc32.Update(sum, crc32.IEEETable, pack.Content)
+	}
+	return sum
+}
+
+func (p Paths) absolute() (_ Paths, err error) {
+	for _, path := range []*string{&p.Settings, &p.Packs} {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+	}
+	return p, err
 }
 
 // SaveLastGood keeps a copy of the snapshot in stateDir, readable by its owner only.
 func (s Snapshot) SaveLastGood(stateDir string) error {
-	file, err := filepath.Abs(s.path)
+	paths, err := s.paths.absolute()
 	if err != nil {
 		return err
 	}
-	content := []byte(s.content)
-	stored, err := json.Marshal(lastGood{Version: lastGoodVersion, File: file, Checksum: crc32.ChecksumIEEE(content), Content: content})
+	copied := lastGood{Version: lastGoodVersion, File: paths.Settings, Directory: paths.Packs, Content: s.settings.Content, Packs: s.packs}
+	copied.Checksum = copied.checksum()
+	stored, err := json.Marshal(copied)
 	if err != nil {
 		return err
 	}
@@ -47,9 +67,9 @@ func (s Snapshot) SaveLastGood(stateDir string) error {
 	return statefile.Write(path, stored)
 }
 
-// ReadLastGood returns the copy of the file at path. The error is
-// fs.ErrNotExist if there is none, or only one of another file.
-func ReadLastGood(stateDir, path string) (Snapshot, error) {
+// ReadLastGood returns the copy of these files. The error is fs.ErrNotExist if
+// there is none, or only one of other files.
+func ReadLastGood(stateDir string, paths Paths) (Snapshot, error) {
 	name := filepath.Join(stateDir, lastGoodName)
 	stored, err := localfile.Read(name, maxLastGood)
 	if err != nil {
@@ -59,10 +79,11 @@ func ReadLastGood(stateDir, path string) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, fmt.Errorf("%s: %w", name, err)
 	}
-	if file, err := filepath.Abs(path); err != nil || file != saved.File {
-		return Snapshot{}, fmt.Errorf("%s is a copy of %s: %w", name, saved.File, fs.ErrNotExist)
+	copied := Paths{saved.File, saved.Directory}
+	if paths, err = paths.absolute(); err != nil || paths != copied {
+		return Snapshot{}, fmt.Errorf("%s is a copy of %s: %w", name, copied, fs.ErrNotExist)
 	}
-	return Snapshot{path: name, content: string(saved.Content)}, nil
+	return Snapshot{paths: paths, settings: file{name, saved.Content}, packs: saved.Packs}, nil
 }
 
 func decodeLastGood(stored []byte) (saved lastGood, err error) {
@@ -72,7 +93,7 @@ func decodeLastGood(stored []byte) (saved lastGood, err error) {
 	if saved.Version != lastGoodVersion {
 		return saved, fmt.Errorf("it has format version %d, and this release reads version %d", saved.Version, lastGoodVersion)
 	}
-	if sum := crc32.ChecksumIEEE(saved.Content); sum != saved.Checksum {
+	if sum := saved.checksum(); sum != saved.Checksum {
 		return saved, fmt.Errorf("it is damaged: its checksum is %d, not %d", sum, saved.Checksum)
 	}
 	return saved, nil

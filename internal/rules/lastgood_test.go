@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-const lastGoodOf = "/etc/nodediag/nodediag.yaml"
+var lastGoodOf = Paths{Settings: "/etc/nodediag/nodediag.yaml"}
 
 func lastGoodFixture(t testing.TB) []byte {
 	t.Helper()
@@ -40,18 +40,19 @@ func TestLastGoodVersion1OpensForItsOwnFileOnly(t *testing.T) {
 	if settings, err := saved.Settings(nil); err != nil || !slices.Equal(settings.Units, []string{"multipathd.service"}) {
 		t.Errorf("got %+v, %v", settings, err)
 	}
-	if _, err := ReadLastGood(dir, "/etc/other.yaml"); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := ReadLastGood(dir, Paths{Settings: "/etc/other.yaml"}); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("for another file: %v", err)
 	}
 }
 
 func TestLastGoodKeepsEveryByteForItsOwnerOnly(t *testing.T) {
-	dir, file := t.TempDir(), Snapshot{path: lastGoodOf, content: strings.Repeat("\xff", maxBytes)}
-	if err := file.SaveLastGood(dir); err != nil {
+	dir, paths, content := t.TempDir(), Paths{"/etc/a.yaml", "/etc/packs"}, bytes.Repeat([]byte{0xff}, maxBytes)
+	read := Snapshot{paths: paths, settings: file{paths.Settings, content}, packs: []file{{"/etc/packs/b.yaml", content}}}
+	if err := read.SaveLastGood(dir); err != nil {
 		t.Fatal(err)
 	}
-	if saved, err := ReadLastGood(dir, lastGoodOf); err != nil || saved.content != file.content {
-		t.Errorf("got %d bytes, %v", len(saved.content), err)
+	if saved, err := ReadLastGood(dir, paths); err != nil || !bytes.Equal(saved.settings.Content, content) || !slices.EqualFunc(saved.packs, read.packs, file.equal) {
+		t.Errorf("got %d bytes and %d packs, %v", len(saved.settings.Content), len(saved.packs), err)
 	}
 	if info, err := os.Stat(filepath.Join(dir, lastGoodName)); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("got %v, %v", info, err)

@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/nodediag/nodediag/internal/rules"
 
-	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"go.yaml.in/yaml/v3"
 )
 
 // Every agent serves the runbooks, so this link works through an SSH tunnel to any node.
@@ -51,7 +51,7 @@ func main() {
 }
 
 func write(dir string, links runbooks) error {
-	rules := ruleFile{Groups: groups(catalog.Builtin(), links)}
+	rules := ruleFile{Groups: groups(rules.Default().Catalog, links)}
 	if err := writeYAML(filepath.Join(dir, ruleFilePath), rules); err != nil {
 		return err
 	}

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/test/harness/testenv"
 )
 
@@ -36,7 +37,7 @@ func promtool(t *testing.T, args ...string) {
 
 func alerts(links runbooks) []rule {
 	var found []rule
-	for _, rule := range groups(catalog.Builtin(), links)[0].Rules {
+	for _, rule := range groups(rules.Default().Catalog, links)[0].Rules {
 		if rule.Alert != "" {
 			found = append(found, rule)
 		}
@@ -67,7 +68,7 @@ func TestEveryAlertTellsWhatToDo(t *testing.T) {
 			t.Errorf("%s does not end its description with the command: %+v", alert.Alert, notes)
 		}
 		page, ok := strings.CutPrefix(notes.RunbookURL, base)
-		if _, known := catalog.Builtin().Lookup(model.ProblemName(page)); !ok || !known && page != string(anyProblem) {
+		if _, known := rules.Default().Catalog.Lookup(model.ProblemName(page)); !ok || !known && page != string(anyProblem) {
 			t.Errorf("%s links to %s, which is no runbook", alert.Alert, notes.RunbookURL)
 		}
 	}
@@ -111,15 +112,15 @@ const problemTest = `
 
 func TestEveryProblemPagesOnlyAsALastingRoot(t *testing.T) {
 	t.Parallel()
-	rules, err := filepath.Abs(filepath.Join("..", ruleFilePath))
+	written, err := filepath.Abs(filepath.Join("..", ruleFilePath))
 	if err != nil {
 		t.Fatal(err)
 	}
-	tests := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 10s\ntests:", rules)
+	tests := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 10s\ntests:", written)
 	add := func(problem, alert string) {
 		tests += strings.NewReplacer("PROBLEM", problem, `"ALERT"`, `"`+alert+`"`).Replace(problemTest)
 	}
-	for _, problem := range catalog.Builtin().Problems() {
+	for _, problem := range rules.Default().Catalog.Problems() {
 		if problem.Name != "PlannedReboot" {
 			add(string(problem.Name), "Nodediag"+string(problem.Name))
 		}
@@ -158,7 +159,7 @@ func TestOtherAlertsAreShownFiringAndQuiet(t *testing.T) {
 	}
 	manual := read(t, "../../docs/metrics.md")
 	for _, alert := range alerts(defaultRunbookBase) {
-		if _, ok := catalog.Builtin().Lookup(model.ProblemName(strings.TrimPrefix(alert.Alert, "Nodediag"))); ok {
+		if _, ok := rules.Default().Catalog.Lookup(model.ProblemName(strings.TrimPrefix(alert.Alert, "Nodediag"))); ok {
 			continue
 		}
 		if !firing[alert.Alert] || !quiet[alert.Alert] {

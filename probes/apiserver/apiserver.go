@@ -112,10 +112,7 @@ func (p *check) Check(ctx context.Context) probes.Outcome {
 		snapshot.Symptoms = []model.Symptom{notReady(address, reason, fmt.Sprintf("GET /readyz: HTTP %d; %s", ready.Code, reason))}
 		if len(checks) > 0 && !strings.Contains(ready.Body, "[-]etcd") {
 			// A full etcd passes the check, yet stops the hooks that write.
-			snapshot.Symptoms[0].OnlyBecause = []model.ProblemName{
-				staticPodCrashLoop, staticPodBadCommand, staticPodMissing, staticPodInvalid,
-				staticPodDuplicate, loopbackBroken, certificateExpired, etcdNoSpace,
-			}
+			snapshot.Symptoms[0].OnlyBecause = []model.Explanation{"kube-apiserver", "loopback", "EtcdNoSpace"}
 		}
 	}
 	p.unready = len(snapshot.Symptoms) > 0
@@ -183,7 +180,7 @@ func (p *check) explain(ctx context.Context, server *host.APIServer, err error) 
 		}
 		say("cannot be reached: packets to it are dropped", queue.String(), p.tryNodeAddress(ctx, server))
 		symptom.Advice = []string{"Loopback works on other ports, so look for a rule that drops this one, or for a list of allowed ports that lacks it. " + dial.SaveFirewallRules}
-		symptom.OnlyBecause = []model.ProblemName{loopbackBroken, conntrackFull}
+		symptom.OnlyBecause, symptom.Unexpected = []model.Explanation{"loopback", "connections"}, true
 		return symptom
 	case dial.StageTLS:
 		say(dial.Describe(err), queue.String())

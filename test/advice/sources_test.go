@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules"
 )
 
 const repository = "../.."
@@ -28,7 +28,7 @@ func check(t *testing.T, procedures []procedure) {
 
 func runbooks() []procedure {
 	var procedures []procedure
-	for _, p := range catalog.Builtin().Problems() {
+	for _, p := range rules.Default().Catalog.Problems() {
 		procedures = append(procedures, procedure{name: string(p.Name), steps: slices.Concat(p.Advice, p.Fix)})
 	}
 	return procedures

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
-	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 // patternsFile holds what one would give grep to find what the signatures do.
@@ -162,7 +162,7 @@ func writeText(b *testing.B, path string, log iter.Seq[logLine]) (size int) {
 
 func TestTheInputIsAsDescribedAndBothSidesFindTheSameLines(t *testing.T) {
 	const count = 20_000
-	matcher, err := signature.Compile(signature.Builtin(), catalog.Builtin())
+	matcher, err := rules.Default().Matcher, error(nil)
 	must(t, err)
 	patterns := lines(patternLines)
 	anyPattern := regexp.MustCompile(strings.Join(patterns, "|"))

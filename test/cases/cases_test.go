@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/nodediag/nodediag/internal/analyze"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
-	"github.com/nodediag/nodediag/internal/rules/signature"
 	"github.com/nodediag/nodediag/test/harness/golden"
 )
 
@@ -28,10 +28,7 @@ type expectation struct {
 }
 
 func TestCases(t *testing.T) {
-	matcher, err := signature.Compile(signature.Builtin(), catalog.Builtin())
-	if err != nil {
-		t.Fatal(err)
-	}
+	matcher := rules.Default().Matcher
 	directories, _ := filepath.Glob("testdata/*")
 	if len(directories) == 0 {
 		t.Fatal("no cases found")

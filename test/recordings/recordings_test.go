@@ -11,9 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/nodediag/nodediag/internal/analyze"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/internal/rules/signature"
 	"github.com/nodediag/nodediag/test/harness/golden"
 )
@@ -66,7 +67,7 @@ func TestHealthyRecordingIsQuiet(t *testing.T) {
 }
 
 var builtinMatcher = sync.OnceValues(func() (*signature.Matcher, error) {
-	return signature.Compile(signature.Builtin(), catalog.Builtin())
+	return rules.Default().Matcher, error(nil)
 })
 
 func run(t *testing.T, recording string, names []string) model.Report {

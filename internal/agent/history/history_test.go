@@ -8,9 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/host/blocking"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 func fixture(t testing.TB) []byte {
@@ -33,7 +34,7 @@ func storeWith(t *testing.T, content []byte) *Store {
 
 // The fixture is what an agent saved on the lab node during a fault.
 func TestVersion1OpensWhole(t *testing.T) {
-	engine := engine.New(engine.Config{Catalog: catalog.Builtin(), Node: "lab-node"})
+	engine := engine.New(engine.Config{Catalog: rules.Default().Catalog, Node: "lab-node"})
 	var state State
 	err := storeWith(t, fixture(t)).Load(func(loaded State) error {
 		state = loaded

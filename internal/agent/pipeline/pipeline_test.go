@@ -55,7 +55,11 @@ func seesStray(sink model.Sink) {
 
 func settings(t *testing.T, content string) *rules.Settings {
 	t.Helper()
-	parsed, err := rules.Parse("test", []byte(content), []string{"files"})
+	path := filepath.Join(t.TempDir(), "settings.yaml")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	parsed, err := rules.Load(rules.Paths{Settings: path}, []string{"files"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,10 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/rules"
+
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
@@ -33,10 +34,7 @@ func (s *sink) Observe(observation model.Observation, line int) {
 
 func builtin(t testing.TB) *signature.Matcher {
 	t.Helper()
-	matcher, err := signature.Compile(signature.Builtin(), catalog.Builtin())
-	if err != nil {
-		t.Fatal(err)
-	}
+	matcher := rules.Default().Matcher
 	return matcher
 }
 

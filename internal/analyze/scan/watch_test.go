@@ -4,15 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodediag/nodediag/internal/rules/catalog"
-	"github.com/nodediag/nodediag/internal/rules/signature"
+	"github.com/nodediag/nodediag/internal/rules"
 )
 
 func FuzzWatch(f *testing.F) {
-	matcher, err := signature.Compile(signature.Builtin(), catalog.Builtin())
-	if err != nil {
-		f.Fatal(err)
-	}
+	matcher := rules.Default().Matcher
 	f.Add("a\n\x1b[0mnf_conntrack: table full, dropping packet\r\n- kind: Node\noak   NotReady   master\n{\"kind\":\"Pod\"}")
 	f.Fuzz(func(t *testing.T, text string) {
 		found, err := New(matcher, nil).Watch(strings.NewReader(text), Anything, nil)

@@ -34,7 +34,7 @@ func (p *Problem) Runbook() string {
 func (c *Catalog) Markdown() string {
 	var out strings.Builder
 	out.WriteString("# Problems\n\n" +
-		"<!-- Generated from internal/rules/catalog/problems by `make generate`. -->\n\n" +
+		"<!-- Generated from internal/rules/packs by `make generate`. -->\n\n" +
 		"On a node, `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/problems/PROBLEM` prints a runbook,\n" +
 		"as does `nodediag explain PROBLEM` where the binary is installed. Replace the words in capitals before you run a command.\n\n" +
 		"The severity is the usual one: a finding may differ by what it affects, and a root cause takes the severity of the\n" +
@@ -64,13 +64,14 @@ func (p *Problem) steps() []string { return slices.Concat(p.Advice, p.Fix) }
 
 func (p *Problem) causeNames() []string {
 	var names []string
-	for _, cause := range p.Causes {
-		for _, name := range cause.Problems {
+	for _, link := range p.Links {
+		for _, name := range link.Problems {
 			if !slices.Contains(names, string(name)) {
 				names = append(names, string(name))
 			}
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const refusal = `E0304 10:00:01.000000     912 reflector.go:205] "Failed to watch" err="failed to list *v1.Service: ` +
@@ -37,7 +36,7 @@ func readLines(t testing.TB, path string) [][]byte {
 
 // An unknown writer is the hardest test: every signature reads the line.
 func TestHarmlessLinesMeanNothing(t *testing.T) {
-	matcher := compile(t, Builtin()...)
+	matcher := compile(t, builtinSignatures()...)
 	for _, text := range slices.Concat(readLines(t, "testdata/everyday.log"), readLines(t, "testdata/lookalikes.log")) {
 		if got := describeAll(matcher, "", string(text)); got != "" {
 			t.Errorf("%s\ngives %s", text, got)
@@ -46,7 +45,7 @@ func TestHarmlessLinesMeanNothing(t *testing.T) {
 }
 
 func TestMatchingNothingAllocatesNothing(t *testing.T) {
-	matcher := compile(t, Builtin()...)
+	matcher := compile(t, builtinSignatures()...)
 	for _, text := range slices.Concat(readLines(t, "testdata/everyday.log"), readLines(t, "testdata/lookalikes.log")) {
 		line := &model.Line{Text: text}
 		// The least of several tries, since a sync.Pool may drop its buffers at any time.
@@ -67,7 +66,7 @@ func TestSymptomSaysWhereItCameFrom(t *testing.T) {
 		Source: "/var/log/pods/etcd/0.log", Number: 7, Text: []byte("flag provided but not defined: -wal-dri"),
 	}
 	var got []model.Observation
-	compile(t, Builtin()...).Match(line, func(o model.Observation) { got = append(got, o) })
+	compile(t, builtinSignatures()...).Match(line, func(o model.Observation) { got = append(got, o) })
 	if len(got) != 2 {
 		t.Fatalf("got %+v, want a symptom and a crash", got)
 	}
@@ -85,7 +84,7 @@ func TestSymptomSaysWhereItCameFrom(t *testing.T) {
 
 func TestLongLineIsReadWholeAndKeptShort(t *testing.T) {
 	text := strings.Replace(refusal, "Failed to watch", strings.Repeat("é", 1<<20), 1)
-	all := match(compile(t, Builtin()...), model.Kubelet, text)
+	all := match(compile(t, builtinSignatures()...), model.Kubelet, text)
 	if len(all) != 1 {
 		t.Fatalf("got %d observations, want 1", len(all))
 	}
@@ -97,7 +96,7 @@ func TestLongLineIsReadWholeAndKeptShort(t *testing.T) {
 }
 
 func TestNextWalksABuffer(t *testing.T) {
-	matcher := compile(t, Builtin()...)
+	matcher := compile(t, builtinSignatures()...)
 	quiet := string(bytes.Join(readLines(t, "testdata/everyday.log"), []byte("\n"))) + "\n"
 	buffer := []byte(quiet + "Mar 04 10:00:01 n1 kubelet[912]: " + refusal + "\n" + quiet)
 	at := matcher.Next(buffer)
@@ -110,7 +109,7 @@ func TestNextWalksABuffer(t *testing.T) {
 }
 
 func TestMatcherIsSafeForConcurrentUse(t *testing.T) {
-	signatures := Builtin()
+	signatures := builtinSignatures()
 	alone, shared := compile(t, signatures...), compile(t, signatures...)
 	want := map[string]string{}
 	for _, s := range signatures {
@@ -132,7 +131,7 @@ func TestMatcherIsSafeForConcurrentUse(t *testing.T) {
 }
 
 func FuzzMatch(f *testing.F) {
-	signatures := Builtin()
+	signatures := builtinSignatures()
 	matcher := compile(f, signatures...)
 	for _, s := range signatures {
 		f.Add(s.Examples[0])
@@ -153,7 +152,7 @@ func FuzzMatch(f *testing.F) {
 
 func FuzzSignatureForm(f *testing.F) {
 	f.Add(`(?P<a>\w+)`, "a is not b", "x {a|log.cause}[ y {field.z}]")
-	problems := catalog.Builtin()
+	problems := builtinCatalog()
 	f.Fuzz(func(t *testing.T, pattern, when, summary string) {
 		s := Signature{
 			Name: "x", Problem: "DiskFull", Literals: []string{"refused"},
@@ -211,7 +210,7 @@ func BenchmarkLineThatMatchesNothing(b *testing.B) {
 	for _, c := range []struct {
 		name       string
 		signatures []Signature
-	}{{"builtin", Builtin()}, {"tenfold", tenfold(Builtin())}, {"short-literal", append(Builtin(), short)}} {
+	}{{"builtin", builtinSignatures()}, {"tenfold", tenfold(builtinSignatures())}, {"short-literal", append(builtinSignatures(), short)}} {
 		matcher := compile(b, c.signatures...)
 		b.Run(c.name, func(b *testing.B) {
 			b.SetBytes(size / int64(len(lines)))
@@ -231,7 +230,7 @@ func BenchmarkLineThatMatchesNothing(b *testing.B) {
 func BenchmarkNext(b *testing.B) {
 	lines, _ := variedLines(b)
 	buffer := bytes.Join(lines, []byte("\n"))
-	matcher := compile(b, Builtin()...)
+	matcher := compile(b, builtinSignatures()...)
 	b.SetBytes(int64(len(buffer)))
 	for b.Loop() {
 		if matcher.Next(buffer) >= 0 {
@@ -241,7 +240,7 @@ func BenchmarkNext(b *testing.B) {
 }
 
 func BenchmarkLineThatMatches(b *testing.B) {
-	signatures := Builtin()
+	signatures := builtinSignatures()
 	matcher := compile(b, signatures...)
 	run := func(name string, lines ...*model.Line) {
 		b.Run(name, func(b *testing.B) {
@@ -268,6 +267,6 @@ func BenchmarkLineThatMatches(b *testing.B) {
 func BenchmarkLoadBuiltin(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		compile(b, Builtin()...)
+		compile(b, builtinSignatures()...)
 	}
 }

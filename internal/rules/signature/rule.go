@@ -74,9 +74,13 @@ func (r *rule) compileMeaning(problems *catalog.Catalog) error {
 		}
 	}
 	for _, cause := range r.OnlyBecause {
-		if _, ok := problems.Lookup(cause); !ok {
-			return fmt.Errorf("only_because: unknown problem %q", cause)
+		_, isProblem := problems.Lookup(model.ProblemName(cause))
+		if _, isComponent := problems.Component(model.Component(cause)); !isProblem && !isComponent {
+			return fmt.Errorf("only_because: unknown problem or component %q", cause)
 		}
+	}
+	if err := problems.CheckComponents(append(slices.Clip(r.Writers), r.Component)...); err != nil {
+		return err
 	}
 	if r.Event != "" {
 		r.meaning.component = r.Component

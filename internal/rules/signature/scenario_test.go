@@ -15,7 +15,6 @@ import (
 
 	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // scenario holds signatures, thresholds and causes to one story together.
@@ -44,13 +43,15 @@ func (s *scenario) lines() (lines []model.Line) {
 
 func (s *scenario) findings(t *testing.T, matcher *Matcher) (found []string) {
 	t.Helper()
-	engine := engine.New(engine.Config{Catalog: catalog.Builtin(), Node: "n1", Offline: true})
+	engine := engine.New(engine.Config{Catalog: builtinCatalog(), Node: "n1", Limits: engine.ArchiveLimits})
 	lines := s.lines()
 	for i := range lines {
 		matcher.Match(&lines[i], engine.Observe)
 	}
 	problems := map[string]model.ProblemName{}
-	for _, f := range engine.Conclude(map[string]time.Time{"n1": lines[len(lines)-1].Time}).Findings {
+	end := lines[len(lines)-1].Stamp
+	engine.Observe(model.EndOfData{Stamp: end})
+	for _, f := range engine.History(end.Time, time.Time{}).Findings {
 		t.Logf("%s %s %s: %s", f.Severity, f.Problem, f.Subject, f.Summary)
 		problems[f.ID] = f.Problem
 		text := fmt.Sprint(f.Problem, " ", f.Subject)
@@ -65,7 +66,7 @@ func (s *scenario) findings(t *testing.T, matcher *Matcher) (found []string) {
 }
 
 func TestScenarios(t *testing.T) {
-	matcher := compile(t, Builtin()...)
+	matcher := compile(t, builtinSignatures()...)
 	paths, err := filepath.Glob("testdata/scenarios/*.yaml")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no scenarios: %v", err)

@@ -1,5 +1,5 @@
-// Package signature recognises problems in log lines. A signature is data: the
-// built-in ones are in table/*.yaml, and users write theirs in the same form.
+// Package signature recognises problems in log lines. A signature is data, and
+// stands in a rule pack.
 package signature
 
 import (
@@ -60,8 +60,9 @@ type Signature struct {
 	Lasted string `yaml:"lasted"`
 	// Lasting keeps the finding open until a recovery.
 	Lasting bool `yaml:"lasting"`
-	// OnlyBecause narrows the problem's causes to those that fit this line.
-	OnlyBecause []model.ProblemName `yaml:"only_because"`
+	// OnlyBecause narrows the problem's causes to those that fit this line: the
+	// problems listed, and those that break or degrade a component listed.
+	OnlyBecause []model.Explanation `yaml:"only_because"`
 	// Evidence is "command" if the line may hold a full command line.
 	Evidence model.EvidenceKind `yaml:"evidence"`
 

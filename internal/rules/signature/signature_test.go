@@ -7,7 +7,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 func decode(t *testing.T, text string) (s Signature) {
@@ -31,7 +30,7 @@ func TestVerifyNamesTheFault(t *testing.T) {
 		{"name: x, problem: DiskFull, literals: [ful]", "at least 4 bytes"},
 		{base + "unless: ['']", "empty text"},
 		{base + "pattern: '(open'", "pattern: error parsing regexp"},
-		{base + "only_because: [Gremlins]", `only_because: unknown problem "Gremlins"`},
+		{base + "only_because: [Gremlins]", `only_because: unknown problem or component "Gremlins"`},
 		{base + "weight: heavy", `unknown weight "heavy"`},
 		{base + "about: me", `unknown about "me"`},
 		{base + "evidence: diff", `unknown evidence "diff"`},
@@ -52,7 +51,7 @@ func TestVerifyNamesTheFault(t *testing.T) {
 		{base + "harmless: [no volume is full]", "harmless line"},
 		{"name: x, event: started, about: unit, literals: [Started], examples: [Started cron.]", "which component"},
 	} {
-		err := decode(t, "{"+c.signature+"}").Verify(catalog.Builtin())
+		err := decode(t, "{"+c.signature+"}").Verify(builtinCatalog())
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want an error with %q", c.signature, err, c.want)
 		}
@@ -61,7 +60,7 @@ func TestVerifyNamesTheFault(t *testing.T) {
 
 func TestCompileRefusesARepeatedName(t *testing.T) {
 	s := decode(t, "{name: x, problem: DiskFull, literals: [full]}")
-	if _, err := Compile([]Signature{s, s}, catalog.Builtin()); err == nil || !strings.Contains(err.Error(), "taken") {
+	if _, err := Compile([]Signature{s, s}, builtinCatalog()); err == nil || !strings.Contains(err.Error(), "taken") {
 		t.Errorf("got %v, want the name refused", err)
 	}
 }
@@ -102,7 +101,7 @@ severity: info
 
 func TestSummaryDefaultsToTheTitle(t *testing.T) {
 	matcher := compile(t, decode(t, "{name: x, problem: DiskFull, literals: [full]}"))
-	problem, _ := catalog.Builtin().Lookup("DiskFull")
+	problem, _ := builtinCatalog().Lookup("DiskFull")
 	if got := describeAll(matcher, model.Kubelet, "full"); !strings.HasSuffix(got, ": "+problem.Title) {
 		t.Errorf("got %s, want the title %q", got, problem.Title)
 	}

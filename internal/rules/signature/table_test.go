@@ -1,27 +1,21 @@
 package signature
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/test/harness/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite testdata/examples.golden")
 
 var testTime = time.Date(2025, 3, 4, 10, 0, 1, 0, time.UTC)
 
 func compile(t testing.TB, signatures ...Signature) *Matcher {
 	t.Helper()
-	matcher, err := Compile(signatures, catalog.Builtin())
+	matcher, err := Compile(signatures, builtinCatalog())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,8 +66,8 @@ func showQuotes(sentence string) string {
 }
 
 func TestBuiltinSignaturesVerify(t *testing.T) {
-	problems := catalog.Builtin()
-	for _, s := range Builtin() {
+	problems := builtinCatalog()
+	for _, s := range builtinSignatures() {
 		if err := s.Verify(problems); err != nil {
 			t.Error(err)
 		}
@@ -91,10 +85,9 @@ func TestBuiltinSignaturesVerify(t *testing.T) {
 // The whole table runs over each example, so the file also shows which
 // signature wins and what else a line means.
 func TestExamplesGiveTheRecordedObservations(t *testing.T) {
-	const path = "testdata/examples.golden"
-	matcher := compile(t, Builtin()...)
+	matcher := compile(t, builtinSignatures()...)
 	var got strings.Builder
-	for _, s := range Builtin() {
+	for _, s := range builtinSignatures() {
 		for i, example := range s.Examples {
 			fmt.Fprintf(&got, "%s %d\n", s.Name, i+1)
 			for _, o := range match(matcher, s.lineOf(example).Writer, example) {
@@ -102,23 +95,12 @@ func TestExamplesGiveTheRecordedObservations(t *testing.T) {
 			}
 		}
 	}
-	if *update {
-		if err := os.WriteFile(path, []byte(got.String()), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	want, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(string(want), got.String()); diff != "" {
-		t.Errorf("if this change is meant, run go test -update:\n%s", diff)
-	}
+	golden.Check(t, "testdata/examples.golden", got.String())
 }
 
 func TestApplicationsMatchNothing(t *testing.T) {
-	matcher := compile(t, Builtin()...)
-	for _, s := range Builtin() {
+	matcher := compile(t, builtinSignatures()...)
+	for _, s := range builtinSignatures() {
 		for _, example := range s.Examples {
 			for _, o := range match(matcher, model.Application, example) {
 				t.Errorf("%s: an application's line gives %s", s.Name, describe(o))
@@ -129,10 +111,10 @@ func TestApplicationsMatchNothing(t *testing.T) {
 
 func TestEveryProblemThatLogsCanShowHasASignature(t *testing.T) {
 	covered := map[model.ProblemName]bool{"StaticPodStale": true, "SourceFailing": true}
-	for _, s := range Builtin() {
+	for _, s := range builtinSignatures() {
 		covered[s.Problem] = true
 	}
-	for _, problem := range catalog.Builtin().Problems() {
+	for _, problem := range builtinCatalog().Problems() {
 		if !covered[problem.Name] {
 			t.Errorf("no signature for %s", problem.Name)
 		}

@@ -35,176 +35,16 @@ spec:
               1
             )
             and on (cluster, job, instance) up == 0
-        - alert: NodediagStaticPodStrayFile
-          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodStrayFile"}
+        - alert: NodediagSourceFailing
+          expr: node_problem_subject:nodediag_root_cause:info{problem="SourceFailing"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: A backup or leftover file lies among the static-pod manifests.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A backup or leftover file lies among the static-pod manifests. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: The agent cannot see part of the node.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The agent cannot see part of the node. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodStrayFile
-        - alert: NodediagStaticPodDuplicate
-          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodDuplicate"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: Two files define the same static pod.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Two files define the same static pod. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodDuplicate
-        - alert: NodediagStaticPodInvalid
-          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodInvalid"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: The kubelet rejects a file in the manifest directory.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet rejects a file in the manifest directory. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodInvalid
-        - alert: NodediagStaticPodBadCommand
-          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodBadCommand"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: A static pod's command line is broken.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s command line is broken. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodBadCommand
-        - alert: NodediagStaticPodMissing
-          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodMissing"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: A static pod's manifest is gone.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s manifest is gone. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodMissing
-        - alert: NodediagStaticPodStale
-          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodStale"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: An edit of a static pod is not running.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An edit of a static pod is not running. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodStale
-        - alert: NodediagStaticPodCrashLoop
-          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodCrashLoop"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: A static pod's container keeps exiting.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s container keeps exiting. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodCrashLoop
-        - alert: NodediagStaticPodInstallerFailing
-          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodInstallerFailing"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: An OpenShift revision installer is failing.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An OpenShift revision installer is failing. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodInstallerFailing
-        - alert: NodediagExecProbeHang
-          expr: node_problem_subject:nodediag_root_cause:info{problem="ExecProbeHang"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: An exec probe hangs.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An exec probe hangs. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ExecProbeHang
-        - alert: NodediagExecProcessLeak
-          expr: node_problem_subject:nodediag_root_cause:info{problem="ExecProcessLeak"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: Processes left by execs are piling up.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Processes left by execs are piling up. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ExecProcessLeak
-        - alert: NodediagRuntimeUnresponsive
-          expr: node_problem_subject:nodediag_root_cause:info{problem="RuntimeUnresponsive"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: The container runtime does not answer.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The container runtime does not answer. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/RuntimeUnresponsive
-        - alert: NodediagPLEGUnhealthy
-          expr: node_problem_subject:nodediag_root_cause:info{problem="PLEGUnhealthy"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: The kubelet cannot list its containers.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet cannot list its containers. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/PLEGUnhealthy
-        - alert: NodediagContainerCrashLoop
-          expr: node_problem_subject:nodediag_root_cause:info{problem="ContainerCrashLoop"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: A container keeps exiting.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A container keeps exiting. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ContainerCrashLoop
-        - alert: NodediagPodNetworkFailing
-          expr: node_problem_subject:nodediag_root_cause:info{problem="PodNetworkFailing"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: Pods cannot get a network.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Pods cannot get a network. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/PodNetworkFailing
-        - alert: NodediagKubeletDown
-          expr: node_problem_subject:nodediag_root_cause:info{problem="KubeletDown"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: The kubelet is stopped, frozen or restarting in a loop.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet is stopped, frozen or restarting in a loop. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/KubeletDown
-        - alert: NodediagNodeHeartbeatFailing
-          expr: node_problem_subject:nodediag_root_cause:info{problem="NodeHeartbeatFailing"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: The kubelet cannot renew its lease or post the node's status.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet cannot renew its lease or post the node''s status. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/NodeHeartbeatFailing
-        - alert: NodediagPodEviction
-          expr: node_problem_subject:nodediag_root_cause:info{problem="PodEviction"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: The kubelet is evicting pods to free a resource.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet is evicting pods to free a resource. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/PodEviction
+            runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
         - alert: NodediagAPIServerTimeout
           expr: node_problem_subject:nodediag_root_cause:info{problem="APIServerTimeout"}
           for: 30s
@@ -245,16 +85,6 @@ spec:
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The cluster''s API endpoint cannot be reached from this node. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://127.0.0.1:9744/debug/problems/APIEndpointUnreachable
-        - alert: NodediagLoopbackBroken
-          expr: node_problem_subject:nodediag_root_cause:info{problem="LoopbackBroken"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: Loopback does not work, or localhost is not loopback.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Loopback does not work, or localhost is not loopback. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/LoopbackBroken
         - alert: NodediagLeaderElectionLost
           expr: node_problem_subject:nodediag_root_cause:info{problem="LeaderElectionLost"}
           for: 30s
@@ -265,6 +95,66 @@ spec:
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A controller lost its leader lease and exited. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://127.0.0.1:9744/debug/problems/LeaderElectionLost
+        - alert: NodediagLoopbackBroken
+          expr: node_problem_subject:nodediag_root_cause:info{problem="LoopbackBroken"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: Loopback does not work, or localhost is not loopback.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Loopback does not work, or localhost is not loopback. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/LoopbackBroken
+        - alert: NodediagCertificateNameMismatch
+          expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateNameMismatch"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A certificate is not valid for the name that was asked for.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate is not valid for the name that was asked for. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateNameMismatch
+        - alert: NodediagCertificateExpired
+          expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateExpired"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A certificate has expired or is not yet valid.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate has expired or is not yet valid. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateExpired
+        - alert: NodediagCertificateExpiring
+          expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateExpiring"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A certificate expires soon.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate expires soon. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateExpiring
+        - alert: NodediagCertificateRejected
+          expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateRejected"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A certificate is being rejected.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate is being rejected. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateRejected
+        - alert: NodediagClockSkew
+          expr: node_problem_subject:nodediag_root_cause:info{problem="ClockSkew"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: This node's clock differs from another's.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: This node''s clock differs from another''s. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/ClockSkew
         - alert: NodediagEtcdMemberDown
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdMemberDown"}
           for: 30s
@@ -345,76 +235,96 @@ spec:
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An etcd member''s data is damaged. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://127.0.0.1:9744/debug/problems/EtcdDataCorrupt
-        - alert: NodediagCertificateNameMismatch
-          expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateNameMismatch"}
+        - alert: NodediagPodNetworkFailing
+          expr: node_problem_subject:nodediag_root_cause:info{problem="PodNetworkFailing"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: A certificate is not valid for the name that was asked for.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate is not valid for the name that was asked for. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: Pods cannot get a network.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Pods cannot get a network. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateNameMismatch
-        - alert: NodediagCertificateExpired
-          expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateExpired"}
+            runbook_url: http://127.0.0.1:9744/debug/problems/PodNetworkFailing
+        - alert: NodediagExecProbeHang
+          expr: node_problem_subject:nodediag_root_cause:info{problem="ExecProbeHang"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: A certificate has expired or is not yet valid.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate has expired or is not yet valid. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: An exec probe hangs.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An exec probe hangs. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateExpired
-        - alert: NodediagCertificateExpiring
-          expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateExpiring"}
+            runbook_url: http://127.0.0.1:9744/debug/problems/ExecProbeHang
+        - alert: NodediagExecProcessLeak
+          expr: node_problem_subject:nodediag_root_cause:info{problem="ExecProcessLeak"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: A certificate expires soon.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate expires soon. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: Processes left by execs are piling up.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Processes left by execs are piling up. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateExpiring
-        - alert: NodediagCertificateRejected
-          expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateRejected"}
+            runbook_url: http://127.0.0.1:9744/debug/problems/ExecProcessLeak
+        - alert: NodediagRuntimeUnresponsive
+          expr: node_problem_subject:nodediag_root_cause:info{problem="RuntimeUnresponsive"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: A certificate is being rejected.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate is being rejected. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: The container runtime does not answer.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The container runtime does not answer. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateRejected
-        - alert: NodediagClockSkew
-          expr: node_problem_subject:nodediag_root_cause:info{problem="ClockSkew"}
+            runbook_url: http://127.0.0.1:9744/debug/problems/RuntimeUnresponsive
+        - alert: NodediagPLEGUnhealthy
+          expr: node_problem_subject:nodediag_root_cause:info{problem="PLEGUnhealthy"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: This node's clock differs from another's.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: This node''s clock differs from another''s. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: The kubelet cannot list its containers.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet cannot list its containers. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ClockSkew
-        - alert: NodediagMachineConfigDegraded
-          expr: node_problem_subject:nodediag_root_cause:info{problem="MachineConfigDegraded"}
+            runbook_url: http://127.0.0.1:9744/debug/problems/PLEGUnhealthy
+        - alert: NodediagContainerCrashLoop
+          expr: node_problem_subject:nodediag_root_cause:info{problem="ContainerCrashLoop"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: The machine-config daemon has marked the node degraded.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The machine-config daemon has marked the node degraded. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: A container keeps exiting.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A container keeps exiting. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/MachineConfigDegraded
-        - alert: NodediagClusterOperatorDegraded
-          expr: node_problem_subject:nodediag_root_cause:info{problem="ClusterOperatorDegraded"}
+            runbook_url: http://127.0.0.1:9744/debug/problems/ContainerCrashLoop
+        - alert: NodediagFilesystemError
+          expr: node_problem_subject:nodediag_root_cause:info{problem="FilesystemError"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: A cluster operator is degraded or unavailable.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A cluster operator is degraded or unavailable. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: A disk or file system reports errors.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A disk or file system reports errors. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ClusterOperatorDegraded
+            runbook_url: http://127.0.0.1:9744/debug/problems/FilesystemError
+        - alert: NodediagFilesystemReadOnly
+          expr: node_problem_subject:nodediag_root_cause:info{problem="FilesystemReadOnly"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A file system has turned read-only.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system has turned read-only. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/FilesystemReadOnly
+        - alert: NodediagDiskFull
+          expr: node_problem_subject:nodediag_root_cause:info{problem="DiskFull"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A file system is out of space or inodes.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system is out of space or inodes. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/DiskFull
         - alert: NodediagKernelOOMKill
           expr: node_problem_subject:nodediag_root_cause:info{problem="KernelOOMKill"}
           for: 30s
@@ -455,46 +365,6 @@ spec:
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The hardware reports errors. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://127.0.0.1:9744/debug/problems/HardwareError
-        - alert: NodediagFilesystemError
-          expr: node_problem_subject:nodediag_root_cause:info{problem="FilesystemError"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: A disk or file system reports errors.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A disk or file system reports errors. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/FilesystemError
-        - alert: NodediagFilesystemReadOnly
-          expr: node_problem_subject:nodediag_root_cause:info{problem="FilesystemReadOnly"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: A file system has turned read-only.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system has turned read-only. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/FilesystemReadOnly
-        - alert: NodediagDiskFull
-          expr: node_problem_subject:nodediag_root_cause:info{problem="DiskFull"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: A file system is out of space or inodes.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system is out of space or inodes. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/DiskFull
-        - alert: NodediagConntrackFull
-          expr: node_problem_subject:nodediag_root_cause:info{problem="ConntrackFull"}
-          for: 30s
-          labels:
-            severity: '{{ $labels.severity }}'
-          annotations:
-            summary: The connection-tracking table is full.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The connection-tracking table is full. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ConntrackFull
         - alert: NodediagInotifyExhausted
           expr: node_problem_subject:nodediag_root_cause:info{problem="InotifyExhausted"}
           for: 30s
@@ -515,18 +385,148 @@ spec:
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The node cannot start more processes or threads. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://127.0.0.1:9744/debug/problems/PIDExhausted
-        - alert: NodediagSourceFailing
-          expr: node_problem_subject:nodediag_root_cause:info{problem="SourceFailing"}
+        - alert: NodediagConntrackFull
+          expr: node_problem_subject:nodediag_root_cause:info{problem="ConntrackFull"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'
           annotations:
-            summary: The agent cannot see part of the node.
-            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The agent cannot see part of the node. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            summary: The connection-tracking table is full.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The connection-tracking table is full. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+            runbook_url: http://127.0.0.1:9744/debug/problems/ConntrackFull
+        - alert: NodediagKubeletDown
+          expr: node_problem_subject:nodediag_root_cause:info{problem="KubeletDown"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: The kubelet is stopped, frozen or restarting in a loop.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet is stopped, frozen or restarting in a loop. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/KubeletDown
+        - alert: NodediagNodeHeartbeatFailing
+          expr: node_problem_subject:nodediag_root_cause:info{problem="NodeHeartbeatFailing"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: The kubelet cannot renew its lease or post the node's status.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet cannot renew its lease or post the node''s status. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/NodeHeartbeatFailing
+        - alert: NodediagPodEviction
+          expr: node_problem_subject:nodediag_root_cause:info{problem="PodEviction"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: The kubelet is evicting pods to free a resource.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet is evicting pods to free a resource. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/PodEviction
+        - alert: NodediagMachineConfigDegraded
+          expr: node_problem_subject:nodediag_root_cause:info{problem="MachineConfigDegraded"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: The machine-config daemon has marked the node degraded.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The machine-config daemon has marked the node degraded. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/MachineConfigDegraded
+        - alert: NodediagClusterOperatorDegraded
+          expr: node_problem_subject:nodediag_root_cause:info{problem="ClusterOperatorDegraded"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A cluster operator is degraded or unavailable.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A cluster operator is degraded or unavailable. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/ClusterOperatorDegraded
+        - alert: NodediagStaticPodInstallerFailing
+          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodInstallerFailing"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: An OpenShift revision installer is failing.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An OpenShift revision installer is failing. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodInstallerFailing
+        - alert: NodediagStaticPodStrayFile
+          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodStrayFile"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A backup or leftover file lies among the static-pod manifests.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A backup or leftover file lies among the static-pod manifests. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodStrayFile
+        - alert: NodediagStaticPodDuplicate
+          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodDuplicate"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: Two files define the same static pod.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Two files define the same static pod. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodDuplicate
+        - alert: NodediagStaticPodInvalid
+          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodInvalid"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: The kubelet rejects a file in the manifest directory.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet rejects a file in the manifest directory. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodInvalid
+        - alert: NodediagStaticPodBadCommand
+          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodBadCommand"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A static pod's command line is broken.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s command line is broken. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodBadCommand
+        - alert: NodediagStaticPodMissing
+          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodMissing"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A static pod's manifest is gone.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s manifest is gone. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodMissing
+        - alert: NodediagStaticPodStale
+          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodStale"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: An edit of a static pod is not running.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An edit of a static pod is not running. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodStale
+        - alert: NodediagStaticPodCrashLoop
+          expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodCrashLoop"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A static pod's container keeps exiting.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s container keeps exiting. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodCrashLoop
         - alert: NodediagCustomProblem
-          expr: node_problem_subject:nodediag_root_cause:info{problem!~"StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop|StaticPodInstallerFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|PodNetworkFailing|KubeletDown|NodeHeartbeatFailing|PodEviction|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|LoopbackBroken|LeaderElectionLost|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|MachineConfigDegraded|ClusterOperatorDegraded|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|FilesystemError|FilesystemReadOnly|DiskFull|ConntrackFull|InotifyExhausted|PIDExhausted|SourceFailing"}
+          expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|PodNetworkFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|FilesystemError|FilesystemReadOnly|DiskFull|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|KubeletDown|NodeHeartbeatFailing|PodEviction|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodInstallerFailing|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'

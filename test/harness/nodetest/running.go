@@ -10,7 +10,7 @@ import (
 	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
+	"github.com/nodediag/nodediag/internal/rules"
 	"github.com/nodediag/nodediag/probes"
 	"github.com/nodediag/nodediag/test/harness/sinktest"
 	"github.com/nodediag/nodediag/test/harness/testenv"
@@ -20,7 +20,7 @@ import (
 // findings that satisfy done. It stretches time back to the probe's real pace.
 func (w *Running) AwaitFindings(n *Node, what string, done func([]model.Finding) bool) (findings []model.Finding) {
 	w.t.Helper()
-	problems, judged := catalog.Builtin(), 0
+	problems, judged := rules.Default().Catalog, 0
 	testenv.Eventually(w.t, what, func() bool {
 		snapshots := w.Snapshots()
 		if len(snapshots) == judged {
@@ -37,7 +37,8 @@ func (w *Running) AwaitFindings(n *Node, what string, done func([]model.Finding)
 			}
 			engine.Observe(snapshot)
 		}
-		all := engine.Conclude(map[string]time.Time{"node": stretch(snapshots[judged-1].Time)}).Findings
+		engine.Observe(model.EndOfData{})
+		all := engine.History(stretch(snapshots[judged-1].Time), time.Time{}).Findings
 		findings = slices.DeleteFunc(all, func(f model.Finding) bool { return !f.Active() })
 		return done(findings)
 	})

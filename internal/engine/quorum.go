@@ -9,29 +9,37 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // smallestCluster is assumed when nothing shows more members. In a smaller
 // cluster one member's own finding already says it all.
 const smallestCluster = 3
 
-func isPeer(ep *episode) bool {
-	return ep.Problem == etcdMemberDown && strings.HasPrefix(ep.Subject, model.EtcdPeerPrefix)
+func isPeer(problem *catalog.Problem, subject string) bool {
+	return problem.Has(catalog.MemberDown) && strings.HasPrefix(subject, model.EtcdPeerPrefix)
+}
+
+func (e *Engine) isPeer(ep *episode) bool { return isPeer(e.problemOf(ep), ep.Subject) }
+
+// IsOwnMemberDown reports whether a finding means that its node's etcd member is down.
+func IsOwnMemberDown(problem *catalog.Problem, component model.Component, subject string) bool {
+	return problem.Has(catalog.MemberDown) && !isPeer(problem, subject) || problem.Has(catalog.StaticPodLoop) && component == model.Etcd
 }
 
 // looksPlanned reports whether a member's absence is still what a planned
 // reboot looks like from here: an orderly stop or a lost peer, and not for long.
 func (e *Engine) looksPlanned(ep *episode, v verdict, now time.Time) bool {
 	switch {
-	case isPeer(ep):
+	case e.isPeer(ep):
 		return ep.Last.Sub(ep.Since) < maxGrace
 	case ep.WasHeld || ep.Logs.Signs > 0:
 		return false
 	case v.Ended:
 		return v.End.Sub(ep.Since) < maxGrace
 	}
-	// A saved log may simply lack the member's next start.
-	return e.config.Offline || now.Sub(ep.Since) < maxGrace
+	// Data that has ended may simply lack the member's next start.
+	return e.endOfData != nil || now.Sub(ep.Since) < maxGrace
 }
 
 // absence is a time in which one member was down.
@@ -57,9 +65,9 @@ func (e *Engine) quorumLosses(items []*item) []*item {
 	for _, it := range items {
 		switch {
 		case it.Timeless:
-		case isPeer(it.episode):
+		case it.isPeer:
 			peersOf[it.Node] = append(peersOf[it.Node], absenceOf(it.Subject, it))
-		case it.Problem == etcdMemberDown || it.Problem == staticPodCrashLoop && it.Component == model.Etcd:
+		case IsOwnMemberDown(it.problem, it.Component, it.Subject):
 			own = append(own, absenceOf(it.Node, it))
 		}
 	}
@@ -70,8 +78,8 @@ func (e *Engine) quorumLosses(items []*item) []*item {
 	losses := e.overlaps(Cluster, own, members)
 	for _, survivor := range slices.Sorted(maps.Keys(peersOf)) {
 		for _, loss := range e.overlaps(survivor, peersOf[survivor], members) {
-			known := loss.coincides(etcdQuorumLost, items) || loss.coincides(etcdQuorumLost, losses)
-			if !known && loss.coincides(etcdNoLeader, items) {
+			known := loss.coincides(catalog.QuorumLost, items) || loss.coincides(catalog.QuorumLost, losses)
+			if !known && loss.coincides(catalog.NoLeader, items) {
 				losses = append(losses, loss)
 			}
 		}
@@ -79,11 +87,11 @@ func (e *Engine) quorumLosses(items []*item) []*item {
 	return losses
 }
 
-// coincides reports whether one of the others shows the problem at the same
+// coincides reports whether one of the others has the rule and holds at the same
 // time, on the same node or for the whole cluster.
-func (it *item) coincides(problem model.ProblemName, others []*item) bool {
+func (it *item) coincides(rule catalog.Rule, others []*item) bool {
 	return slices.ContainsFunc(others, func(other *item) bool {
-		return other.Problem == problem && (other.Node == it.Node || other.Node == Cluster) &&
+		return other.problem.Has(rule) && (other.Node == it.Node || other.Node == Cluster) &&
 			!other.Since.After(it.Last) && !other.until().Before(it.Since)
 	})
 }
@@ -189,10 +197,11 @@ func memberNames(absences []absence) []string {
 
 func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time, ended bool) *item {
 	const layout = "2006-01-02 15:04:05"
-	problem, known := e.config.Catalog.Lookup(etcdQuorumLost)
-	if !known {
+	problems := e.config.Catalog.WithRule(catalog.QuorumLost)
+	if len(problems) == 0 || e.ignored(model.Key{Problem: problems[0].Name, Subject: string(model.Etcd)}) {
 		return nil
 	}
+	problem := problems[0]
 	names := memberNames(involved)
 	ep := &episode{
 		Node: node, Problem: problem.Name, Subject: string(model.Etcd), Component: model.Etcd,

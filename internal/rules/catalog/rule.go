@@ -1,0 +1,40 @@
+package catalog
+
+import "slices"
+
+// Rule names a piece of the engine's logic. A pack attaches it to a problem, so
+// the engine need not know any problem's name.
+type Rule string
+
+const (
+	// StaticPodLoop and ContainerLoop report a container that keeps restarting.
+	StaticPodLoop Rule = "static-pod-loop"
+	ContainerLoop Rule = "container-loop"
+	// UnitLoop reports a systemd unit of the problem's component that keeps restarting.
+	UnitLoop Rule = "unit-loop"
+	// RefusedCommand finds the flag that a static pod refused in its manifest.
+	RefusedCommand Rule = "refused-command"
+	// MissingManifest checks the kubelet's removal of a static pod against saved manifests.
+	MissingManifest Rule = "missing-manifest"
+	// SeveralPorts reports the problem once connections time out on two loopback ports.
+	SeveralPorts Rule = "several-ports"
+	// MemberDown marks the absence of an etcd member, and NoLeader a member
+	// without a leader. QuorumLost is reported from the two.
+	MemberDown Rule = "member-down"
+	NoLeader   Rule = "no-leader"
+	QuorumLost Rule = "quorum-lost"
+	// BlindSource reports a source that cannot see.
+	BlindSource Rule = "blind-source"
+)
+
+var knownRules = []Rule{
+	StaticPodLoop, ContainerLoop, UnitLoop, RefusedCommand, MissingManifest, SeveralPorts, MemberDown, NoLeader, QuorumLost, BlindSource,
+}
+
+// Has reports whether the problem has one of these rules.
+func (p *Problem) Has(rules ...Rule) bool {
+	return slices.ContainsFunc(rules, func(rule Rule) bool { return slices.Contains(p.Rules, rule) })
+}
+
+// WithRule lists the problems that have the rule.
+func (c *Catalog) WithRule(rule Rule) []*Problem { return c.byRule[rule] }

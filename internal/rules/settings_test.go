@@ -1,0 +1,109 @@
+package rules
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
+)
+
+var sources = []string{"journal", "exec"}
+
+func parse(name string, content []byte, sources []string) (*Settings, error) {
+	return Snapshot{settings: file{name, content}}.Settings(sources)
+}
+
+func TestVersion1Opens(t *testing.T) {
+	settings, err := Load(Paths{Settings: "testdata/v1.yaml"}, sources)
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused, _ := settings.Catalog.Lookup("APIServerRefused")
+	builtin, _ := Default().Catalog.Lookup("APIServerRefused")
+	if refused.Hold != 30*time.Second || !refused.Strict || refused.Count != builtin.Count || builtin.Strict {
+		t.Errorf("the threshold is %+v, and the built-in one %+v", refused.Threshold, builtin.Threshold)
+	}
+	if !slices.Equal(settings.Disabled, []string{"exec"}) || len(settings.Ignore) != 2 ||
+		len(settings.Units) != 1 || len(settings.LogFiles) != 1 || len(settings.PodLogs) != 1 {
+		t.Errorf("settings: %+v", settings)
+	}
+	var seen []model.Observation
+	settings.Matcher.Match(&model.Line{Writer: model.Platform, Text: []byte("mpathb: remaining active paths: 0")},
+		func(o model.Observation) { seen = append(seen, o) })
+	if len(seen) != 1 || seen[0].(model.Symptom).Problem != "StoragePathsDown" || seen[0].(model.Symptom).Subject != "mpathb" {
+		t.Errorf("the user's signature saw %+v", seen)
+	}
+}
+
+func TestEmptyFilesGiveTheDefaults(t *testing.T) {
+	for _, content := range []string{"", "# nothing yet\n", "---\n", "{}", "ignore:\n---\n", "\ufeffversion: 1\r\n"} {
+		if settings, err := parse("f", []byte(content), sources); err != nil || len(settings.Catalog.Problems()) != len(Default().Catalog.Problems()) {
+			t.Errorf("%q: %v", content, err)
+		}
+	}
+}
+
+func TestErrorsNameTheLineAndTheCause(t *testing.T) {
+	const signature = "signatures:\n  - name: mine\n    problem: DiskFull\n    literals: [disk is full]\n"
+	for content, want := range map[string]string{
+		"version: 1\nthreshold: {}":                     `f:2: unknown key "threshold": use one of version, thresholds,`,
+		"new: 1\nversion: 2":                            "f:2: version 2 is not known",
+		"thresholds:\n  DiskFull:\n    cuont: 2":        `f:3: unknown key "cuont"`,
+		"thresholds:\n  DiskFull:\n    for: 30":         "f:3: expected a duration",
+		"thresholds:\n  DiskFull: {count: -1}":          "f:2: problem \"DiskFull\": count, for",
+		"thresholds:\n  DiskFul: {count: 1}":            `f:2: unknown problem "DiskFul"`,
+		"sources:\n  journal: true\n  jornal: false":    `f:3: unknown source "jornal": use one of journal, exec`,
+		"sources:\n  exec: maybe":                       "f:2: expected true or false",
+		"sources:\n  exec:":                             "f:2: expected true or false",
+		"ignore:\n  - <<: {subjct: x}":                  `f:2: unknown key "subjct"`,
+		"ignore:\n  - {}":                               "f:2: an ignore rule needs",
+		"ignore:\n  - subject: x\n    problem: Nope":    `f:3: unknown problem "Nope"`,
+		"units: a.service":                              "f:1: expected a list",
+		"log_files:\n  - /a\n  - b.log":                 `f:3: "b.log" must be an absolute path`,
+		"pod_logs: [csi-node]":                          "must be NAMESPACE/POD",
+		"units: []\nunits: []":                          `f:2: mapping key "units" already defined`,
+		"units: []\n---\nignore: []":                    "f:2: a second YAML document",
+		"units:\n\t- a":                                 "f:2: found character",
+		"problems:\n  - name: Mine\n    severity: bad":  `f:3: unknown severity "bad"`,
+		"problems:\n  - {name: Mine}\n  - {name: Mine}": `f:3: the problem name "Mine" is already taken`,
+		"problems:\n  - {name: Mine, severity: info, title: t,\n     breaks: dsik}":      `f:3: problem "Mine": unknown component "dsik"`,
+		"components:\n  - name: san\n    needs: [pod]":                                   `f:3: component "san": pod is a group`,
+		signature + "    pattern: '(a'":                                                  "f:5: ",
+		signature + "    examples:\n    - disk is full\n    - all is well":               "f:7: ",
+		signature + "    examples: [disk is full]\n    harmless:\n    - no disk is full": "f:7: ",
+	} {
+		if _, err := parse("f", []byte(content), sources); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q:\n got %v\nwant %s", content, err, want)
+		}
+	}
+}
+
+func TestTheManualsExampleIsValid(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(manual)
+	if _, err := parse("configuration.md", example[1], sources); err != nil {
+		t.Error(err)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	fixture, err := os.ReadFile("testdata/v1.yaml")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(fixture)
+	f.Add([]byte("ignore:\n- &a {subject: x}\n- *a\n- {<<: *a}\n"))
+	located := regexp.MustCompile(`^f:\d+: `)
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if _, err := parse("f", content, sources); err != nil && !located.MatchString(err.Error()) {
+			t.Errorf("the error has no line: %v", err)
+		}
+	})
+}

@@ -180,6 +180,20 @@ signatures:
       - 'oom-kill:constraint=CONSTRAINT_NONE,nodemask=(null),cpuset=/,mems_allowed=0,global_oom,task_memcg=/system.slice/backup.service,task=tar,pid=4120,uid=0'
 
   # Before 5.0 this follows either of the lines above, and does not say which.
+  # Only the kernel's log says whether the node ran out, or the unit hit its own limit.
+  - name: unit-killed-for-memory
+    problem: KernelOOMKill
+    writers: [systemd]
+    literals: [".service: Failed with result 'oom-kill'"]
+    when: [unit.component is known]
+    about: unit
+    weight: proof
+    summary: '{unit.name} was killed for lack of memory'
+    examples:
+      - "kubelet.service: Failed with result 'oom-kill'."
+    harmless:
+      - "backup.service: Failed with result 'oom-kill'."
+
   - name: oom-victim
     problem: KernelOOMKill
     writers: [kernel]

@@ -199,3 +199,9 @@
   lines:
     - {by: platform, every: 30s, until: 2m, text: 'Get "https://203.0.113.9/report": x509: certificate has expired or is not yet valid'}
     - {by: kubelet, at: 1m, every: 10s, until: 2m, text: 'failed to run Kubelet: running with swap on is not supported'}
+
+- name: a kubelet that is killed for memory three times
+  lines:
+    - {at: 0s, until: 2m, every: 1m, by: systemd, text: 'kubelet.service: Main process exited, code=killed, status=9/KILL'}
+    - {at: 0s, until: 2m, every: 1m, by: systemd, text: "kubelet.service: Failed with result 'oom-kill'."}
+  want: [KernelOOMKill kubelet, KubeletDown kubelet < KernelOOMKill]

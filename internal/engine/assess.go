@@ -15,6 +15,9 @@ type item struct {
 	*episode
 	verdict
 	problem *catalog.Problem
+	// judged is its severity before its causes and effects have changed that.
+	judged model.Severity
+	total  totals
 	// horizon is the time up to which its node has been seen.
 	horizon time.Time
 	// graceEnd is the end of the latest window that had begun by its last symptom.
@@ -29,7 +32,7 @@ type item struct {
 }
 
 func (n *node) item(ep *episode, problem *catalog.Problem, v verdict, now time.Time) *item {
-	it := &item{episode: ep, verdict: v, problem: problem, horizon: now, pod: n.podKey(ep.Container, ep.Component)}
+	it := &item{episode: ep, verdict: v, problem: problem, judged: v.Severity, horizon: now, pod: n.podKey(ep.Container, ep.Component)}
 	if it.isPeer = isPeer(problem, ep.Subject); it.isPeer {
 		it.pod = ""
 	}
@@ -74,19 +77,20 @@ func (e *Engine) judge(n *node, ep *episode, now time.Time) (verdict, *window) {
 		v.Severity = 0
 		return v, w
 	}
-	return v, nil
+	return ep.pausedAt(now, problem, v), nil
 }
 
 // assess judges every episode that had not ended before since, and links them.
 func (e *Engine) assess(now, since time.Time) ([]*item, []model.Grace) {
 	items, suspects, settling := e.judgeAll(now, since)
 	items = e.withSaved(items)
-	items = append(items, e.quorumLosses(items)...)
+	items = append(items, e.quorumLosses(items, now)...)
 	e.link(items)
 	// Once the data has ended, nothing will be confirmed.
 	if e.endOfData == nil {
 		items = e.withoutWaiting(items, suspects)
 	}
+	items = fold(items)
 	keepEscalated(items)
 	return items, settling
 }

@@ -242,6 +242,9 @@ func explainsInTime(cause, effect *item) bool {
 	if cause.WasHeld && cause.Since.After(effect.First.Add(checkedCauseSlack)) || cause.Since.After(effect.until()) {
 		return false
 	}
+	if cause.wasAway(effect.First) {
+		return false
+	}
 	if !cause.Ended {
 		return true
 	}

@@ -123,7 +123,7 @@ func TestAHealDoesNotHandVictimsToAFaultThatWasThereAllAlong(t *testing.T) {
 	s.log(heartbeat, every(10, 50, 100)...)
 	s.check("api", 102, 102)
 	s.log(heartbeat, 110)
-	s.expect(110, "EtcdSlow NodeHeartbeatFailing(info)")
+	s.expect(112, "EtcdSlow NodeHeartbeatFailing(info)")
 	s.log(heartbeat, every(10, 120, 200)...)
 	s.expect(200, "EtcdSlow >NodeHeartbeatFailing")
 }

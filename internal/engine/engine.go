@@ -69,8 +69,9 @@ type node struct {
 	past   []*episode
 	events []model.TimelineEvent
 	// sweptAt is the second in which each problem last made room for a subject.
-	sweptAt map[model.ProblemName]int64
-	scopes  map[string]*scope
+	sweptAt   map[model.ProblemName]int64
+	scopes    map[string]*scope
+	disproofs map[model.Key]disproof
 	// checkedAt is when a probe last reported on each component.
 	checkedAt map[model.Component]time.Time
 	// windows are in order of their start, and do not overlap.
@@ -78,7 +79,7 @@ type node struct {
 	containers *recent[string, model.Identity]
 	loops      *recent[string, *loop]
 	ports      *recent[string, *portTimeouts]
-	pods       map[string]model.StaticPod
+	pods       map[string]manifest
 	// manifestsWatched says that pods comes from a source that follows the directory.
 	manifestsWatched bool
 	// unnamed is the latest logged episode of a container known only by its ID.
@@ -156,6 +157,7 @@ func (e *Engine) node(name string) *node {
 			name:       name,
 			episodes:   map[model.ProblemName]map[string]*episode{},
 			sweptAt:    map[model.ProblemName]int64{},
+			disproofs:  map[model.Key]disproof{},
 			scopes:     map[string]*scope{},
 			checkedAt:  map[model.Component]time.Time{},
 			windows:    map[model.Component][]*window{},

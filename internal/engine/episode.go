@@ -37,6 +37,7 @@ type episode struct {
 	Seen    []model.Evidence `json:"seen,omitempty"`
 	WasHeld bool             `json:"was_held,omitempty"`
 
+	Earlier recurrence `json:"earlier,omitzero"`
 	// Working lists the components that checks saw working when it opened.
 	Working []model.Component `json:"working,omitempty"`
 
@@ -114,6 +115,8 @@ type verdict struct {
 	Severity model.Severity `json:"severity"`
 	Ended    bool           `json:"ended"`
 	End      time.Time      `json:"end,omitzero"`
+	// paused says that the fault has gone, but not for long enough to end the finding.
+	paused bool
 }
 
 func (ep *episode) key() model.Key { return model.Key{Problem: ep.Problem, Subject: ep.Subject} }

@@ -12,15 +12,15 @@ import (
 const retention = 14 * 24 * time.Hour
 
 // retire moves an episode out of the current ones: into the past if it was a
-// finding, and otherwise away.
-func (e *Engine) retire(n *node, ep *episode, now time.Time) {
+// finding, and otherwise away. It returns how it stood.
+func (e *Engine) retire(n *node, ep *episode, now time.Time) verdict {
 	delete(n.episodes[ep.Problem], ep.Subject)
 	v, _ := e.judge(n, ep, now)
 	if v.Severity == 0 {
-		return
+		return v
 	}
 	if !v.Ended {
-		v.Ended, v.End = true, ep.Last
+		v = verdict{Severity: v.Severity, Ended: true, End: ep.gone()}
 	}
 	ep.Verdict = &v
 	n.past = append(n.past, ep)
@@ -31,6 +31,7 @@ func (e *Engine) retire(n *node, ep *episode, now time.Time) {
 		}
 		n.past = shed(n.past, e.limits.past, func(old *episode) bool { return counts[old.Problem] > e.limits.past/10 })
 	}
+	return v
 }
 
 // Forget tidies up after a live agent. Call it every minute or so.
@@ -51,6 +52,7 @@ func (e *Engine) Forget(now time.Time) {
 		}
 	}
 	maps.DeleteFunc(n.scopes, func(_ string, sc *scope) bool { return len(sc.holding) == 0 && now.Sub(sc.at) > staleScope })
+	maps.DeleteFunc(n.disproofs, func(_ model.Key, d disproof) bool { return now.Sub(d.until) > staleScope })
 	oldest := now.Add(-retention)
 	n.past = slices.DeleteFunc(n.past, func(ep *episode) bool { return ep.Verdict.End.Before(oldest) })
 	n.events = slices.DeleteFunc(n.events, func(ev model.TimelineEvent) bool { return ev.Time.Before(oldest) })

@@ -222,3 +222,14 @@ func TestAUnitThatRestartsEveryFewMinutesIsReported(t *testing.T) {
 	}
 	s.expect(1001, "RuntimeUnresponsive")
 }
+
+func TestTwoLogsThatTellOfTheSameRestartsAreNoLoop(t *testing.T) {
+	s := live(t)
+	for second, restarts := range []int{1, 2, 1, 2} {
+		s.start(webPod, restarts, 12*second)
+	}
+	s.expect(40, "")
+	if events := s.History(at(40), epoch).Events; len(events) != 2 {
+		t.Errorf("events: %+v", events)
+	}
+}

@@ -28,9 +28,28 @@ const sameAttempt = 5 * time.Second
 // loop remembers the latest attempts of one container or unit.
 type loop struct {
 	// pod is the UID that the attempts belong to: a new pod starts afresh.
-	pod             string
-	restarts        int
+	pod string
+	// counts holds the latest restart counts, which several logs tell of.
+	counts          []restart
 	starts, crashes attempts
+}
+
+type restart struct {
+	count int
+	at    time.Time
+}
+
+// isNew records a restart count, and reports whether no log has told of it yet. An
+// older count can come round again, once the pod has been started afresh.
+func (l *loop) isNew(count int, at time.Time) bool {
+	const kept, longestLag = 8, 2 * time.Minute
+	for i, old := range l.counts {
+		if old.count == count && (i == len(l.counts)-1 || at.Sub(old.at) < longestLag) {
+			return false
+		}
+	}
+	l.counts = append(slices.Delete(l.counts, 0, max(0, len(l.counts)+1-kept)), restart{count, at})
+	return true
 }
 
 type attempts []time.Time
@@ -59,7 +78,7 @@ func (n *node) loopOf(ev model.Event) *loop {
 	}
 	l, known := n.loops.get(name)
 	if uid := ev.Container.UID; !known || uid != "" && l.pod != "" && uid != l.pod {
-		l = &loop{restarts: -1}
+		l = &loop{}
 	}
 	if ev.Container.UID != "" {
 		l.pod = ev.Container.UID
@@ -74,10 +93,9 @@ func (e *Engine) started(n *node, source string, ev model.Event) {
 		e.unitStarted(n, source, ev, l)
 		return
 	}
-	if ev.Restarts == l.restarts {
+	if !l.isNew(ev.Restarts, ev.Time) {
 		return
 	}
-	l.restarts = ev.Restarts
 	if ev.Component.IsControlPlane() {
 		e.controlPlaneStarted(n, ev)
 	}

@@ -76,14 +76,6 @@ func (l *linker) presentCause(effect, cause *item) *item {
 	return cause
 }
 
-// gone is when an ended fault was last there. Silence ends a finding long after that.
-func (it *item) gone() time.Time {
-	if it.EndedAt.IsZero() {
-		return it.Last
-	}
-	return it.EndedAt
-}
-
 // recoveringFrom returns the ended root cause whose aftermath this finding is.
 func (it *item) recoveringFrom() *item {
 	var (

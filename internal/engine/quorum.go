@@ -46,29 +46,36 @@ func (e *Engine) looksPlanned(ep *episode, v verdict, now time.Time) bool {
 type absence struct {
 	member   string
 	from, to time.Time
+	ended    bool
 	of       *item
 }
 
-func absenceOf(member string, it *item) absence {
-	a := absence{member: member, from: it.Since, to: it.Last, of: it}
-	if it.Logs.Lasting || it.WasHeld {
-		a.to = it.until()
+// absencesOf gives one absence for each of the finding's episodes.
+func absencesOf(member string, it *item) []absence {
+	var absences []absence
+	for _, episode := range it.ownEpisodes() {
+		absences = append(absences, absence{member: member, from: episode.Since, to: episode.Until, ended: true, of: it})
 	}
-	return a
+	if latest := &absences[len(absences)-1]; !it.paused {
+		if latest.to, latest.ended = it.Last, it.Ended; it.Logs.Lasting || it.WasHeld {
+			latest.to = it.until()
+		}
+	}
+	return absences
 }
 
 // quorumLosses finds the times at which most members were down at once: from
 // the members' own nodes, or from one survivor that has no leader.
-func (e *Engine) quorumLosses(items []*item) []*item {
+func (e *Engine) quorumLosses(items []*item, now time.Time) []*item {
 	var own []absence
 	peersOf := map[string][]absence{}
 	for _, it := range items {
 		switch {
 		case it.Timeless:
 		case it.isPeer:
-			peersOf[it.Node] = append(peersOf[it.Node], absenceOf(it.Subject, it))
+			peersOf[it.Node] = append(peersOf[it.Node], absencesOf(it.Subject, it)...)
 		case IsOwnMemberDown(it.problem, it.Component, it.Subject):
-			own = append(own, absenceOf(it.Node, it))
+			own = append(own, absencesOf(it.Node, it)...)
 		}
 	}
 	if len(own) == 0 && len(peersOf) == 0 {
@@ -82,6 +89,15 @@ func (e *Engine) quorumLosses(items []*item) []*item {
 			if !known && loss.coincides(catalog.NoLeader, items) {
 				losses = append(losses, loss)
 			}
+		}
+	}
+	// They are in order of time on each node, and recur as any other fault does.
+	for i, loss := range losses {
+		if i > 0 && losses[i-1].Node == loss.Node {
+			loss.Earlier = losses[i-1].passOn(losses[i-1].verdict, loss.Since)
+		}
+		if i+1 == len(losses) || losses[i+1].Node != loss.Node {
+			loss.verdict = loss.pausedAt(now, loss.problem, loss.verdict)
 		}
 	}
 	return losses
@@ -109,7 +125,7 @@ func (e *Engine) clusterSize() clusterSize {
 		if hasManifest || n.heardEtcd {
 			running++
 		}
-		counted, named = max(counted, n.etcdMembers), max(named, initialMembers(manifest))
+		counted, named = max(counted, n.etcdMembers), max(named, initialMembers(manifest.StaticPod))
 	}
 	least := max(running, counted, smallestCluster)
 	return clusterSize{least, max(least, cmp.Or(counted, named))}
@@ -156,7 +172,7 @@ func (e *Engine) overlaps(node string, absences []absence, members clusterSize) 
 		if ed.begins {
 			down = append(down, ed.absence)
 		} else {
-			down = slices.DeleteFunc(down, func(a absence) bool { return a.of == ed.of })
+			down = slices.DeleteFunc(down, func(a absence) bool { return a == ed.absence })
 		}
 		count := len(memberNames(down))
 		lost := !hasQuorum(members.least, count)
@@ -167,7 +183,7 @@ func (e *Engine) overlaps(node string, absences []absence, members clusterSize) 
 		case lost && ed.begins:
 			involved = append(involved, ed.absence)
 		case !lost && involved != nil:
-			if loss := e.quorumLoss(node, involved, from, ed.at, ed.of.Ended); loss != nil {
+			if loss := e.quorumLoss(node, involved, from, ed.at, ed.ended); loss != nil {
 				if !certain {
 					loss.doubt(members)
 				}
@@ -221,5 +237,5 @@ func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time,
 		evidence.Text = fmt.Sprintf("%s was down from %s to %s UTC", a.member, a.from.Format(layout), a.to.Format(layout))
 		ep.Seen = append(ep.Seen, evidence)
 	}
-	return &item{episode: ep, problem: problem, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, horizon: to}
+	return &item{episode: ep, problem: problem, judged: problem.Severity, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, horizon: to}
 }

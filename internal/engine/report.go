@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -61,7 +62,7 @@ func (e *Engine) assemble(items []*item, shown func(*item) bool) model.Report {
 			}
 			it.id = findingID(it.Node, it.key())
 			if taken[it.id] > 0 {
-				it.id += fmt.Sprintf("-%d", it.Since.UnixMilli())
+				it.id += fmt.Sprintf("-%d", it.total.since.UnixMilli())
 			}
 			if taken[it.id]++; taken[it.id] > 1 {
 				it.id += fmt.Sprintf("-%d", taken[it.id])
@@ -80,7 +81,7 @@ func (e *Engine) assemble(items []*item, shown func(*item) bool) model.Report {
 func (e *Engine) finding(it *item) model.Finding {
 	f := model.Finding{
 		ID: it.id, Problem: it.Problem, Severity: it.Severity, Node: it.Node, Subject: it.Subject,
-		Summary: it.Account.Summary, Since: it.Since, LastSeen: it.Last, Count: it.Count, Component: it.Component,
+		Summary: it.Account.Summary, Since: it.total.since, LastSeen: it.Last, Count: it.total.count, Component: it.Component,
 		Evidence: it.evidence(), Advice: append([]string{}, it.Account.Advice...),
 		Public: model.Wording{Summary: cmp.Or(it.Account.Public.Summary, it.problem.Title), Advice: it.Account.Public.Advice},
 	}
@@ -99,11 +100,23 @@ func (e *Engine) finding(it *item) model.Finding {
 			f.CausedBy = new(cause.id)
 		}
 	}
+	if it.total.episodes > 1 {
+		f.EpisodeCount, f.Episodes = it.total.episodes, it.total.latest
+	}
+	var notes []string
+	if it.total.episodes >= recurringFrom && it.origin == nil {
+		notes = append(notes, fmt.Sprintf("it keeps coming back: %d episodes", it.total.episodes))
+	}
 	// Once the cause is mended its victims must not page in its place. Where
 	// the data has ended, nobody will see whether they clear.
 	if cause := it.recoveringFrom(); cause != nil && !it.Ended && e.endOfData == nil {
 		f.Severity = model.Info
-		note := fmt.Sprintf(" (expected to clear: its cause, %s, has ended)", cause.Problem)
+		notes = append(notes, fmt.Sprintf("expected to clear: its cause, %s, has ended", cause.Problem))
+	} else if it.paused {
+		notes = append(notes, "it has stopped for now, and the finding ends if it stays away")
+	}
+	if len(notes) > 0 {
+		note := " (" + strings.Join(notes, "; ") + ")"
 		f.Summary, f.Public.Summary = f.Summary+note, f.Public.Summary+note
 	}
 	return f

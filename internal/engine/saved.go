@@ -118,6 +118,6 @@ func (e *Engine) savedItem(saved *model.SavedReport, f *model.Finding) *item {
 	// The fault was there until its end, unless that end is only a silence.
 	ep.Logs.Lasting = !v.Ended || v.End.Sub(f.LastSeen) != problem.EndsAfter
 	it := n.item(ep, problem, v, saved.Time)
-	it.origin = saved
+	it.origin, it.total = saved, totals{f.Since, f.Count, f.EpisodeCount, f.Episodes}
 	return it
 }

@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"slices"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Shift moves what is under way by step, after the node's clock has been set by
@@ -14,21 +17,35 @@ func (e *Engine) Shift(step time.Duration) {
 			}
 		}
 	}
+	shiftEvidence := func(evidence []model.Evidence) []model.Evidence {
+		evidence = slices.Clone(evidence) // a report may share it
+		for i := range evidence {
+			shift(&evidence[i].Time)
+		}
+		return evidence
+	}
 	n := e.node("")
-	for _, ep := range n.current() {
+	for _, ep := range slices.Concat(n.past, n.current()) {
 		shift(&ep.Since, &ep.First, &ep.Last, &ep.OpenedAt, &ep.EndedAt, &ep.Logs.FirstSign, &ep.Logs.Last, &ep.Logs.BlindUntil)
+		ep.Logs.Evidence, ep.Seen = shiftEvidence(ep.Logs.Evidence), shiftEvidence(ep.Seen)
 		for i := range ep.Holds {
 			shift(&ep.Holds[i].Since)
 		}
-		for i := range ep.Logs.Evidence {
-			shift(&ep.Logs.Evidence[i].Time)
+		earlier := &ep.Earlier
+		shift(&earlier.Since, &earlier.ResumedAt)
+		earlier.Latest = slices.Clone(earlier.Latest)
+		for i := range earlier.Latest {
+			shift(&earlier.Latest[i].Since, &earlier.Latest[i].Until)
+		}
+		if ep.Verdict != nil {
+			shift(&ep.Verdict.End)
 		}
 	}
-	for _, ep := range n.past {
-		shift(&ep.Since, &ep.First, &ep.Last, &ep.OpenedAt, &ep.EndedAt, &ep.Verdict.End)
-	}
 	for i := range n.events {
-		shift(&n.events[i].Time)
+		event := &n.events[i]
+		if shift(&event.Time); event.Evidence != nil {
+			event.Evidence = &shiftEvidence([]model.Evidence{*event.Evidence})[0]
+		}
 	}
 	for _, windows := range n.windows {
 		for _, w := range windows {
@@ -36,19 +53,29 @@ func (e *Engine) Shift(step time.Duration) {
 		}
 	}
 	for _, sc := range n.scopes {
-		shift(&sc.at)
+		shift(&sc.at, &sc.validUntil)
 	}
-	clear(n.checkedAt)
+	for key, pod := range n.pods {
+		shift(&pod.editTime)
+		n.pods[key] = pod
+	}
 	for _, l := range n.loops.values() {
 		for _, times := range []attempts{l.starts, l.crashes} {
 			for i := range times {
 				shift(&times[i])
 			}
 		}
+		for i := range l.counts {
+			shift(&l.counts[i].at)
+		}
 	}
 	for _, run := range n.ports.values() {
 		shift(&run.first, &run.last)
+		run.evidence = shiftEvidence(run.evidence)
 	}
 	shift(&n.life.BootAt, &n.life.ShutdownAt, &n.life.FirstSeen, &n.life.LastSeen)
+	// The next checks renew these.
+	clear(n.checkedAt)
+	clear(n.disproofs)
 	e.revision++
 }

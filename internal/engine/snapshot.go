@@ -10,20 +10,21 @@ import (
 )
 
 const (
-	// A check's disproof outweighs log lines for this long, which spans the time
-	// to its next attempt and the journal's delay.
-	disproofLasts = 6 * time.Second
+	// usualValidity is for a snapshot that states none.
+	usualValidity = 6 * time.Second
 	// A loop is over once its component has gone this long without a restart.
 	loopCalm = time.Minute
 )
 
 // scope is the latest word of one check.
 type scope struct {
-	at        time.Time
-	disproves []model.Key
-	working   []model.Component
-	holding   []*episode
+	at, validUntil time.Time
+	working        []model.Component
+	holding        []*episode
 }
+
+// disproof is the time in which a check's success outweighs log lines.
+type disproof struct{ from, until time.Time }
 
 func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 	at := wall(snap.Time)
@@ -35,6 +36,8 @@ func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 		if !counts {
 			continue
 		}
+		delete(n.disproofs, model.Key{Problem: s.Problem})
+		delete(n.disproofs, model.Key{Problem: s.Problem, Subject: s.Subject})
 		ep := e.ongoing(n, &s, true)
 		if ep == nil {
 			ep = e.begin(n, &s)
@@ -57,11 +60,14 @@ func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 			}
 		}
 	}
-	n.scopes[snap.Scope] = &scope{at: at, disproves: snap.Disproves, working: snap.Working, holding: holding}
-	if len(holding) == 0 && len(snap.Disproves) == 0 && len(snap.Working) == 0 {
+	validity := cmp.Or(snap.ValidFor, usualValidity)
+	n.scopes[snap.Scope] = &scope{at: at, validUntil: at.Add(validity), working: snap.Working, holding: holding}
+	if len(holding) == 0 && len(snap.Working) == 0 {
 		delete(n.scopes, snap.Scope)
 	}
 	for _, key := range snap.Disproves {
+		// Lines reach us a little after they were written.
+		n.disproofs[key] = disproof{at.Add(-usualValidity), at.Add(validity)}
 		for _, ep := range n.selected(key) {
 			// A unit answers between its crashes. A container's loop is disproved
 			// only when its pod is gone.
@@ -94,7 +100,7 @@ func (e *Engine) addHold(ep *episode, problem *catalog.Problem, h hold, s *model
 	ep.Seen = cleanEvidence(s.Evidence)
 	// The hold is measured between two snapshots, never against a clock, so a
 	// check that has stopped reporting cannot confirm itself.
-	if s.Weight == model.Proof || s.Weight == model.Sign && s.Time.Sub(ep.Holds[i].Since) >= problem.Hold {
+	if s.Weight == model.Proof || s.Weight == model.Sign && (s.Time.Sub(ep.Holds[i].Since) >= problem.Hold || ep.addsUp(problem.Hold, s.Time)) {
 		e.open(ep, s.Time)
 	}
 }
@@ -114,14 +120,9 @@ func (e *Engine) release(ep *episode, scope string, at time.Time) {
 
 // disproved reports whether a check has just shown the opposite of a log line.
 func (n *node) disproved(s *model.Symptom) bool {
-	for _, sc := range n.scopes {
-		if s.Time.Sub(sc.at).Abs() > disproofLasts {
-			continue
-		}
-		for _, key := range sc.disproves {
-			if key.Problem == s.Problem && (key.Subject == "" || key.Subject == s.Subject) {
-				return true
-			}
+	for _, subject := range [...]string{"", s.Subject} {
+		if d, known := n.disproofs[model.Key{Problem: s.Problem, Subject: subject}]; known && !s.Time.Before(d.from) && !s.Time.After(d.until) {
+			return true
 		}
 	}
 	return false
@@ -131,7 +132,7 @@ func (n *node) disproved(s *model.Symptom) bool {
 func (n *node) seenWorking(at time.Time) []model.Component {
 	var components []model.Component
 	for _, sc := range n.scopes {
-		if at.Sub(sc.at).Abs() <= disproofLasts {
+		if !at.After(sc.validUntil) && sc.at.Sub(at) <= usualValidity {
 			components = append(components, sc.working...)
 		}
 	}

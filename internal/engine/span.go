@@ -18,11 +18,15 @@ func (e *Engine) ongoing(n *node, s *model.Symptom, held bool) *episode {
 		s.Subject = otherSubjects
 		ep = subjects[s.Subject]
 	}
-	if ep == nil {
+	if ep == nil || e.outlivesGrace(n, ep, s.Time, held) {
 		return nil
 	}
-	if _, ended := e.end(ep, s.Time); ended && !ep.EndedAt.After(s.Time) || e.outlivesGrace(n, ep, s.Time, held) {
-		return nil
+	if _, ended := e.end(ep, s.Time); ended && !ep.EndedAt.After(s.Time) {
+		if !e.resumes(n, ep, s, held) {
+			return nil
+		}
+		ep.resume(s.Time)
+		e.revision++
 	}
 	return ep
 }
@@ -70,13 +74,14 @@ func (n *node) mayOverflow(s *model.Symptom) bool {
 
 // begin starts an episode in place of the subject's previous one.
 func (e *Engine) begin(n *node, s *model.Symptom) *episode {
+	var earlier recurrence
 	if previous := n.episodes[s.Problem][s.Subject]; previous != nil {
-		e.retire(n, previous, s.Time)
+		earlier = previous.passOn(e.retire(n, previous, s.Time), s.Time)
 		if s.Since.Before(previous.Last) {
 			s.Since = time.Time{} // that stretch is already accounted for
 		}
 	}
-	ep := &episode{Node: n.name, Problem: s.Problem, Subject: strings.Clone(s.Subject), Component: s.Component}
+	ep := &episode{Node: n.name, Problem: s.Problem, Subject: strings.Clone(s.Subject), Component: s.Component, Earlier: earlier}
 	n.put(ep)
 	return ep
 }

@@ -14,6 +14,12 @@ import (
 // freshEdit is how long after an edit a pod's failure is shown with it.
 const freshEdit = 15 * time.Minute
 
+type manifest struct {
+	model.StaticPod
+	// editTime is EditedAt, moved with the clock if that has been set since.
+	editTime time.Time
+}
+
 // podKey is equal for a manifest's pod and the kubelet's, whose name ends in the
 // node's. It is empty if no pod is known.
 func (n *node) podKey(c model.Container, component model.Component) string {
@@ -39,9 +45,14 @@ func (n *node) keyOfManifest(pod model.StaticPod) string {
 
 func (n *node) setPods(manifests model.Manifests) {
 	n.manifestsWatched = manifests.Watched
-	n.pods = make(map[string]model.StaticPod, len(manifests.Pods))
+	before := n.pods
+	n.pods = make(map[string]manifest, len(manifests.Pods))
 	for _, pod := range manifests.Pods {
-		n.pods[n.keyOfManifest(pod)] = pod
+		key, editTime := n.keyOfManifest(pod), wall(pod.EditedAt)
+		if old, known := before[key]; known && old.EditedAt.Equal(pod.EditedAt) {
+			editTime = old.editTime
+		}
+		n.pods[key] = manifest{pod, editTime}
 	}
 }
 
@@ -56,7 +67,7 @@ func (n *node) locate(problem *catalog.Problem, s *model.Symptom) bool {
 	if !known {
 		return true
 	}
-	edited := pod.Edit != "" && s.Time.Sub(pod.EditedAt).Abs() < freshEdit
+	edited := pod.Edit != "" && s.Time.Sub(pod.editTime).Abs() < freshEdit
 	if problem.Has(catalog.RefusedCommand) {
 		s.Subject = pod.Path
 		at := slices.IndexFunc(pod.Flags, func(flag model.Flag) bool {
@@ -69,18 +80,18 @@ func (n *node) locate(problem *catalog.Problem, s *model.Symptom) bool {
 			flag := pod.Flags[at]
 			s.Summary = fmt.Sprintf("%s (%s line %d)", s.Summary, pod.Path, flag.Line)
 			s.Evidence = append(slices.Clip(s.Evidence), model.Evidence{
-				Time: wall(pod.EditedAt), Source: pod.Path, Line: flag.Line, Text: "--" + flag.Name,
+				Time: pod.editTime, Source: pod.Path, Line: flag.Line, Text: "--" + flag.Name,
 			})
 		} else if s.Flag != "" && edited && strings.Contains(pod.Edit, "-"+s.Flag) {
 			return false
 		}
 	}
-	if edited && !pod.EditedAt.After(s.Time) {
+	if edited && !pod.editTime.After(s.Time) {
 		s.Evidence = append(slices.Clip(s.Evidence), model.Evidence{
-			Time: pod.EditedAt, Source: pod.Path, Text: pod.Edit, Kind: model.DiffEvidence,
+			Time: pod.editTime, Source: pod.Path, Text: pod.Edit, Kind: model.DiffEvidence,
 		})
 		if problem.Has(catalog.RefusedCommand) {
-			s.Since = pod.EditedAt
+			s.Since = pod.editTime
 		}
 	}
 	return true

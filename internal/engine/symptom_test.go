@@ -23,7 +23,7 @@ func TestLogLinesMustBeManyAndLastAndThenEndInSilence(t *testing.T) {
 	if f := s.Report(at(30)).Findings[0]; !f.Since.Equal(at(0)) || f.Count != 6 || f.Node != "cp-0" {
 		t.Errorf("since %s, count %d, node %s", f.Since, f.Count, f.Node)
 	}
-	s.expect(3600, "")
+	s.expect(3610, "")
 }
 
 func TestHintsNeitherOpenNorJoinUpSigns(t *testing.T) {
@@ -47,7 +47,7 @@ func TestACheckConfirmsItselfOnlyByLookingAgain(t *testing.T) {
 	s.check("api", 60, 60, timeout)
 	s.expect(3600, "APIServerTimeout")
 	s.check("api", 3600, 3600)
-	s.expect(3600, "")
+	s.expect(3630, "")
 }
 
 func TestAWorkingProbeOutweighsTheLog(t *testing.T) {
@@ -70,8 +70,8 @@ func TestABlindSourceClearsNothing(t *testing.T) {
 	s.expect(3600, "ConntrackFull SourceFailing")
 	for i, state := range []model.SourceState{model.SourceOK, model.SourceFailing, model.SourceOK} {
 		s.SetSource(at(3600+i), model.SourceStatus{Name: "journal", State: state}, "")
-		s.expect(3600+i, "ConntrackFull")
 	}
+	s.expect(3620, "ConntrackFull")
 	s.expect(7200, "")
 }
 
@@ -81,7 +81,7 @@ func TestAnAbsentSourcesFindingsEnd(t *testing.T) {
 	s.log(memberStops, 20)
 	s.expect(20, "EtcdMemberDown")
 	s.SetSource(at(22), model.SourceStatus{Name: "etcd", State: model.SourceAbsent}, model.Etcd)
-	s.expect(22, "")
+	s.expect(32, "")
 }
 
 func TestAFloodOfSubjectsIsBoundedAndHidesNoOtherProblem(t *testing.T) {
@@ -172,7 +172,7 @@ func TestIgnoringACauseFreesItsEffects(t *testing.T) {
 func TestIDsAreStableAndUniqueAcrossEpisodes(t *testing.T) {
 	s := live(t)
 	var ids []string
-	for _, from := range []int{0, 100, 200} {
+	for _, from := range []int{0, 1000, 2000} {
 		s.check("api", from, from+20, timeout)
 		ids = append(ids, s.Report(at(from + 20)).Findings[0].ID)
 		s.check("api", from+22, from+22)
@@ -181,7 +181,7 @@ func TestIDsAreStableAndUniqueAcrossEpisodes(t *testing.T) {
 		t.Errorf("the active finding's ID changes: %v", ids)
 	}
 	seen := map[string]bool{}
-	for _, f := range s.History(at(300), time.Time{}).Findings {
+	for _, f := range s.History(at(3000), time.Time{}).Findings {
 		seen[f.ID] = true
 	}
 	if len(seen) != 3 || !seen[ids[0]] {
@@ -278,5 +278,15 @@ func TestEveryProblemAtOnceIsBoundedAndNoneIsHidden(t *testing.T) {
 	}
 	if state, err := s.Save(); err != nil || len(state) > 2*maxEvidenceBytes*len(findings) {
 		t.Errorf("%d findings take %d bytes to store: %v", len(findings), len(state), err)
+	}
+}
+
+func TestASuccessOutweighsTheLogForAsLongAsItSays(t *testing.T) {
+	for second, want := range map[int]string{11: "", 13: "RuntimeUnresponsive"} {
+		s := live(t)
+		s.Observe(model.Snapshot{Stamp: s.stamp(0), Scope: "runtime", Disproves: []model.Key{{Problem: "RuntimeUnresponsive"}}, ValidFor: 12 * time.Second})
+		s.check("runtime", 2, 8)
+		s.log(proof("RuntimeUnresponsive", model.Container{}), second)
+		s.expect(second, want)
 	}
 }

@@ -91,6 +91,9 @@ type Snapshot struct {
 	Disproves []Key
 	// Working lists the components that were just seen fully working.
 	Working []Component
+	// ValidFor is how long Disproves and Working hold: until the check's next
+	// attempt has ended. Zero means a few seconds.
+	ValidFor time.Duration
 	// EtcdMembers is the number of etcd's voting members, if the check knows it.
 	EtcdMembers int
 }

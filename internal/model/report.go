@@ -54,8 +54,18 @@ type Finding struct {
 	Evidence  []Evidence `json:"evidence"`
 	Advice    []string   `json:"advice"`
 	Component Component  `json:"component,omitempty"`
+	// EpisodeCount is set for a fault that has come back. Episodes then lists the
+	// latest of them, oldest first.
+	EpisodeCount int       `json:"episode_count,omitempty"`
+	Episodes     []Episode `json:"episodes,omitempty"`
 	// Public is Summary and Advice without the text that they quote from the node.
 	Public Wording `json:"-"`
+}
+
+// Episode is one unbroken run of a fault. Until is when it was last there.
+type Episode struct {
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
 }
 
 // Active reports whether the fault is still there.

@@ -10,16 +10,16 @@ import (
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
-// item is an episode as it stands in one report.
+// item is a record as it stands in one report, with its verdict and its cause.
 type item struct {
-	*episode
+	*record
 	verdict
 	problem *catalog.Problem
 	// judged is its severity before its causes and effects have changed that.
 	judged model.Severity
 	total  totals
-	// horizon is the time up to which its node has been seen.
-	horizon time.Time
+	// seenUntil is the time up to which its node has been seen.
+	seenUntil time.Time
 	// graceEnd is the end of the latest window that had begun by its last symptom.
 	graceEnd time.Time
 	pod      string
@@ -31,13 +31,13 @@ type item struct {
 	id     string
 }
 
-func (n *node) item(ep *episode, problem *catalog.Problem, v verdict, now time.Time) *item {
-	it := &item{episode: ep, verdict: v, problem: problem, judged: v.Severity, horizon: now, pod: n.podKey(ep.Container, ep.Component)}
-	if it.isPeer = isPeer(problem, ep.Subject); it.isPeer {
+func (n *node) item(rec *record, problem *catalog.Problem, v verdict, now time.Time) *item {
+	it := &item{record: rec, verdict: v, problem: problem, judged: v.Severity, seenUntil: now, pod: n.podKey(rec.Container, rec.Component)}
+	if it.isPeer = isPeer(problem, rec.Subject); it.isPeer {
 		it.pod = ""
 	}
 	if !v.Ended {
-		for _, w := range n.windowsAt(ep.Last, ep, problem) {
+		for _, w := range n.windowsAt(rec.Last, rec, problem) {
 			if !w.Crashed {
 				it.graceEnd = model.Later(it.graceEnd, w.End)
 			}
@@ -51,72 +51,72 @@ func (it *item) until() time.Time {
 	if it.Ended {
 		return it.End
 	}
-	return model.Later(it.horizon, it.Last)
+	return model.Later(it.seenUntil, it.Last)
 }
 
-// judge says how an episode stands at now. It has no severity if it is no
+// verdictAt says how a record stands at now. It has no severity if it is no
 // finding, and then the window says whether that is for grace.
-func (e *Engine) judge(n *node, ep *episode, now time.Time) (verdict, *window) {
-	if ep.Verdict != nil {
-		return *ep.Verdict, nil
+func (e *Engine) verdictAt(n *node, rec *record, now time.Time) (verdict, *window) {
+	if rec.Verdict != nil {
+		return *rec.Verdict, nil
 	}
-	problem, known := e.config.Catalog.Lookup(ep.Problem)
-	if !known || !ep.Open {
+	problem, known := e.config.Catalog.Lookup(rec.Problem)
+	if !known || !rec.Open {
 		return verdict{}, nil
 	}
-	v := verdict{Severity: cmp.Or(ep.Account.Severity, problem.Severity)}
-	if end, ended := e.end(ep, now); ended {
+	v := verdict{Severity: cmp.Or(rec.Description.Severity, problem.Severity)}
+	if end, ended := e.end(rec, now); ended {
 		v.Ended, v.End = true, end
 	}
-	w := e.excuse(n, ep, problem, now)
+	w := e.graceWindowFor(n, rec, problem, now)
 	switch {
 	// A member that is down by design still counts towards quorum.
-	case problem.Has(catalog.MemberDown) && (w != nil || e.looksPlanned(ep, v, now)):
+	case problem.Has(catalog.MemberDown) && (w != nil || e.looksPlanned(rec, v, now)):
 		v.Severity = model.Info
 	case w != nil:
 		v.Severity = 0
 		return v, w
 	}
-	return ep.pausedAt(now, problem, v), nil
+	return rec.pausedAt(now, problem, v), nil
 }
 
-// assess judges every episode that had not ended before since, and links them.
+// assess judges every record that had not ended before since, and links them.
 func (e *Engine) assess(now, since time.Time) ([]*item, []model.Grace) {
-	items, suspects, settling := e.judgeAll(now, since)
+	items, unconfirmed, settling := e.judgeAll(now, since)
 	items = e.withSaved(items)
 	items = append(items, e.quorumLosses(items, now)...)
 	e.link(items)
 	// Once the data has ended, nothing will be confirmed.
 	if e.endOfData == nil {
-		items = e.withoutWaiting(items, suspects)
+		items = e.withoutWaiting(items, unconfirmed)
 	}
 	items = fold(items)
 	keepEscalated(items)
 	return items, settling
 }
 
-// judgeAll sorts the episodes into findings, faults that a check is about to
+// judgeAll sorts the records into findings, faults that a check is about to
 // confirm, and what grace holds back.
-func (e *Engine) judgeAll(at, since time.Time) (items, suspects []*item, settling []model.Grace) {
+func (e *Engine) judgeAll(at, since time.Time) (items, unconfirmed []*item, settling []model.Grace) {
 	holding := map[*window][]model.ProblemName{}
-	consider := func(n *node, ep *episode) {
+	consider := func(n *node, rec *record) {
 		now := e.seenUntil(n, at)
-		v, w := e.judge(n, ep, now)
-		problem, known := e.config.Catalog.Lookup(ep.Problem)
+		v, w := e.verdictAt(n, rec, now)
+		problem, known := e.config.Catalog.Lookup(rec.Problem)
 		switch {
-		case !known || v.Ended && v.End.Before(since) || e.ignored(ep.key()):
+		case !known || v.Ended && v.End.Before(since) || e.ignored(rec.key()):
 		case v.Severity > 0:
-			items = append(items, n.item(ep, problem, v, now))
-		case !ep.Open && len(ep.Holds) > 0 && problem.Hold <= maxWait:
-			suspect := verdict{Severity: cmp.Or(ep.Account.Severity, problem.Severity)}
-			suspects = append(suspects, n.item(ep, problem, suspect, now))
-		case w != nil && !v.Ended && !slices.Contains(holding[w], ep.Problem):
-			holding[w] = append(holding[w], ep.Problem)
+			items = append(items, n.item(rec, problem, v, now))
+		case !rec.Open && len(rec.Checks) > 0 && problem.Hold <= maxWait:
+			pending := verdict{Severity: cmp.Or(rec.Description.Severity, problem.Severity)}
+			unconfirmed = append(unconfirmed, n.item(rec, problem, pending, now))
+		case w != nil && !v.Ended && !slices.Contains(holding[w], rec.Problem):
+			holding[w] = append(holding[w], rec.Problem)
 		}
 	}
 	for _, n := range e.sortedNodes() {
-		for _, ep := range slices.Concat(n.past, n.current()) {
-			consider(n, ep)
+		for _, rec := range slices.Concat(n.past, n.current()) {
+			consider(n, rec)
 		}
 		for _, component := range slices.Sorted(maps.Keys(n.windows)) {
 			if w := n.openWindow(component, e.seenUntil(n, at)); w != nil && (len(holding[w]) > 0 || w.Occasion == rollingOut) {
@@ -126,5 +126,5 @@ func (e *Engine) judgeAll(at, since time.Time) (items, suspects []*item, settlin
 			}
 		}
 	}
-	return items, suspects, settling
+	return items, unconfirmed, settling
 }

@@ -41,13 +41,13 @@ func (e *Engine) boot(n *node, ev model.Event) {
 		summary = "booted; no orderly shutdown was seen"
 	}
 	life.BootAt, life.BootID = ev.Time, ev.Subject
-	for _, ep := range n.current() {
-		if ends := e.problemOf(ep).EndsAtBoot; ends != nil && *ends {
-			e.dismissLogs(ep, ev.Time)
+	for _, rec := range n.current() {
+		if ends := e.problemOf(rec).EndsAtBoot; ends != nil && *ends {
+			e.endLogged(rec, ev.Time)
 		}
 	}
-	e.grantAll(n, booting, ev.Time)
-	e.record(n, ev, summary)
+	e.openGraceForAll(n, booting, ev.Time)
+	e.addEvent(n, ev, summary)
 }
 
 func (e *Engine) shutdown(n *node, ev model.Event) {
@@ -55,14 +55,14 @@ func (e *Engine) shutdown(n *node, ev model.Event) {
 		return
 	}
 	n.life.ShutdownAt = ev.Time
-	e.grantAll(n, shuttingDown, ev.Time)
-	e.record(n, ev, "began a planned shutdown")
+	e.openGraceForAll(n, shuttingDown, ev.Time)
+	e.addEvent(n, ev, "began a planned shutdown")
 }
 
-func (e *Engine) grantAll(n *node, why occasion, at time.Time) {
+func (e *Engine) openGraceForAll(n *node, why occasion, at time.Time) {
 	for _, component := range model.Components() {
 		if component != model.Agent {
-			e.grant(n, component, why, at)
+			e.openGrace(n, component, why, at)
 		}
 	}
 }

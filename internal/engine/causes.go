@@ -36,7 +36,7 @@ type linker struct {
 }
 
 // newLinker sorts the items by their onset, and indexes them as causes. Ties go
-// by name, so that the links do not depend on which episodes have been retired.
+// by name, so that the links do not depend on which records have been retired.
 func (e *Engine) newLinker(items []*item) linker {
 	slices.SortStableFunc(items, func(a, b *item) int {
 		if order := a.onset().Compare(b.onset()); order != 0 {
@@ -156,7 +156,7 @@ func (l *linker) causeOf(effect *item, among timing) *item {
 			continue
 		}
 		for _, problem := range rule.Problems {
-			if !effect.Account.admits(problem, rule.About) {
+			if !effect.Description.admits(problem, rule.About) {
 				continue
 			}
 			candidates := l.candidates(effect, rule, problem, among)
@@ -207,7 +207,7 @@ func (it *item) fits(link *catalog.Link) bool {
 	switch {
 	case len(link.When) > 0 && !slices.Contains(link.When, it.Component), slices.Contains(link.WhenNot, it.Component):
 		return false
-	case link.LogsOnly && it.WasHeld:
+	case link.LogsOnly && it.SeenByCheck:
 		return false
 	case link.IsDerived() && it.isPeer:
 		return false // what this node needs says nothing of another
@@ -232,14 +232,14 @@ func (l *linker) canExplain(cause, effect *item, link *catalog.Link) bool {
 // mayConcern reports whether the finding is about the component, or comes from a
 // log that could be the component's.
 func (l *linker) mayConcern(it *item, component model.Component) bool {
-	return it.Component == component || it.Component == "" && !it.WasHeld || slices.Contains(l.catalog.Parts(it.Component), component)
+	return it.Component == component || it.Component == "" && !it.SeenByCheck || slices.Contains(l.catalog.Parts(it.Component), component)
 }
 
 func explainsInTime(cause, effect *item) bool {
 	if cause.Timeless || effect.Timeless {
 		return !cause.Ended || !effect.Timeless
 	}
-	if cause.WasHeld && cause.Since.After(effect.First.Add(checkedCauseSlack)) || cause.Since.After(effect.until()) {
+	if cause.SeenByCheck && cause.Since.After(effect.First.Add(checkedCauseSlack)) || cause.Since.After(effect.until()) {
 		return false
 	}
 	if cause.wasAway(effect.First) {
@@ -249,7 +249,7 @@ func explainsInTime(cause, effect *item) bool {
 		return true
 	}
 	// What a check first sees after the cause has gone is a new fault.
-	if effect.WasHeld {
+	if effect.SeenByCheck {
 		return !effect.First.After(cause.End)
 	}
 	return !effect.Since.After(cause.End.Add(effectLag))

@@ -1,7 +1,7 @@
 // Package engine turns observations into findings and links them by cause.
 //
 // It does no I/O and reads no clock. The engine only stores what it was told,
-// as episodes and grace windows; a report is a pure function of that store and
+// as records and grace windows; a report is a pure function of that store and
 // the time asked about. It knows no problem by name, and does not know whether
 // it runs live: the end of saved data is an observation like any other.
 package engine
@@ -33,18 +33,18 @@ type Config struct {
 // Limits bounds the tables of each node, so that one node cannot crowd out another.
 type Limits struct {
 	// subjects is for each problem, so that a flood of one problem cannot push out
-	// another. Past episodes in all, a problem gets only a few.
-	subjects, episodes int
-	past               int
-	events             int
-	windows            int
-	containers         int
+	// another. Past records in all, a problem gets only a few.
+	subjects, records int
+	past              int
+	events            int
+	windows           int
+	containers        int
 }
 
 // AgentLimits fit the agent's pod, and ArchiveLimits logs that span weeks.
 var (
-	AgentLimits   = Limits{subjects: 64, episodes: 400, past: 400, events: 1000, windows: 16, containers: 2048}
-	ArchiveLimits = Limits{subjects: 256, episodes: 20000, past: 5000, events: 20000, windows: 4096, containers: 32768}
+	AgentLimits   = Limits{subjects: 64, records: 400, past: 400, events: 1000, windows: 16, containers: 2048}
+	ArchiveLimits = Limits{subjects: 256, records: 20000, past: 5000, events: 20000, windows: 4096, containers: 32768}
 )
 
 // Engine holds what has been observed. It is not safe for concurrent use.
@@ -63,14 +63,14 @@ type Engine struct {
 
 // node is what is known of one machine.
 type node struct {
-	name     string
-	episodes map[model.ProblemName]map[string]*episode
-	// past holds episodes that were reported and have been replaced or forgotten.
-	past   []*episode
+	name    string
+	records map[model.ProblemName]map[string]*record
+	// past holds records that were reported and have been replaced or forgotten.
+	past   []*record
 	events []model.TimelineEvent
 	// sweptAt is the second in which each problem last made room for a subject.
 	sweptAt   map[model.ProblemName]int64
-	scopes    map[string]*scope
+	checks    map[string]*checkResult
 	disproofs map[model.Key]disproof
 	// checkedAt is when a probe last reported on each component.
 	checkedAt map[model.Component]time.Time
@@ -82,11 +82,11 @@ type node struct {
 	pods       map[string]manifest
 	// manifestsWatched says that pods comes from a source that follows the directory.
 	manifestsWatched bool
-	// unnamed is the latest logged episode of a container known only by its ID.
-	unnamed *episode
+	// unnamed is the latest logged record of a container known only by its ID.
+	unnamed *record
 	life    lifecycle
-	// heardEtcd says that an event has shown an etcd member on the node.
-	heardEtcd bool
+	// runsEtcd says that an event has shown an etcd member on the node.
+	runsEtcd bool
 	// etcdMembers is the cluster's size as a check last gave it, or 0.
 	etcdMembers int
 	// units are the control-plane components that systemd runs, not the kubelet.
@@ -142,7 +142,7 @@ func (e *Engine) ObserveFrom(source string, o model.Observation) {
 	}
 }
 
-// Revision changes whenever an episode opens or is closed, or an event is
+// Revision changes whenever a record opens or is closed, or an event is
 // recorded: when there is something new to show and to save.
 func (e *Engine) Revision() uint64 { return e.revision }
 
@@ -155,10 +155,10 @@ func (e *Engine) node(name string) *node {
 		const maxPorts = 16
 		n = &node{
 			name:       name,
-			episodes:   map[model.ProblemName]map[string]*episode{},
+			records:    map[model.ProblemName]map[string]*record{},
 			sweptAt:    map[model.ProblemName]int64{},
 			disproofs:  map[model.Key]disproof{},
-			scopes:     map[string]*scope{},
+			checks:     map[string]*checkResult{},
 			checkedAt:  map[model.Component]time.Time{},
 			windows:    map[model.Component][]*window{},
 			containers: newRecent[string, model.Identity](e.limits.containers),
@@ -170,24 +170,24 @@ func (e *Engine) node(name string) *node {
 	return n
 }
 
-// problemOf returns the episode's problem. One that is no longer declared, or that
+// problemOf returns the record's problem. One that is no longer declared, or that
 // only another agent's settings declare, has a name and nothing else.
-func (e *Engine) problemOf(ep *episode) *catalog.Problem {
-	if problem, known := e.config.Catalog.Lookup(ep.Problem); known {
+func (e *Engine) problemOf(rec *record) *catalog.Problem {
+	if problem, known := e.config.Catalog.Lookup(rec.Problem); known {
 		return problem
 	}
-	return &catalog.Problem{Name: ep.Problem}
+	return &catalog.Problem{Name: rec.Problem}
 }
 
-// withRule lists the node's latest episodes of the problems that have these rules.
-func (e *Engine) withRule(n *node, rules ...catalog.Rule) []*episode {
-	var episodes []*episode
+// withRule lists the node's latest records of the problems that have these rules.
+func (e *Engine) withRule(n *node, rules ...catalog.Rule) []*record {
+	var records []*record
 	for _, rule := range rules {
 		for _, problem := range e.config.Catalog.WithRule(rule) {
-			episodes = append(episodes, n.selected(model.Key{Problem: problem.Name})...)
+			records = append(records, n.selected(model.Key{Problem: problem.Name})...)
 		}
 	}
-	return episodes
+	return records
 }
 
 // seenUntil is the time up to which the node has been observed.
@@ -209,36 +209,36 @@ func (e *Engine) sortedNodes() []*node {
 	return nodes
 }
 
-// put makes the episode the latest of its problem and subject.
-func (n *node) put(ep *episode) {
-	if n.episodes[ep.Problem] == nil {
-		n.episodes[ep.Problem] = map[string]*episode{}
+// put makes the record the latest of its problem and subject.
+func (n *node) put(rec *record) {
+	if n.records[rec.Problem] == nil {
+		n.records[rec.Problem] = map[string]*record{}
 	}
-	n.episodes[ep.Problem][ep.Subject] = ep
+	n.records[rec.Problem][rec.Subject] = rec
 }
 
-// current lists the latest episode of each problem and subject.
-func (n *node) current() []*episode {
-	var all []*episode
-	for _, problem := range slices.Sorted(maps.Keys(n.episodes)) {
+// current lists the latest record of each problem and subject.
+func (n *node) current() []*record {
+	var all []*record
+	for _, problem := range slices.Sorted(maps.Keys(n.records)) {
 		all = append(all, n.selected(model.Key{Problem: problem})...)
 	}
 	return all
 }
 
-// selected lists the latest episodes that key selects.
-func (n *node) selected(key model.Key) []*episode {
-	subjects := n.episodes[key.Problem]
+// selected lists the latest records that key selects.
+func (n *node) selected(key model.Key) []*record {
+	subjects := n.records[key.Problem]
 	if len(subjects) == 0 {
 		return nil
 	}
 	if key.Subject != "" {
-		if ep := subjects[cleanSubject(key.Subject)]; ep != nil {
-			return []*episode{ep}
+		if rec := subjects[cleanSubject(key.Subject)]; rec != nil {
+			return []*record{rec}
 		}
 		return nil
 	}
-	all := make([]*episode, 0, len(subjects))
+	all := make([]*record, 0, len(subjects))
 	for _, subject := range slices.Sorted(maps.Keys(subjects)) {
 		all = append(all, subjects[subject])
 	}

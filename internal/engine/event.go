@@ -15,7 +15,7 @@ func (e *Engine) event(n *node, source string, ev model.Event) {
 	ev.Time = wall(ev.Time)
 	ev.Container = n.named(ev.Container)
 	ev.Component = cmp.Or(ev.Component, ev.Container.Component())
-	n.heardEtcd = n.heardEtcd || ev.Component == model.Etcd
+	n.runsEtcd = n.runsEtcd || ev.Component == model.Etcd
 	if strings.HasSuffix(ev.Subject, ".service") && ev.Component.IsControlPlane() && !slices.Contains(n.units, ev.Component) {
 		n.units = append(n.units, ev.Component)
 	}
@@ -29,8 +29,8 @@ func (e *Engine) event(n *node, source string, ev model.Event) {
 	case model.Started:
 		e.started(n, source, ev)
 	case model.Stopped:
-		e.disturb(n, ev.Component, ev.Time)
-		e.record(n, ev, actor(ev)+" stopped")
+		e.markOldInstanceGone(n, ev.Component, ev.Time)
+		e.addEvent(n, ev, actor(ev)+" stopped")
 	case model.Crashed:
 		e.crashed(n, source, ev)
 	case model.Ready:
@@ -38,16 +38,16 @@ func (e *Engine) event(n *node, source string, ev model.Event) {
 	}
 }
 
-// ready takes a log's word that a component works.
+// ready handles a log line that says that a component works.
 func (e *Engine) ready(n *node, source string, ev model.Event) {
-	// A probe's word is better: servers log their start well before they are ready.
+	// A probe knows better: servers log their start well before they are ready.
 	probed := ev.Component.IsControlPlane() && n.isChecked(ev.Component, ev.Time)
-	if ev.Component == model.APIServer && e.heardElsewhere(n, source, ev) {
+	if ev.Component == model.APIServer && e.mayBeRemoteAPIServer(n, source, ev) {
 		return
 	}
-	e.disturb(n, ev.Component, ev.Time) // the line is the new instance's
+	e.markOldInstanceGone(n, ev.Component, ev.Time) // the line is the new instance's
 	if !probed {
-		e.succeed(n, ev.Component, ev.Time)
+		e.endGraceBySuccess(n, ev.Component, ev.Time)
 	}
 	for _, problem := range e.config.Catalog.WithRule(catalog.MemberDown) {
 		if problem.Component == ev.Component {
@@ -62,16 +62,16 @@ func (n *node) isChecked(component model.Component, at time.Time) bool {
 	return at.Sub(n.checkedAt[component]).Abs() < longestInterval
 }
 
-// heardElsewhere reports whether the kubelet's success may be with another
+// mayBeRemoteAPIServer reports whether the kubelet's success may be with another
 // node's API server, behind a load balancer, while this node's is still starting.
 // It is with this one if the same log has shown it being refused on loopback.
-func (e *Engine) heardElsewhere(n *node, source string, ev model.Event) bool {
+func (e *Engine) mayBeRemoteAPIServer(n *node, source string, ev model.Event) bool {
 	_, hasOwn := n.pods[string(model.APIServer)]
 	return source != "" && hasOwn && ev.Container.Pod == "" &&
-		!slices.ContainsFunc(n.current(), func(ep *episode) bool {
-			problem := e.problemOf(ep)
+		!slices.ContainsFunc(n.current(), func(rec *record) bool {
+			problem := e.problemOf(rec)
 			return problem.SignOf == model.APIServer && problem.CanMean(catalog.Stopped) &&
-				slices.ContainsFunc(ep.Logs.Evidence, func(line model.Evidence) bool { return line.Source == ev.Evidence.Source })
+				slices.ContainsFunc(rec.Logs.Evidence, func(line model.Evidence) bool { return line.Source == ev.Evidence.Source })
 		})
 }
 
@@ -86,20 +86,20 @@ func (e *Engine) manifestEvent(n *node, ev model.Event) {
 	}
 	// Other static pods share a component, so one's edit must not excuse the rest.
 	if ev.Component.IsControlPlane() {
-		e.grant(n, ev.Component, why, ev.Time)
-		// Where the kubelet's log is all there is, no word may come from the pod itself.
+		e.openGrace(n, ev.Component, why, ev.Time)
+		// Where the kubelet's log is all there is, nothing else will show the old pod's end.
 		if !n.manifestsWatched && !n.isChecked(ev.Component, ev.Time) {
-			e.disturb(n, ev.Component, ev.Time)
+			e.markOldInstanceGone(n, ev.Component, ev.Time)
 		}
 	}
 	// The logs that showed these were the replaced pod's.
 	if ev.Kind != model.ManifestAdded {
-		e.dismissPodFaults(n, n.podKey(ev.Container, ev.Component), ev.Time, 0)
+		e.endPodFaults(n, n.podKey(ev.Container, ev.Component), ev.Time, 0)
 	}
 	// A starting kubelet logs every pod as added, and a watch on the directory says more.
 	w := n.lastWindow(model.Kubelet)
 	if ev.Subject == "" && (n.manifestsWatched || ev.Kind == model.ManifestAdded && w != nil && ev.Time.Sub(w.Start) < sameBoot) {
 		return
 	}
-	e.record(n, ev, fmt.Sprintf("manifest %s: %s", verb, cmp.Or(ev.Subject, actor(ev))))
+	e.addEvent(n, ev, fmt.Sprintf("manifest %s: %s", verb, cmp.Or(ev.Subject, actor(ev))))
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
-// Limits on the text that one episode keeps.
+// Limits on the text that one record keeps.
 const (
 	maxSubjectBytes  = 253
 	maxSummaryBytes  = 600
 	maxEvidenceBytes = 1000
 	maxDiffBytes     = 6000
-	maxHeldEvidence  = 8
+	maxCheckEvidence = 8
 	// The first lines show how it began, the last how it stands.
 	keptFirst, keptLast = 3, 2
 )
@@ -45,10 +45,10 @@ func (l *logs) keep(evidence []model.Evidence) {
 }
 
 // evidence lists what the checks saw, then the log lines.
-func (ep *episode) evidence() []model.Evidence {
-	all := append([]model.Evidence{}, ep.Seen...)
-	for _, item := range ep.Logs.Evidence {
-		shown := slices.ContainsFunc(ep.Seen, func(seen model.Evidence) bool {
+func (rec *record) evidence() []model.Evidence {
+	all := append([]model.Evidence{}, rec.Seen...)
+	for _, item := range rec.Logs.Evidence {
+		shown := slices.ContainsFunc(rec.Seen, func(seen model.Evidence) bool {
 			return seen.Source == item.Source && seen.Line == item.Line && seen.Kind == item.Kind
 		})
 		if !shown {
@@ -59,7 +59,7 @@ func (ep *episode) evidence() []model.Evidence {
 }
 
 func cleanEvidence(evidence []model.Evidence) []model.Evidence {
-	cleaned := slices.Clone(evidence[:min(len(evidence), maxHeldEvidence)])
+	cleaned := slices.Clone(evidence[:min(len(evidence), maxCheckEvidence)])
 	for i := range cleaned {
 		item := &cleaned[i]
 		limit := maxEvidenceBytes

@@ -11,25 +11,25 @@ import (
 // retention is how long the live agent remembers what has ended.
 const retention = 14 * 24 * time.Hour
 
-// retire moves an episode out of the current ones: into the past if it was a
+// retire moves a record out of the current ones: into the past if it was a
 // finding, and otherwise away. It returns how it stood.
-func (e *Engine) retire(n *node, ep *episode, now time.Time) verdict {
-	delete(n.episodes[ep.Problem], ep.Subject)
-	v, _ := e.judge(n, ep, now)
+func (e *Engine) retire(n *node, rec *record, now time.Time) verdict {
+	delete(n.records[rec.Problem], rec.Subject)
+	v, _ := e.verdictAt(n, rec, now)
 	if v.Severity == 0 {
 		return v
 	}
 	if !v.Ended {
-		v = verdict{Severity: v.Severity, Ended: true, End: ep.gone()}
+		v = verdict{Severity: v.Severity, Ended: true, End: rec.gone()}
 	}
-	ep.Verdict = &v
-	n.past = append(n.past, ep)
+	rec.Verdict = &v
+	n.past = append(n.past, rec)
 	if len(n.past) > e.limits.past {
 		counts := map[model.ProblemName]int{}
 		for _, old := range n.past {
 			counts[old.Problem]++
 		}
-		n.past = shed(n.past, e.limits.past, func(old *episode) bool { return counts[old.Problem] > e.limits.past/10 })
+		n.past = trim(n.past, e.limits.past, func(old *record) bool { return counts[old.Problem] > e.limits.past/10 })
 	}
 	return v
 }
@@ -40,28 +40,28 @@ func (e *Engine) Forget(now time.Time) {
 	const staleScope = 30 * time.Minute
 	now = wall(now)
 	n := e.node("")
-	for _, ep := range n.current() {
-		for _, h := range slices.Clone(ep.Holds) {
-			if now.Sub(ep.Last) > staleScope && e.sources[h.Source] != model.SourceFailing {
-				e.release(ep, h.Scope, ep.Last)
+	for _, rec := range n.current() {
+		for _, h := range slices.Clone(rec.Checks) {
+			if now.Sub(rec.Last) > staleScope && e.sources[h.Source] != model.SourceFailing {
+				e.release(rec, h.Scope, rec.Last)
 			}
 		}
 		// Log lines still on their way may continue what has only just ended.
-		if end, ended := e.end(ep, now); ended && now.Sub(end) > causeMemory {
-			e.retire(n, ep, now)
+		if end, ended := e.end(rec, now); ended && now.Sub(end) > causeMemory {
+			e.retire(n, rec, now)
 		}
 	}
-	maps.DeleteFunc(n.scopes, func(_ string, sc *scope) bool { return len(sc.holding) == 0 && now.Sub(sc.at) > staleScope })
+	maps.DeleteFunc(n.checks, func(_ string, sc *checkResult) bool { return len(sc.failing) == 0 && now.Sub(sc.at) > staleScope })
 	maps.DeleteFunc(n.disproofs, func(_ model.Key, d disproof) bool { return now.Sub(d.until) > staleScope })
 	oldest := now.Add(-retention)
-	n.past = slices.DeleteFunc(n.past, func(ep *episode) bool { return ep.Verdict.End.Before(oldest) })
+	n.past = slices.DeleteFunc(n.past, func(rec *record) bool { return rec.Verdict.End.Before(oldest) })
 	n.events = slices.DeleteFunc(n.events, func(ev model.TimelineEvent) bool { return ev.Time.Before(oldest) })
 }
 
-// shed cuts a list that is over its limit to nine tenths of it. It drops the
+// trim cuts a list that is over its limit to nine tenths of it. It drops the
 // oldest minor items first, down to half of the limit, so that a flood of them
 // does not push out the rest.
-func shed[T any](items []T, limit int, minor func(T) bool) []T {
+func trim[T any](items []T, limit int, minor func(T) bool) []T {
 	excess := len(items) - limit*9/10
 	spare := -limit / 2
 	for _, item := range items {

@@ -53,9 +53,9 @@ type window struct {
 	End       time.Time `json:"end"`
 	Succeeded bool      `json:"succeeded,omitempty"`
 	Crashed   bool      `json:"crashed,omitempty"`
-	// Disturbed says that the old instance is gone, so that a success is the new
-	// one's. After an edit the old one keeps answering for a while.
-	Disturbed bool `json:"disturbed,omitempty"`
+	// OldInstanceGone says that the old instance is gone, so that a success is
+	// the new one's. After an edit the old one keeps answering for a while.
+	OldInstanceGone bool `json:"disturbed,omitempty"`
 	// Started lists the containers that have started within the window.
 	Started []string `json:"started,omitempty"`
 }
@@ -79,13 +79,13 @@ func (n *node) openWindow(component model.Component, t time.Time) *window {
 	return nil
 }
 
-// grant opens a window, or carries on the one that is open.
-func (e *Engine) grant(n *node, component model.Component, why occasion, at time.Time) {
+// openGrace opens a window, or carries on the one that is open.
+func (e *Engine) openGrace(n *node, component model.Component, why occasion, at time.Time) {
 	if component == "" {
 		return
 	}
 	for _, part := range e.config.Catalog.Parts(component) {
-		e.grant(n, part, why, at)
+		e.openGrace(n, part, why, at)
 	}
 	end := at.Add(maxGrace)
 	if why == removed {
@@ -96,32 +96,32 @@ func (e *Engine) grant(n *node, component model.Component, why occasion, at time
 	switch {
 	case w != nil && at.Before(w.Start):
 	case w != nil && w.Occasion == shuttingDown && why == booting && n.life.LastSeen.Sub(w.Start) < shutdownLimit:
-		w.Occasion, w.End, w.Disturbed, w.Started = why, end, true, nil
+		w.Occasion, w.End, w.OldInstanceGone, w.Started = why, end, true, nil
 	case !w.openAt(at):
 		kept := n.windows[component][max(0, len(n.windows[component])-e.limits.windows):]
-		kept = append(kept, &window{Component: component, Occasion: why, Start: at, End: end, Disturbed: fresh})
+		kept = append(kept, &window{Component: component, Occasion: why, Start: at, End: end, OldInstanceGone: fresh})
 		n.windows[component] = kept
 	case w.Occasion == removed && why == starting:
 		w.Occasion, w.End = rollingOut, end
 	case why == starting || w.Occasion == shuttingDown:
 	case w.Occasion == why && why != removed:
 		// Edit upon edit must not keep a fault quiet for ever.
-		w.Disturbed, w.Started = fresh, nil
+		w.OldInstanceGone, w.Started = fresh, nil
 	default:
-		w.Occasion, w.End, w.Disturbed, w.Started = why, end, fresh, nil
+		w.Occasion, w.End, w.OldInstanceGone, w.Started = why, end, fresh, nil
 	}
 }
 
-// disturb notes that the component's old instance is gone.
-func (e *Engine) disturb(n *node, component model.Component, at time.Time) {
+// markOldInstanceGone notes that the component's old instance is gone.
+func (e *Engine) markOldInstanceGone(n *node, component model.Component, at time.Time) {
 	w := n.openWindow(component, at)
-	if w == nil || w.Disturbed {
+	if w == nil || w.OldInstanceGone {
 		return
 	}
-	w.Disturbed = true
+	w.OldInstanceGone = true
 	// Until etcd really stops, nothing that ails the API server is its doing.
 	if component == model.Etcd && w.Occasion == rollingOut {
-		e.grant(n, model.APIServer, awaitingEtcd, at)
+		e.openGrace(n, model.APIServer, awaitingEtcd, at)
 		if waiting := n.openWindow(model.APIServer, at); waiting != nil && waiting.Occasion == awaitingEtcd {
 			waiting.End = w.End
 		}
@@ -138,8 +138,8 @@ func (n *node) closable(component model.Component, at time.Time) *window {
 	return w
 }
 
-func (e *Engine) succeed(n *node, component model.Component, at time.Time) {
-	if w := n.closable(component, at); w != nil && (w.Disturbed || w.Occasion == awaitingEtcd) {
+func (e *Engine) endGraceBySuccess(n *node, component model.Component, at time.Time) {
+	if w := n.closable(component, at); w != nil && (w.OldInstanceGone || w.Occasion == awaitingEtcd) {
 		w.End, w.Succeeded = at, true
 		e.revision++
 	}
@@ -152,7 +152,7 @@ var dependents = map[model.Component][]model.Component{
 	model.APIServer: {model.ControllerManager, model.Scheduler, model.Kubelet},
 }
 
-func (e *Engine) fail(n *node, component model.Component, at time.Time) {
+func (e *Engine) endGraceByCrash(n *node, component model.Component, at time.Time) {
 	if w := n.openWindow(component, at); w != nil {
 		if n.closable(component, at) == nil {
 			return
@@ -161,6 +161,6 @@ func (e *Engine) fail(n *node, component model.Component, at time.Time) {
 		e.revision++
 	}
 	for _, dependent := range slices.Concat(e.config.Catalog.Parts(component), dependents[component]) {
-		e.fail(n, dependent, at)
+		e.endGraceByCrash(n, dependent, at)
 	}
 }

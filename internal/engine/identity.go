@@ -47,27 +47,27 @@ func (n *node) named(c model.Container) model.Container {
 // with the container's ID, and an instant later the failed probe with its name.
 func (e *Engine) nameUnnamed(n *node, s *model.Symptom) {
 	const instant = 2 * time.Millisecond
-	ep := n.unnamed
-	if ep == nil || ep.Problem != s.Problem || s.Container.Name == "" || s.Container.ID != "" || n.episodes[ep.Problem][ep.Subject] != ep {
+	rec := n.unnamed
+	if rec == nil || rec.Problem != s.Problem || s.Container.Name == "" || s.Container.ID != "" || n.records[rec.Problem][rec.Subject] != rec {
 		return
 	}
 	// Times in whole seconds cannot tell that from chance.
-	if s.Time.Sub(ep.Last).Abs() > instant || s.Time.Nanosecond() == 0 || len(ep.Holds) > 0 {
+	if s.Time.Sub(rec.Last).Abs() > instant || s.Time.Nanosecond() == 0 || len(rec.Checks) > 0 {
 		return
 	}
 	n.unnamed = nil
-	named := fill(ep.Container, s.Container)
+	named := fill(rec.Container, s.Container)
 	n.identify(model.Identity{Container: named})
-	delete(n.episodes[ep.Problem], ep.Subject)
-	if known := n.episodes[s.Problem][s.Subject]; known != nil {
-		if end, ended := e.end(known, ep.First); !ended || end.After(ep.First) {
-			known.merge(ep)
+	delete(n.records[rec.Problem], rec.Subject)
+	if known := n.records[s.Problem][s.Subject]; known != nil {
+		if end, ended := e.end(known, rec.First); !ended || end.After(rec.First) {
+			known.merge(rec)
 			return
 		}
 		e.retire(n, known, s.Time)
 	}
-	ep.Subject, ep.Container, ep.Component = strings.Clone(s.Subject), named.Clone(), s.Component
-	n.put(ep)
+	rec.Subject, rec.Container, rec.Component = strings.Clone(s.Subject), named.Clone(), s.Component
+	n.put(rec)
 }
 
 func fill(c, from model.Container) model.Container {

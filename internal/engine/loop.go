@@ -101,11 +101,11 @@ func (e *Engine) started(n *node, source string, ev model.Event) {
 	}
 	if ev.Restarts == 0 {
 		if ev.Container.IsStatic() {
-			e.record(n, ev, actor(ev)+" started")
+			e.addEvent(n, ev, actor(ev)+" started")
 		}
 		return
 	}
-	e.record(n, ev, fmt.Sprintf("%s restarted (restart %d)", actor(ev), ev.Restarts))
+	e.addEvent(n, ev, fmt.Sprintf("%s restarted (restart %d)", actor(ev), ev.Restarts))
 	if n.isRolloutsVictim(ev) {
 		return
 	}
@@ -130,12 +130,12 @@ func (e *Engine) controlPlaneStarted(n *node, ev model.Event) {
 	switch {
 	case w == nil:
 	case ev.Restarts > 0 && slices.Contains(w.Started, ev.Container.Name):
-		e.fail(n, ev.Component, ev.Time)
+		e.endGraceByCrash(n, ev.Component, ev.Time)
 	case ev.Restarts > 0 && w.Occasion == rollingOut:
 		// The old pod, which the kubelet has yet to replace.
 	case !slices.Contains(w.Started, ev.Container.Name):
 		w.Started = append(w.Started, ev.Container.Name)
-		e.disturb(n, ev.Component, ev.Time)
+		e.markOldInstanceGone(n, ev.Component, ev.Time)
 	}
 }
 
@@ -145,17 +145,17 @@ func (e *Engine) unitStarted(n *node, source string, ev model.Event, l *loop) {
 	}
 	// A start after a crash is a retry, and earns no new grace.
 	if w := n.lastWindow(ev.Component); w == nil || !w.Crashed || ev.Time.Sub(w.End) > maxGrace {
-		e.grant(n, ev.Component, starting, ev.Time)
+		e.openGrace(n, ev.Component, starting, ev.Time)
 		if ev.Component == model.Kubelet {
-			e.grant(n, model.Network, starting, ev.Time) // on a new node its pods start only now
+			e.openGrace(n, model.Network, starting, ev.Time) // on a new node its pods start only now
 		}
 	}
-	e.disturb(n, ev.Component, ev.Time)
-	e.record(n, ev, actor(ev)+" started")
+	e.markOldInstanceGone(n, ev.Component, ev.Time)
+	e.addEvent(n, ev, actor(ev)+" started")
 	l.starts.add(ev.Time)
 	for _, p := range []pace{restartingPace, frequentPace} {
 		if since, looping := l.starts.reach(p); looping {
-			e.fail(n, ev.Component, ev.Time)
+			e.endGraceByCrash(n, ev.Component, ev.Time)
 			e.looping(n, source, ev, since, fmt.Sprintf("keeps restarting: %d starts in %s", p.count, ev.Time.Sub(since).Round(time.Second)))
 			return
 		}
@@ -169,9 +169,9 @@ func (e *Engine) crashed(n *node, source string, ev model.Event) {
 		return
 	}
 	if ev.Container.Pod == "" || ev.Component.IsControlPlane() && !n.isOldPod(ev.Component, ev.Time) {
-		e.fail(n, ev.Component, ev.Time)
+		e.endGraceByCrash(n, ev.Component, ev.Time)
 	}
-	e.record(n, ev, actor(ev)+" crashed")
+	e.addEvent(n, ev, actor(ev)+" crashed")
 	if n.isRolloutsVictim(ev) {
 		return
 	}
@@ -214,13 +214,13 @@ func (e *Engine) looping(n *node, source string, ev model.Event, since time.Time
 		return
 	}
 	// A check that succeeds between two crashes does not disprove the loop.
-	ep := e.ongoing(n, &s, false)
-	if ep == nil {
-		ep = e.begin(n, &s)
+	rec := e.ongoing(n, &s, false)
+	if rec == nil {
+		rec = e.begin(n, &s)
 	}
-	ep.Logs.Loop = true
+	rec.Logs.Loop = true
 	// A line that gives the reason says more than a count of attempts.
-	e.addLine(ep, problem, source, &s, rankDerived)
+	e.addLine(rec, problem, source, &s, rankDerived)
 }
 
 // loopProblem returns the problem that reports a loop of this container or unit, if any.
@@ -250,9 +250,9 @@ func (e *Engine) loopProblem(n *node, ev model.Event) *catalog.Problem {
 // loopingContainer names the container behind a bare log of a control-plane
 // component, if the kubelet has already said that one loops.
 func (e *Engine) loopingContainer(n *node, s *model.Symptom) model.Container {
-	for _, ep := range n.selected(model.Key{Problem: s.Problem}) {
-		if _, ended := e.end(ep, s.Time); !ended && ep.Component == s.Component {
-			return ep.Container
+	for _, rec := range n.selected(model.Key{Problem: s.Problem}) {
+		if _, ended := e.end(rec, s.Time); !ended && rec.Component == s.Component {
+			return rec.Container
 		}
 	}
 	return model.Container{}

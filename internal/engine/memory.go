@@ -10,11 +10,11 @@ import (
 )
 
 // memory is the stored form of the local node. The history's format version
-// covers it, with the tags of episode, window and lifecycle.
+// covers it, with the tags of record, window and lifecycle.
 type memory struct {
 	Node     string                `json:"node"`
-	Episodes []*episode            `json:"episodes"`
-	Past     []*episode            `json:"past"`
+	Episodes []*record             `json:"episodes"`
+	Past     []*record             `json:"past"`
 	Windows  []*window             `json:"windows"`
 	Events   []model.TimelineEvent `json:"events"`
 	Life     lifecycle             `json:"life"`
@@ -36,15 +36,15 @@ func (e *Engine) Restore(saved json.RawMessage) error {
 	if err := json.Unmarshal(saved, &m); err != nil {
 		return err
 	}
-	unjudged := func(ep *episode) bool { return ep == nil || ep.Verdict == nil }
+	unjudged := func(rec *record) bool { return rec == nil || rec.Verdict == nil }
 	if slices.Contains(m.Episodes, nil) || slices.ContainsFunc(m.Past, unjudged) || slices.Contains(m.Windows, nil) {
 		return errors.New("a record is incomplete")
 	}
 	n := e.node("")
 	n.life, n.past, n.events = m.Life, m.Past, m.Events
 	// The node may have been renamed, and is still the same machine.
-	for _, ep := range slices.Concat(m.Episodes, m.Past) {
-		ep.Node = n.name
+	for _, rec := range slices.Concat(m.Episodes, m.Past) {
+		rec.Node = n.name
 	}
 	for i := range n.events {
 		n.events[i].Node = n.name
@@ -52,17 +52,17 @@ func (e *Engine) Restore(saved json.RawMessage) error {
 	for _, w := range m.Windows {
 		n.windows[w.Component] = append(n.windows[w.Component], w)
 	}
-	for _, ep := range m.Episodes {
+	for _, rec := range m.Episodes {
 		// An unconfirmed fault starts over: nobody watched it in between.
-		if !ep.Open && len(ep.Holds) > 0 {
+		if !rec.Open && len(rec.Checks) > 0 {
 			continue
 		}
-		n.put(ep)
-		for _, h := range ep.Holds {
-			if n.scopes[h.Scope] == nil {
-				n.scopes[h.Scope] = &scope{}
+		n.put(rec)
+		for _, h := range rec.Checks {
+			if n.checks[h.Scope] == nil {
+				n.checks[h.Scope] = &checkResult{}
 			}
-			n.scopes[h.Scope].holding = append(n.scopes[h.Scope].holding, ep)
+			n.checks[h.Scope].failing = append(n.checks[h.Scope].failing, rec)
 		}
 	}
 	return nil

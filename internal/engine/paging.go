@@ -8,7 +8,7 @@ import (
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
-// Only roots page. The rules in this file keep a victim from becoming one just
+// Only roots page. The rules in this file keep an effect from becoming one just
 // before its cause is confirmed, or just after that has ended.
 const (
 	// maxWait is the longest that a finding waits for its cause to be confirmed.
@@ -20,18 +20,18 @@ const (
 )
 
 // withoutWaiting leaves out a new root for the few seconds in which a check is
-// confirming what would explain it. Victims log first, and would page first.
-func (e *Engine) withoutWaiting(items, suspects []*item) []*item {
-	if len(suspects) == 0 {
+// confirming what would explain it. Effects are logged first, and would page first.
+func (e *Engine) withoutWaiting(items, unconfirmed []*item) []*item {
+	if len(unconfirmed) == 0 {
 		return items
 	}
-	l := e.newLinker(suspects)
+	l := e.newLinker(unconfirmed)
 	waits := map[*item]bool{}
 	for _, it := range items {
-		if it.cause == nil && !it.Ended && it.horizon.Sub(it.OpenedAt) <= maxWait {
+		if it.cause == nil && !it.Ended && it.seenUntil.Sub(it.OpenedAt) <= maxWait {
 			// One that was suspected only later does not take back a root.
-			suspect := l.causeOf(it, atOnset(it))
-			waits[it] = suspect != nil && !suspect.First.After(it.OpenedAt)
+			pending := l.causeOf(it, atOnset(it))
+			waits[it] = pending != nil && !pending.First.After(it.OpenedAt)
 		}
 	}
 	return slices.DeleteFunc(items, func(it *item) bool { return waits[it.root()] })

@@ -161,7 +161,7 @@ func TestEveryFindingEndsOnceItsEvidenceStops(t *testing.T) {
 			t.Fatalf("seed %d: still active: %s", seed, left)
 		}
 		s.Forget(end.Add(retention + 2*time.Hour))
-		if n := s.Engine.node(""); len(n.current())+len(n.scopes)+len(n.past)+len(n.events) != 0 {
+		if n := s.Engine.node(""); len(n.current())+len(n.checks)+len(n.past)+len(n.events) != 0 {
 			t.Fatalf("seed %d: something is never forgotten", seed)
 		}
 	}

@@ -20,7 +20,7 @@ func isPeer(problem *catalog.Problem, subject string) bool {
 	return problem.Has(catalog.MemberDown) && strings.HasPrefix(subject, model.EtcdPeerPrefix)
 }
 
-func (e *Engine) isPeer(ep *episode) bool { return isPeer(e.problemOf(ep), ep.Subject) }
+func (e *Engine) isPeer(rec *record) bool { return isPeer(e.problemOf(rec), rec.Subject) }
 
 // IsOwnMemberDown reports whether a finding means that its node's etcd member is down.
 func IsOwnMemberDown(problem *catalog.Problem, component model.Component, subject string) bool {
@@ -29,17 +29,17 @@ func IsOwnMemberDown(problem *catalog.Problem, component model.Component, subjec
 
 // looksPlanned reports whether a member's absence is still what a planned
 // reboot looks like from here: an orderly stop or a lost peer, and not for long.
-func (e *Engine) looksPlanned(ep *episode, v verdict, now time.Time) bool {
+func (e *Engine) looksPlanned(rec *record, v verdict, now time.Time) bool {
 	switch {
-	case e.isPeer(ep):
-		return ep.Last.Sub(ep.Since) < maxGrace
-	case ep.WasHeld || ep.Logs.Signs > 0:
+	case e.isPeer(rec):
+		return rec.Last.Sub(rec.Since) < maxGrace
+	case rec.SeenByCheck || rec.Logs.Signs > 0:
 		return false
 	case v.Ended:
-		return v.End.Sub(ep.Since) < maxGrace
+		return v.End.Sub(rec.Since) < maxGrace
 	}
 	// Data that has ended may simply lack the member's next start.
-	return e.endOfData != nil || now.Sub(ep.Since) < maxGrace
+	return e.endOfData != nil || now.Sub(rec.Since) < maxGrace
 }
 
 // absence is a time in which one member was down.
@@ -57,7 +57,7 @@ func absencesOf(member string, it *item) []absence {
 		absences = append(absences, absence{member: member, from: episode.Since, to: episode.Until, ended: true, of: it})
 	}
 	if latest := &absences[len(absences)-1]; !it.paused {
-		if latest.to, latest.ended = it.Last, it.Ended; it.Logs.Lasting || it.WasHeld {
+		if latest.to, latest.ended = it.Last, it.Ended; it.Logs.Lasting || it.SeenByCheck {
 			latest.to = it.until()
 		}
 	}
@@ -122,7 +122,7 @@ func (e *Engine) clusterSize() clusterSize {
 	running, counted, named := 0, 0, 0
 	for _, n := range e.nodes {
 		manifest, hasManifest := n.pods[string(model.Etcd)]
-		if hasManifest || n.heardEtcd {
+		if hasManifest || n.runsEtcd {
 			running++
 		}
 		counted, named = max(counted, n.etcdMembers), max(named, initialMembers(manifest.StaticPod))
@@ -185,7 +185,7 @@ func (e *Engine) overlaps(node string, absences []absence, members clusterSize) 
 		case !lost && involved != nil:
 			if loss := e.quorumLoss(node, involved, from, ed.at, ed.ended); loss != nil {
 				if !certain {
-					loss.doubt(members)
+					loss.downgradeForUnknownClusterSize(members)
 				}
 				losses = append(losses, loss)
 			}
@@ -195,11 +195,11 @@ func (e *Engine) overlaps(node string, absences []absence, members clusterSize) 
 	return losses
 }
 
-// doubt marks a loss of quorum that the larger cluster would have survived.
-func (it *item) doubt(members clusterSize) {
+// downgradeForUnknownClusterSize marks a loss of quorum that the larger cluster would have survived.
+func (it *item) downgradeForUnknownClusterSize(members clusterSize) {
 	it.Severity = min(it.Severity, model.Warning)
-	it.Account.Summary = fmt.Sprintf("If the cluster has %d members, and not the %d that a manifest once named, then %s", members.least, members.most, it.Account.Summary)
-	it.Account.Public.Summary = it.Account.Summary
+	it.Description.Summary = fmt.Sprintf("If the cluster has %d members, and not the %d that a manifest once named, then %s", members.least, members.most, it.Description.Summary)
+	it.Description.Public.Summary = it.Description.Summary
 }
 
 func memberNames(absences []absence) []string {
@@ -219,23 +219,23 @@ func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time,
 	}
 	problem := problems[0]
 	names := memberNames(involved)
-	ep := &episode{
+	rec := &record{
 		Node: node, Problem: problem.Name, Subject: string(model.Etcd), Component: model.Etcd,
 		Since: from, First: from, Last: to, Open: true, OpenedAt: from, Count: len(names),
 	}
-	ep.Account.Summary = fmt.Sprintf("etcd had no quorum from %s to %s UTC (%s): %s were down at once",
+	rec.Description.Summary = fmt.Sprintf("etcd had no quorum from %s to %s UTC (%s): %s were down at once",
 		from.Format(layout), to.Format(layout), to.Sub(from).Round(time.Second), strings.Join(names, " and "))
 	if !ended {
-		ep.Account.Summary = fmt.Sprintf("etcd has had no quorum since %s UTC: %s are down at once", from.Format(layout), strings.Join(names, " and "))
+		rec.Description.Summary = fmt.Sprintf("etcd has had no quorum since %s UTC: %s are down at once", from.Format(layout), strings.Join(names, " and "))
 	}
-	ep.Account.Public.Summary = ep.Account.Summary
-	for _, a := range involved[:min(len(involved), maxHeldEvidence)] {
+	rec.Description.Public.Summary = rec.Description.Summary
+	for _, a := range involved[:min(len(involved), maxCheckEvidence)] {
 		evidence := model.Evidence{Time: a.from, Source: a.of.Node}
 		if lines := a.of.evidence(); len(lines) > 0 {
 			evidence.Source, evidence.Line = lines[0].Source, lines[0].Line
 		}
 		evidence.Text = fmt.Sprintf("%s was down from %s to %s UTC", a.member, a.from.Format(layout), a.to.Format(layout))
-		ep.Seen = append(ep.Seen, evidence)
+		rec.Seen = append(rec.Seen, evidence)
 	}
-	return &item{episode: ep, problem: problem, judged: problem.Severity, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, horizon: to}
+	return &item{record: rec, problem: problem, judged: problem.Severity, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, seenUntil: to}
 }

@@ -44,35 +44,35 @@ func (r *recurrence) add(episode model.Episode) {
 }
 
 // gone is when an ended fault was last there. Silence ends a finding long after that.
-func (ep *episode) gone() time.Time {
-	if ep.EndedAt.IsZero() {
-		return ep.Last
+func (rec *record) gone() time.Time {
+	if rec.EndedAt.IsZero() {
+		return rec.Last
 	}
-	return ep.EndedAt
+	return rec.EndedAt
 }
 
-func (ep *episode) latestEpisode() model.Episode {
-	return model.Episode{Since: model.Later(ep.Since, ep.Earlier.ResumedAt), Until: ep.gone()}
+func (rec *record) latestEpisode() model.Episode {
+	return model.Episode{Since: model.Later(rec.Since, rec.Earlier.ResumedAt), Until: rec.gone()}
 }
 
 // ownEpisodes lists the record's episodes, as far as they are kept.
-func (ep *episode) ownEpisodes() []model.Episode {
-	latest := ep.Earlier.Latest
-	return append(slices.Clone(latest[max(0, len(latest)-max(ep.Earlier.Resumed, 0)):]), ep.latestEpisode())
+func (rec *record) ownEpisodes() []model.Episode {
+	latest := rec.Earlier.Latest
+	return append(slices.Clone(latest[max(0, len(latest)-max(rec.Earlier.Resumed, 0)):]), rec.latestEpisode())
 }
 
 // episodes returns the fault's number of episodes, and the latest of them.
-func (ep *episode) episodes(severity model.Severity) (int, []model.Episode) {
-	if ep.Earlier.WereInfo != (severity == model.Info) {
-		return ep.Earlier.Resumed + 1, ep.ownEpisodes()
+func (rec *record) episodes(severity model.Severity) (int, []model.Episode) {
+	if rec.Earlier.WereInfo != (severity == model.Info) {
+		return rec.Earlier.Resumed + 1, rec.ownEpisodes()
 	}
-	return ep.Earlier.Episodes + ep.Earlier.Resumed + 1, append(slices.Clone(ep.Earlier.Latest), ep.latestEpisode())
+	return rec.Earlier.Episodes + rec.Earlier.Resumed + 1, append(slices.Clone(rec.Earlier.Latest), rec.latestEpisode())
 }
 
 // passOn returns the recurrence of a record that follows this one at the given
 // time. A record that was no finding passes on only what it was given.
-func (ep *episode) passOn(v verdict, at time.Time) recurrence {
-	r := ep.Earlier
+func (rec *record) passOn(v verdict, at time.Time) recurrence {
+	r := rec.Earlier
 	if v.Severity == 0 {
 		r.Latest = r.Latest[:max(0, len(r.Latest)-max(r.Resumed, 0))]
 		r.Resumed, r.Failed, r.ResumedAt = 0, 0, time.Time{}
@@ -81,13 +81,13 @@ func (ep *episode) passOn(v verdict, at time.Time) recurrence {
 		}
 		return r
 	}
-	if at.Sub(v.End) > recurrenceWindow || ep.Timeless {
+	if at.Sub(v.End) > recurrenceWindow || rec.Timeless {
 		return recurrence{}
 	}
-	count, latest := ep.episodes(v.Severity)
-	next := recurrence{Since: ep.Since, Episodes: count, Count: ep.Count, WereInfo: v.Severity == model.Info}
+	count, latest := rec.episodes(v.Severity)
+	next := recurrence{Since: rec.Since, Episodes: count, Count: rec.Count, WereInfo: v.Severity == model.Info}
 	if r.Episodes > 0 && r.WereInfo == next.WereInfo {
-		next.Since, next.Count = r.Since, r.Count+ep.Count
+		next.Since, next.Count = r.Since, r.Count+rec.Count
 	}
 	next.Latest = latest[max(0, len(latest)-keptEpisodes):]
 	return next
@@ -95,16 +95,16 @@ func (ep *episode) passOn(v verdict, at time.Time) recurrence {
 
 // wait is how long a fault must stay away for its finding to end. A check of a
 // state, such as a stray file, has no hold and is believed at once.
-func (ep *episode) wait(problem *catalog.Problem, severity model.Severity) time.Duration {
+func (rec *record) wait(problem *catalog.Problem, severity model.Severity) time.Duration {
 	const recentPauses = 5
-	if severity == model.Info || ep.WasHeld && problem.Hold == 0 || ep.Timeless {
+	if severity == model.Info || rec.SeenByCheck && problem.Hold == 0 || rec.Timeless {
 		return 0
 	}
 	var least, pause time.Duration
-	if ep.WasHeld {
+	if rec.SeenByCheck {
 		least = shortestWait
 	}
-	count, latest := ep.episodes(severity)
+	count, latest := rec.episodes(severity)
 	for i := max(1, len(latest)-recentPauses); i < len(latest); i++ {
 		pause = max(pause, latest[i].Since.Sub(latest[i-1].Until))
 	}
@@ -116,8 +116,8 @@ func (ep *episode) wait(problem *catalog.Problem, severity model.Severity) time.
 }
 
 // pausedAt turns an ended verdict into an open one while the fault may yet return.
-func (ep *episode) pausedAt(now time.Time, problem *catalog.Problem, v verdict) verdict {
-	if v.Ended && now.Before(ep.gone().Add(ep.wait(problem, v.Severity))) && ep.wait(problem, v.Severity) > 0 {
+func (rec *record) pausedAt(now time.Time, problem *catalog.Problem, v verdict) verdict {
+	if v.Ended && now.Before(rec.gone().Add(rec.wait(problem, v.Severity))) && rec.wait(problem, v.Severity) > 0 {
 		v.Ended, v.End, v.paused = false, time.Time{}, true
 	}
 	return v
@@ -125,32 +125,32 @@ func (ep *episode) pausedAt(now time.Time, problem *catalog.Problem, v verdict) 
 
 // resumes reports whether a symptom continues a record whose fault had gone: one
 // whose finding is still open, or one that a check has seen fail for a tenth of the time.
-func (e *Engine) resumes(n *node, ep *episode, s *model.Symptom, held bool) bool {
+func (e *Engine) resumes(n *node, rec *record, s *model.Symptom, byCheck bool) bool {
 	const leastShare = 10
 	switch {
-	case s.Weight == model.Hint || !held && n.disproved(s):
+	case s.Weight == model.Hint || !byCheck && n.disproved(s):
 		return false
-	case ep.Open:
-		v, _ := e.judge(n, ep, s.Time)
+	case rec.Open:
+		v, _ := e.verdictAt(n, rec, s.Time)
 		return v.paused
 	}
-	latest := ep.latestEpisode()
-	return held && ep.WasHeld && s.Time.Sub(latest.Until) <= recurrenceWindow &&
-		leastShare*(ep.Earlier.Failed+latest.Until.Sub(latest.Since)) >= s.Time.Sub(ep.Since)
+	latest := rec.latestEpisode()
+	return byCheck && rec.SeenByCheck && s.Time.Sub(latest.Until) <= recurrenceWindow &&
+		leastShare*(rec.Earlier.Failed+latest.Until.Sub(latest.Since)) >= s.Time.Sub(rec.Since)
 }
 
-func (ep *episode) resume(at time.Time) {
-	r, latest := &ep.Earlier, ep.latestEpisode()
+func (rec *record) resume(at time.Time) {
+	r, latest := &rec.Earlier, rec.latestEpisode()
 	r.add(latest)
 	r.Resumed, r.Failed, r.ResumedAt = r.Resumed+1, r.Failed+latest.Until.Sub(latest.Since), at
-	ep.EndedAt, ep.Logs = time.Time{}, logs{Evidence: ep.Logs.Evidence}
+	rec.EndedAt, rec.Logs = time.Time{}, logs{Evidence: rec.Logs.Evidence}
 }
 
 // addsUp reports whether episodes that were each too short together meet the hold:
 // once if the check failed for half of the time, and otherwise three times over.
-func (ep *episode) addsUp(hold time.Duration, now time.Time) bool {
-	failed := ep.Earlier.Failed + now.Sub(ep.Earlier.ResumedAt)
-	return ep.Earlier.Resumed > 0 && (failed >= hold && 2*failed >= now.Sub(ep.Since) || failed >= 3*hold)
+func (rec *record) addsUp(hold time.Duration, now time.Time) bool {
+	failed := rec.Earlier.Failed + now.Sub(rec.Earlier.ResumedAt)
+	return rec.Earlier.Resumed > 0 && (failed >= hold && 2*failed >= now.Sub(rec.Since) || failed >= 3*hold)
 }
 
 // wasAway reports whether t lies in a pause of the fault, too long after an episode

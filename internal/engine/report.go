@@ -38,22 +38,22 @@ func (e *Engine) History(now, since time.Time) model.Report {
 
 // Undecided reports whether a check sees a fault that it has yet to confirm.
 func (e *Engine) Undecided() bool {
-	return slices.ContainsFunc(e.node("").current(), func(ep *episode) bool { return len(ep.Holds) > 0 && !ep.Open })
+	return slices.ContainsFunc(e.node("").current(), func(rec *record) bool { return len(rec.Checks) > 0 && !rec.Open })
 }
 
 // Decide opens the faults that checks have kept seeing for at least held, for a
 // single look that cannot wait out a longer hold.
 func (e *Engine) Decide(held time.Duration) {
-	for _, ep := range e.node("").current() {
-		if len(ep.Holds) > 0 && ep.Last.Sub(ep.Holds[0].Since) >= held {
-			e.open(ep, ep.Last)
+	for _, rec := range e.node("").current() {
+		if len(rec.Checks) > 0 && rec.Last.Sub(rec.Checks[0].Since) >= held {
+			e.open(rec, rec.Last)
 		}
 	}
 }
 
 // assemble turns the items that are shown into findings, in their order.
 func (e *Engine) assemble(items []*item, shown func(*item) bool) model.Report {
-	// The latest episode has the plain ID, and earlier ones add their time.
+	// The latest record has the plain ID, and earlier ones add their time.
 	taken := map[string]int{}
 	for _, ended := range []bool{false, true} {
 		for _, it := range slices.Backward(items) {
@@ -81,9 +81,9 @@ func (e *Engine) assemble(items []*item, shown func(*item) bool) model.Report {
 func (e *Engine) finding(it *item) model.Finding {
 	f := model.Finding{
 		ID: it.id, Problem: it.Problem, Severity: it.Severity, Node: it.Node, Subject: it.Subject,
-		Summary: it.Account.Summary, Since: it.total.since, LastSeen: it.Last, Count: it.total.count, Component: it.Component,
-		Evidence: it.evidence(), Advice: append([]string{}, it.Account.Advice...),
-		Public: model.Wording{Summary: cmp.Or(it.Account.Public.Summary, it.problem.Title), Advice: it.Account.Public.Advice},
+		Summary: it.Description.Summary, Since: it.total.since, LastSeen: it.Last, Count: it.total.count, Component: it.Component,
+		Evidence: it.evidence(), Advice: append([]string{}, it.Description.Advice...),
+		Public: model.Wording{Summary: cmp.Or(it.Description.Public.Summary, it.problem.Title), Advice: it.Description.Public.Advice},
 	}
 	// Specific advice replaces the general, which the runbook still has.
 	if len(f.Advice) == 0 {
@@ -107,7 +107,7 @@ func (e *Engine) finding(it *item) model.Finding {
 	if it.total.episodes >= recurringFrom && it.origin == nil {
 		notes = append(notes, fmt.Sprintf("it keeps coming back: %d episodes", it.total.episodes))
 	}
-	// Once the cause is mended its victims must not page in its place. Where
+	// Once the cause is mended its effects must not page in its place. Where
 	// the data has ended, nobody will see whether they clear.
 	if cause := it.recoveringFrom(); cause != nil && !it.Ended && e.endOfData == nil {
 		f.Severity = model.Info

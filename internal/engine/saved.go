@@ -12,7 +12,7 @@ import (
 func (e *Engine) adopt(n *node, saved *model.SavedReport) {
 	e.saved = append(e.saved, saved)
 	slices.SortStableFunc(e.saved, func(a, b *model.SavedReport) int { return b.Time.Compare(a.Time) })
-	n.heardEtcd = n.heardEtcd || saved.RunsEtcd
+	n.runsEtcd = n.runsEtcd || saved.RunsEtcd
 	for _, other := range slices.Backward(e.saved) { // a node's newest report has the last word
 		if other.Node == saved.Node {
 			n.etcdMembers = cmp.Or(other.EtcdMembers, n.etcdMembers)
@@ -66,8 +66,8 @@ func (it *item) overlaps(other *item) bool {
 
 // extend takes from logs that go on after a report what became of its finding.
 func (it *item) extend(later *item) {
-	if later.Last.After(it.horizon) {
-		it.Last, it.horizon, it.Ended, it.End = later.Last, later.horizon, later.Ended, later.End
+	if later.Last.After(it.seenUntil) {
+		it.Last, it.seenUntil, it.Ended, it.End = later.Last, later.seenUntil, later.Ended, later.End
 	}
 }
 
@@ -106,18 +106,18 @@ func (e *Engine) withSaved(ofLogs []*item) []*item {
 
 func (e *Engine) savedItem(saved *model.SavedReport, f *model.Finding) *item {
 	n := e.node(cmp.Or(f.Node, saved.Node))
-	ep := &episode{
+	rec := &record{
 		Node: n.name, Problem: f.Problem, Subject: f.Subject, Component: f.Component,
 		Since: f.Since, First: f.Since, Last: f.LastSeen, Open: true, OpenedAt: f.Since, Count: f.Count, Timeless: f.Since.IsZero(),
-		Account: account{Summary: f.Summary, Advice: f.Advice}, Seen: f.Evidence,
+		Description: description{Summary: f.Summary, Advice: f.Advice}, Seen: f.Evidence,
 	}
-	problem, v := e.problemOf(ep), verdict{Severity: f.Severity}
+	problem, v := e.problemOf(rec), verdict{Severity: f.Severity}
 	if !f.Active() {
 		v.Ended, v.End = true, *f.ResolvedAt
 	}
 	// The fault was there until its end, unless that end is only a silence.
-	ep.Logs.Lasting = !v.Ended || v.End.Sub(f.LastSeen) != problem.EndsAfter
-	it := n.item(ep, problem, v, saved.Time)
+	rec.Logs.Lasting = !v.Ended || v.End.Sub(f.LastSeen) != problem.EndsAfter
+	it := n.item(rec, problem, v, saved.Time)
 	it.origin, it.total = saved, totals{f.Since, f.Count, f.EpisodeCount, f.Episodes}
 	return it
 }

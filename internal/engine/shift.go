@@ -25,20 +25,20 @@ func (e *Engine) Shift(step time.Duration) {
 		return evidence
 	}
 	n := e.node("")
-	for _, ep := range slices.Concat(n.past, n.current()) {
-		shift(&ep.Since, &ep.First, &ep.Last, &ep.OpenedAt, &ep.EndedAt, &ep.Logs.FirstSign, &ep.Logs.Last, &ep.Logs.BlindUntil)
-		ep.Logs.Evidence, ep.Seen = shiftEvidence(ep.Logs.Evidence), shiftEvidence(ep.Seen)
-		for i := range ep.Holds {
-			shift(&ep.Holds[i].Since)
+	for _, rec := range slices.Concat(n.past, n.current()) {
+		shift(&rec.Since, &rec.First, &rec.Last, &rec.OpenedAt, &rec.EndedAt, &rec.Logs.FirstSign, &rec.Logs.Last, &rec.Logs.BlindUntil)
+		rec.Logs.Evidence, rec.Seen = shiftEvidence(rec.Logs.Evidence), shiftEvidence(rec.Seen)
+		for i := range rec.Checks {
+			shift(&rec.Checks[i].Since)
 		}
-		earlier := &ep.Earlier
+		earlier := &rec.Earlier
 		shift(&earlier.Since, &earlier.ResumedAt)
 		earlier.Latest = slices.Clone(earlier.Latest)
 		for i := range earlier.Latest {
 			shift(&earlier.Latest[i].Since, &earlier.Latest[i].Until)
 		}
-		if ep.Verdict != nil {
-			shift(&ep.Verdict.End)
+		if rec.Verdict != nil {
+			shift(&rec.Verdict.End)
 		}
 	}
 	for i := range n.events {
@@ -52,7 +52,7 @@ func (e *Engine) Shift(step time.Duration) {
 			shift(&w.Start, &w.End)
 		}
 	}
-	for _, sc := range n.scopes {
+	for _, sc := range n.checks {
 		shift(&sc.at, &sc.validUntil)
 	}
 	for key, pod := range n.pods {

@@ -16,11 +16,11 @@ const (
 	loopCalm = time.Minute
 )
 
-// scope is the latest word of one check.
-type scope struct {
+// checkResult is the latest snapshot of one check.
+type checkResult struct {
 	at, validUntil time.Time
 	working        []model.Component
-	holding        []*episode
+	failing        []*record
 }
 
 // disproof is the time in which a check's success outweighs log lines.
@@ -29,7 +29,7 @@ type disproof struct{ from, until time.Time }
 func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 	at := wall(snap.Time)
 	n.etcdMembers = cmp.Or(snap.EtcdMembers, n.etcdMembers)
-	var holding []*episode
+	var failing []*record
 	for _, s := range snap.Symptoms {
 		s.Time = at
 		problem, counts := e.complete(n, &s)
@@ -38,41 +38,41 @@ func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 		}
 		delete(n.disproofs, model.Key{Problem: s.Problem})
 		delete(n.disproofs, model.Key{Problem: s.Problem, Subject: s.Subject})
-		ep := e.ongoing(n, &s, true)
-		if ep == nil {
-			ep = e.begin(n, &s)
+		rec := e.ongoing(n, &s, true)
+		if rec == nil {
+			rec = e.begin(n, &s)
 		}
-		e.addHold(ep, problem, hold{Scope: snap.Scope, Source: source, Since: at}, &s)
-		if isOutage(problem, ep) {
+		e.addCheck(rec, problem, activeCheck{Scope: snap.Scope, Source: source, Since: at}, &s)
+		if isOutage(problem, rec) {
 			n.checkedAt[s.Component] = at
-			e.disturb(n, s.Component, at)
+			e.markOldInstanceGone(n, s.Component, at)
 		}
-		holding = append(holding, ep)
+		failing = append(failing, rec)
 	}
-	if previous := n.scopes[snap.Scope]; previous != nil && len(previous.holding) > 0 {
-		still := make(map[*episode]bool, len(holding))
-		for _, ep := range holding {
-			still[ep] = true
+	if previous := n.checks[snap.Scope]; previous != nil && len(previous.failing) > 0 {
+		still := make(map[*record]bool, len(failing))
+		for _, rec := range failing {
+			still[rec] = true
 		}
-		for _, ep := range previous.holding {
-			if !still[ep] {
-				e.release(ep, snap.Scope, at)
+		for _, rec := range previous.failing {
+			if !still[rec] {
+				e.release(rec, snap.Scope, at)
 			}
 		}
 	}
 	validity := cmp.Or(snap.ValidFor, usualValidity)
-	n.scopes[snap.Scope] = &scope{at: at, validUntil: at.Add(validity), working: snap.Working, holding: holding}
-	if len(holding) == 0 && len(snap.Working) == 0 {
-		delete(n.scopes, snap.Scope)
+	n.checks[snap.Scope] = &checkResult{at: at, validUntil: at.Add(validity), working: snap.Working, failing: failing}
+	if len(failing) == 0 && len(snap.Working) == 0 {
+		delete(n.checks, snap.Scope)
 	}
 	for _, key := range snap.Disproves {
 		// Lines reach us a little after they were written.
 		n.disproofs[key] = disproof{at.Add(-usualValidity), at.Add(validity)}
-		for _, ep := range n.selected(key) {
+		for _, rec := range n.selected(key) {
 			// A unit answers between its crashes. A container's loop is disproved
 			// only when its pod is gone.
-			if !ep.Logs.Loop || e.problemOf(ep).Has(catalog.ContainerLoop) || at.Sub(ep.Logs.Last) > loopCalm {
-				e.dismissLogs(ep, at)
+			if !rec.Logs.Loop || e.problemOf(rec).Has(catalog.ContainerLoop) || at.Sub(rec.Logs.Last) > loopCalm {
+				e.endLogged(rec, at)
 			}
 		}
 	}
@@ -81,39 +81,39 @@ func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 	}
 }
 
-// isOutage reports whether the episode means that this node's etcd or API server
+// isOutage reports whether the record means that this node's etcd or API server
 // is itself out of service, as it is between two instances.
-func isOutage(problem *catalog.Problem, ep *episode) bool {
-	return problem.SignOf == model.APIServer || problem.Has(catalog.MemberDown) && !isPeer(problem, ep.Subject)
+func isOutage(problem *catalog.Problem, rec *record) bool {
+	return problem.SignOf == model.APIServer || problem.Has(catalog.MemberDown) && !isPeer(problem, rec.Subject)
 }
 
-func (e *Engine) addHold(ep *episode, problem *catalog.Problem, h hold, s *model.Symptom) {
-	i := slices.IndexFunc(ep.Holds, func(old hold) bool { return old.Scope == h.Scope })
+func (e *Engine) addCheck(rec *record, problem *catalog.Problem, h activeCheck, s *model.Symptom) {
+	i := slices.IndexFunc(rec.Checks, func(old activeCheck) bool { return old.Scope == h.Scope })
 	if i < 0 {
-		i, ep.Holds = len(ep.Holds), append(ep.Holds, h)
-		ep.Count++
+		i, rec.Checks = len(rec.Checks), append(rec.Checks, h)
+		rec.Count++
 		e.revision++
 	}
-	ep.WasHeld = true
-	ep.absorb(s)
-	ep.describe(s, rankHeld)
-	ep.Seen = cleanEvidence(s.Evidence)
+	rec.SeenByCheck = true
+	rec.noteTimes(s)
+	rec.describe(s, rankCheck)
+	rec.Seen = cleanEvidence(s.Evidence)
 	// The hold is measured between two snapshots, never against a clock, so a
 	// check that has stopped reporting cannot confirm itself.
-	if s.Weight == model.Proof || s.Weight == model.Sign && (s.Time.Sub(ep.Holds[i].Since) >= problem.Hold || ep.addsUp(problem.Hold, s.Time)) {
-		e.open(ep, s.Time)
+	if s.Weight == model.Proof || s.Weight == model.Sign && (s.Time.Sub(rec.Checks[i].Since) >= problem.Hold || rec.addsUp(problem.Hold, s.Time)) {
+		e.open(rec, s.Time)
 	}
 }
 
 // release says that a check no longer sees the fault. Logs that prove it by
-// themselves keep the episode going.
-func (e *Engine) release(ep *episode, scope string, at time.Time) {
-	ep.Holds = slices.DeleteFunc(ep.Holds, func(h hold) bool { return h.Scope == scope })
-	if len(ep.Holds) > 0 || !ep.EndedAt.IsZero() {
+// themselves keep the record going.
+func (e *Engine) release(rec *record, scope string, at time.Time) {
+	rec.Checks = slices.DeleteFunc(rec.Checks, func(h activeCheck) bool { return h.Scope == scope })
+	if len(rec.Checks) > 0 || !rec.EndedAt.IsZero() {
 		return
 	}
-	if _, silent := e.silence(ep, at); silent || !ep.Logs.Proven {
-		ep.EndedAt = model.Later(at, ep.Last)
+	if _, silent := e.silence(rec, at); silent || !rec.Logs.Proven {
+		rec.EndedAt = model.Later(at, rec.Last)
 	}
 	e.revision++
 }
@@ -131,7 +131,7 @@ func (n *node) disproved(s *model.Symptom) bool {
 // seenWorking lists the components that the latest checks before this time found working.
 func (n *node) seenWorking(at time.Time) []model.Component {
 	var components []model.Component
-	for _, sc := range n.scopes {
+	for _, sc := range n.checks {
 		if !at.After(sc.validUntil) && sc.at.Sub(at) <= usualValidity {
 			components = append(components, sc.working...)
 		}
@@ -140,11 +140,11 @@ func (n *node) seenWorking(at time.Time) []model.Component {
 	return components
 }
 
-// working takes a check's word that the component is fine.
+// working handles a check that has found the component fine.
 func (e *Engine) working(n *node, component model.Component, at time.Time) {
 	n.checkedAt[component] = at
-	e.succeed(n, component, at)
+	e.endGraceBySuccess(n, component, at)
 	if component.IsControlPlane() {
-		e.dismissPodFaults(n, string(component), at, loopCalm)
+		e.endPodFaults(n, string(component), at, loopCalm)
 	}
 }

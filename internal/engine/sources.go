@@ -35,31 +35,31 @@ func (e *Engine) SetSource(now time.Time, status model.SourceStatus, watches mod
 	}
 	e.revision++
 	if status.State == model.SourceAbsent {
-		e.abandon(n, status.Name, watches, now)
+		e.endFindingsOf(n, status.Name, watches, now)
 	}
 }
 
 // markBlind stops the silence of the source's findings from counting until now.
 func (e *Engine) markBlind(n *node, source string, now time.Time) {
-	for _, subjects := range n.episodes {
-		for _, ep := range subjects {
-			if _, ended := e.end(ep, now); ep.Logs.Source == source && !ended {
-				ep.Logs.BlindUntil = now
+	for _, subjects := range n.records {
+		for _, rec := range subjects {
+			if _, ended := e.end(rec, now); rec.Logs.Source == source && !ended {
+				rec.Logs.BlindUntil = now
 			}
 		}
 	}
 }
 
-// abandon ends what only an absent source could have ended: what it held, and
+// endFindingsOf ends what only an absent source could have ended: what its checks saw, and
 // the stop of a component that is no longer on this node.
-func (e *Engine) abandon(n *node, source string, watches model.Component, now time.Time) {
-	for _, ep := range n.current() {
-		if ep.Logs.Lasting && ep.Component == watches {
-			e.dismissLogs(ep, now)
+func (e *Engine) endFindingsOf(n *node, source string, watches model.Component, now time.Time) {
+	for _, rec := range n.current() {
+		if rec.Logs.Lasting && rec.Component == watches {
+			e.endLogged(rec, now)
 		}
-		for _, h := range slices.Clone(ep.Holds) {
+		for _, h := range slices.Clone(rec.Checks) {
 			if h.Source == source {
-				e.release(ep, h.Scope, now)
+				e.release(rec, h.Scope, now)
 			}
 		}
 	}

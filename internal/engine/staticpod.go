@@ -56,10 +56,10 @@ func (n *node) setPods(manifests model.Manifests) {
 	}
 }
 
-// locate ties a static pod's logged failure to its manifest: the file, the line
+// attachManifest ties a static pod's logged failure to its manifest: the file, the line
 // of a refused flag, and the edit that came before. It returns false for the
-// last gasp of a pod whose manifest has since been mended.
-func (n *node) locate(problem *catalog.Problem, s *model.Symptom) bool {
+// last lines of a pod whose manifest has since been mended.
+func (n *node) attachManifest(problem *catalog.Problem, s *model.Symptom) bool {
 	if !problem.Has(catalog.RefusedCommand, catalog.StaticPodLoop) {
 		return true
 	}
@@ -118,18 +118,18 @@ func (n *node) manifestGone(s *model.Symptom) bool {
 func (e *Engine) RunsWell(pod model.StaticPod, now time.Time) bool {
 	n := e.node("")
 	key := n.keyOfManifest(pod)
-	return !slices.ContainsFunc(n.current(), func(ep *episode) bool {
-		_, ended := e.end(ep, now)
-		return ep.Open && !ended && !e.isPeer(ep) && n.podKey(ep.Container, ep.Component) == key
+	return !slices.ContainsFunc(n.current(), func(rec *record) bool {
+		_, ended := e.end(rec, now)
+		return rec.Open && !ended && !e.isPeer(rec) && n.podKey(rec.Container, rec.Component) == key
 	}) && (!pod.Component.IsControlPlane() || n.openWindow(pod.Component, now) == nil)
 }
 
-// dismissPodFaults ends what logs showed of a pod's failure to run, if they
+// endPodFaults ends what logs showed of a pod's failure to run, if they
 // have been quiet for calm.
-func (e *Engine) dismissPodFaults(n *node, pod string, at time.Time, calm time.Duration) {
-	for _, ep := range e.withRule(n, catalog.StaticPodLoop, catalog.RefusedCommand) {
-		if pod != "" && n.podKey(ep.Container, ep.Component) == pod && at.Sub(ep.Logs.Last) >= calm {
-			e.dismissLogs(ep, at)
+func (e *Engine) endPodFaults(n *node, pod string, at time.Time, calm time.Duration) {
+	for _, rec := range e.withRule(n, catalog.StaticPodLoop, catalog.RefusedCommand) {
+		if pod != "" && n.podKey(rec.Container, rec.Component) == pod && at.Sub(rec.Logs.Last) >= calm {
+			e.endLogged(rec, at)
 		}
 	}
 }

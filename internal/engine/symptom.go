@@ -46,41 +46,41 @@ func (e *Engine) logged(n *node, source string, s model.Symptom) {
 	if isOrphanedMirror(problem, &s) && (n.manifestsWatched || !n.manifestGone(&s)) {
 		return
 	}
-	if !n.locate(problem, &s) {
+	if !n.attachManifest(problem, &s) {
 		return
 	}
 	if _, counts := e.complete(n, &s); !counts {
 		return
 	}
 	e.nameUnnamed(n, &s)
-	ep := e.ongoing(n, &s, false)
-	if ep == nil {
+	rec := e.ongoing(n, &s, false)
+	if rec == nil {
 		if s.Weight == model.Hint || n.disproved(&s) || s.Subject == otherSubjects && !n.mayOverflow(&s) {
 			return
 		}
-		ep = e.begin(n, &s)
+		rec = e.begin(n, &s)
 	}
-	e.addLine(ep, problem, source, &s, rankOf(s.Weight))
+	e.addLine(rec, problem, source, &s, rankOf(s.Weight))
 	// A container that refuses its command line has crashed, whatever else it logs.
 	if problem.Has(catalog.RefusedCommand) && s.Component.IsControlPlane() && !n.isOldPod(s.Component, s.Time) {
-		e.fail(n, s.Component, s.Time)
+		e.endGraceByCrash(n, s.Component, s.Time)
 	}
 	if s.Container.Pod == "" && s.Container.ID != "" {
-		n.unnamed = ep
+		n.unnamed = rec
 	}
 }
 
-func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s *model.Symptom, by rank) {
-	if wanted := ep.Logs.wantsEvidence(s.Time); wanted || by > ep.Account.Rank {
-		ep.describe(s, by)
-		ep.Logs.keep(s.Evidence)
+func (e *Engine) addLine(rec *record, problem *catalog.Problem, source string, s *model.Symptom, by rank) {
+	if wanted := rec.Logs.wantsEvidence(s.Time); wanted || by > rec.Description.Rank {
+		rec.describe(s, by)
+		rec.Logs.keep(s.Evidence)
 	}
-	ep.Count += 1 + s.Repeats
-	if by == rankHint && !ep.Open {
+	rec.Count += 1 + s.Repeats
+	if by == rankHint && !rec.Open {
 		return // or hints would join up signs that lie hours apart
 	}
-	ep.absorb(s)
-	l := &ep.Logs
+	rec.noteTimes(s)
+	l := &rec.Logs
 	l.Source, l.Last = source, model.Later(l.Last, s.Time)
 	if by == rankHint {
 		return
@@ -96,34 +96,34 @@ func (e *Engine) addLine(ep *episode, problem *catalog.Problem, source string, s
 	}
 	if s.Weight == model.Proof || s.Lasting || l.Signs >= problem.Count && l.Last.Sub(l.FirstSign) >= problem.For {
 		l.Proven = true
-		e.open(ep, s.Time)
+		e.open(rec, s.Time)
 	}
 }
 
-func (e *Engine) open(ep *episode, at time.Time) {
-	if !ep.Open {
-		ep.Open, ep.OpenedAt, ep.Working = true, at, e.node(ep.Node).seenWorking(at)
+func (e *Engine) open(rec *record, at time.Time) {
+	if !rec.Open {
+		rec.Open, rec.OpenedAt, rec.Working = true, at, e.node(rec.Node).seenWorking(at)
 		e.revision++
 	}
 }
 
-// dismissLogs says that what the logs showed up to this time is over.
-func (e *Engine) dismissLogs(ep *episode, at time.Time) {
-	if _, ended := e.end(ep, at); ended || at.Before(ep.Logs.Last) {
+// endLogged says that what the logs showed up to this time is over.
+func (e *Engine) endLogged(rec *record, at time.Time) {
+	if _, ended := e.end(rec, at); ended || at.Before(rec.Logs.Last) {
 		return
 	}
-	ep.Logs.Proven = false
-	if len(ep.Holds) == 0 {
-		ep.EndedAt = model.Later(at, ep.Last)
+	rec.Logs.Proven = false
+	if len(rec.Checks) == 0 {
+		rec.EndedAt = model.Later(at, rec.Last)
 		e.revision++
 	}
 }
 
 func (e *Engine) recovered(n *node, r model.Recovery) {
-	for _, ep := range n.selected(r.Key) {
+	for _, rec := range n.selected(r.Key) {
 		// A member that is back says nothing about its peers.
-		if r.Subject != "" || !e.isPeer(ep) {
-			e.dismissLogs(ep, wall(r.Time))
+		if r.Subject != "" || !e.isPeer(rec) {
+			e.endLogged(rec, wall(r.Time))
 		}
 	}
 }

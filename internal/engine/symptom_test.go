@@ -273,7 +273,7 @@ func TestEveryProblemAtOnceIsBoundedAndNoneIsHidden(t *testing.T) {
 	for _, f := range findings {
 		found[f.Problem] = true
 	}
-	if most := AgentLimits.episodes + 5*len(problems); len(findings) > most || len(found) != len(problems) {
+	if most := AgentLimits.records + 5*len(problems); len(findings) > most || len(found) != len(problems) {
 		t.Errorf("got %d findings of %d problems, want at most %d of all %d", len(findings), len(found), most, len(problems))
 	}
 	if state, err := s.Save(); err != nil || len(state) > 2*maxEvidenceBytes*len(findings) {

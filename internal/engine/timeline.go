@@ -13,8 +13,8 @@ func actor(ev model.Event) string {
 	return cmp.Or(ev.Container.String(), ev.Subject, string(ev.Component))
 }
 
-// record puts an event on the timeline, once however many sources tell of it.
-func (e *Engine) record(n *node, ev model.Event, summary string) {
+// addEvent puts an event on the timeline, once however many sources tell of it.
+func (e *Engine) addEvent(n *node, ev model.Event, summary string) {
 	const sameEvent, lookBack = 8 * time.Second, 32
 	mark := model.TimelineEvent{
 		Time: ev.Time, Node: n.name, Kind: ev.Kind, Component: ev.Component,
@@ -37,7 +37,7 @@ func (e *Engine) record(n *node, ev model.Event, summary string) {
 	n.events = append(n.events, mark)
 	e.revision++
 	if len(n.events) > e.limits.events {
-		n.events = shed(n.events, e.limits.events, func(old model.TimelineEvent) bool {
+		n.events = trim(n.events, e.limits.events, func(old model.TimelineEvent) bool {
 			return old.Kind == model.Started || old.Kind == model.Crashed
 		})
 	}

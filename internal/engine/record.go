@@ -9,9 +9,10 @@ import (
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
-// episode is one unbroken run of a problem with one subject. It is a finding
-// once it is Open, unless a grace window excuses it. The tags are the stored form.
-type episode struct {
+// record is all that is known of one problem with one subject, from its first
+// symptom until it has stayed away. It is a finding once it is Open, unless it lies
+// within a grace window. The tags are the stored form.
+type record struct {
 	Node      string            `json:"node"`
 	Problem   model.ProblemName `json:"problem"`
 	Subject   string            `json:"subject"`
@@ -27,26 +28,26 @@ type episode struct {
 	// EndedAt is set when the fault was seen to be gone, not by mere silence.
 	EndedAt time.Time `json:"ended_at,omitzero"`
 	Count   int       `json:"count"`
-	// Timeless episodes come from saved files, and may be of any age.
+	// Timeless records come from saved files, and may be of any age.
 	Timeless bool `json:"timeless,omitempty"`
 
-	Account account `json:"account"`
-	Logs    logs    `json:"logs,omitzero"`
-	// Holds are the checks that see the fault now, and Seen what the last saw.
-	Holds   []hold           `json:"holds,omitempty"`
-	Seen    []model.Evidence `json:"seen,omitempty"`
-	WasHeld bool             `json:"was_held,omitempty"`
+	Description description `json:"account"`
+	Logs        logs        `json:"logs,omitzero"`
+	// Checks are the checks that see the fault now, and Seen what the last saw.
+	Checks      []activeCheck    `json:"holds,omitempty"`
+	Seen        []model.Evidence `json:"seen,omitempty"`
+	SeenByCheck bool             `json:"was_held,omitempty"`
 
 	Earlier recurrence `json:"earlier,omitzero"`
 	// Working lists the components that checks saw working when it opened.
 	Working []model.Component `json:"working,omitempty"`
 
-	// Verdict is set on a past episode, whose grace windows may be forgotten.
+	// Verdict is set on a past record, whose grace windows may be forgotten.
 	Verdict *verdict `json:"verdict,omitempty"`
 }
 
-// account is the best-founded description so far.
-type account struct {
+// description is the wording of the most telling symptom so far.
+type description struct {
 	Rank        rank                `json:"rank"`
 	Summary     string              `json:"summary"`
 	Severity    model.Severity      `json:"severity,omitempty"`
@@ -60,13 +61,13 @@ type account struct {
 
 // admits reports whether what was seen leaves room for this problem, or for a
 // fault of this component.
-func (a *account) admits(cause model.ProblemName, about model.Component) bool {
+func (a *description) admits(cause model.ProblemName, about model.Component) bool {
 	return a.OnlyBecause == nil || slices.ContainsFunc(a.OnlyBecause, func(allowed model.Explanation) bool {
 		return allowed == model.Explanation(cause) || allowed == model.Explanation(about)
 	})
 }
 
-// rank orders accounts: a check's word beats a log line's.
+// rank orders descriptions: a check's outranks a log line's.
 type rank int
 
 const (
@@ -74,7 +75,7 @@ const (
 	rankDerived
 	rankSign
 	rankProof
-	rankHeld
+	rankCheck
 )
 
 func rankOf(weight model.Weight) rank {
@@ -88,7 +89,7 @@ func rankOf(weight model.Weight) rank {
 	}
 }
 
-// logs is the part of an episode that rests on log lines.
+// logs is the part of a record that rests on log lines.
 type logs struct {
 	Source    string    `json:"source,omitempty"`
 	Signs     int       `json:"signs,omitempty"`
@@ -104,13 +105,13 @@ type logs struct {
 	Evidence []model.Evidence `json:"evidence,omitempty"`
 }
 
-type hold struct {
+type activeCheck struct {
 	Scope  string    `json:"scope"`
 	Source string    `json:"source,omitempty"`
 	Since  time.Time `json:"since,omitzero"`
 }
 
-// verdict is how an episode stands at some moment.
+// verdict is how a record stands at some moment.
 type verdict struct {
 	Severity model.Severity `json:"severity"`
 	Ended    bool           `json:"ended"`
@@ -119,41 +120,41 @@ type verdict struct {
 	paused bool
 }
 
-func (ep *episode) key() model.Key { return model.Key{Problem: ep.Problem, Subject: ep.Subject} }
+func (rec *record) key() model.Key { return model.Key{Problem: rec.Problem, Subject: rec.Subject} }
 
-// absorb records what every symptom tells, logged or held.
-func (ep *episode) absorb(s *model.Symptom) {
-	ep.Timeless = ep.Timeless || s.Time.IsZero()
-	ep.First = model.Earlier(ep.First, s.Time)
-	ep.Last = model.Later(ep.Last, s.Time)
+// noteTimes records what every symptom tells, from a log or a check.
+func (rec *record) noteTimes(s *model.Symptom) {
+	rec.Timeless = rec.Timeless || s.Time.IsZero()
+	rec.First = model.Earlier(rec.First, s.Time)
+	rec.Last = model.Later(rec.Last, s.Time)
 	// Once it is open, since stays put: people and alerts have seen it.
-	if !ep.Open || ep.Since.IsZero() {
-		ep.Since = model.Earlier(model.Earlier(ep.Since, s.Time), s.Since)
+	if !rec.Open || rec.Since.IsZero() {
+		rec.Since = model.Earlier(model.Earlier(rec.Since, s.Time), s.Since)
 	}
-	if ep.Container.Pod == "" && s.Container != (model.Container{}) {
-		ep.Container = s.Container.Clone()
-		ep.Component = s.Component
+	if rec.Container.Pod == "" && s.Container != (model.Container{}) {
+		rec.Container = s.Container.Clone()
+		rec.Component = s.Component
 	}
 }
 
-// merge adds the log lines of another episode that turned out to be the same.
-func (ep *episode) merge(other *episode) {
-	ep.Count += other.Count
-	ep.Since, ep.First, ep.Last = model.Earlier(ep.Since, other.Since), model.Earlier(ep.First, other.First), model.Later(ep.Last, other.Last)
-	ep.Open, ep.OpenedAt = ep.Open || other.Open, model.Earlier(ep.OpenedAt, other.OpenedAt)
-	l, more := &ep.Logs, &other.Logs
+// merge adds the log lines of another record that turned out to be the same.
+func (rec *record) merge(other *record) {
+	rec.Count += other.Count
+	rec.Since, rec.First, rec.Last = model.Earlier(rec.Since, other.Since), model.Earlier(rec.First, other.First), model.Later(rec.Last, other.Last)
+	rec.Open, rec.OpenedAt = rec.Open || other.Open, model.Earlier(rec.OpenedAt, other.OpenedAt)
+	l, more := &rec.Logs, &other.Logs
 	l.Signs, l.Proven = l.Signs+more.Signs, l.Proven || more.Proven
 	l.FirstSign, l.Last = model.Earlier(l.FirstSign, more.FirstSign), model.Later(l.Last, more.Last)
 	l.keep(more.Evidence)
 }
 
 // describe takes the symptom's wording unless the one in hand is better founded.
-func (ep *episode) describe(s *model.Symptom, by rank) {
-	if by < ep.Account.Rank {
+func (rec *record) describe(s *model.Symptom, by rank) {
+	if by < rec.Description.Rank {
 		return
 	}
 	full, public := wording(s, safetext.Full), wording(s, safetext.Public)
-	ep.Account = account{
+	rec.Description = description{
 		Rank: by, Summary: full.Summary, Severity: s.Severity,
 		Advice: full.Advice, OnlyBecause: s.OnlyBecause, Unexpected: s.Unexpected, Public: public,
 	}

@@ -32,7 +32,7 @@ type Options struct {
 	// Catalog and Matcher are the built-in ones by default.
 	Catalog *catalog.Catalog
 	Matcher *signature.Matcher
-	Ignore  []model.Key
+	Ignore  []model.Ignore
 	// ExtraUnits are further units or identifiers whose lines are the node's.
 	ExtraUnits []string
 

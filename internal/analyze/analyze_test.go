@@ -190,7 +190,7 @@ func TestNarrowing(t *testing.T) {
 		"since":      {Options{Since: began.Add(30 * time.Minute)}, []string{"master-1.example.com"}},
 		"until":      {Options{Until: began.Add(30 * time.Minute)}, []string{"master-0"}},
 		"short name": {Options{Nodes: []string{"Master-1"}}, []string{"master-1.example.com"}},
-		"ignored":    {Options{Ignore: []model.Key{{Problem: "APIServerTimeout"}}}, nil},
+		"ignored":    {Options{Ignore: []model.Ignore{{Key: model.Key{Problem: "APIServerTimeout"}}}}, nil},
 	} {
 		var nodes []string
 		for _, finding := range files.analyze(t, test.options).Findings {
@@ -244,7 +244,7 @@ func TestBundleGivesTheAgentsFindings(t *testing.T) {
 	equal(t, "findings", got.Findings, agent.Findings)
 	equal(t, "nodes", got.Input.Nodes, []string{"master-0"})
 	equal(t, "files", got.Input.Files, 1)
-	ignore := []model.Key{{Problem: "APIServerTimeout", Subject: "127.0.0.1:*"}}
+	ignore := []model.Ignore{{Key: model.Key{Problem: "APIServerTimeout", Subject: "127.0.0.1:*"}}}
 	equal(t, "ignored", places(tree{"bundle": archive.String()}.analyze(t, Options{Ignore: ignore})), []string{"NodeHeartbeatFailing on master-0"})
 }
 

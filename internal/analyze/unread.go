@@ -97,7 +97,7 @@ func (r *fileReader) reportLeftovers(file *walk.File, leftovers []scan.Leftover,
 func (o *Options) wouldWarnOf(symptom *model.Symptom) bool {
 	problem, known := o.Catalog.Lookup(symptom.Problem)
 	return known && max(problem.Severity, symptom.Severity) >= model.Warning &&
-		!engine.Ignorer(o.Ignore)(model.Key{Problem: symptom.Problem, Subject: symptom.Subject})
+		!engine.Ignorer(o.Ignore)(symptom.Node, model.Key{Problem: symptom.Problem, Subject: symptom.Subject})
 }
 
 // skipBinary skips a file that is no text. Only a log or an archive is a loss.

@@ -130,7 +130,7 @@ func TestWhatCannotHoldAFaultLeavesTheVerdictAlone(t *testing.T) {
 		equal(t, "warnings", got.Input.Warnings, nil)
 		equal(t, "findings", outline(got), nil)
 	}
-	ignoring := Options{Ignore: []model.Key{{Problem: "FilesystemReadOnly"}}}
+	ignoring := Options{Ignore: []model.Ignore{{Key: model.Key{Problem: "FilesystemReadOnly"}}}}
 	equal(t, "ignored", tree{"a.log": healthy(iso), "console.txt": readOnly}.analyze(t, ignoring).Input.Warnings, nil)
 	ticket := mishaps()["ticket"](render(outage(), iso))
 	equal(t, "prose that repeats a finding", analyzeText(t, ticket).Input.Warnings, nil)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -27,8 +26,14 @@ type item struct {
 	isPeer bool
 	// origin is the agent's report that it comes from, if it does.
 	origin *model.SavedReport
-	cause  *item
-	id     string
+	// awaited is what keeps it open now that its own fault has gone, and recoveredAt
+	// when the last such thing was back.
+	awaited     string
+	recoveredAt time.Time
+	// routine says what was going on, if that makes it history.
+	routine string
+	cause   *item
+	id      string
 }
 
 func (n *node) item(rec *record, problem *catalog.Problem, v verdict, now time.Time) *item {
@@ -64,7 +69,7 @@ func (e *Engine) verdictAt(n *node, rec *record, now time.Time) (verdict, *windo
 	if !known || !rec.Open {
 		return verdict{}, nil
 	}
-	v := verdict{Severity: cmp.Or(rec.Description.Severity, problem.Severity)}
+	v := verdict{Severity: rec.severity(problem)}
 	if end, ended := e.end(rec, now); ended {
 		v.Ended, v.End = true, end
 	}
@@ -85,12 +90,14 @@ func (e *Engine) assess(now, since time.Time) ([]*item, []model.Grace) {
 	items, unconfirmed, settling := e.judgeAll(now, since)
 	items = e.withSaved(items)
 	items = append(items, e.quorumLosses(items, now)...)
+	e.lowerRoutine(items)
 	e.link(items)
 	// Once the data has ended, nothing will be confirmed.
 	if e.endOfData == nil {
 		items = e.withoutWaiting(items, unconfirmed)
 	}
 	items = fold(items)
+	e.awaitRecovery(items)
 	keepEscalated(items)
 	return items, settling
 }
@@ -104,11 +111,11 @@ func (e *Engine) judgeAll(at, since time.Time) (items, unconfirmed []*item, sett
 		v, w := e.verdictAt(n, rec, now)
 		problem, known := e.config.Catalog.Lookup(rec.Problem)
 		switch {
-		case !known || v.Ended && v.End.Before(since) || e.ignored(rec.key()):
+		case !known || v.Ended && v.End.Before(since) || e.ignored(rec.Node, rec.key()):
 		case v.Severity > 0:
 			items = append(items, n.item(rec, problem, v, now))
 		case !rec.Open && len(rec.Checks) > 0 && problem.Hold <= maxWait:
-			pending := verdict{Severity: cmp.Or(rec.Description.Severity, problem.Severity)}
+			pending := verdict{Severity: rec.severity(problem)}
 			unconfirmed = append(unconfirmed, n.item(rec, problem, pending, now))
 		case w != nil && !v.Ended && !slices.Contains(holding[w], rec.Problem):
 			holding[w] = append(holding[w], rec.Problem)

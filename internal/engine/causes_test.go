@@ -90,7 +90,7 @@ func TestVictimsGetTimeToRecoverButNotForEver(t *testing.T) {
 	s.check("api", 90, 100, refused)
 	s.check("loopback", 102, 102)
 	s.check("api", 102, 150, refused)
-	s.expect(150, "APIServerRefused(info)")
+	s.expect(150, "LoopbackBroken >APIServerRefused")
 	s.check("api", 152, 200, refused)
 	s.expect(200, "APIServerRefused")
 }
@@ -183,7 +183,8 @@ func TestAReadOnlyFileSystemDoesNotClearWhenItsErrorsFallSilent(t *testing.T) {
 	s := live(t)
 	s.log(proof("FilesystemError", model.Container{}), 0)
 	s.log(proof("FilesystemReadOnly", model.Container{}), 1)
-	s.expect(1200, "FilesystemReadOnly")
+	s.expect(1200, "FilesystemError >FilesystemReadOnly")
+	s.expect(3000, "FilesystemReadOnly")
 }
 
 func TestOfTwoEqualCausesTheSameIsChosenOnceOneIsRetired(t *testing.T) {

@@ -26,8 +26,8 @@ type Config struct {
 	Node string
 	// Limits is AgentLimits unless it is set.
 	Limits Limits
-	// Ignore hides findings. In a subject, * stands for any text.
-	Ignore []model.Key
+	// Ignore hides findings.
+	Ignore []model.Ignore
 }
 
 // Limits bounds the tables of each node, so that one node cannot crowd out another.
@@ -51,11 +51,12 @@ var (
 type Engine struct {
 	config  Config
 	limits  Limits
-	ignored func(model.Key) bool
+	ignored func(node string, key model.Key) bool
 	nodes   map[string]*node
 	sources map[string]model.SourceState
 	// saved holds the reports that agents made elsewhere, the newest first.
-	saved []*model.SavedReport
+	saved    []*model.SavedReport
+	routines []model.Routine
 	// endOfData is set once nothing more will be observed.
 	endOfData *model.EndOfData
 	revision  uint64
@@ -68,6 +69,11 @@ type node struct {
 	// past holds records that were reported and have been replaced or forgotten.
 	past   []*record
 	events []model.TimelineEvent
+	// Each of the two says what its limit has cost.
+	droppedPast, droppedEvents loss
+	outages                    map[model.Component]*outage
+	// downtime adds up the outages since the engine was made.
+	downtime map[model.Component]time.Duration
 	// sweptAt is the second in which each problem last made room for a subject.
 	sweptAt   map[model.ProblemName]int64
 	checks    map[string]*checkResult
@@ -104,7 +110,7 @@ func New(config Config) *Engine {
 }
 
 // Reconfigure replaces the problems and the ignore list, and keeps what was seen.
-func (e *Engine) Reconfigure(problems *catalog.Catalog, ignore []model.Key) {
+func (e *Engine) Reconfigure(problems *catalog.Catalog, ignore []model.Ignore) {
 	e.config.Catalog, e.ignored = problems, Ignorer(ignore)
 }
 
@@ -114,8 +120,12 @@ func (e *Engine) Observe(o model.Observation) { e.ObserveFrom("", o) }
 // ObserveFrom is Observe for a live source, whose findings then stay open for
 // as long as it cannot see.
 func (e *Engine) ObserveFrom(source string, o model.Observation) {
-	if end, isEnd := o.(model.EndOfData); isEnd {
-		e.endOfData = &end
+	switch o := o.(type) {
+	case model.EndOfData:
+		e.endOfData = &o
+		return
+	case model.Routine:
+		e.routines = append(e.routines, o)
 		return
 	}
 	n := e.node(o.Origin().Node)
@@ -156,6 +166,8 @@ func (e *Engine) node(name string) *node {
 		n = &node{
 			name:       name,
 			records:    map[model.ProblemName]map[string]*record{},
+			outages:    map[model.Component]*outage{},
+			downtime:   map[model.Component]time.Duration{},
 			sweptAt:    map[model.ProblemName]int64{},
 			disproofs:  map[model.Key]disproof{},
 			checks:     map[string]*checkResult{},

@@ -35,6 +35,8 @@ func (e *Engine) event(n *node, source string, ev model.Event) {
 		e.crashed(n, source, ev)
 	case model.Ready:
 		e.ready(n, source, ev)
+	case model.WentDown, model.CameBack:
+		// The engine makes these itself, from checks.
 	}
 }
 
@@ -58,7 +60,6 @@ func (e *Engine) ready(n *node, source string, ev model.Event) {
 
 // isChecked reports whether a check has reported on the component lately.
 func (n *node) isChecked(component model.Component, at time.Time) bool {
-	const longestInterval = 15 * time.Second
 	return at.Sub(n.checkedAt[component]).Abs() < longestInterval
 }
 

@@ -25,11 +25,7 @@ func (e *Engine) retire(n *node, rec *record, now time.Time) verdict {
 	rec.Verdict = &v
 	n.past = append(n.past, rec)
 	if len(n.past) > e.limits.past {
-		counts := map[model.ProblemName]int{}
-		for _, old := range n.past {
-			counts[old.Problem]++
-		}
-		n.past = trim(n.past, e.limits.past, func(old *record) bool { return counts[old.Problem] > e.limits.past/10 })
+		n.trimPast(e.limits.past)
 	}
 	return v
 }
@@ -56,25 +52,4 @@ func (e *Engine) Forget(now time.Time) {
 	oldest := now.Add(-retention)
 	n.past = slices.DeleteFunc(n.past, func(rec *record) bool { return rec.Verdict.End.Before(oldest) })
 	n.events = slices.DeleteFunc(n.events, func(ev model.TimelineEvent) bool { return ev.Time.Before(oldest) })
-}
-
-// trim cuts a list that is over its limit to nine tenths of it. It drops the
-// oldest minor items first, down to half of the limit, so that a flood of them
-// does not push out the rest.
-func trim[T any](items []T, limit int, minor func(T) bool) []T {
-	excess := len(items) - limit*9/10
-	spare := -limit / 2
-	for _, item := range items {
-		if minor(item) {
-			spare++
-		}
-	}
-	items = slices.DeleteFunc(items, func(item T) bool {
-		drop := excess > 0 && spare > 0 && minor(item)
-		if drop {
-			excess, spare = excess-1, spare-1
-		}
-		return drop
-	})
-	return slices.Delete(items, 0, max(excess, 0))
 }

@@ -162,7 +162,7 @@ func TestThreeQuickRestartsAreALoop(t *testing.T) {
 		s.expect(second, "")
 	}
 	s.start(webPod, 5, 10830)
-	s.expect(10830, "ContainerCrashLoop")
+	s.expect(10830, "ContainerCrashLoop(info)")
 }
 
 func TestRegisteringThroughABalancerSaysNothingOfTheLocalAPIServer(t *testing.T) {

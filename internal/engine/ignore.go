@@ -1,28 +1,36 @@
 package engine
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/model"
 )
 
-// Ignorer tells which findings the user does not want. An empty problem or
-// subject matches all.
-func Ignorer(rules []model.Key) func(model.Key) bool {
-	subjects := make([]*regexp.Regexp, len(rules))
+// Ignorer tells which findings the user does not want.
+func Ignorer(rules []model.Ignore) func(node string, key model.Key) bool {
+	type matcher struct{ subject, node *regexp.Regexp }
+	matchers := make([]matcher, len(rules))
 	for i, rule := range rules {
-		if rule.Subject != "" {
-			literal := regexp.QuoteMeta(strings.ToValidUTF8(rule.Subject, "*"))
-			subjects[i] = regexp.MustCompile("^" + strings.ReplaceAll(literal, `\*`, ".*") + "$")
-		}
+		matchers[i] = matcher{anyOf(rule.Subject), anyOf(rule.Nodes...)}
 	}
-	return func(key model.Key) bool {
+	return func(node string, key model.Key) bool {
 		for i, rule := range rules {
-			if (rule.Problem == "" || rule.Problem == key.Problem) && (subjects[i] == nil || subjects[i].MatchString(key.Subject)) {
+			if (rule.Problem == "" || rule.Problem == key.Problem) && matchers[i].subject.MatchString(key.Subject) && matchers[i].node.MatchString(node) {
 				return true
 			}
 		}
 		return false
 	}
+}
+
+// anyOf matches any of the patterns, in which * stands for any text. With no
+// pattern it matches everything.
+func anyOf(patterns ...string) *regexp.Regexp {
+	alternatives := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		alternatives[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "*")), `\*`, ".*")
+	}
+	return regexp.MustCompile("^(?:" + cmp.Or(strings.Join(alternatives, "|"), ".*") + ")$")
 }

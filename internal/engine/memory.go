@@ -12,18 +12,19 @@ import (
 // memory is the stored form of the local node. The history's format version
 // covers it, with the tags of record, window and lifecycle.
 type memory struct {
-	Node     string                `json:"node"`
-	Episodes []*record             `json:"episodes"`
-	Past     []*record             `json:"past"`
-	Windows  []*window             `json:"windows"`
-	Events   []model.TimelineEvent `json:"events"`
-	Life     lifecycle             `json:"life"`
+	Node     string                      `json:"node"`
+	Episodes []*record                   `json:"episodes"`
+	Past     []*record                   `json:"past"`
+	Windows  []*window                   `json:"windows"`
+	Events   []model.TimelineEvent       `json:"events"`
+	Life     lifecycle                   `json:"life"`
+	Outages  map[model.Component]*outage `json:"outages,omitempty"`
 }
 
 // Save encodes what the engine knows of the local node.
 func (e *Engine) Save() (json.RawMessage, error) {
 	n := e.node("")
-	m := memory{Node: n.name, Episodes: n.current(), Past: n.past, Events: n.events, Life: n.life}
+	m := memory{Node: n.name, Episodes: n.current(), Past: n.past, Events: n.events, Life: n.life, Outages: n.outages}
 	for _, component := range slices.Sorted(maps.Keys(n.windows)) {
 		m.Windows = append(m.Windows, n.windows[component]...)
 	}
@@ -42,6 +43,11 @@ func (e *Engine) Restore(saved json.RawMessage) error {
 	}
 	n := e.node("")
 	n.life, n.past, n.events = m.Life, m.Past, m.Events
+	for component, o := range m.Outages {
+		if o != nil {
+			n.outages[component] = o
+		}
+	}
 	// The node may have been renamed, and is still the same machine.
 	for _, rec := range slices.Concat(m.Episodes, m.Past) {
 		rec.Node = n.name

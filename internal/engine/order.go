@@ -13,10 +13,12 @@ type tree struct {
 	effects []*tree
 	worst   model.Severity
 	active  bool
-	size    int
+	// ofNode says that it holds more than an application's own trouble.
+	ofNode bool
+	size   int
 }
 
-// arrange orders findings as trees, the root cause of the worst trouble first.
+// arrange orders findings as trees, the root cause of what matters most now first.
 // A root takes its tree's worst severity, since only roots page.
 func arrange(findings []model.Finding) []model.Finding {
 	trees := make(map[string]*tree, len(findings))
@@ -48,9 +50,11 @@ func arrange(findings []model.Finding) []model.Finding {
 
 func (t *tree) measure() {
 	t.worst, t.active, t.size = t.finding.Severity, t.finding.Active(), 1
+	t.ofNode = t.finding.Component != model.Application
 	for _, effect := range t.effects {
 		effect.measure()
 		t.worst, t.active, t.size = max(t.worst, effect.worst), t.active || effect.active, t.size+effect.size
+		t.ofNode = t.ofNode || effect.ofNode
 	}
 	slices.SortFunc(t.effects, compareTrees)
 }
@@ -65,8 +69,10 @@ func (t *tree) appendTo(findings []model.Finding) []model.Finding {
 
 func compareTrees(a, b *tree) int {
 	return cmp.Or(
-		cmp.Compare(b.worst, a.worst),
+		compareBool(a.worst == model.Info, b.worst == model.Info),
 		compareBool(b.active, a.active),
+		compareBool(b.ofNode, a.ofNode),
+		cmp.Compare(b.worst, a.worst),
 		cmp.Compare(b.size, a.size),
 		a.finding.Since.Compare(b.finding.Since),
 		cmp.Compare(a.finding.Subject, b.finding.Subject),

@@ -31,6 +31,8 @@ func IsOwnMemberDown(problem *catalog.Problem, component model.Component, subjec
 // reboot looks like from here: an orderly stop or a lost peer, and not for long.
 func (e *Engine) looksPlanned(rec *record, v verdict, now time.Time) bool {
 	switch {
+	case rec.Description.Unexpected:
+		return false
 	case e.isPeer(rec):
 		return rec.Last.Sub(rec.Since) < maxGrace
 	case rec.SeenByCheck || rec.Logs.Signs > 0:
@@ -184,6 +186,9 @@ func (e *Engine) overlaps(node string, absences []absence, members clusterSize) 
 			involved = append(involved, ed.absence)
 		case !lost && involved != nil:
 			if loss := e.quorumLoss(node, involved, from, ed.at, ed.ended); loss != nil {
+				if loss.Ended && (!ed.of.fellSilent() || ed.to.Before(ed.of.Last)) {
+					loss.EndedAt = ed.at
+				}
 				if !certain {
 					loss.downgradeForUnknownClusterSize(members)
 				}
@@ -214,7 +219,7 @@ func memberNames(absences []absence) []string {
 func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time, ended bool) *item {
 	const layout = "2006-01-02 15:04:05"
 	problems := e.config.Catalog.WithRule(catalog.QuorumLost)
-	if len(problems) == 0 || e.ignored(model.Key{Problem: problems[0].Name, Subject: string(model.Etcd)}) {
+	if len(problems) == 0 || e.ignored(node, model.Key{Problem: problems[0].Name, Subject: string(model.Etcd)}) {
 		return nil
 	}
 	problem := problems[0]

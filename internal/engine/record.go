@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // record is all that is known of one problem with one subject, from its first
@@ -121,6 +123,14 @@ type verdict struct {
 }
 
 func (rec *record) key() model.Key { return model.Key{Problem: rec.Problem, Subject: rec.Subject} }
+
+func (rec *record) severity(problem *catalog.Problem) model.Severity {
+	stated := rec.Description.Severity
+	if rec.Component == model.Application && problem.ApplicationSeverity != 0 && stated != model.Info {
+		return problem.ApplicationSeverity
+	}
+	return cmp.Or(stated, problem.Severity)
+}
 
 // noteTimes records what every symptom tells, from a log or a check.
 func (rec *record) noteTimes(s *model.Symptom) {

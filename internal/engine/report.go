@@ -20,7 +20,7 @@ func (e *Engine) Report(now time.Time) model.Report {
 	now = wall(now)
 	items, settling := e.assess(now, now.Add(-causeMemory))
 	r := e.assemble(items, func(it *item) bool { return !it.Ended })
-	r.Node, r.Time, r.Settling = e.config.Node, now, settling
+	r.Node, r.Time, r.Settling, r.Downtime = e.config.Node, now, settling, e.downtime(now)
 	return r
 }
 
@@ -30,6 +30,7 @@ func (e *Engine) History(now, since time.Time) model.Report {
 	items, settling := e.assess(now, since.Add(-causeMemory))
 	r := e.assemble(items, func(it *item) bool { return !it.Ended || !it.End.Before(since) })
 	r.Node, r.Time, r.Settling, r.Events = e.config.Node, now, settling, e.timeline(since)
+	r.Downtime, r.Omitted = e.downtime(now), e.omissions(since)
 	for _, saved := range e.saved {
 		r.Sources, r.Settling = append(r.Sources, saved.Report.Sources...), append(r.Settling, saved.Report.Settling...)
 	}
@@ -82,6 +83,7 @@ func (e *Engine) finding(it *item) model.Finding {
 	f := model.Finding{
 		ID: it.id, Problem: it.Problem, Severity: it.Severity, Node: it.Node, Subject: it.Subject,
 		Summary: it.Description.Summary, Since: it.total.since, LastSeen: it.Last, Count: it.total.count, Component: it.Component,
+		Namespace: it.Container.Namespace, Pod: it.Container.Pod, Container: it.Container.Name,
 		Evidence: it.evidence(), Advice: append([]string{}, it.Description.Advice...),
 		Public: model.Wording{Summary: cmp.Or(it.Description.Public.Summary, it.problem.Title), Advice: it.Description.Public.Advice},
 	}
@@ -93,7 +95,10 @@ func (e *Engine) finding(it *item) model.Finding {
 		f.Public.Advice = it.problem.Advice
 	}
 	if it.Ended {
-		f.ResolvedAt = new(it.End)
+		f.ResolvedAt, f.EndedBy = new(it.End), model.ByRecovery
+		if it.fellSilent() {
+			f.ResolvedAt, f.EndedBy = new(it.gone()), model.BySilence
+		}
 	}
 	for cause := it.cause; cause != nil && f.CausedBy == nil; cause = cause.cause {
 		if cause.id != "" {
@@ -112,8 +117,15 @@ func (e *Engine) finding(it *item) model.Finding {
 	if cause := it.recoveringFrom(); cause != nil && !it.Ended && e.endOfData == nil {
 		f.Severity = model.Info
 		notes = append(notes, fmt.Sprintf("expected to clear: its cause, %s, has ended", cause.Problem))
+	} else if it.awaited != "" && it.fellSilent() {
+		notes = append(notes, "it is no longer logged, but its effect "+it.awaited+" goes on")
+	} else if it.awaited != "" {
+		notes = append(notes, "this is mended, and the finding ends with the recovery: waiting for "+it.awaited)
 	} else if it.paused {
 		notes = append(notes, "it has stopped for now, and the finding ends if it stays away")
+	}
+	if it.routine != "" {
+		notes = append(notes, it.routine)
 	}
 	if len(notes) > 0 {
 		note := " (" + strings.Join(notes, "; ") + ")"

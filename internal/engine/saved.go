@@ -68,6 +68,7 @@ func (it *item) overlaps(other *item) bool {
 func (it *item) extend(later *item) {
 	if later.Last.After(it.seenUntil) {
 		it.Last, it.seenUntil, it.Ended, it.End = later.Last, later.seenUntil, later.Ended, later.End
+		it.EndedAt = later.EndedAt
 	}
 }
 
@@ -84,7 +85,7 @@ func (e *Engine) withSaved(ofLogs []*item) []*item {
 		for i := range saved.Report.Findings {
 			f := &saved.Report.Findings[i]
 			it := e.savedItem(saved, f)
-			if e.ignored(it.key()) {
+			if e.ignored(it.Node, it.key()) {
 				continue
 			}
 			if byID[f.ID] = known.add(it); byID[f.ID] != it {
@@ -108,15 +109,20 @@ func (e *Engine) savedItem(saved *model.SavedReport, f *model.Finding) *item {
 	n := e.node(cmp.Or(f.Node, saved.Node))
 	rec := &record{
 		Node: n.name, Problem: f.Problem, Subject: f.Subject, Component: f.Component,
-		Since: f.Since, First: f.Since, Last: f.LastSeen, Open: true, OpenedAt: f.Since, Count: f.Count, Timeless: f.Since.IsZero(),
+		Container: model.Container{Namespace: f.Namespace, Pod: f.Pod, Name: f.Container},
+		Since:     f.Since, First: f.Since, Last: f.LastSeen, Open: true, OpenedAt: f.Since, Count: f.Count, Timeless: f.Since.IsZero(),
 		Description: description{Summary: f.Summary, Advice: f.Advice}, Seen: f.Evidence,
 	}
 	problem, v := e.problemOf(rec), verdict{Severity: f.Severity}
 	if !f.Active() {
 		v.Ended, v.End = true, *f.ResolvedAt
 	}
-	// The fault was there until its end, unless that end is only a silence.
-	rec.Logs.Lasting = !v.Ended || v.End.Sub(f.LastSeen) != problem.EndsAfter
+	// A report without ended_by dates an end by silence one timeout after the last line.
+	if f.EndedBy == model.BySilence || v.Ended && f.EndedBy == "" && v.End.Sub(f.LastSeen) == problem.EndsAfter {
+		v.End = f.LastSeen.Add(problem.EndsAfter)
+	} else {
+		rec.EndedAt, rec.Logs.Lasting = v.End, true
+	}
 	it := n.item(rec, problem, v, saved.Time)
 	it.origin, it.total = saved, totals{f.Since, f.Count, f.EpisodeCount, f.Episodes}
 	return it

@@ -73,6 +73,10 @@ func (e *Engine) Shift(step time.Duration) {
 		shift(&run.first, &run.last)
 		run.evidence = shiftEvidence(run.evidence)
 	}
+	for _, o := range n.outages {
+		shift(&o.Since, &o.Last)
+	}
+	shift(&n.droppedPast.latest, &n.droppedEvents.latest)
 	shift(&n.life.BootAt, &n.life.ShutdownAt, &n.life.FirstSeen, &n.life.LastSeen)
 	// The next checks renew these.
 	clear(n.checkedAt)

@@ -29,7 +29,10 @@ type disproof struct{ from, until time.Time }
 func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 	at := wall(snap.Time)
 	n.etcdMembers = cmp.Or(snap.EtcdMembers, n.etcdMembers)
-	var failing []*record
+	var (
+		failing []*record
+		down    []model.Component
+	)
 	for _, s := range snap.Symptoms {
 		s.Time = at
 		problem, counts := e.complete(n, &s)
@@ -44,11 +47,12 @@ func (e *Engine) snapshot(n *node, source string, snap model.Snapshot) {
 		}
 		e.addCheck(rec, problem, activeCheck{Scope: snap.Scope, Source: source, Since: at}, &s)
 		if isOutage(problem, rec) {
-			n.checkedAt[s.Component] = at
+			n.checkedAt[s.Component], down = at, append(down, s.Component)
 			e.markOldInstanceGone(n, s.Component, at)
 		}
 		failing = append(failing, rec)
 	}
+	e.trackOutages(n, snap.Scope, at, down)
 	if previous := n.checks[snap.Scope]; previous != nil && len(previous.failing) > 0 {
 		still := make(map[*record]bool, len(failing))
 		for _, rec := range failing {

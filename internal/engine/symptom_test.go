@@ -165,7 +165,7 @@ func TestIgnoringACauseFreesItsEffects(t *testing.T) {
 	s.log(proof("ExecProbeHang", webPod), 0)
 	s.log(proof("ExecProcessLeak", webPod), 5)
 	s.expect(5, "ExecProbeHang >ExecProcessLeak")
-	s.Reconfigure(rules.Default().Catalog, []model.Key{{Problem: "ExecProbeHang", Subject: "shop/*"}, {Subject: "shop"}})
+	s.Reconfigure(rules.Default().Catalog, []model.Ignore{{Key: model.Key{Problem: "ExecProbeHang", Subject: "shop/*"}}, {Key: model.Key{Subject: "shop"}}})
 	s.expect(5, "ExecProcessLeak")
 }
 
@@ -205,7 +205,7 @@ func TestTwoLoopbackPortsTimingOutMeanLoopback(t *testing.T) {
 
 func TestNeitherIgnoredNorSingleSignsAddUpToAFindingForOthers(t *testing.T) {
 	s := live(t)
-	s.Reconfigure(rules.Default().Catalog, []model.Key{{Subject: "ci/*"}})
+	s.Reconfigure(rules.Default().Catalog, []model.Ignore{{Key: model.Key{Subject: "ci/*"}}})
 	for i := range 200 {
 		s.log(proof("ContainerCrashLoop", model.Container{Namespace: "ci", Pod: fmt.Sprint("runner-", i)}), i/4)
 		s.log(model.Symptom{Problem: "APIEndpointUnreachable", Subject: fmt.Sprint("host-", i)}, i/4)

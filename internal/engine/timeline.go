@@ -37,9 +37,7 @@ func (e *Engine) addEvent(n *node, ev model.Event, summary string) {
 	n.events = append(n.events, mark)
 	e.revision++
 	if len(n.events) > e.limits.events {
-		n.events = trim(n.events, e.limits.events, func(old model.TimelineEvent) bool {
-			return old.Kind == model.Started || old.Kind == model.Crashed
-		})
+		n.trimEvents(e.limits.events)
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 )
 
 // Observation is one of Symptom, Snapshot, Recovery, Event, Identity, Manifests,
-// SavedReport and EndOfData, passed by value.
+// SavedReport, Routine and EndOfData, passed by value.
 type Observation interface {
 	Origin() Stamp
 }
@@ -105,6 +105,13 @@ type Key struct {
 	Subject string
 }
 
+// Ignore selects findings that the user does not want. An empty field matches
+// all, and in a subject or a node's name * stands for any text.
+type Ignore struct {
+	Key
+	Nodes []string
+}
+
 // Recovery is a log's word that a problem is over.
 type Recovery struct {
 	Stamp
@@ -151,6 +158,17 @@ type SavedReport struct {
 	// voting members, or 0 if the agent did not know.
 	RunsEtcd    bool
 	EtcdMembers int
+}
+
+// Routine is a period, from the stamp's time on, whose errors are known to be no
+// outage: an installation that then completed, for example. A finding that lies
+// wholly within it is history at info.
+type Routine struct {
+	Stamp
+	Until    time.Time
+	AllNodes bool
+	// Reason is added to each such summary: "during the installation".
+	Reason string
 }
 
 // EndOfData says that nothing more will be observed. What was failing then is

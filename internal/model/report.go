@@ -15,11 +15,16 @@ type Report struct {
 	// Time is the moment described: now, or the end of the analysed logs.
 	Time time.Time `json:"time,omitzero"`
 	// Findings form trees, each root followed by what it explains, depth first.
-	// The first is the root cause of the worst trouble.
+	// Trees above info come first: open before ended, the node's own before an
+	// application's, and then the worst.
 	Findings []Finding      `json:"findings"`
 	Sources  []SourceStatus `json:"sources"`
 	// Settling lists the grace periods that are open.
 	Settling []Grace `json:"settling,omitempty"`
+	// Downtime is for the node's etcd member and API server, if it has them.
+	Downtime []Downtime `json:"downtime,omitempty"`
+	// Omitted says what the limits on findings and events have left out.
+	Omitted []Omission `json:"omitted,omitempty"`
 	// Events is the timeline, oldest first. Only analyses and histories have one.
 	Events []TimelineEvent `json:"events,omitempty"`
 	// Input says what an analysis read.
@@ -48,18 +53,50 @@ type Finding struct {
 	Since      time.Time  `json:"since"`
 	LastSeen   time.Time  `json:"last_seen"`
 	ResolvedAt *time.Time `json:"resolved_at"`
+	EndedBy    Ending     `json:"ended_by,omitempty"`
 	Count      int        `json:"count"`
 	// CausedBy is the ID of the finding that explains this one.
 	CausedBy  *string    `json:"caused_by"`
 	Evidence  []Evidence `json:"evidence"`
 	Advice    []string   `json:"advice"`
 	Component Component  `json:"component,omitempty"`
+	// Namespace, Pod and Container name whom it is about, as far as that is known.
+	Namespace string `json:"namespace,omitempty"`
+	Pod       string `json:"pod,omitempty"`
+	Container string `json:"container,omitempty"`
 	// EpisodeCount is set for a fault that has come back. Episodes then lists the
 	// latest of them, oldest first.
 	EpisodeCount int       `json:"episode_count,omitempty"`
 	Episodes     []Episode `json:"episodes,omitempty"`
 	// Public is Summary and Advice without the text that they quote from the node.
 	Public Wording `json:"-"`
+}
+
+// Ending says how the end of a finding is known.
+type Ending string
+
+const (
+	// ByRecovery means that a check or a log line showed the fault to be gone.
+	ByRecovery Ending = "recovery"
+	// BySilence means only that it was no longer logged. ResolvedAt is then when it
+	// or its effects were last seen.
+	BySilence Ending = "silence"
+)
+
+// Downtime says whether a component is out of service, even where grace holds
+// back the finding.
+type Downtime struct {
+	Component Component `json:"component"`
+	// DownSince is zero while it is in service.
+	DownSince time.Time `json:"down_since,omitzero"`
+	// TotalSeconds adds up its outages since the agent started.
+	TotalSeconds float64 `json:"total_seconds"`
+}
+
+// Omission is something that a report lacks because a limit was reached.
+type Omission struct {
+	Node string `json:"node"`
+	What string `json:"what"`
 }
 
 // Episode is one unbroken run of a fault. Until is when it was last there.

@@ -36,6 +36,10 @@ const (
 	// Stopped is an orderly stop, and Crashed any other.
 	Stopped EventKind = "stopped"
 	Crashed EventKind = "crashed"
+	// WentDown and CameBack enclose a time in which a check found etcd or the API
+	// server out of service.
+	WentDown EventKind = "down"
+	CameBack EventKind = "up"
 	// Ready is a log's word that the component works. It ends the component's
 	// grace, and is left off the timeline.
 	Ready EventKind = "ready"

@@ -29,6 +29,8 @@ type override struct {
 	For       *time.Duration `yaml:"for"`
 	Hold      *time.Duration `yaml:"hold"`
 	EndsAfter *time.Duration `yaml:"ends_after"`
+
+	ApplicationSeverity *model.Severity `yaml:"application_severity"`
 }
 
 type ignore struct {
@@ -63,7 +65,7 @@ func (f *settingsFile) disabled(doc document, sources []string) (off []string, e
 	return off, nil
 }
 
-func (f *settingsFile) ignored(doc document, problems *catalog.Catalog) (keys []model.Key, err error) {
+func (f *settingsFile) ignored(doc document, problems *catalog.Catalog) (keys []model.Ignore, err error) {
 	for i, rule := range f.Ignore {
 		if rule == (ignore{}) {
 			return nil, doc.errorf(item("ignore", i), "an ignore rule needs a problem, a subject or both")
@@ -71,7 +73,7 @@ func (f *settingsFile) ignored(doc document, problems *catalog.Catalog) (keys []
 		if _, known := problems.Lookup(rule.Problem); !known && rule.Problem != "" {
 			return nil, doc.errorf(item("ignore", i, "problem"), "unknown problem %q", rule.Problem)
 		}
-		keys = append(keys, model.Key(rule))
+		keys = append(keys, model.Ignore{Key: model.Key(rule)})
 	}
 	return keys, nil
 }
@@ -107,6 +109,7 @@ func (f *settingsFile) applyThresholds(doc document, all *packSet) error {
 			return doc.errorf(at{"thresholds", string(name)}, "problem %q: %w", name, err)
 		}
 		f.Thresholds[name].apply(&problem.value.Threshold)
+		set(&problem.value.ApplicationSeverity, f.Thresholds[name].ApplicationSeverity)
 	}
 	return nil
 }

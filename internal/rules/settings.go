@@ -18,7 +18,7 @@ const version = 1
 type Settings struct {
 	Catalog *catalog.Catalog
 	Matcher *signature.Matcher
-	Ignore  []model.Key
+	Ignore  []model.Ignore
 	// Disabled lists the sources that are switched off.
 	Disabled []string
 	// Units, LogFiles and PodLogs are read beside the built-in ones.

@@ -15,6 +15,8 @@ type Problem struct {
 	Name     model.ProblemName `yaml:"name"`
 	Area     string            `yaml:"area"`
 	Severity model.Severity    `yaml:"severity"`
+	// ApplicationSeverity, if set, replaces Severity for a finding about an application.
+	ApplicationSeverity model.Severity `yaml:"application_severity"`
 	// Title says in one line, without a full stop, what is wrong.
 	Title string `yaml:"title"`
 	// Component is what the problem is about unless a symptom says otherwise.

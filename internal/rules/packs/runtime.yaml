@@ -117,6 +117,7 @@ problems:
   - name: ContainerCrashLoop
     area: Exec and runtime
     severity: warning
+    application_severity: info
     title: A container keeps exiting
     component: application
     count: 3

@@ -65,7 +65,7 @@ func (r *rule) symptom(m *message, component model.Component, container model.Co
 	symptom := model.Symptom{
 		Stamp: m.line.Stamp, Problem: r.Problem, Subject: r.subject.fill(m), Summary: r.summary.sentence(m),
 		Weight: r.weight, Severity: r.Severity, Component: component, Container: container,
-		Lasting: r.Lasting, Flag: keep(strings.TrimLeft(r.group(m, "flag"), "-")),
+		Lasting: r.Lasting, Unexpected: r.Unexpected, Flag: keep(strings.TrimLeft(r.group(m, "flag"), "-")),
 		OnlyBecause: r.OnlyBecause, Evidence: []model.Evidence{r.evidence(m)},
 	}
 	if r.About == AboutContainer && component == model.Application && r.usualSeverity > model.Warning {

@@ -60,6 +60,8 @@ type Signature struct {
 	Lasted string `yaml:"lasted"`
 	// Lasting keeps the finding open until a recovery.
 	Lasting bool `yaml:"lasting"`
+	// Unexpected says that no start, rollout or reboot can have caused the line.
+	Unexpected bool `yaml:"unexpected"`
 	// OnlyBecause narrows the problem's causes to those that fit this line: the
 	// problems listed, and those that break or degrade a component listed.
 	OnlyBecause []model.Explanation `yaml:"only_because"`

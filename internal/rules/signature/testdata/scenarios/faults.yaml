@@ -94,11 +94,11 @@
     - {by: kubelet, every: 15s, until: 3m, text: 'back-off 5m0s restarting failed container=kube-flannel pod=kube-flannel-ds-x7k2p_kube-flannel(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60)'}
     - {by: kubelet, every: 12s, until: 3m, text: '"RunPodSandbox from runtime service failed" err="rpc error: code = Unknown desc = failed to setup network for sandbox \"3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8\": open /run/flannel/subnet.env: no such file or directory"'}
 
-- name: a container starts to crash
-  want: [ContainerCrashLoop shop/cart-0/cart]
+- name: a cluster's container starts to crash
+  want: [ContainerCrashLoop kube-system/coredns-0/coredns]
   lines:
-    - {by: kubelet, every: 4s, until: 9s, text: 'back-off 10s restarting failed container=cart pod=cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60)'}
-    - {by: kubelet, at: 14s, every: 6s, until: 33s, text: 'back-off 20s restarting failed container=cart pod=cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60)'}
+    - {by: kubelet, every: 4s, until: 9s, text: 'back-off 10s restarting failed container=coredns pod=coredns-0_kube-system(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60)'}
+    - {by: kubelet, at: 14s, every: 6s, until: 33s, text: 'back-off 20s restarting failed container=coredns pod=coredns-0_kube-system(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60)'}
 
 - name: a stuck mount hangs the runtime
   want:

@@ -40,11 +40,7 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 			return err
 		}
 		o.Catalog, o.Matcher, o.Ignore, o.ExtraUnits = settings.Catalog, settings.Matcher, settings.Ignore, settings.Units
-		for i, path := range o.Paths {
-			if path == standardStream {
-				o.Paths[i] = "-"
-			}
-		}
+		o.Paths = restoreDashes(o.Paths)
 		var progress progressLine
 		if term.IsTerminal(int(os.Stderr.Fd())) {
 			o.Progress = progress.show

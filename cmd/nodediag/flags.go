@@ -30,10 +30,14 @@ func loadSettings(paths rules.Paths) (*rules.Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	warn(settings)
+	return settings, nil
+}
+
+func warn(settings *rules.Settings) {
 	for _, warning := range settings.Warnings {
 		fmt.Fprintln(os.Stderr, "nodediag: warning:", safetext.Line(warning))
 	}
-	return settings, nil
 }
 
 func socketFlag(cmd *kingpin.CmdClause) *string {

@@ -63,6 +63,8 @@ func execute(ctx context.Context, args []string) error {
 	for _, c := range commands {
 		actions[c.name] = c.declare(app.Command(c.name, c.help))
 	}
+	packs := app.Command("rules", "Work with rule packs.")
+	actions["rules test"] = declareRulesTest(packs.Command("test", "Check a rule pack, and show which lines of some logs it matches."))
 	args = protectDashes(args)
 	if parsed, err := app.ParseContext(args); err == nil && parsed.SelectedCommand == nil && len(parsed.Elements) == 0 {
 		app.UsageWriter(os.Stderr).Usage(nil)
@@ -86,6 +88,15 @@ func protectDashes(args []string) []string {
 		}
 	}
 	return protected
+}
+
+func restoreDashes(paths []string) []string {
+	for i, path := range paths {
+		if path == standardStream {
+			paths[i] = "-"
+		}
+	}
+	return paths
 }
 
 func exitCode(err error, stderr io.Writer) int {

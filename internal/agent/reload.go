@@ -51,7 +51,7 @@ func (r *reloader) read() rules.Snapshot {
 }
 
 func (r *reloader) load(file rules.Snapshot) (*rules.Settings, error) {
-	settings, err := file.Settings(sourceNames())
+	settings, err := file.Settings(SourceNames())
 	if r.last = file; err != nil {
 		r.reject(err)
 		return nil, err
@@ -83,7 +83,7 @@ func (r *reloader) start(strict bool) (*rules.Settings, error) {
 		return nil, rejection
 	}
 	if err == nil {
-		settings, err = saved.Settings(sourceNames())
+		settings, err = saved.Settings(SourceNames())
 	}
 	logger := r.logger
 	if r.inForce = lastGood; err != nil {

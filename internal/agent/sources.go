@@ -18,11 +18,11 @@ import (
 
 // LoadSettings reads and checks the settings file, which may name the agent's sources.
 func LoadSettings(paths rules.Paths) (*rules.Settings, error) {
-	return rules.Load(paths, sourceNames())
+	return rules.Load(paths, SourceNames())
 }
 
-// sourceNames lists the sources, as reports, metrics and the configuration name them.
-func sourceNames() []string {
+// SourceNames lists the sources, as reports, metrics and the configuration name them.
+func SourceNames() []string {
 	var names []string
 	for _, spec := range new(node).sources(&rules.Settings{}) {
 		names = append(names, spec.Name)

@@ -28,7 +28,7 @@ func TestSourcesAndTheCatalogueAgreeOnAreas(t *testing.T) {
 }
 
 func TestEachSourceHasItsOwnName(t *testing.T) {
-	names := slices.Sorted(slices.Values(sourceNames()))
+	names := slices.Sorted(slices.Values(SourceNames()))
 	if len(slices.Compact(slices.Clone(names))) != len(names) {
 		t.Errorf("a name is used twice: %v", names)
 	}

@@ -49,6 +49,15 @@ type Options struct {
 
 	// Progress is called a few times a second, from Run's own goroutine.
 	Progress func(Progress)
+	// OnMatch is called likewise, with all that the lines are found to mean.
+	OnMatch func(Match)
+}
+
+// Match is what one line of a file means.
+type Match struct {
+	model.Observation
+	Path string
+	Line int
 }
 
 // Progress says how far an analysis is.

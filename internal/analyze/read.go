@@ -51,7 +51,9 @@ func (o *outbox) send(next delivery) {
 	o.hits = nil
 	both := func(g *gathering) {
 		for _, hit := range hits {
-			g.timeline.Add(hit)
+			if g.timeline.Add(hit); g.options.OnMatch != nil {
+				g.options.OnMatch(Match{hit.Observation, hit.Track.Path, hit.Line})
+			}
 		}
 		if next != nil {
 			next(g)

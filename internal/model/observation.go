@@ -15,6 +15,8 @@ type Observation interface {
 type Stamp struct {
 	Time time.Time
 	Node string
+	// Signature names the one that recognised a log line.
+	Signature string
 }
 
 // Origin returns the stamp itself, which makes its holder an Observation.

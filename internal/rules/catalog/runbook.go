@@ -24,7 +24,7 @@ func (p *Problem) Runbook() string {
 			out.WriteString(wrap(step, fmt.Sprintf("  %d. ", i+1), "     "))
 		}
 	}
-	if causes := p.causeNames(); len(causes) > 0 {
+	if causes := p.CauseNames(); len(causes) > 0 {
 		out.WriteString("\n" + wrap("Can follow from: "+strings.Join(causes, ", ")+".", "", ""))
 	}
 	return out.String()
@@ -48,7 +48,7 @@ func (c *Catalog) Markdown() string {
 		for i, step := range p.steps() {
 			out.WriteString(wrap(step, fmt.Sprintf("%d. ", i+1), "   "))
 		}
-		if causes := p.causeNames(); len(causes) > 0 {
+		if causes := p.CauseNames(); len(causes) > 0 {
 			for i, name := range causes {
 				causes[i] = link(name)
 			}
@@ -62,7 +62,8 @@ func link(name string) string { return "[" + name + "](#" + strings.ToLower(name
 
 func (p *Problem) steps() []string { return slices.Concat(p.Advice, p.Fix) }
 
-func (p *Problem) causeNames() []string {
+// CauseNames lists the problems that can explain this one.
+func (p *Problem) CauseNames() []string {
 	var names []string
 	for _, link := range p.Links {
 		for _, name := range link.Problems {

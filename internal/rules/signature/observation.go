@@ -33,9 +33,9 @@ func (r *rule) observeAbout(m *message, container model.Container, emit func(mod
 		if container.ID == "" {
 			return false
 		}
-		emit(model.Identity{Stamp: m.line.Stamp, Container: container, Sandbox: keep(r.group(m, "sandbox"))})
+		emit(model.Identity{Stamp: r.stamp(m), Container: container, Sandbox: keep(r.group(m, "sandbox"))})
 	case r.Recovery != "":
-		emit(model.Recovery{Stamp: m.line.Stamp, Key: model.Key{Problem: r.Recovery, Subject: r.subject.fill(m)}})
+		emit(model.Recovery{Stamp: r.stamp(m), Key: model.Key{Problem: r.Recovery, Subject: r.subject.fill(m)}})
 	case r.Event != "":
 		if r.About != "" && component == "" && container.ID == "" {
 			return false
@@ -47,9 +47,13 @@ func (r *rule) observeAbout(m *message, container model.Container, emit func(mod
 	return true
 }
 
+func (r *rule) stamp(m *message) model.Stamp {
+	return model.Stamp{Time: m.line.Time, Node: m.line.Node, Signature: r.Name}
+}
+
 func (r *rule) event(m *message, component model.Component, container model.Container) model.Event {
 	event := model.Event{
-		Stamp: m.line.Stamp, Kind: r.Event, Component: component, Container: container,
+		Stamp: r.stamp(m), Kind: r.Event, Component: component, Container: container,
 		Subject: r.subject.fill(m), Evidence: r.evidence(m),
 	}
 	if event.Subject == "" && r.About == AboutUnit {
@@ -63,7 +67,7 @@ func (r *rule) event(m *message, component model.Component, container model.Cont
 
 func (r *rule) symptom(m *message, component model.Component, container model.Container) model.Symptom {
 	symptom := model.Symptom{
-		Stamp: m.line.Stamp, Problem: r.Problem, Subject: r.subject.fill(m), Summary: r.summary.sentence(m),
+		Stamp: r.stamp(m), Problem: r.Problem, Subject: r.subject.fill(m), Summary: r.summary.sentence(m),
 		Weight: r.weight, Severity: r.Severity, Component: component, Container: container,
 		Lasting: r.Lasting, Unexpected: r.Unexpected, Flag: keep(strings.TrimLeft(r.group(m, "flag"), "-")),
 		OnlyBecause: r.OnlyBecause, Evidence: []model.Evidence{r.evidence(m)},

@@ -142,7 +142,9 @@ func (r *runner) record(seen *Outcome, began time.Time) {
 }
 
 func (r *runner) stamp(snapshot *model.Snapshot, began, now time.Time) {
-	snapshot.Time = now
+	// The next attempt may take as long as this one did, or longer.
+	const margin = 4 * time.Second
+	snapshot.Time, snapshot.ValidFor = now, max(r.spec.Interval, r.spec.Retry)+max(now.Sub(began), margin)
 	if snapshot.Scope == "" {
 		snapshot.Scope = r.spec.Name
 	} else {

@@ -22,7 +22,7 @@ type outage struct {
 func (o *outage) isConfirmed() bool { return o.Last.After(o.Since) }
 
 // longestInterval is the most time between two attempts of a check that is running.
-const longestInterval = 15 * time.Second
+const longestInterval = 25 * time.Second
 
 // trackOutages takes the components that one snapshot shows to be down.
 func (e *Engine) trackOutages(n *node, scope string, at time.Time, down []model.Component) {

@@ -75,7 +75,7 @@ func (e *Engine) quorumLosses(items []*item, now time.Time) []*item {
 		switch {
 		case it.Timeless:
 		case it.isPeer:
-			peersOf[it.Node] = append(peersOf[it.Node], absencesOf(it.Subject, it)...)
+			peersOf[it.Node] = append(peersOf[it.Node], absencesOf(cmp.Or(it.Member, it.Subject), it)...)
 		case IsOwnMemberDown(it.problem, it.Component, it.Subject):
 			own = append(own, absencesOf(it.Node, it)...)
 		}
@@ -86,6 +86,11 @@ func (e *Engine) quorumLosses(items []*item, now time.Time) []*item {
 	members := e.clusterSize()
 	losses := e.overlaps(Cluster, own, members)
 	for _, survivor := range slices.Sorted(maps.Keys(peersOf)) {
+		members := members
+		// Of two members, the one that is left has no other way to say that it is alone.
+		if counted := e.node(survivor).etcdMembers; counted == 2 {
+			members = clusterSize{counted, counted}
+		}
 		for _, loss := range e.overlaps(survivor, peersOf[survivor], members) {
 			known := loss.coincides(catalog.QuorumLost, items) || loss.coincides(catalog.QuorumLost, losses)
 			if !known && loss.coincides(catalog.NoLeader, items) {
@@ -216,6 +221,13 @@ func memberNames(absences []absence) []string {
 	return slices.Compact(names)
 }
 
+func whoIsDown(names []string, singular, plural string) string {
+	if len(names) == 1 {
+		return names[0] + " " + singular + " down"
+	}
+	return strings.Join(names, " and ") + " " + plural + " down at once"
+}
+
 func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time, ended bool) *item {
 	const layout = "2006-01-02 15:04:05"
 	problems := e.config.Catalog.WithRule(catalog.QuorumLost)
@@ -228,10 +240,10 @@ func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time,
 		Node: node, Problem: problem.Name, Subject: string(model.Etcd), Component: model.Etcd,
 		Since: from, First: from, Last: to, Open: true, OpenedAt: from, Count: len(names),
 	}
-	rec.Description.Summary = fmt.Sprintf("etcd had no quorum from %s to %s UTC (%s): %s were down at once",
-		from.Format(layout), to.Format(layout), to.Sub(from).Round(time.Second), strings.Join(names, " and "))
+	rec.Description.Summary = fmt.Sprintf("etcd had no quorum from %s to %s UTC (%s): %s",
+		from.Format(layout), to.Format(layout), to.Sub(from).Round(time.Second), whoIsDown(names, "was", "were"))
 	if !ended {
-		rec.Description.Summary = fmt.Sprintf("etcd has had no quorum since %s UTC: %s are down at once", from.Format(layout), strings.Join(names, " and "))
+		rec.Description.Summary = fmt.Sprintf("etcd has had no quorum since %s UTC: %s", from.Format(layout), whoIsDown(names, "is", "are"))
 	}
 	rec.Description.Public.Summary = rec.Description.Summary
 	for _, a := range involved[:min(len(involved), maxCheckEvidence)] {

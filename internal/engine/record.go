@@ -20,6 +20,7 @@ type record struct {
 	Subject   string            `json:"subject"`
 	Component model.Component   `json:"component,omitempty"`
 	Container model.Container   `json:"container,omitzero"`
+	Member    string            `json:"member,omitempty"`
 
 	// Since may lie before First, the time of the first symptom.
 	Since    time.Time `json:"since,omitzero"`
@@ -135,6 +136,7 @@ func (rec *record) severity(problem *catalog.Problem) model.Severity {
 // noteTimes records what every symptom tells, from a log or a check.
 func (rec *record) noteTimes(s *model.Symptom) {
 	rec.Timeless = rec.Timeless || s.Time.IsZero()
+	rec.Member = cmp.Or(s.Member, rec.Member)
 	rec.First = model.Earlier(rec.First, s.Time)
 	rec.Last = model.Later(rec.Last, s.Time)
 	// Once it is open, since stays put: people and alerts have seen it.

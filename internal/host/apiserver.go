@@ -2,11 +2,15 @@ package host
 
 import (
 	"cmp"
+	"fmt"
+	"io/fs"
 	"net"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/nodediag/nodediag/internal/crilog"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -40,6 +44,14 @@ type APIServer struct {
 	EtcdServers        []Endpoint
 	EtcdCA             string
 	EtcdClient         KeyPair
+	// etcdHealthLimit and etcdReadyLimit are how long its two checks of etcd may take, if they are set.
+	etcdHealthLimit, etcdReadyLimit time.Duration
+}
+
+// ReadinessLimit outlasts the two checks of etcd that /readyz runs in turn.
+func (a *APIServer) ReadinessLimit() time.Duration {
+	const usual, margin, longest = 2 * time.Second, 2 * time.Second, 20 * time.Second
+	return min(cmp.Or(a.etcdHealthLimit, usual)+cmp.Or(a.etcdReadyLimit, usual)+margin, longest)
 }
 
 // Endpoint says how to connect to it.
@@ -51,7 +63,7 @@ func (s *discovery) findAPIServer(last *APIServer) *APIServer {
 	if pod := s.pod(model.APIServer); pod != nil {
 		return s.readAPIServer(pod)
 	}
-	if last != nil && s.stillThere(last.Certificate) {
+	if last != nil && s.stillThere(last.Certificate) && last.Certificate != K3sData+rancherCertificate {
 		return last
 	}
 	found := &APIServer{Address: s.view.APIServerAddress, AddressIsDefault: !s.view.APIServerExplicit}
@@ -63,6 +75,12 @@ func (s *discovery) findAPIServer(last *APIServer) *APIServer {
 	if i := slices.IndexFunc(certificates, s.exists); i >= 0 {
 		found.Certificate = certificates[i]
 		found.Identities = usualIdentities(found.Certificate)
+		if found.Certificate == K3sData+rancherCertificate && found.AddressIsDefault {
+			found.Address = cmp.Or(s.k3sAddress(), found.Address)
+		}
+		return found
+	}
+	if s.isTalosControlPlane() {
 		return found
 	}
 	if s.view.APIServerExplicit || s.pod(model.ControllerManager) != nil || s.pod(model.Scheduler) != nil {
@@ -75,8 +93,39 @@ func (s *discovery) findAPIServer(last *APIServer) *APIServer {
 	return nil
 }
 
+// k3sAddress is where k3s tells its administrator to connect, which follows
+// https-listen-port and bind-address. It is empty if that cannot be read.
+func (s *discovery) k3sAddress() string {
+	config, err := ReadKubeconfig(s.view.Root, k3sKubeconfig)
+	if err != nil {
+		return ""
+	}
+	// People point the file at a load balancer, to use it from elsewhere.
+	if to := nearestEndpoint(config.Server); IsLoopback(to.Host()) || slices.Contains(OwnAddresses(), to.Host()) {
+		return to.Address
+	}
+	return ""
+}
+
+// isTalosControlPlane goes by the pods' logs, as Talos has no manifest files.
+func (s *discovery) isTalosControlPlane() bool {
+	release, _ := s.view.Root.ReadFile("/etc/os-release", maxConfigFile) // Without it this is not Talos.
+	if !slices.Contains(strings.Fields(string(release)), "ID=talos") {
+		return false
+	}
+	pods, _ := s.view.Root.ReadDir(DefaultPodLogsDir) // The source for pods' logs says why not.
+	found := slices.ContainsFunc(pods, func(entry fs.DirEntry) bool {
+		pod, ok := crilog.ParsePodDirectory(entry.Name())
+		return ok && pod.Component() == model.APIServer
+	})
+	if found {
+		s.found.Unseen = cmp.Or(s.found.Unseen, fmt.Errorf("this is a Talos control plane, but %s is not among the host's files that the agent is given", talosSecrets))
+	}
+	return found
+}
+
 // usualIdentities lists the API server's own client certificate, which kubeadm,
-// k3s and RKE2 keep beside the one that it serves.
+// Talos, k3s and RKE2 keep beside the one that it serves.
 func usualIdentities(serving string) []KeyPair {
 	switch directory := path.Dir(serving); path.Base(serving) {
 	case "apiserver.crt":
@@ -106,6 +155,8 @@ func (s *discovery) readAPIServer(pod *model.StaticPod) *APIServer {
 			set.file("etcd-certfile"), set.file("kubelet-client-certificate"), set.file("proxy-client-cert-file"),
 		},
 	}
+	found.etcdHealthLimit, _ = time.ParseDuration(set.flags["etcd-healthcheck-timeout"]) // Zero is the default.
+	found.etcdReadyLimit, _ = time.ParseDuration(set.flags["etcd-readycheck-timeout"])
 	found.EtcdServers = found.EtcdServers[:min(len(found.EtcdServers), maxEndpoints)]
 	if host, port, err := net.SplitHostPort(found.Address); err == nil && !s.view.APIServerExplicit {
 		found.Address = set.listenAddress(host, port)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"testing"
+	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 
@@ -32,6 +33,8 @@ func TestRoles(t *testing.T) {
 		{name: "RKE2 etcd node", pod: model.Etcd, file: rke2Certificate, wantEtcd: true},
 		{name: "RKE2 without manifests", file: rke2Certificate, wantAPI: true},
 		{name: "k3s server", file: host.K3sData + "/server/tls/serving-kube-apiserver.crt", wantAPI: true},
+		{name: "Talos", file: "/system/secrets/kubernetes/kube-apiserver/apiserver.crt", wantAPI: true},
+		{name: "Talos's etcd", file: "/system/secrets/etcd/server.crt", wantEtcd: true},
 		{name: "k3s with etcd", file: host.K3sData + "/server/db/etcd/config", wantEtcd: true},
 		{name: "OpenShift without etcd's manifest", file: host.OpenShiftResources + "/etcd-certs/secrets/etcd-all-certs/etcd-peer-a.crt", wantEtcd: true},
 	} {
@@ -55,6 +58,43 @@ func TestExplicitAddressBeatsTheManifest(t *testing.T) {
 	n.Config.APIServerExplicit = true
 	if got := n.ControlPlane().APIServer.Address; got != "127.0.0.1:6443" {
 		t.Errorf("explicit: %s", got)
+	}
+}
+
+func TestTalosWithoutItsSecretsIsUnseenAndNotAWorker(t *testing.T) {
+	n := nodetest.NewNode(t)
+	n.Write("/etc/os-release", "NAME=\"Talos\"\nID=talos\n")
+	if got := n.ControlPlane(); got.APIServer != nil || got.Unseen != nil {
+		t.Errorf("a worker: got %+v", got)
+	}
+	n.Write(host.DefaultPodLogsDir+"/kube-system_kube-apiserver-cp-1_0123/kube-apiserver/0.log", "")
+	if got := n.ControlPlane(); got.APIServer == nil || got.Unseen == nil {
+		t.Errorf("a control plane: got %+v", got)
+	}
+}
+
+func TestK3sIsAskedWhereItsKubeconfigPoints(t *testing.T) {
+	for server, moves := range map[string]bool{"127.0.0.1:16443": true, "192.0.2.7:443": false} {
+		n := nodetest.NewNode(t)
+		n.Write(host.K3sData+"/server/tls/serving-kube-apiserver.crt", "")
+		n.Write("/etc/rancher/k3s/k3s.yaml", "current-context: default\ncontexts: [{name: default, context: {cluster: a}}]\n"+
+			"clusters: [{name: a, cluster: {server: 'https://"+server+"'}}]\n")
+		if got := n.ControlPlane().APIServer.Address; (got == server) != moves {
+			t.Errorf("with the server %s it asks %s", server, got)
+		}
+	}
+}
+
+func TestReadinessMayTakeAsLongAsItsChecksOfEtcd(t *testing.T) {
+	for want, flags := range map[time.Duration][]string{
+		6 * time.Second:  {"etcd-servers=https://localhost:2379"},
+		20 * time.Second: {"etcd-servers=https://localhost:2379", "etcd-healthcheck-timeout=9s", "etcd-readycheck-timeout=9s"},
+	} {
+		n := nodetest.NewNode(t)
+		n.SetPods(nodetest.Pod(model.APIServer, flags...))
+		if got := n.ControlPlane().APIServer.ReadinessLimit(); got != want {
+			t.Errorf("%v: got %s", flags, got)
+		}
 	}
 }
 

@@ -17,7 +17,9 @@ const (
 )
 
 const (
-	kubeadmFlags = "/var/lib/kubelet/kubeadm-flags.env"
+	kubeadmFlags  = "/var/lib/kubelet/kubeadm-flags.env"
+	k3sKubeconfig = "/etc/rancher/k3s/k3s.yaml"
+	talosSecrets  = "/system/secrets"
 	// rancherCertificate is the API server's, below K3sData or RKE2Data.
 	rancherCertificate = "/server/tls/serving-kube-apiserver.crt"
 )
@@ -31,6 +33,7 @@ var apiServerCertificates = []string{
 	KubeadmPKI + "/apiserver.crt",
 	OpenShiftResources + "/kube-apiserver-certs/secrets/service-network-serving-certkey/tls.crt",
 	K3sData + rancherCertificate,
+	talosSecrets + "/kubernetes/kube-apiserver/apiserver.crt",
 }
 
 // etcdConfigFiles show that an etcd member belongs on the node.

@@ -79,11 +79,13 @@ func (s *discovery) findEtcd(last *Etcd) *Etcd {
 			return s.readEtcd(podSettings{flags: map[string]string{"config-file": file}})
 		}
 	}
-	if pki := KubeadmPKI + "/etcd"; s.mayUseLocalEtcd(etcdClientPort) && s.exists(pki+"/server.crt") {
-		return s.readEtcd(podSettings{flags: map[string]string{
-			"cert-file": pki + "/server.crt", "trusted-ca-file": pki + "/ca.crt",
-			"peer-cert-file": pki + "/peer.crt", "peer-key-file": pki + "/peer.key",
-		}})
+	for _, pki := range []string{KubeadmPKI + "/etcd", talosSecrets + "/etcd"} {
+		if s.mayUseLocalEtcd(etcdClientPort) && s.exists(pki+"/server.crt") {
+			return s.readEtcd(podSettings{flags: map[string]string{
+				"cert-file": pki + "/server.crt", "trusted-ca-file": pki + "/ca.crt",
+				"peer-cert-file": pki + "/peer.crt", "peer-key-file": pki + "/peer.key",
+			}})
+		}
 	}
 	return s.findOpenShiftEtcd()
 }

@@ -37,12 +37,16 @@ func (p KeyPair) Load(root hostfs.Root) (*tls.Certificate, error) {
 
 // ReadCertificates returns the one or more certificates in a PEM file.
 func ReadCertificates(root hostfs.Root, file string) ([]*x509.Certificate, error) {
-	rest, err := root.ReadFile(file, maxConfigFile)
+	content, err := root.ReadFile(file, maxConfigFile)
 	if err != nil {
 		return nil, err
 	}
+	return parseCertificates(file, content)
+}
+
+func parseCertificates(file string, content []byte) ([]*x509.Certificate, error) {
 	var all []*x509.Certificate
-	for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(content); block != nil; block, rest = pem.Decode(rest) {
 		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
 			all = append(all, certificate)
 		}

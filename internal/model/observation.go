@@ -53,6 +53,8 @@ type Symptom struct {
 	Component Component
 	// Container is the pod, and perhaps the container, that is affected.
 	Container Container
+	// Member is the name of the etcd peer whose ID is in the subject, if that is known.
+	Member string
 	// Since is when the fault began, if that is known and before Time.
 	Since time.Time
 	// Repeats counts further, like lines that this symptom stands for.

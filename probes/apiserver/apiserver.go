@@ -32,9 +32,7 @@ var Spec = probes.Spec{
 
 const (
 	// keptLimit is short because running out of it only starts a staged attempt.
-	keptLimit = 2 * time.Second
-	// readyzLimit outlasts two etcd checks of two seconds each.
-	readyzLimit      = 6 * time.Second
+	keptLimit        = 2 * time.Second
 	apiConnectionAge = 7 * time.Second
 )
 

@@ -59,7 +59,7 @@ type rejection struct {
 }
 
 func (r *readiness) ask(ctx context.Context, t *dial.Trace, anonymous *dial.Conn, server *host.APIServer) (dial.Answer, error) {
-	ready, err := askReady(ctx, t, anonymous)
+	ready, err := askReady(ctx, t, anonymous, server.ReadinessLimit())
 	if err != nil || !isHidden(ready) {
 		r.conn.Close()
 		return ready, err
@@ -67,7 +67,7 @@ func (r *readiness) ask(ctx context.Context, t *dial.Trace, anonymous *dial.Conn
 	again, err := r.askAuthenticated(ctx, t, anonymous, server, ready.Code)
 	if isHiddenError(err) && ready.Code == http.StatusForbidden {
 		// /healthz may be public all the same. It has fewer checks, so only its failure tells.
-		if health, err := anonymous.Get(ctx, t, "healthz", "/healthz", readyzLimit); err == nil && health.Code >= http.StatusInternalServerError {
+		if health, err := anonymous.Get(ctx, t, "healthz", "/healthz", server.ReadinessLimit()); err == nil && health.Code >= http.StatusInternalServerError {
 			return health, nil
 		}
 	}
@@ -84,7 +84,7 @@ func (r *readiness) askAuthenticated(ctx context.Context, t *dial.Trace, anonymo
 	if !r.conn.IsOpen(t.Pace) && !r.conn.MayShowIdentity(anonymous.Peer, anonymous.Served) {
 		return hidden(errors.New("it gets no client certificate, as its address or its own certificate is not this node's"))
 	}
-	again, err := askReady(ctx, t, &r.conn)
+	again, err := askReady(ctx, t, &r.conn, server.ReadinessLimit())
 	switch {
 	case dial.IsTLSAlert(err) || err == nil && again.Code == http.StatusUnauthorized:
 		if r.rejections == nil {
@@ -164,11 +164,11 @@ func recognizer(a *host.APIServer, root hostfs.Root) func(net.Addr, []*x509.Cert
 	}
 }
 
-func askReady(ctx context.Context, t *dial.Trace, conn *dial.Conn) (dial.Answer, error) {
-	ready, err := conn.Get(ctx, t, "readyz", "/readyz", readyzLimit)
+func askReady(ctx context.Context, t *dial.Trace, conn *dial.Conn, limit time.Duration) (dial.Answer, error) {
+	ready, err := conn.Get(ctx, t, "readyz", "/readyz", limit)
 	if err == nil && ready.Code == http.StatusNotFound {
 		// Before Kubernetes 1.16 there is only /healthz.
-		return conn.Get(ctx, t, "healthz", "/healthz", readyzLimit)
+		return conn.Get(ctx, t, "healthz", "/healthz", limit)
 	}
 	return ready, err
 }

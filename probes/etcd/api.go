@@ -26,8 +26,8 @@ const (
 
 // etcdStatus is what a member knows without asking the others.
 type etcdStatus struct {
-	id        string
-	hasLeader bool
+	id                   string
+	hasLeader, isLearner bool
 	// errors has the alarms, as in "memberID:1 alarm:NOSPACE".
 	errors string
 }
@@ -36,7 +36,8 @@ func askStatus(ctx context.Context, conn *dial.Conn, t *dial.Trace) (etcdStatus,
 	var reply etcdserverpb.StatusResponse
 	err := conn.Call(ctx, t, "status", etcdserverpb.Maintenance_Status_FullMethodName, etcdLimit, &etcdserverpb.StatusRequest{}, &reply)
 	return etcdStatus{
-		id: hexID(reply.GetHeader().GetMemberId()), hasLeader: reply.GetLeader() != 0, errors: strings.Join(reply.GetErrors(), " "),
+		id: hexID(reply.GetHeader().GetMemberId()), hasLeader: reply.GetLeader() != 0, isLearner: reply.GetIsLearner(),
+		errors: strings.Join(reply.GetErrors(), " "),
 	}, err
 }
 

@@ -2,7 +2,6 @@ package etcd
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,8 +11,10 @@ import (
 
 // clusterView is the cluster as this node's member sees it.
 type clusterView struct {
-	self    string
-	members []etcdPeer
+	self string
+	// isLearner says that this node's member has no vote. A learner does not list the members.
+	isLearner bool
+	members   []etcdPeer
 	// active is nil while the metrics cannot be read.
 	active map[string]bool
 	known  []string
@@ -24,17 +25,15 @@ type clusterView struct {
 
 func (c *clusterView) update(metrics *etcdMetrics) {
 	c.self, c.active, c.known = cmp.Or(metrics.id, c.self), metrics.active, metrics.known
+	c.isLearner = metrics.isLearner
 }
 
-func (c *clusterView) own() etcdPeer {
+func (c *clusterView) ownName() string {
 	if i := slices.IndexFunc(c.members, func(m etcdPeer) bool { return m.id == c.self }); i >= 0 {
-		return c.members[i]
+		return c.members[i].name
 	}
-	return etcdPeer{}
+	return ""
 }
-
-func (c *clusterView) ownName() string { return c.own().name }
-func (c *clusterView) isLearner() bool { return c.own().learner }
 
 // voters lists the members that count towards quorum, or none if unknown.
 func (c *clusterView) voters() []etcdPeer {
@@ -65,7 +64,7 @@ func (c *clusterView) expected(initialMembers int) int {
 	return max(initialMembers, connected+1)
 }
 
-// judge adds the peers that are down, and whether that has cost the quorum.
+// judge adds the peers that are down. The engine works out whether that has cost the quorum.
 func (c *clusterView) judge(hasLeader bool, snapshot *model.Snapshot) {
 	voters := c.voters()
 	c.needsFreshMetrics = !hasLeader
@@ -74,7 +73,7 @@ func (c *clusterView) judge(hasLeader bool, snapshot *model.Snapshot) {
 	if c.active == nil || hasLeader && len(c.active) == 0 {
 		return
 	}
-	var down []string
+	allUp := len(voters) > 0
 	for _, peer := range voters {
 		subject := model.EtcdPeerPrefix + peer.id
 		if peer.id == c.self {
@@ -84,11 +83,10 @@ func (c *clusterView) judge(hasLeader bool, snapshot *model.Snapshot) {
 			snapshot.Disproves = append(snapshot.Disproves, model.Key{Problem: etcdMemberDown, Subject: subject})
 			continue
 		}
-		c.needsFreshMetrics = true
+		c.needsFreshMetrics, allUp = true, false
 		name := cmp.Or(peer.name, peer.id)
-		down = append(down, name)
 		symptom := model.Symptom{
-			Problem: etcdMemberDown, Subject: subject,
+			Problem: etcdMemberDown, Subject: subject, Member: name,
 			Summary:  "etcd member " + name + " is down, or cut off from this node",
 			Evidence: probes.Evidence(strings.TrimSpace("this node's member has no connection to member " + peer.id + " " + peer.url)),
 		}
@@ -97,14 +95,7 @@ func (c *clusterView) judge(hasLeader bool, snapshot *model.Snapshot) {
 		}
 		snapshot.Symptoms = append(snapshot.Symptoms, symptom)
 	}
-	if len(voters) > 0 && len(down) == 0 {
+	if allUp {
 		snapshot.Disproves = append(snapshot.Disproves, model.Key{Problem: etcdMemberDown})
-	}
-	if reached, needed := len(voters)-len(down), len(voters)/2+1; !hasLeader && len(down) > 0 && reached < needed {
-		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
-			Problem:  etcdQuorumLost,
-			Summary:  fmt.Sprintf("etcd has no quorum as seen from this node: %d of %d members are in reach, and it needs %d", reached, len(voters), needed),
-			Evidence: probes.Evidence("no leader, and no connection to " + strings.Join(down, ", ")),
-		})
 	}
 }

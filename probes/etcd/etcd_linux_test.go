@@ -49,11 +49,42 @@ func TestEtcdLosesOneMemberThenQuorum(t *testing.T) {
 	}
 
 	c.Members[1].Kill()
-	findings = w.AwaitFindings(n, "quorum lost", having("EtcdQuorumLost", "1 of 3 members"))
+	findings = w.AwaitFindings(n, "quorum lost", having("EtcdQuorumLost", "member-1 and member-2 are down at once"))
 	if first := findings[0].Problem; first != "EtcdQuorumLost" && first != "EtcdMemberDown" {
 		t.Errorf("the report opens with %s", first)
 	}
 	n.AwaitMember(model.EtcdMember{Name: "member-0", ExpectedMembers: 3})
+}
+
+func TestOneOfTwoMembersHasNoQuorum(t *testing.T) {
+	t.Parallel()
+	n := nodetest.NewNode(t)
+	c := nodetest.StartEtcd(t, n, 2)
+	w := n.Start(Spec)
+	n.AwaitMember(model.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 2})
+	c.Members[1].Kill()
+	w.AwaitFindings(n, "quorum lost", having("EtcdQuorumLost", "member-1 is down"))
+}
+
+func TestALearnerDoesNotCountTowardsQuorum(t *testing.T) {
+	t.Parallel()
+	n := nodetest.NewNode(t)
+	c := nodetest.StartEtcd(t, n, 1)
+	learner := c.AddLearner(t, n)
+	voter := n.Start(Spec)
+	n.AwaitMember(model.EtcdMember{Name: "member-0", Healthy: true, ExpectedMembers: 1})
+	voter.Stop()
+
+	n.SetPods(learner)
+	w := n.Start(Spec)
+	if members := w.AwaitWorking(model.Etcd).EtcdMembers; members != 0 || n.PublishedMember() != nil {
+		t.Errorf("a learner counts %d members, and publishes %+v", members, n.PublishedMember())
+	}
+	c.Members[1].Kill()
+	w.AwaitSymptom("EtcdMemberDown", "This node's etcd member is down")
+	if member := n.PublishedMember(); member != nil {
+		t.Errorf("a learner that is down publishes %+v", member)
+	}
 }
 
 func TestEtcdEndpointCertificates(t *testing.T) {

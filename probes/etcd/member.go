@@ -113,23 +113,20 @@ func (p *memberCheck) Check(ctx context.Context) probes.Outcome {
 		}
 		snapshot.Symptoms = []model.Symptom{p.down(&reading)}
 	}
-	snapshot.EtcdMembers = p.cluster.expected(p.layout.InitialMembers)
+	// A learner cannot tell voters from learners, and does not count towards quorum.
+	if !p.cluster.isLearner {
+		snapshot.EtcdMembers = p.cluster.expected(p.layout.InitialMembers)
+		// A member with an alarm still votes.
+		seen.EtcdMember = &model.EtcdMember{
+			Name: cmp.Or(p.cluster.ownName(), p.layout.Name), Healthy: reading.hasLeader(), ExpectedMembers: snapshot.EtcdMembers,
+		}
+	}
 	// What only the metrics showed does not end because they are out of sight.
 	if seen.Blind == nil || len(snapshot.Symptoms) > 0 || !p.metricsShowFault {
 		seen.Snapshots = []model.Snapshot{snapshot}
 		p.metricsShowFault = seen.Blind == nil && len(snapshot.Symptoms) > 0 && reading.hasLeader() && reading.alarms() == ""
 	}
-	seen.EtcdMember = &model.EtcdMember{
-		Name: cmp.Or(p.cluster.ownName(), p.layout.Name), Healthy: p.isVoting(&reading),
-		ExpectedMembers: snapshot.EtcdMembers,
-	}
 	return seen
-}
-
-// isVoting reports whether the member counts towards quorum, as one with an
-// alarm still does.
-func (p *memberCheck) isVoting(r *memberReading) bool {
-	return r.hasLeader() && !p.cluster.isLearner()
 }
 
 func (p *memberCheck) read(ctx context.Context) (r memberReading) {
@@ -138,8 +135,8 @@ func (p *memberCheck) read(ctx context.Context) (r memberReading) {
 		t := p.env.Trace("etcd", p.client.Endpoint.Address)
 		status, err := askStatus(ctx, &p.client, t)
 		if r.clientErr = err; err == nil {
-			r.status, p.cluster.self = &status, status.id
-			if scrape = scrape || !status.hasLeader; scrape {
+			r.status, p.cluster.self, p.cluster.isLearner = &status, status.id, status.isLearner
+			if scrape = scrape || !status.hasLeader; scrape && !status.isLearner {
 				// A list that cannot be renewed may name members that were removed.
 				p.cluster.members, _ = askMembers(ctx, &p.client, t)
 			}

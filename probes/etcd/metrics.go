@@ -18,8 +18,8 @@ const maxMetrics = 16 << 20
 
 // etcdMetrics holds the few series that the probe uses.
 type etcdMetrics struct {
-	id        string
-	hasLeader bool
+	id                   string
+	hasLeader, isLearner bool
 	// active says, by ID, whether the member is connected to a peer. A peer is
 	// missing until its first connection, and stays after it is removed.
 	active map[string]bool
@@ -59,6 +59,8 @@ func parseEtcdMetrics(body io.Reader) (*etcdMetrics, error) {
 		switch string(line[:end]) {
 		case "etcd_server_has_leader":
 			metrics.hasLeader, isEtcd = sampleValue(rest) == 1, true
+		case "etcd_server_is_learner":
+			metrics.isLearner = sampleValue(rest) == 1
 		case "etcd_server_id":
 			metrics.id = memberLabel(rest, "server_id")
 		case "etcd_network_active_peers":

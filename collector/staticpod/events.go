@@ -14,6 +14,33 @@ func (r *record) event(kind model.EventKind, at time.Time, hostPath string) mode
 	}
 }
 
+// shadowedEdits tells of the edits to the pod's files that lose to the winner. The
+// kubelet does not keep to them, but they are often what began the trouble.
+func (r *record) shadowedEdits(files *directory, winner string, step *changes, isFirst bool) (events []model.Event) {
+	if r == nil {
+		return nil
+	}
+	for _, c := range step.files {
+		hostPath := path.Join(files.path, c.name)
+		if hostPath == winner || !c.after.IsPod() || c.after.Key() != podKey(r.pod()) {
+			continue
+		}
+		before, at := &version{}, step.at
+		if c.before.IsPod() {
+			before = &version{Path: hostPath, Fingerprint: c.before.Fingerprint, Text: c.before.Text}
+		} else if isFirst && r.current().Path == hostPath {
+			before, at = r.current(), model.Earlier(files.at(hostPath).since, at)
+		}
+		if before.Path == "" || before.Fingerprint == c.after.Fingerprint {
+			continue
+		}
+		event := r.event(model.ManifestChanged, at, hostPath)
+		event.Evidence.Text, event.Evidence.Kind = diff(before, &version{Path: hostPath, Text: c.after.Text}), model.DiffEvidence
+		events = append(events, event)
+	}
+	return events
+}
+
 // restartEvents tells of a file that restarts the pod and leaves its definition as it is.
 func (r *record) restartEvents(hostPath string, step *changes, at time.Time) []model.Event {
 	event := func(kind model.EventKind, text string) model.Event {

@@ -122,17 +122,19 @@ func (h *history) update(files *directory, pods []model.StaticPod, step *changes
 			at = model.Earlier(h.editTime(files, f), at)
 		}
 		running[key] = true
+		edits := h.Pods[key].shadowedEdits(files, pods[i].Path, step, isFirst)
 		event, changed := h.record(f, pods[i].Path, at, isFirst && !h.restored)
 		name, isDisturbed := disturbed[key]
 		switch {
 		case changed:
-			if !isFirst && step.added(path.Base(event.Subject)) {
+			if !isFirst && step.added(path.Base(event.Subject)) || isFirst && len(edits) > 0 {
 				event.Kind = model.ManifestAdded // a new file, though its pod may be an old one
 			}
 			events = append(events, event)
-		case isDisturbed && !isFirst:
+		case isDisturbed && !isFirst && len(edits) == 0:
 			events = append(events, h.Pods[key].restartEvents(path.Join(files.path, name), step, at)...)
 		}
+		events = append(events, edits...)
 	}
 	for _, key := range h.keys() {
 		r := h.Pods[key]

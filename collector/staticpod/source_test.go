@@ -37,6 +37,31 @@ func TestAStrayComesAndGoes(t *testing.T) {
 	n.wantEvents("changed etcd.yaml")
 }
 
+func TestTheEditThatAStrayHidesIsOnTheTimeline(t *testing.T) {
+	for _, between := range []string{"nothing", "a pause", "the agent's restart"} {
+		t.Run(between, func(t *testing.T) {
+			n := controlPlane(t)
+			old, err := os.ReadFile(n.path("etcd.yaml"))
+			n.must(err)
+			if between == "the agent's restart" {
+				n.stop()
+			}
+			n.write("etcd.yaml.mcdorig", string(old))
+			if between == "a pause" {
+				n.pass(2 * time.Second)
+			}
+			n.write("etcd.yaml", podText("etcd", "--a=edited"))
+			if between == "the agent's restart" {
+				n.start()
+			}
+			n.pass(2 * time.Second)
+			if diff := n.wantEvents("added etcd.yaml.mcdorig", "changed etcd.yaml")[1].Evidence.Text; !strings.Contains(diff, "+    - --a=edited") {
+				t.Errorf("the edit is shown as %q", diff)
+			}
+		})
+	}
+}
+
 func TestALosingCopyStillRestartsThePod(t *testing.T) {
 	n := controlPlane(t)
 	n.write("etcd.bak", podText("etcd", "--a=1"))
@@ -72,7 +97,7 @@ func TestRemovingALosingCopyReadsAsARemovalAndHasARolloutsGrace(t *testing.T) {
 	if len(got.Findings) > 0 {
 		t.Errorf("the restart is reported: %+v", got.Findings)
 	}
-	if len(got.Events) != 1 || got.Events[0].Summary != "manifest removed: "+usualDirectory+"/kube-apiserver.bak" {
+	if len(got.Events) != 2 || got.Events[0].Summary != "manifest removed: "+usualDirectory+"/kube-apiserver.bak" || got.Events[1].Kind != model.WentDown {
 		t.Errorf("the timeline is %+v", got.Events)
 	}
 }

@@ -90,7 +90,9 @@ type node struct {
 	manifestsWatched bool
 	// unnamed is the latest logged record of a container known only by its ID.
 	unnamed *record
-	life    lifecycle
+	// starts are the latest starts of containers, oldest first.
+	starts []model.Event
+	life   lifecycle
 	// runsEtcd says that an event has shown an etcd member on the node.
 	runsEtcd bool
 	// etcdMembers is the cluster's size as a check last gave it, or 0.

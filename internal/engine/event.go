@@ -14,6 +14,9 @@ import (
 func (e *Engine) event(n *node, source string, ev model.Event) {
 	ev.Time = wall(ev.Time)
 	ev.Container = n.named(ev.Container)
+	if ev.Kind == model.Started {
+		n.pairStart(&ev)
+	}
 	ev.Component = cmp.Or(ev.Component, ev.Container.Component())
 	n.runsEtcd = n.runsEtcd || ev.Component == model.Etcd
 	if strings.HasSuffix(ev.Subject, ".service") && ev.Component.IsControlPlane() && !slices.Contains(n.units, ev.Component) {
@@ -35,8 +38,8 @@ func (e *Engine) event(n *node, source string, ev model.Event) {
 		e.crashed(n, source, ev)
 	case model.Ready:
 		e.ready(n, source, ev)
-	case model.WentDown, model.CameBack:
-		// The engine makes these itself, from checks.
+	case model.WentDown, model.CameBack, model.Unwatched:
+		// The engine makes these itself.
 	}
 }
 

@@ -51,5 +51,5 @@ func (e *Engine) Forget(now time.Time) {
 	maps.DeleteFunc(n.disproofs, func(_ model.Key, d disproof) bool { return now.Sub(d.until) > staleScope })
 	oldest := now.Add(-retention)
 	n.past = slices.DeleteFunc(n.past, func(rec *record) bool { return rec.Verdict.End.Before(oldest) })
-	n.events = slices.DeleteFunc(n.events, func(ev model.TimelineEvent) bool { return ev.Time.Before(oldest) })
+	n.events = slices.DeleteFunc(n.events, func(ev model.TimelineEvent) bool { return model.Later(ev.Time, ev.Until).Before(oldest) })
 }

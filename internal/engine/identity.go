@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,40 @@ func (n *node) named(c model.Container) model.Container {
 	sandbox, _ := n.containers.get(id.Sandbox)
 	sandbox.Container.Name = ""
 	return fill(fill(c, id.Container), sandbox.Container)
+}
+
+// pairStart joins two accounts of one start. The runtime logs the container's ID and
+// name but not its pod, and the container's log shows the pod. Either may come first.
+func (n *node) pairStart(ev *model.Event) {
+	const kept, apart = 32, 8 * time.Second
+	if ev.Container.Name == "" {
+		return
+	}
+	var partners []int
+	for i, other := range n.starts {
+		if other.Container.Name == ev.Container.Name && other.Restarts == ev.Restarts && other.Time.Sub(ev.Time).Abs() < apart &&
+			(other.Container.Pod == "") != (ev.Container.Pod == "") {
+			partners = append(partners, i)
+		}
+	}
+	if len(partners) == 0 {
+		start := model.Event{Stamp: ev.Stamp, Container: ev.Container, Restarts: ev.Restarts}
+		n.starts = append(slices.Delete(n.starts, 0, max(0, len(n.starts)+1-kept)), start)
+		return
+	}
+	// Replicas that restart together cannot be told apart, but each still starts only once.
+	other := n.starts[partners[0]]
+	n.starts = slices.Delete(n.starts, partners[0], partners[0]+1)
+	if ev.Container.Pod != "" {
+		n.events = slices.DeleteFunc(n.events, func(mark model.TimelineEvent) bool {
+			return mark.Kind == model.Started && mark.Subject == other.Container.String()
+		})
+	}
+	ev.Container = fill(ev.Container, other.Container)
+	if named := ev.Container; len(partners) == 1 {
+		named.ID = cmp.Or(named.ID, other.Container.ID)
+		n.identify(model.Identity{Container: named})
+	}
 }
 
 // nameUnnamed joins two lines about one failure. The kubelet logs a failed call

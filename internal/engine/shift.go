@@ -43,7 +43,7 @@ func (e *Engine) Shift(step time.Duration) {
 	}
 	for i := range n.events {
 		event := &n.events[i]
-		if shift(&event.Time); event.Evidence != nil {
+		if shift(&event.Time, &event.Until); event.Evidence != nil {
 			event.Evidence = &shiftEvidence([]model.Evidence{*event.Evidence})[0]
 		}
 	}
@@ -72,6 +72,9 @@ func (e *Engine) Shift(step time.Duration) {
 	for _, run := range n.ports.values() {
 		shift(&run.first, &run.last)
 		run.evidence = shiftEvidence(run.evidence)
+	}
+	for i := range n.starts {
+		shift(&n.starts[i].Time)
 	}
 	for _, o := range n.outages {
 		shift(&o.Since, &o.Last)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -34,6 +35,22 @@ func (e *Engine) addEvent(n *node, ev model.Event, summary string) {
 			return
 		}
 	}
+	e.appendEvent(n, mark)
+}
+
+// Unwatched puts a time in which the agent did not look on the timeline. A zero
+// from means that it has no earlier record.
+func (e *Engine) Unwatched(from, until time.Time, why string) {
+	n := e.node("")
+	mark := model.TimelineEvent{Time: wall(from), Until: wall(until), Node: n.name, Kind: model.Unwatched, Component: model.Agent}
+	mark.Summary = fmt.Sprintf("the agent was not watching for %s: %s", until.Sub(from).Round(time.Second), why)
+	if from.IsZero() {
+		mark.Time, mark.Summary = mark.Until, "the agent was not watching before this: "+why
+	}
+	e.appendEvent(n, mark)
+}
+
+func (e *Engine) appendEvent(n *node, mark model.TimelineEvent) {
 	n.events = append(n.events, mark)
 	e.revision++
 	if len(n.events) > e.limits.events {
@@ -46,7 +63,7 @@ func (e *Engine) timeline(since time.Time) []model.TimelineEvent {
 	for _, n := range e.sortedNodes() {
 		events = append(events, n.events...)
 	}
-	events = slices.DeleteFunc(events, func(ev model.TimelineEvent) bool { return ev.Time.Before(since) })
+	events = slices.DeleteFunc(events, func(ev model.TimelineEvent) bool { return model.Later(ev.Time, ev.Until).Before(since) })
 	slices.SortStableFunc(events, func(a, b model.TimelineEvent) int { return a.Time.Compare(b.Time) })
 	return events
 }

@@ -6,7 +6,9 @@ import (
 
 // TimelineEvent is a mark on the timeline.
 type TimelineEvent struct {
-	Time      time.Time `json:"time"`
+	Time time.Time `json:"time"`
+	// Until is the end of an event that lasts.
+	Until     time.Time `json:"until,omitzero"`
 	Node      string    `json:"node"`
 	Kind      EventKind `json:"kind"`
 	Component Component `json:"component,omitempty"`
@@ -40,6 +42,8 @@ const (
 	// server out of service.
 	WentDown EventKind = "down"
 	CameBack EventKind = "up"
+	// Unwatched is a time in which the agent did not run, or was held up.
+	Unwatched EventKind = "unwatched"
 	// Ready is a log's word that the component works. It ends the component's
 	// grace, and is left off the timeline.
 	Ready EventKind = "ready"

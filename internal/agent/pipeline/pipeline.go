@@ -28,6 +28,8 @@ const (
 	// stopLimit is how long a stop waits for sources, and then for the disk.
 	stopLimit    = 2 * time.Second
 	forgetPeriod = 60 // ticks
+	// heldUp is a pause between two ticks that is worth a mark on the timeline.
+	heldUp = 10 * time.Second
 )
 
 // Spec describes one source.
@@ -71,10 +73,10 @@ type Pipeline struct {
 	mu          sync.Mutex
 	engine      *engine.Engine
 	clock       clock
+	tickedAt    time.Time
 	backlog     []sourced
 	positions   map[string]string
 	drops       map[string]history.Drops
-	moved       uint64
 	supervisors []*supervisor
 	loadError   error
 }
@@ -137,6 +139,10 @@ func (p *Pipeline) Run(ctx context.Context) {
 }
 
 func (p *Pipeline) housekeep(now time.Time) {
+	if pause := time.Since(p.tickedAt); pause > heldUp && !p.tickedAt.IsZero() {
+		p.engine.Unwatched(now.Add(-pause), now, "it was stopped or held up")
+	}
+	p.tickedAt = time.Now()
 	for _, s := range p.supervisors {
 		s.tick(now)
 	}

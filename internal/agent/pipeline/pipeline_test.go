@@ -214,6 +214,31 @@ func TestAFindingSurvivesARestartAndIsAnnouncedOnce(t *testing.T) {
 	})
 }
 
+func TestTheTimelineShowsWhenTheAgentWasNotWatching(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := Config{Store: history.NewStore(t.TempDir())}
+		first := start(t, c, spec("files", steady(idle)))
+		first.after(time.Hour, "")
+		first.stop()
+		time.Sleep(3 * time.Minute)
+		second := start(t, c, spec("files", steady(idle)))
+		second.after(time.Minute, "")
+		second.locked(func(time.Time) { second.tickedAt = second.tickedAt.Add(-time.Minute) })
+		second.after(time.Second, "")
+		var got []string
+		for _, event := range second.History(24 * time.Hour).Events {
+			got = append(got, fmt.Sprintf("%s %s", event.Kind, event.Until.Sub(event.Time).Truncate(time.Minute)))
+		}
+		if want := "[unwatched 0s unwatched 3m0s unwatched 1m0s]"; fmt.Sprint(got) != want {
+			t.Errorf("the timeline is %v, want %s", got, want)
+		}
+		// A period that begins within the gap has to show it.
+		if events := second.History(2 * time.Minute).Events; len(events) != 2 {
+			t.Errorf("the last two minutes have %+v", events)
+		}
+	})
+}
+
 func TestAnUnwritableStateDirectoryCostsOnlyTheHistory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		blocker := filepath.Join(t.TempDir(), "state")

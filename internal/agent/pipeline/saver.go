@@ -16,8 +16,9 @@ import (
 const HistorySource = "history"
 
 const (
-	// A change of findings is saved within savePeriod. Mere progress through the
-	// logs can wait, since a crash only makes the agent read those lines again.
+	// A change of findings is saved within savePeriod. Progress through the logs can
+	// wait, since a crash only makes the agent read those lines again. It is saved even
+	// if there was none, so that the next start knows until when the agent watched.
 	savePeriod     = 2 * time.Second
 	progressPeriod = 30 * time.Second
 )
@@ -26,6 +27,7 @@ func (p *Pipeline) restore() {
 	if p.config.Store == nil {
 		return
 	}
+	var watchedUntil time.Time
 	p.loadError = p.config.Store.Load(func(state history.State) error {
 		if err := p.engine.Restore(state.Diagnosis); err != nil {
 			return err
@@ -33,22 +35,26 @@ func (p *Pipeline) restore() {
 		maps.Copy(p.positions, state.Positions)
 		maps.Copy(p.drops, state.Drops)
 		p.news.assume(new(p.engine.Report(state.SavedAt)))
-		if now, _ := p.clock.read(); state.SavedAt.After(now) {
+		now, _ := p.clock.read()
+		if watchedUntil = model.Earlier(state.SavedAt, now); state.SavedAt.After(now) {
 			p.engine.Shift(now.Sub(state.SavedAt))
 		}
 		return nil
 	})
+	now, _ := p.clock.read()
+	if watchedUntil.IsZero() {
+		p.engine.Unwatched(watchedUntil, now, "it started with no history")
+	} else {
+		p.engine.Unwatched(watchedUntil, now, "it was not running")
+	}
 	if p.loadError != nil {
 		p.config.Logger.WithError(p.loadError).Warn("Starting with an empty history")
 	}
 }
 
-// progress tells whether there is anything new to save.
-type progress struct{ revision, moved uint64 }
-
-func (p *Pipeline) progress() (at progress) {
-	p.locked(func(time.Time) { at = progress{p.engine.Revision(), p.moved} })
-	return at
+func (p *Pipeline) revision() (revision uint64) {
+	p.locked(func(time.Time) { revision = p.engine.Revision() })
+	return revision
 }
 
 // save encodes under the lock and writes outside it, so that a slow disk holds
@@ -94,14 +100,13 @@ func (s saver) Run(ctx context.Context, sink model.Sink) error {
 		return nil
 	}
 	var (
-		saved   progress
+		saved   uint64
 		savedAt time.Time
 		err     error
 	)
 	for {
-		now := s.progress()
-		if savedAt.IsZero() || err != nil || now.revision != saved.revision || now != saved && time.Since(savedAt) >= progressPeriod {
-			saved, savedAt, err = now, time.Now(), s.save()
+		if revision := s.revision(); err != nil || revision != saved || time.Since(savedAt) >= progressPeriod {
+			saved, savedAt, err = revision, time.Now(), s.save()
 		}
 		if loss != nil && err == nil {
 			loss = s.config.Store.Loss()

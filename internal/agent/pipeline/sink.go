@@ -128,10 +128,7 @@ func (k *sink) Commit(position string) {
 	k.ifCurrent(func(now time.Time) {
 		// The position goes first, so that a line that makes the engine panic is
 		// not read again and again.
-		if p.positions[name] != position {
-			p.positions[name] = position
-			p.moved++
-		}
+		p.positions[name] = position
 		k.supervisor.silentTicks = 0
 		k.countDrops()
 		k.supervisor.counters.Lines += k.lines

@@ -119,14 +119,16 @@ func (g *gathering) conclude(ctx context.Context) (model.Report, error) {
 		diagnosis.Observe(saved)
 	}
 	diagnosis.Observe(end)
-	result := narrowToNodes(diagnosis.History(end.Time, g.options.Since), g.options.Catalog, g.options.timeline())
+	whole := diagnosis.History(end.Time, g.options.Since)
+	whole.Omitted = append(whole.Omitted, extent.Omitted...)
+	result := narrowToNodes(whole, g.options.Catalog, g.options.timeline())
 	if err := checkSelection(&g.options, &extent); err != nil {
 		return model.Report{}, err
 	}
 
 	input.Nodes = slices.DeleteFunc(extent.Nodes, func(node string) bool { return node == engine.Cluster })
 	input.From, input.To, input.Assumptions = extent.From, extent.To, extent.Assumptions
-	input.Warnings = append(input.Warnings, extent.Warnings...)
+	input.Filter = g.options.filter()
 	result.Node, result.Time, result.Input = "", extent.To, &input
 	return result, nil
 }

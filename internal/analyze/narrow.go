@@ -77,3 +77,11 @@ func checkSelection(options *Options, extent *timeline.Extent) error {
 	}
 	return nil
 }
+
+// filter is nil unless the flags narrow the analysis.
+func (o *Options) filter() *model.Filter {
+	if len(o.Nodes) == 0 && o.Since.IsZero() && o.Until.IsZero() {
+		return nil
+	}
+	return &model.Filter{Nodes: o.Nodes, Since: o.Since.UTC(), Until: o.Until.UTC()}
+}

@@ -76,3 +76,10 @@ func TestBundlesShowLostQuorum(t *testing.T) {
 		equal(t, name, places(memberBundles(t, 0, minutes...).analyze(t, Options{})), []string{"EtcdMemberDown on master-0", "EtcdMemberDown on master-1"})
 	}
 }
+
+func TestANarrowedReportRecordsItsFilter(t *testing.T) {
+	files := tree{"kubelet.log": render(outage(), short)}
+	equal(t, "filter of a whole report", files.analyze(t, Options{}).Input.Filter, nil)
+	got := files.analyze(t, Options{Nodes: []string{"master-0"}, Since: began.In(time.FixedZone("", 3600))})
+	equal(t, "filter", got.Input.Filter, &model.Filter{Nodes: []string{"master-0"}, Since: began})
+}

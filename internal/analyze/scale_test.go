@@ -67,7 +67,7 @@ func TestLongLogKeepsLineNumbersEndsAndBoots(t *testing.T) {
 }
 
 func TestFloodIsCountedInFullAndTheSameOnAnyCores(t *testing.T) {
-	const lines = timeline.MaxExact * 3 / 4 // Each line shows two problems.
+	const lines = timeline.MaxLines * 3 / 4 // Each line shows two problems.
 	text, _ := io.ReadAll(generate(lines, 1))
 	root := tree{"a.log": string(text), "b.log": "Mar 05 10:10:00 master-1 kernel: nf_conntrack: table full, dropping packet\n"}.write(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

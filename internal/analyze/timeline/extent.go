@@ -46,7 +46,9 @@ type Extent struct {
 	AllNodes       []string
 	AllFrom, AllTo time.Time
 
-	Assumptions, Warnings []string
+	Assumptions []string
+	// Omitted is what the limits have left out, on any node.
+	Omitted []model.Omission
 }
 
 // Cover widens the extent by a stretch of a node's time.

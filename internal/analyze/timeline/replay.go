@@ -3,24 +3,22 @@ package timeline
 import (
 	"cmp"
 	"container/heap"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
 )
 
-// A playback gives the moments of one hit or one run.
+// A playback gives the moments of one run.
 type playback struct {
-	run
+	*run
 	series *series
 	rank   rank
 	// reading and when are the next moment's, and left the hits still to account for.
 	reading int64
 	when    time.Time
 	left    int
-	// step separates the moments between the first and the last, and stops counts them.
-	step  int64
+	// stops counts the moments that are still to come before the last.
 	stops int
 }
 
@@ -41,37 +39,31 @@ func (r rank) compare(other rank) int {
 	return 1
 }
 
-// longestStep is shorter than any silence that ends a finding.
-const longestStep = int64(32 * time.Second)
+// step is about how far apart a run's moments are played.
+const step = int64(10 * time.Second)
 
 func (s *store) playbacks(position map[*Track]int) []*playback {
 	var all []*playback
-	add := func(of *series, r run) {
-		// No silence ends a container's name, so a run's first and last hits say it all.
-		if _, isName := r.first.Observation.(model.Identity); isName {
-			r.slots = 0
-		}
-		p := &playback{
-			run: r, series: of, reading: r.first.Reading, when: of.track.timeOf(r.first.Reading), left: r.count,
-			rank: rank{isBoot: of.detail == string(model.Boot), file: position[of.track], line: r.first.Order},
-		}
-		if of.track.NewestFirst {
-			p.rank.line = -p.rank.line
-		}
-		if p.step = min(s.slot(), longestStep); p.countStops(s.slot()) > r.count-2 {
-			p.step = s.slot()
-		}
-		p.stops = p.countStops(s.slot())
-		all = append(all, p)
-	}
 	for _, each := range s.series {
-		for _, hit := range each.exact {
-			add(each, run{first: hit, last: hit, count: 1})
+		if each.joined {
+			each.join()
 		}
-		for _, index := range slices.Sorted(maps.Keys(each.runs)) {
-			add(each, *each.runs[index])
+		// No silence ends a container's name, so a run's first and last hits say it all.
+		_, isName := each.sample.Observation.(model.Identity)
+		for i := range each.runs {
+			r := &each.runs[i]
+			p := &playback{
+				run: r, series: each, reading: r.first, when: each.track.timeOf(r.first), left: r.count,
+				rank: rank{isBoot: each.detail == string(model.Boot), file: position[each.track], line: r.order},
+			}
+			if each.track.NewestFirst {
+				p.rank.line = -p.rank.line
+			}
+			if !isName {
+				p.stops = max(min(r.count-2, int((r.last-r.first)/step)), 0)
+			}
+			all = append(all, p)
 		}
-		each.exact, each.runs = nil, nil
 	}
 	slices.SortStableFunc(all, comparePlaybacks)
 	return withoutCopies(all)
@@ -81,27 +73,11 @@ func comparePlaybacks(a, b *playback) int {
 	if order := a.when.Compare(b.when); order != 0 {
 		return order
 	}
-	return cmp.Or(a.rank.compare(b.rank), cmp.Compare(a.first.Part, b.first.Part))
+	return cmp.Or(a.rank.compare(b.rank), cmp.Compare(a.opening().Part, b.opening().Part))
 }
 
-// following is the next moment after reading: a step on in a slot that had hits,
-// or else the last hit.
-func (p *playback) following(reading, slot int64) int64 {
-	for reading = (reading/p.step + 1) * p.step; reading/p.step < p.last.Reading/p.step; reading += p.step {
-		if p.slots&(1<<(max(reading, 0)/slot%slotsPerRun)) != 0 {
-			return reading
-		}
-	}
-	return p.last.Reading
-}
-
-func (p *playback) countStops(slot int64) int {
-	stops := 0
-	for reading := p.following(p.first.Reading, slot); reading != p.last.Reading && stops < p.count; reading = p.following(reading, slot) {
-		stops++
-	}
-	return stops
-}
+// opening is the run's first hit, or one like it.
+func (p *playback) opening() *Hit { return cmp.Or(p.firstHit, p.series.sample) }
 
 // withoutCopies drops what another file has said already. A file that says the
 // same thing twice in a second is believed.
@@ -125,11 +101,11 @@ func withoutCopies(all []*playback) []*playback {
 			}
 			current, second = map[sameLine]*tally{}, now
 		}
-		if p.first.Digest == 0 {
+		if p.digest == 0 {
 			return false
 		}
 		of := p.series
-		key := sameLine{of.track.node, of.group, of.subject, of.detail, of.container.Pod, p.first.Digest}
+		key := sameLine{of.track.node, of.group, of.subject, of.detail, of.container.Pod, p.digest}
 		seen := cmp.Or(current[key], previous[key])
 		if seen == nil {
 			seen = &tally{byFile: map[string]int{}}
@@ -145,7 +121,7 @@ func withoutCopies(all []*playback) []*playback {
 
 // play gives every moment in order. waiting is sorted, and running holds the runs
 // that have begun.
-func (s *store) play(waiting []*playback, emit func(*Track, model.Observation) bool) {
+func play(waiting []*playback, emit func(*Track, model.Observation) bool) {
 	var running playbackHeap
 	// A line in whole seconds must not go back before one whose fraction is known.
 	reached := map[string]time.Time{}
@@ -160,9 +136,7 @@ func (s *store) play(waiting []*playback, emit func(*Track, model.Observation) b
 			return
 		}
 		if p.left > 0 {
-			if p.reading = p.following(p.reading, s.slot()); p.left == 1 {
-				p.reading = p.last.Reading
-			}
+			p.reading += (p.last - p.reading) / int64(p.stops+1)
 			if when := p.series.track.timeOf(p.reading); when.After(p.when) {
 				p.when = when
 			}
@@ -173,27 +147,45 @@ func (s *store) play(waiting []*playback, emit func(*Track, model.Observation) b
 
 // take makes the observation of the current moment, and moves its node's time on.
 func (p *playback) take(reached map[string]time.Time) model.Observation {
-	hit, share, isBetween := p.first, 1, false
+	var own *Hit
+	share := p.left
 	switch {
 	case p.left == p.count:
-	case p.reading == p.last.Reading:
-		hit, share = p.last, p.left
+		if own = p.firstHit; p.first != p.last || own != p.lastHit {
+			share = max(min(p.opening().count(), p.left-p.stops-1), 1)
+		}
+	case p.stops == 0:
+		own = p.lastHit
 	default:
-		share, isBetween = max(p.left/(p.stops+1), 1), true
+		share = p.left / (p.stops + 1)
 		p.stops--
 	}
 	p.left -= share
+	hit := *cmp.Or(own, p.opening())
+	if own == nil {
+		hit.Fraction, hit.Observation = 0, withoutLine(hit.Observation)
+	}
 	node := hit.Track.node
 	reached[node] = model.Later(reached[node], p.when.Add(hit.Fraction))
 	observation := restamp(hit, model.Stamp{Time: reached[node], Node: node})
-	symptom, ok := observation.(model.Symptom)
-	if !ok {
-		return observation
+	if symptom, ok := observation.(model.Symptom); ok {
+		symptom.Repeats = share - 1
+		return symptom
 	}
-	if symptom.Repeats += share - 1; isBetween {
-		symptom.Evidence, symptom.Since = nil, time.Time{}
+	return observation
+}
+
+// withoutLine takes from an observation what was true only of its own line.
+func withoutLine(observation model.Observation) model.Observation {
+	switch o := observation.(type) {
+	case model.Symptom:
+		o.Evidence, o.Since = nil, time.Time{}
+		return o
+	case model.Event:
+		o.Evidence = model.Evidence{}
+		return o
 	}
-	return symptom
+	return observation
 }
 
 // restamp moves an observation to its place.

@@ -1,219 +1,162 @@
 package timeline
 
 import (
-	"math/bits"
-	"time"
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
 
 	"github.com/nodediag/nodediag/internal/model"
 )
 
 // The bounds on what is kept, which bound the memory of an analysis.
 const (
-	// MaxExact is how many hits are kept one by one. Beyond it the most frequent
-	// are kept as runs, which grow longer to stay within maxRuns.
-	MaxExact = 20_000
-	maxRuns  = 10_000
+	// MaxLines is how many hits are kept with their text, and maxRuns how many
+	// runs are kept at all. Neither counts the two ends of a series.
+	MaxLines = 20_000
+	maxRuns  = 250_000
 
-	// A problem may have maxSeries series, or fewestSeries once maxAllSeries are
-	// in use, so that a flood of one problem cannot hide another.
-	maxSeries      = 4_000
-	fewestSeries   = 200
-	maxAllSeries   = 16_000
-	maxOtherSeries = 15_000
-
-	slotsPerRun = 64
+	// A track may have manySeries of each problem, or manyEvents of what is no
+	// problem. It gets someSeries once crowded series are in use, and fewSeries
+	// once full are.
+	manySeries, manyEvents = 4_000, 15_000
+	someSeries, crowded    = 256, 30_000
+	fewSeries, full        = 16, 100_000
 )
 
-// meaning is what an observation says, apart from its time and its wording.
-type meaning struct {
-	// group is the problem's name, or else the kind of observation.
-	group     string
-	subject   string
-	detail    string
-	component model.Component
-	container model.Container
-	restarts  int
-	weight    model.Weight
-	severity  model.Severity
-	lasting   bool
-	isSymptom bool
-}
-
-func meaningOf(observation model.Observation) meaning {
-	switch o := observation.(type) {
-	case model.Symptom:
-		return meaning{
-			group: string(o.Problem), subject: o.Subject, detail: o.Flag, component: o.Component,
-			container: o.Container, weight: o.Weight, severity: o.Severity, lasting: o.Lasting, isSymptom: true,
-		}
-	case model.Event:
-		return meaning{group: "event", detail: string(o.Kind), subject: o.Subject, component: o.Component, container: o.Container, restarts: o.Restarts}
-	case model.Recovery:
-		return meaning{group: "recovery", detail: string(o.Problem), subject: o.Subject}
-	case model.Identity:
-		return meaning{group: "container name", detail: o.Sandbox, container: o.Container}
-	case model.Snapshot:
-		return meaning{group: "snapshot", subject: o.Scope}
-	}
-	return meaning{group: "manifests"}
-}
-
-type seriesKey struct {
-	track *Track
-	meaning
-}
-
-// A series is the hits of one track that mean the same: in exact while there is
-// room, and from then on in runs.
-type series struct {
-	*seriesKey
-	exact []Hit
-	runs  map[int64]*run
-}
-
-// A run stands for the hits of a series in one stretch of time. It keeps the
-// first and the last, and which sixty-fourths of the stretch had any, so that
-// silences still end findings.
-type run struct {
-	first, last Hit
-	count       int
-	slots       uint64
-}
-
-// store holds hits in bounded memory.
+// store holds hits in bounded memory. When it is full, the track that takes the
+// most gives way, so that a noisy node costs a quiet one nothing.
 type store struct {
-	byKey  map[seriesKey]*series
+	options *Options
+	byKey   map[seriesKey]*series
+	series  []*series
+	byTrack map[*Track]*share
+	shares  []*share
+	spare   usage
+}
+
+// A share is one track's part of the store.
+type share struct {
+	track  *Track
 	series []*series
-	// A series with more than longest hits is kept as runs.
-	exact, longest int
-	// spareRuns counts the runs beyond each series' first.
-	spareRuns int
-	// A slot lasts one second doubled this many times.
-	doublings int
-
-	groupSizes    map[string]int
-	symptomSeries int
-	dropped       map[string]int
+	spare  usage
+	sizes  map[quota]int
+	// refused and shed count the hits of each group that were lost: for want of a
+	// series, and with their runs.
+	refused, shed map[string]int
 }
 
-func newStore() *store {
-	return &store{byKey: map[seriesKey]*series{}, longest: MaxExact, groupSizes: map[string]int{}, dropped: map[string]int{}}
+// A quota is series that compete for room. Applications cannot take that of the
+// node's own pods, nor containers' events that of boots.
+type quota struct {
+	group                     string
+	ofApplication, isLandmark bool
 }
 
-func (s *store) slot() int64 { return int64(time.Second) << s.doublings }
+func newStore(options *Options) *store {
+	return &store{options: options, byKey: map[seriesKey]*series{}, byTrack: map[*Track]*share{}}
+}
 
 func (s *store) add(hit Hit) {
-	into := s.seriesOf(hit)
-	switch {
-	case into == nil:
-	case into.runs != nil:
-		s.addToRun(into, hit)
-	default:
-		if into.exact = append(into.exact, hit); len(into.exact) > 1 {
-			s.exact++
-		}
-		if len(into.exact) > s.longest {
-			s.coalesce(into)
-		}
+	owner := s.shareOf(hit.Track)
+	into := s.seriesOf(owner, &hit)
+	if into == nil {
+		return
 	}
-	for s.exact > MaxExact {
-		s.longest /= 2
-		for _, other := range s.series {
-			if len(other.exact) > s.longest {
-				s.coalesce(other)
-			}
-		}
+	s.account(owner, into.add(&hit))
+	if s.spare.lines > MaxLines {
+		s.shrink(MaxLines, func(u usage) int { return u.lines }, func(_ *share, of *series) { of.shedLines() })
 	}
-	const longestSlot = 1 << 20 // seconds; runs of two years are few enough
-	for s.spareRuns > maxRuns && 1<<s.doublings < longestSlot {
-		s.lengthenRuns()
+	if s.spare.runs > maxRuns {
+		s.shrink(maxRuns, func(u usage) int { return u.runs }, func(owner *share, of *series) { owner.shed[of.group] += of.shedRuns() })
 	}
 }
 
-func (s *store) seriesOf(hit Hit) *series {
+func (s *store) account(owner *share, change usage) {
+	owner.spare.add(change)
+	s.spare.add(change)
+}
+
+func (s *store) shareOf(track *Track) *share {
+	found := s.byTrack[track]
+	if found == nil {
+		found = &share{track: track, sizes: map[quota]int{}, refused: map[string]int{}, shed: map[string]int{}}
+		s.byTrack[track], s.shares = found, append(s.shares, found)
+	}
+	return found
+}
+
+func (s *store) seriesOf(owner *share, hit *Hit) *series {
 	key := seriesKey{hit.Track, meaningOf(hit.Observation)}
 	if found := s.byKey[key]; found != nil {
 		return found
 	}
-	limit := maxOtherSeries
-	if key.isSymptom {
-		if limit = maxSeries; s.symptomSeries >= maxAllSeries {
-			limit = fewestSeries
-		}
+	kind := quota{
+		group: key.group, ofApplication: key.container.Component() == model.Application,
+		isLandmark: key.detail == string(model.Boot) || key.detail == string(model.Shutdown),
 	}
-	if s.groupSizes[key.group] >= limit && !isLandmark(hit.Observation, s.groupSizes[key.group]) {
-		s.dropped[key.group]++
+	if owner.sizes[kind] >= s.room(key) {
+		owner.refused[key.group]++
 		return nil
 	}
-	if s.groupSizes[key.group]++; key.isSymptom {
-		s.symptomSeries++
-	}
-	kept := key
-	created := &series{seriesKey: &kept}
-	s.byKey[key], s.series = created, append(s.series, created)
+	owner.sizes[kind]++
+	created := &series{seriesKey: new(key), sample: hit}
+	s.byKey[key], s.series, owner.series = created, append(s.series, created), append(owner.series, created)
 	return created
 }
 
-// isLandmark gives boots and shutdowns room that containers' events cannot take.
-func isLandmark(observation model.Observation, events int) bool {
-	event, ok := observation.(model.Event)
-	return ok && (event.Kind == model.Boot || event.Kind == model.Shutdown) && events < maxOtherSeries+maxSeries
-}
-
-func (s *store) coalesce(into *series) {
-	s.exact -= len(into.exact) - 1
-	into.runs = map[int64]*run{}
-	for _, hit := range into.exact {
-		s.addToRun(into, hit)
-	}
-	into.exact = nil
-}
-
-func (s *store) addToRun(into *series, hit Hit) {
-	slot := max(hit.Reading, 0) / s.slot()
-	s.mergeRun(into, slot/slotsPerRun, run{first: hit, last: hit, count: 1, slots: 1 << (slot % slotsPerRun)})
-}
-
-func (s *store) mergeRun(into *series, index int64, more run) {
-	existing := into.runs[index]
-	if existing == nil {
-		if len(into.runs) > 0 {
-			s.spareRuns++
+// room is the number of series that the key's track may have in one quota.
+func (s *store) room(key seriesKey) int {
+	switch {
+	case len(s.series) < crowded || s.isAskedFor(key.track):
+		if key.isSymptom {
+			return manySeries
 		}
-		created := more
-		into.runs[index] = &created
-		return
+		return manyEvents
+	case len(s.series) < full:
+		return someSeries
 	}
-	if isEarlier(more.first, existing.first) {
-		existing.first = more.first
-	}
-	if isEarlier(existing.last, more.last) {
-		existing.last = more.last
-	}
-	existing.count += more.count
-	existing.slots |= more.slots
+	return fewSeries
 }
 
-func isEarlier(a, b Hit) bool {
-	return a.Reading < b.Reading || a.Reading == b.Reading && a.Order < b.Order
+// isAskedFor guesses whether --node names the track's node, which is not known for certain yet.
+func (s *store) isAskedFor(track *Track) bool {
+	return len(s.options.Nodes) > 0 && slices.ContainsFunc([]string{track.Host, track.Place.Node, path.Base(track.Place.Root)}, s.options.Selects)
 }
 
-func (s *store) lengthenRuns() {
-	s.doublings++
-	s.spareRuns = 0
-	for _, each := range s.series {
-		shorter := each.runs
-		if shorter == nil {
-			continue
+// shrink frees a quarter of the limit, from the largest series of the largest shares.
+func (s *store) shrink(limit int, size func(usage) int, shed func(*share, *series)) {
+	for size(s.spare) > limit*3/4 {
+		owner := slices.MaxFunc(s.shares, func(a, b *share) int { return cmp.Compare(size(a.spare), size(b.spare)) })
+		before, largest := make([]usage, len(owner.series)), 0
+		for i, each := range owner.series {
+			before[i] = each.spare()
+			largest = max(largest, size(before[i]))
 		}
-		each.runs = make(map[int64]*run, len(shorter)/2)
-		for index, half := range shorter {
-			var slots uint64
-			for left := half.slots; left != 0; left &= left - 1 {
-				slots |= 1 << ((int64(bits.TrailingZeros64(left)) + index%2*slotsPerRun) / 2)
+		for i, each := range owner.series {
+			if 2*size(before[i]) > largest {
+				shed(owner, each)
+				s.account(owner, each.spare().minus(before[i]))
 			}
-			half.slots = slots
-			s.mergeRun(each, index/2, *half)
 		}
 	}
+}
+
+// omissions says what the limits have cost. The tracks must have their nodes.
+func (s *store) omissions() (all []model.Omission) {
+	for _, owner := range s.shares {
+		note := func(lost map[string]int, why string) {
+			for _, group := range slices.Sorted(maps.Keys(lost)) {
+				if lost[group] > 0 {
+					all = append(all, model.Omission{
+						Node: owner.track.node, What: fmt.Sprintf("%s of %s in %s, %s", model.Count(lost[group], "line"), group, owner.track.Path, why),
+					})
+				}
+			}
+		}
+		note(owner.refused, "past the limit on different subjects")
+		note(owner.shed, fmt.Sprintf("the shortest bursts, past the limit of %d", maxRuns))
+	}
+	return all
 }

@@ -2,9 +2,7 @@ package timeline
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"time"
 
@@ -24,7 +22,7 @@ type Timeline struct {
 
 // New returns an empty timeline.
 func New(options Options) *Timeline {
-	return &Timeline{options: options, store: newStore(), podNodes: map[Pod]string{}, ends: map[string]time.Time{}}
+	return &Timeline{options: options, store: newStore(&options), podNodes: map[Pod]string{}, ends: map[string]time.Time{}}
 }
 
 // AddTrack takes a track that is complete. Every hit's track must be added.
@@ -63,11 +61,7 @@ func (t *Timeline) Place() Extent {
 			extent.Cover(&t.options, track.node, track.start(), track.end())
 		}
 	}
-	for _, group := range slices.Sorted(maps.Keys(t.store.dropped)) {
-		extent.Warnings = append(extent.Warnings, fmt.Sprintf(
-			"%s: too many different subjects, so %d lines about further ones were left out; give fewer files to see them",
-			group, t.store.dropped[group]))
-	}
+	extent.Omitted = t.store.omissions()
 	return extent
 }
 
@@ -81,7 +75,7 @@ func (t *Timeline) Replay() iter.Seq[model.Observation] {
 				stopped, undated = !yield(undated[0]), undated[1:]
 			}
 		}
-		t.store.play(t.store.playbacks(t.filePositions()), func(track *Track, observation model.Observation) bool {
+		play(t.store.playbacks(t.filePositions()), func(track *Track, observation model.Observation) bool {
 			if observation = t.narrow(track, observation); observation != nil {
 				when := observation.Origin().Time
 				flush(&when)

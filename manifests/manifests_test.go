@@ -60,7 +60,7 @@ func ofKind[Object any](t *testing.T, documents []string, kind string) []Object 
 }
 
 func TestPermissions(t *testing.T) {
-	const readPods = "[pods] [list watch]"
+	const readPods = "[pods nodes] [list watch]"
 	for _, test := range []struct {
 		base       string
 		components []string

@@ -100,7 +100,8 @@ func TestDroppedPacketsAreNamed(t *testing.T) {
 		w.AwaitWorking(model.APIServer)
 		remove := filter(t, "ip daddr 127.0.0.1 tcp dport 6443 "+match+" drop")
 		symptom := w.AwaitSymptom("APIServerTimeout", "it answers at the node's own address, "+ownAddress+":6443")
-		if text := nodetest.TextOf(symptom); !strings.Contains(text, "packets to it are dropped") || !strings.Contains(text, "the port is listening") {
+		if text := nodetest.TextOf(symptom); !strings.Contains(text, "packets to it are dropped") || !strings.Contains(text, "the port is listening") ||
+			!strings.Contains(text, "daddr 127.0.0.1 l4proto tcp dport 6443") {
 			t.Errorf("got: %s", text)
 		}
 		remove()

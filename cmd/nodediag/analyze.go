@@ -9,9 +9,9 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"golang.org/x/term"
 
-	"github.com/nodediag/nodediag/cmd/nodediag/timeflag"
 	"github.com/nodediag/nodediag/internal/analyze"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/timeflag"
 )
 
 func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {

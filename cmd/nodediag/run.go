@@ -26,6 +26,13 @@ func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
 		PlaceHolder("URL").StringsVar(&o.AlertmanagerURLs)
 	cmd.Flag("alertmanager.http-config.file", "TLS and credentials for Alertmanager, in Prometheus' HTTP client format.").
 		PlaceHolder("FILE").StringVar(&o.AlertmanagerHTTPConfig)
+	o.AlertmanagerLabels = map[string]string{}
+	cmd.Flag("alertmanager.label", "A label for every direct alert, such as cluster=prod. Repeat it for more.").
+		PlaceHolder("NAME=VALUE").StringMapVar(&o.AlertmanagerLabels)
+	cmd.Flag("alertmanager.runbook-base", "What a direct alert links to, before the problem's name. The default is this agent's metrics port.").
+		PlaceHolder("URL").StringVar(&o.RunbookBase)
+	cmd.Flag("node-address", "The node's address in that default link, if its name does not resolve.").
+		Envar("NODE_IP").PlaceHolder("HOST").StringVar(&o.NodeAddress)
 	cmd.Flag("node-conditions", "Write node conditions and Events to the API server.").BoolVar(&o.NodeConditions)
 	cmd.Flag("config.check", "Check the flags and the files that they name, then exit.").BoolVar(&o.Strict)
 

@@ -34,7 +34,11 @@ type Config struct {
 	HTTPConfigFile string
 	// DebugSocket, if set, goes into the command that each alert carries.
 	DebugSocket string
-	Logger      logrus.FieldLogger
+	// RunbookBase, with a problem's name after it, is the link to its runbook.
+	RunbookBase string
+	// Labels are added to every alert.
+	Labels map[string]string
+	Logger logrus.FieldLogger
 }
 
 // Exporter keeps each Alertmanager up to date, independently of the others.
@@ -49,7 +53,10 @@ func New(config Config) (*Exporter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("HTTP configuration %s: %w", config.HTTPConfigFile, err)
 	}
-	e := &Exporter{alerts: newAlertSet(config.DebugSocket)}
+	e := &Exporter{alerts: newAlertSet(config.DebugSocket, config.RunbookBase)}
+	if e.alerts.extra, err = extraLabels(config.Labels); err != nil {
+		return nil, err
+	}
 	for _, raw := range config.URLs {
 		endpoint, name, err := parseURL(raw)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -55,11 +56,17 @@ type recorder struct {
 	silent bool
 	skew   time.Duration
 	posts  int
-	alerts map[labels]alert
+	alerts map[string]postedAlert
+	// full drops new alerts without saying so.
+	full bool
 }
 
 func (r *recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	var batch []alert
+	if request.Method == http.MethodGet {
+		r.locked(func() { _ = json.NewEncoder(w).Encode(slices.Collect(maps.Values(r.alerts))) })
+		return
+	}
+	var batch []postedAlert
 	err := json.NewDecoder(request.Body).Decode(&batch)
 	r.mu.Lock()
 	if r.silent {
@@ -75,7 +82,9 @@ func (r *recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 			w.WriteHeader(http.StatusBadRequest)
 			return
 		}
-		r.alerts[a.Labels] = a
+		if !r.full {
+			r.alerts[a.Labels.String()] = a
+		}
 	}
 }
 
@@ -87,9 +96,9 @@ func (r *recorder) locked(do func()) {
 
 func (r *recorder) firing() (names []string) {
 	r.locked(func() {
-		for key, a := range r.alerts {
+		for _, a := range r.alerts {
 			if a.EndsAt.After(time.Now().Add(r.skew)) {
-				names = append(names, key.Problem+"/"+key.Severity)
+				names = append(names, string(a.Labels["problem"]+"/"+a.Labels["severity"]))
 			}
 		}
 	})
@@ -107,7 +116,9 @@ func (r *recorder) wantFiring(t *testing.T, want ...string) {
 func startRecorded(t *testing.T, recorders ...*recorder) *Exporter {
 	e := newExporter(t, Config{URLs: slices.Repeat([]string{"http://alertmanager.invalid"}, len(recorders)), DebugSocket: "/run/nodediag/debug.sock"})
 	for i, r := range recorders {
-		r.alerts = map[labels]alert{}
+		if r.alerts == nil {
+			r.alerts = map[string]postedAlert{}
+		}
 		e.targets[i].client = &http.Client{Transport: kubetest.Transport(t, r)}
 	}
 	run(t, e)
@@ -156,14 +167,15 @@ func TestAnnotations(t *testing.T) {
 	findings := []model.Finding{root, effectOf(root, finding("EtcdNoLeader", model.Critical)), other, effectOf(other, finding("PodEviction", model.Warning))}
 	now := time.Now()
 	findings[0].Since = time.Date(2026, 3, 1, 10, 29, 51, 0, time.UTC)
-	got := newAlertSet("/run/a b.sock").newAlert(findings, now)
+	got := newAlertSet("/run/a b.sock", "https://wiki.example.com/").newAlert(findings, now)
 
 	const command = "curl --unix-socket '/run/a b.sock' http://localhost/debug/findings"
 	want := alert{
-		Labels: labels{"NodediagStaticPodStrayFile", "node-1", "StaticPodStrayFile", `/m/a\nb`, "critical", "direct"}, StartsAt: now,
+		Labels: labels{Name: "NodediagStaticPodStrayFile", Node: "node-1", Problem: "StaticPodStrayFile", Subject: `/m/a\nb`, Severity: "critical"}, StartsAt: now,
 		Annotations: annotations{
 			Summary: "It broke.", Description: "Root cause on node-1: It broke. For the full report, run as root on the node: " + command,
-			Command: command, Since: "2026-03-01T10:29:51Z", Evidence: "/m/a:3\n/m/b\\x1b", Advice: "Move it.\nThen wait.", Effects: "EtcdNoLeader",
+			RunbookURL: "https://wiki.example.com/StaticPodStrayFile",
+			Command:    command, Since: "2026-03-01T10:29:51Z", Evidence: "/m/a:3\n/m/b\\x1b", Advice: "Move it.\nThen wait.", Effects: "EtcdNoLeader",
 		},
 	}
 	if got != want {
@@ -241,6 +253,55 @@ func TestURLs(t *testing.T) {
 	for _, raw := range []string{"", "a:9093", "ftp://me:hunter2@a", "http://me:hunter2@a:port"} {
 		if _, err := New(Config{URLs: []string{raw}}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", raw, err)
+		}
+	}
+}
+
+func TestMaintenancePagesNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &recorder{}
+		e, report := startRecorded(t, r), reportOf(finding("KubeletDown", model.Critical))
+		report.Maintenance = &model.Maintenance{}
+		e.Update(report)
+		time.Sleep(time.Second)
+		r.wantFiring(t)
+		report.Maintenance = nil
+		e.Update(report)
+		time.Sleep(time.Second)
+		r.wantFiring(t, "KubeletDown/critical")
+	})
+}
+
+func TestEveryResendStartsAnew(t *testing.T) {
+	s, began := newAlertSet("", ""), time.Now()
+	s.update(reportOf(finding("DiskFull", model.Warning)), began)
+	if later := began.Add(time.Hour); !s.batch(later, 0)[0].StartsAt.Equal(later) {
+		t.Error("an Alertmanager that has restarted would skip its group_wait")
+	}
+}
+
+func TestAnAlertThatIsSilentlyDroppedIsAFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &recorder{full: true}
+		e := startRecorded(t, r)
+		r.locked(func() { r.alerts["other"] = postedAlert{} })
+		e.Update(reportOf(finding("DiskFull", model.Warning)))
+		time.Sleep(time.Minute)
+		if failure := e.Deliveries()[0].Failure; !strings.Contains(failure, "did not store 1 alert") {
+			t.Errorf("the failure is %q", failure)
+		}
+		r.locked(func() { r.full = false })
+		time.Sleep(time.Minute)
+		if r.wantFiring(t, "DiskFull/warning"); e.Deliveries()[0].Failure != "" {
+			t.Errorf("still failing: %+v", e.Deliveries())
+		}
+	})
+}
+
+func TestExtraLabelsAreChecked(t *testing.T) {
+	for name, value := range map[string]string{"node": "a", "subject_pod": "a", "my-label": "a", "cluster": "", "zone": "\xff"} {
+		if _, err := New(Config{Labels: map[string]string{name: value}}); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s=%q: got %v", name, value, err)
 		}
 	}
 }

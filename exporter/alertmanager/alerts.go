@@ -8,38 +8,30 @@ import (
 	"sync"
 	"time"
 
+	prommodel "github.com/prometheus/common/model"
+
+	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
 const (
 	resendInterval = 30 * time.Second
-	// lifetime is how long an alert outlasts its last sending, which is enough
-	// for the agent to restart. A resolution is repeated for as long, after which
-	// the alert has expired even where it never arrived.
-	lifetime = 4 * time.Minute
+	// lifetime is how long an alert outlasts its last sending. It ends before
+	// Prometheus' alert, which mutes it, or it would page in its last minutes.
+	lifetime = alerting.Hold - 2*time.Minute
 
 	// The report puts the worst first.
 	maxFiring, maxResolved = 50, 200
-	maxLabel, maxLine      = 200, 500
+	maxLine                = 500
 	maxLines               = 8
 )
-
-// labels are an alert's identity, so whatever changes belongs in annotations.
-type labels struct {
-	Name     string `json:"alertname"`
-	Node     string `json:"node"`
-	Problem  string `json:"problem"`
-	Subject  string `json:"subject,omitempty"`
-	Severity string `json:"severity"`
-	// Route tells these alerts from the ones that Prometheus sends.
-	Route string `json:"route"`
-}
 
 type annotations struct {
 	Summary     string `json:"summary"`
 	Description string `json:"description"`
 	Command     string `json:"command,omitempty"`
+	RunbookURL  string `json:"runbook_url,omitempty"`
 	Since       string `json:"since,omitempty"`
 	Evidence    string `json:"evidence,omitempty"`
 	Advice      string `json:"advice,omitempty"`
@@ -47,15 +39,23 @@ type annotations struct {
 }
 
 type alert struct {
-	Labels      labels      `json:"labels"`
-	Annotations annotations `json:"annotations"`
-	StartsAt    time.Time   `json:"startsAt"`
-	EndsAt      time.Time   `json:"endsAt"`
+	Labels           labels
+	Annotations      annotations
+	StartsAt, EndsAt time.Time
+}
+
+// postedAlert is an alert as Alertmanager's API has it.
+type postedAlert struct {
+	Labels      prommodel.LabelSet `json:"labels"`
+	Annotations annotations        `json:"annotations"`
+	StartsAt    time.Time          `json:"startsAt"`
+	EndsAt      time.Time          `json:"endsAt"`
 }
 
 // alertSet is what every Alertmanager should know.
 type alertSet struct {
-	command string
+	command, runbookBase string
+	extra                prommodel.LabelSet
 
 	mu               sync.Mutex
 	firing, resolved map[labels]alert
@@ -63,8 +63,8 @@ type alertSet struct {
 	excess int
 }
 
-func newAlertSet(debugSocket string) *alertSet {
-	s := &alertSet{resolved: map[labels]alert{}}
+func newAlertSet(debugSocket, runbookBase string) *alertSet {
+	s := &alertSet{runbookBase: runbookBase, resolved: map[labels]alert{}}
 	if debugSocket != "" {
 		s.command = "curl --unix-socket " + safetext.ShellQuote(debugSocket) + " http://localhost/debug/findings"
 	}
@@ -73,13 +73,17 @@ func newAlertSet(debugSocket string) *alertSet {
 
 // update reports whether an alert began or ended, and how many more than before
 // did not fit. A root that becomes an effect ends. So does one whose severity
-// changes, and another begins.
+// changes, and another begins. Ended findings in the report are resolved too, since
+// an earlier process may have sent them.
 func (s *alertSet) update(current *model.Report, now time.Time) (changed bool, dropped int) {
 	firing, excess := map[labels]alert{}, 0
+	var ended []alert
 	for i := range current.Findings {
 		f := &current.Findings[i]
 		switch {
-		case !f.Active() || !f.IsRoot() || f.Severity < model.Warning:
+		case !f.Active() && f.Severity >= model.Warning:
+			ended = append(ended, s.newAlert(current.Findings[i:], now))
+		case !f.Pages() || current.Maintenance != nil:
 		case len(firing) == maxFiring:
 			excess++
 		default:
@@ -90,6 +94,12 @@ func (s *alertSet) update(current *model.Report, now time.Time) (changed bool, d
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, a := range ended {
+		if _, known := s.resolved[a.Labels]; !known && len(s.resolved) < maxResolved/2 {
+			a.EndsAt = now
+			s.resolved[a.Labels], changed = a, true
+		}
+	}
 	maps.DeleteFunc(s.resolved, func(key labels, a alert) bool {
 		_, again := firing[key]
 		return again || now.Sub(a.EndsAt) > lifetime
@@ -114,16 +124,15 @@ func (s *alertSet) update(current *model.Report, now time.Time) (changed bool, d
 }
 
 // batch returns what to send now, in a clock that is ahead of ours by offset.
-func (s *alertSet) batch(now time.Time, offset time.Duration) []alert {
+func (s *alertSet) batch(now time.Time, offset time.Duration) []postedAlert {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var batch []alert
+	batch := []postedAlert{}
 	add := func(a alert, end time.Time) {
 		// Alertmanager refuses an alert that starts after its end, as one can
 		// when the clock has been set back.
 		start := slices.MinFunc([]time.Time{a.StartsAt, now, end}, func(a, b time.Time) int { return a.Round(0).Compare(b) })
-		a.StartsAt, a.EndsAt = start.Add(offset).UTC(), end.Add(offset).UTC()
-		batch = append(batch, a)
+		batch = append(batch, postedAlert{a.Labels.with(s.extra), a.Annotations, start.Add(offset).UTC(), end.Add(offset).UTC()})
 	}
 	for _, a := range s.resolved {
 		if age := now.Sub(a.EndsAt); age <= lifetime {
@@ -131,6 +140,9 @@ func (s *alertSet) batch(now time.Time, offset time.Duration) []alert {
 		}
 	}
 	for _, a := range s.firing {
+		// Alertmanager keeps the earliest start that it knows. After a restart it knows
+		// none, and would skip group_wait for an old one.
+		a.StartsAt = now
 		add(a, now.Add(lifetime))
 	}
 	return batch
@@ -139,10 +151,12 @@ func (s *alertSet) batch(now time.Time, offset time.Duration) []alert {
 // newAlert describes the first of findings. Its effects follow it.
 func (s *alertSet) newAlert(findings []model.Finding, now time.Time) alert {
 	root := &findings[0]
+	pod := root.SubjectPod()
 	a := alert{
 		Labels: labels{
 			Name: "Nodediag" + string(root.Problem), Node: root.Node, Problem: string(root.Problem),
-			Subject: safetext.Truncate(safetext.Line(root.Subject), maxLabel), Severity: root.Severity.String(), Route: "direct",
+			Subject: alerting.Label(root.Subject), Severity: root.Severity.String(),
+			Namespace: alerting.Label(pod.Namespace), Pod: alerting.Label(pod.Pod), Container: alerting.Label(pod.Name),
 		},
 		// Not root.Since: Alertmanager skips group_wait for an alert that started
 		// longer ago, and would page before Prometheus' alert could mute this one.
@@ -171,6 +185,9 @@ func (s *alertSet) newAlert(findings []model.Finding, now time.Time) alert {
 		Evidence: lines(evidence, line), Effects: lines(effects, line),
 		// A command that is cut short could do harm, so advice stays whole.
 		Advice: lines(root.Advice, safetext.Line),
+	}
+	if s.runbookBase != "" {
+		a.Annotations.RunbookURL = s.runbookBase + string(root.Problem)
 	}
 	if !root.Since.IsZero() {
 		a.Annotations.Since = root.Since.UTC().Format(time.RFC3339)

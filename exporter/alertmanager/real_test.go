@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/pem"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	prommodel "github.com/prometheus/common/model"
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/test/harness/daemontest"
@@ -32,14 +35,16 @@ type pager struct {
 	mu sync.Mutex
 	// pages holds "STATUS PROBLEM ROUTE: ADVICE".
 	pages []string
+	slack []string
 }
 
 func (p *pager) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var notification struct {
 		Alerts []struct {
-			alert
+			postedAlert
 			Status string
 		}
+		Attachments []struct{ Text string }
 	}
 	if err := json.NewDecoder(r.Body).Decode(&notification); err != nil {
 		w.WriteHeader(http.StatusBadRequest)
@@ -47,7 +52,11 @@ func (p *pager) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, a := range notification.Alerts {
-		p.pages = append(p.pages, a.Status+" "+a.Labels.Problem+" "+a.Labels.Route+": "+a.Annotations.Advice)
+		p.pages = append(p.pages, fmt.Sprintf("%s %s %s: %s", a.Status, a.Labels["problem"], a.Labels["route"], a.Annotations.Advice))
+	}
+	for _, attachment := range notification.Attachments {
+		p.slack = append(p.slack, attachment.Text)
+		fmt.Fprint(w, "ok")
 	}
 }
 
@@ -64,7 +73,20 @@ func (p *pager) await(t *testing.T, page string) {
 
 var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
-// startAlertmanager runs the shipped routing, with its waits shortened.
+// As in kube-prometheus and OpenShift, a critical alert mutes lesser ones of its name.
+const stockInhibition = "  - {source_matchers: [severity=critical], target_matchers: ['severity=~warning|info'], equal: [namespace, alertname]}\n"
+
+// postAsPrometheus sends an alert that began a while ago.
+func postAsPrometheus(t *testing.T, address string, end time.Time, set prommodel.LabelSet) {
+	t.Helper()
+	body, _ := json.Marshal([]postedAlert{{Labels: set, StartsAt: time.Now().Add(-time.Minute), EndsAt: end}})
+	response, err := direct.Post("http://"+address+alertsPath, "application/json", bytes.NewReader(body))
+	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+		t.Fatalf("got %v, %v", response, err)
+	}
+}
+
+// startAlertmanager runs the shipped routing beside the stock inhibition, with its waits shortened.
 func startAlertmanager(t *testing.T, address string) *pager {
 	program := testenv.Tool(t, "prometheus-alertmanager", "alertmanager")
 	p := &pager{}
@@ -74,9 +96,15 @@ func startAlertmanager(t *testing.T, address string) *pager {
 	if err != nil {
 		t.Fatal(err)
 	}
+	templates, err := filepath.Abs("../../manifests/prometheus/nodediag.tmpl")
+	if err != nil {
+		t.Fatal(err)
+	}
 	dir := t.TempDir()
 	config := strings.NewReplacer(
-		"- name: on-call", "- {name: on-call, webhook_configs: [{url: '"+webhook.URL+"'}]}",
+		"- name: on-call", "- {name: on-call, webhook_configs: [{url: '"+webhook.URL+"'}], slack_configs: [{api_url: '"+webhook.URL+"'}]}",
+		"[nodediag.tmpl]", "["+templates+"]",
+		"inhibit_rules:\n", "inhibit_rules:\n"+stockInhibition,
 		"  receiver: on-call", "  receiver: on-call\n  group_wait: 100ms\n  group_interval: 500ms",
 		"group_wait: 2m", "group_wait: 3s",
 	).Replace(string(routing))
@@ -114,15 +142,9 @@ func TestRealAlertmanagerPagesOnceForBothRoutes(t *testing.T) {
 	address := daemontest.FreeAddress(t)
 	p := startAlertmanager(t, address)
 	scraped := func(end time.Time) {
-		t.Helper()
-		body, _ := json.Marshal([]alert{{
-			Labels:   labels{Name: "NodediagDiskFull", Node: "node-1", Problem: "DiskFull", Severity: "warning"},
-			StartsAt: time.Now().Add(-time.Minute), EndsAt: end,
-		}})
-		response, err := direct.Post("http://"+address+alertsPath, "application/json", bytes.NewReader(body))
-		if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
-			t.Fatalf("got %v, %v", response, err)
-		}
+		postAsPrometheus(t, address, end, prommodel.LabelSet{
+			"alertname": "NodediagDiskFull", "cluster": "prod", "node": "node-1", "problem": "DiskFull", "severity": "warning",
+		})
 	}
 	e := newExporter(t, Config{URLs: []string{"http://" + address}})
 	run(t, e)
@@ -137,7 +159,7 @@ func TestRealAlertmanagerPagesOnceForBothRoutes(t *testing.T) {
 			return false
 		}
 		defer response.Body.Close()
-		var alerts []alert
+		var alerts []postedAlert
 		return json.NewDecoder(response.Body).Decode(&alerts) == nil && len(alerts) == 1
 	})
 	scraped(time.Now().Add(time.Hour))
@@ -152,6 +174,63 @@ func TestRealAlertmanagerPagesOnceForBothRoutes(t *testing.T) {
 	if !slices.Equal(pages, []string{"firing DiskFull : "}) {
 		t.Errorf("paged with %q", pages)
 	}
+}
+
+func TestRealAlertmanagerTellsClustersAndFleetAlertsApart(t *testing.T) {
+	t.Parallel()
+	address, later := daemontest.FreeAddress(t), time.Now().Add(time.Hour)
+	p := startAlertmanager(t, address)
+	for _, set := range []prommodel.LabelSet{
+		{"alertname": "NodediagDiskFull", "cluster": "staging", "node": "node-1", "problem": "DiskFull", "severity": "warning"},
+		{"alertname": "NodediagFleetProblemWidespread", "cluster": "prod", "problem": "KubeletDown", "severity": "critical"},
+		{"alertname": "NodediagFleetWarningWidespread", "cluster": "prod", "problem": "ClockSkew", "severity": "warning"},
+	} {
+		postAsPrometheus(t, address, later, set)
+	}
+	e := newExporter(t, Config{URLs: []string{"http://" + address}, Labels: map[string]string{"cluster": "prod"}})
+	run(t, e)
+	e.Update(reportOf(finding("DiskFull", model.Warning)))
+	p.await(t, "firing DiskFull direct: ")
+	p.await(t, "firing ClockSkew : ")
+}
+
+func TestRealAlertmanagerGivesSlackABodyThatMentionsNobody(t *testing.T) {
+	t.Parallel()
+	address := daemontest.FreeAddress(t)
+	p := startAlertmanager(t, address)
+	e := newExporter(t, Config{URLs: []string{"http://" + address}, RunbookBase: "http://10.0.0.1:9743/problems/"})
+	run(t, e)
+	f := finding("StaticPodStrayFile", model.Critical)
+	f.Summary, f.Advice = "<!channel>.yaml is stray", []string{"Move it."}
+	e.Update(reportOf(f))
+	var body string
+	testenv.Eventually(t, "Slack's message", func() bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		body = strings.TrimSpace(strings.Join(p.slack, ""))
+		return len(p.slack) > 0
+	})
+	if want := "Root cause on node-1: &lt;!channel&gt;.yaml is stray.\nMove it.\nRunbook: http://10.0.0.1:9743/problems/StaticPodStrayFile"; body != want {
+		t.Errorf("got %q, want %q", body, want)
+	}
+}
+
+func TestRealAlertmanagerHearsOfAFaultMendedDuringARestart(t *testing.T) {
+	t.Parallel()
+	address := daemontest.FreeAddress(t)
+	p, f := startAlertmanager(t, address), finding("DiskFull", model.Warning)
+	t.Run("the first process", func(t *testing.T) {
+		e := newExporter(t, Config{URLs: []string{"http://" + address}})
+		run(t, e)
+		e.Update(reportOf(f))
+		p.await(t, "firing DiskFull direct: ")
+	})
+	e := newExporter(t, Config{URLs: []string{"http://" + address}})
+	run(t, e)
+	f.ResolvedAt = new(time.Now())
+	e.Update(reportOf(f))
+	e.Update(reportOf())
+	p.await(t, "resolved DiskFull direct: ")
 }
 
 func TestTLSAndBearerToken(t *testing.T) {

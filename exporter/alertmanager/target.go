@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	prommodel "github.com/prometheus/common/model"
+
 	"github.com/nodediag/nodediag/exporter/internal/delivery"
 	"github.com/nodediag/nodediag/internal/sleep"
 )
@@ -33,6 +35,8 @@ type target struct {
 	// offset is how far its clock is ahead of the node's. Uncorrected, a node
 	// whose clock is what broke would send alerts that have already expired.
 	offset time.Duration
+	// taken holds the firing alerts that it is known to have stored.
+	taken map[prommodel.Fingerprint]bool
 }
 
 func (t *target) run(ctx context.Context, alerts *alertSet) {
@@ -40,7 +44,11 @@ func (t *target) run(ctx context.Context, alerts *alertSet) {
 	for ctx.Err() == nil {
 		// An empty batch is sent too, so that a wrong URL or an expired token
 		// shows before the outage.
-		err := t.post(ctx, alerts.batch(time.Now(), t.offset))
+		batch := alerts.batch(time.Now(), t.offset)
+		err := t.post(ctx, batch)
+		if err == nil {
+			err = t.confirm(ctx, batch)
+		}
 		if ctx.Err() != nil {
 			return
 		}
@@ -53,10 +61,10 @@ func (t *target) run(ctx context.Context, alerts *alertSet) {
 	}
 }
 
-func (t *target) post(ctx context.Context, batch []alert) error {
+func (t *target) post(ctx context.Context, batch []postedAlert) error {
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
-	body, err := json.Marshal(append([]alert{}, batch...))
+	body, err := json.Marshal(batch)
 	if err != nil {
 		return err
 	}

@@ -280,10 +280,18 @@ func TestOnlyGetAndHead(t *testing.T) {
 func TestBadRequestsAreExplained(t *testing.T) {
 	e := start(t, nil).tcp
 	e.expect("/debug/findings?format=xml", http.StatusBadRequest, "use text or json")
-	e.expect("/debug/timeline?since=yesterday", http.StatusBadRequest, "such as 15m")
-	e.expect("/debug/timeline?since=-1h", http.StatusBadRequest, "such as 15m")
+	e.expect("/debug/timeline?since=yesterday", http.StatusBadRequest, "such as 2h")
+	e.expect("/debug/timeline?since=1h&until=2h", http.StatusBadRequest, "since must be before")
 	e.expect("/debug/problems/Nope", http.StatusNotFound, "/debug/problems lists")
 	e.expect("/debug/finding", http.StatusNotFound, "/debug/ lists")
+}
+
+func TestTheTimelineTakesAbsoluteTimes(t *testing.T) {
+	e := start(t, nil).tcp
+	// 11:00:25 in Berlin, with its + not escaped.
+	const path = "/debug/timeline?since=2026-03-01T09:00&until=2026-03-01T11:00:25+01:00"
+	e.expect(path, http.StatusOK, "until 2026-03-01 10:00:25 UTC\n  10:00:00  critical  KubeletDown kubelet\n  10:00:20  warning   ExecProbeHang shop/db-0/db\n")
+	e.expect("/debug/timeline?until=2026-03-01T09:59&format=json", http.StatusOK, `"findings": []`)
 }
 
 func TestSince(t *testing.T) {

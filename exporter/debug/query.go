@@ -1,14 +1,16 @@
 package debug
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
-	"github.com/prometheus/common/model"
-
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/timeflag"
 )
 
 // answer writes value as JSON if the request asks for that, and otherwise calls
@@ -30,21 +32,48 @@ func answer[T any](w http.ResponseWriter, r *http.Request, value T, text func(re
 	}
 }
 
-// period reads ?since, or answers that it cannot.
-func period(w http.ResponseWriter, r *http.Request) (time.Duration, bool) {
-	text := r.URL.Query().Get("since")
-	if text == "" {
-		return time.Hour, true
+// period is the time that a history is asked for. until is zero for now.
+type period struct{ since, until time.Time }
+
+// readPeriod reads ?since and ?until, or answers that it cannot.
+func readPeriod(w http.ResponseWriter, r *http.Request) (period, bool) {
+	query, now := r.URL.Query(), time.Now()
+	since, sinceErr := timeflag.Moment(query.Get("since"), nil, now)
+	until, untilErr := timeflag.Moment(query.Get("until"), nil, now)
+	end := cmp.Or(until, now)
+	if since.IsZero() {
+		since = end.Add(-time.Hour)
 	}
-	since, err := time.ParseDuration(text)
-	if err != nil { // Prometheus' form has days and weeks, but no fractions.
-		var long model.Duration
-		long, err = model.ParseDuration(text)
-		since = time.Duration(long)
+	switch {
+	case sinceErr != nil:
+		http.Error(w, "since: "+sinceErr.Error(), http.StatusBadRequest)
+	case untilErr != nil:
+		http.Error(w, "until: "+untilErr.Error(), http.StatusBadRequest)
+	case !since.Before(end):
+		http.Error(w, fmt.Sprintf("since must be before %s; a time without a zone is in UTC", render.Moment(end)), http.StatusBadRequest)
+	default:
+		return period{since, until}, true
 	}
-	if err != nil || since <= 0 {
-		http.Error(w, fmt.Sprintf("since=%q is not a length of time such as 15m, 1h or 2d", text), http.StatusBadRequest)
-		return 0, false
+	return period{}, false
+}
+
+// cut leaves out what began after the period. Effects stay with their root.
+func (p period) cut(r model.Report) model.Report {
+	if p.until.IsZero() || p.until.After(r.Time) {
+		return r
 	}
-	return since, true
+	r.Events = slices.DeleteFunc(slices.Clone(r.Events), func(e model.TimelineEvent) bool { return e.Time.After(p.until) })
+	var kept []model.Finding
+	for rest := r.Findings; len(rest) > 0; {
+		size := 1
+		for size < len(rest) && !rest[size].IsRoot() {
+			size++
+		}
+		if slices.ContainsFunc(rest[:size], func(f model.Finding) bool { return !f.Since.After(p.until) }) {
+			kept = append(kept, rest[:size]...)
+		}
+		rest = rest[size:]
+	}
+	r.Findings = kept
+	return r
 }

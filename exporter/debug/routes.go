@@ -35,7 +35,7 @@ func (v *view) routes() []route {
 		handle("/", "/{$}", "the page for a browser, the findings for curl", v.home),
 		handle("/debug/", "/debug/{$}", "this list", v.index),
 		handle("/debug/findings", "/debug/findings", "active findings, root cause first; ?verbose=1 for all in full", v.findings),
-		handle("/debug/timeline?since=1h", "/debug/timeline", "findings, edits, restarts and reboots in order", v.timeline),
+		handle("/debug/timeline?since=1h", "/debug/timeline", "findings, edits, restarts and reboots in order; since and until take times too", v.timeline),
 		handle("/debug/sources", "/debug/sources", "what the agent can and cannot see", v.sources),
 		handle("/debug/manifests", "/debug/manifests", "the static-pod directory as the kubelet reads it", v.manifests),
 		handle("/debug/exec", "/debug/exec", "exec probes, hooks and sessions that are running", v.execProcesses),
@@ -54,15 +54,16 @@ func (v *view) home(w http.ResponseWriter, r *http.Request) {
 		v.findings(w, r)
 		return
 	}
-	since, ok := period(w, r)
+	asked, ok := readPeriod(w, r)
 	if !ok {
 		return
 	}
-	history := v.history(since)
+	// The page says how the node is now, so it always runs to the present.
+	history := v.history(period{since: asked.since})
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	// Only a header can forbid framing; the page carries the rest itself too.
 	w.Header().Set("Content-Security-Policy", page.Policy()+"; frame-ancestors 'none'")
-	_ = page.Write(w, page.Data{Report: &history, Probes: v.probeResults(v.probes.all()), Period: since})
+	_ = page.Write(w, page.Data{Report: &history, Probes: v.probeResults(v.probes.all()), Period: time.Since(asked.since).Round(time.Second)})
 }
 
 func (v *view) index(w http.ResponseWriter, r *http.Request) {
@@ -92,9 +93,9 @@ func (v *view) findings(w http.ResponseWriter, r *http.Request) {
 }
 
 func (v *view) timeline(w http.ResponseWriter, r *http.Request) {
-	if since, ok := period(w, r); ok {
-		history := v.history(since)
-		answer(w, r, history, func(o render.Options) error { return render.Timeline(w, &history, o) })
+	if asked, ok := readPeriod(w, r); ok {
+		history := v.history(asked)
+		answer(w, r, history, func(o render.Options) error { return render.Timeline(w, &history, asked.until, o) })
 	}
 }
 

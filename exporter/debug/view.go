@@ -41,8 +41,8 @@ func (v *view) withheld(what, path string) string {
 
 func (v *view) report() model.Report { return v.screen(v.config.Report(), "/debug/findings") }
 
-func (v *view) history(since time.Duration) model.Report {
-	return v.screen(v.config.History(since), "/debug/timeline?format=json")
+func (v *view) history(p period) model.Report {
+	return v.screen(p.cut(v.config.History(time.Since(p.since).Round(time.Second))), "/debug/timeline?format=json")
 }
 
 // screen withholds the text from the node. A report is already redacted.

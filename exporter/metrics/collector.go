@@ -7,14 +7,16 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const (
 	maxFindingSeries = 50
-	maxLabelBytes    = 256
+
+	findingInfoName = "nodediag_finding_info"
+	findingInfoHelp = "1 for each active finding; at most 50, roots first."
 )
 
 type family struct {
@@ -35,9 +37,14 @@ var (
 	nodeInfo  = gauge("nodediag_node_info", "The node that the agent runs on; always 1.", "node_name")
 
 	findingsActive = gauge("nodediag_findings_active", "Active findings at warning or above.", "problem")
-	findingInfo    = gauge("nodediag_finding_info", "1 for each active finding; at most 50, roots first.", "problem", "severity", "subject", "role")
+	findingInfo    = gauge(findingInfoName, findingInfoHelp, "problem", "severity", "subject", "role")
+	podFindingInfo = gauge(findingInfoName, findingInfoHelp, "problem", "severity", "subject", "role", "subject_namespace", "subject_pod", "subject_container")
 	rootsActive    = gauge("nodediag_root_causes_active", "Active findings that no other explains; no series when there is none.", "problem", "severity")
 	findingsOpened = counter("nodediag_findings_total", "Findings opened since the agent started.")
+
+	maintenance  = gauge("nodediag_maintenance", "1 while the node is under maintenance and pages nobody.")
+	outOfService = gauge("nodediag_component_down", "1 while this node's etcd member or API server is out of service, also in a rollout.", "component")
+	downtime     = counter("nodediag_component_downtime_seconds_total", "Time for which it has been out of service.", "component")
 
 	sourceUp       = gauge("nodediag_source_up", "1 when the source can see, 0 when it is failing; no series when there is nothing to read.", "source")
 	sourceLines    = counter("nodediag_source_lines_total", "Log lines read.", "source")
@@ -69,6 +76,11 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	r := c.Report()
 	s.findingCounts(r.Findings, c.Problems())
 	s.findingSeries(r.Findings)
+	s.add(maintenance, oneIf(r.Maintenance != nil))
+	for _, d := range r.Downtime {
+		s.add(outOfService, oneIf(!d.DownSince.IsZero()), string(d.Component))
+		s.add(downtime, d.TotalSeconds, string(d.Component))
+	}
 	for _, source := range r.Sources {
 		if source.State != model.SourceAbsent {
 			s.add(sourceUp, oneIf(source.State == model.SourceOK), source.Name)
@@ -111,7 +123,7 @@ type seriesKey struct {
 // to one label. It reports whether it did.
 func (s *scrape) add(f family, value float64, labels ...string) bool {
 	for i := range labels {
-		labels[i] = label(labels[i])
+		labels[i] = alerting.Label(labels[i])
 	}
 	key := seriesKey{f.desc, strings.Join(labels, "\n")}
 	if s.sent[key] {
@@ -155,7 +167,7 @@ func (s *scrape) findingSeries(findings []model.Finding) {
 	send := func(role string, wanted func(*model.Finding) bool) {
 		for i := 0; i < len(findings) && room > 0; i++ {
 			f := &findings[i]
-			if f.Active() && wanted(f) && s.add(findingInfo, 1, string(f.Problem), f.Severity.String(), f.Subject, role) {
+			if f.Active() && wanted(f) && s.finding(f, role) {
 				room--
 			}
 		}
@@ -168,6 +180,15 @@ func (s *scrape) findingSeries(findings []model.Finding) {
 	})
 	send("root", (*model.Finding).IsRoot)
 	send("effect", func(f *model.Finding) bool { return !f.IsRoot() })
+}
+
+// finding does not use the labels namespace and pod, since Prometheus gives those the agent's own.
+func (s *scrape) finding(f *model.Finding, role string) bool {
+	labels := []string{string(f.Problem), f.Severity.String(), f.Subject, role}
+	if pod := f.SubjectPod(); pod.Pod != "" {
+		return s.add(podFindingInfo, 1, append(labels, pod.Namespace, pod.Pod, pod.Name)...)
+	}
+	return s.add(findingInfo, 1, labels...)
 }
 
 func (s *scrape) sourceCounters(all []model.Counters) {
@@ -207,8 +228,6 @@ func (s *scrape) etcd(member model.EtcdMember) {
 		s.add(etcdExpected, float64(member.ExpectedMembers))
 	}
 }
-
-func label(text string) string { return safetext.Truncate(safetext.Line(text), maxLabelBytes) }
 
 func oneIf(condition bool) float64 {
 	if condition {

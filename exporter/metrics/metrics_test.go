@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/nodediag/nodediag/internal/rules"
 
@@ -135,7 +136,7 @@ func TestNodeWithoutEtcdHasNoEtcdSeries(t *testing.T) {
 	expect(t, scraped(exporter(t, config)), false, "nodediag_etcd")
 }
 
-func TestHealthyNodeStaysUnder250Series(t *testing.T) {
+func TestHealthyNodeHasFewSeriesBesidesOneForEachProblem(t *testing.T) {
 	// More of each than a control-plane node has.
 	const sources, probes, stages = 14, 9, 17
 	var r model.Report
@@ -151,7 +152,7 @@ func TestHealthyNodeStaysUnder250Series(t *testing.T) {
 		e.RecordProbe(model.ProbeResult{Probe: fmt.Sprint(i % probes), Stages: []model.ProbeStage{{Name: "tcp", Uncharted: true}, {Name: "tls", Uncharted: true}, {Name: fmt.Sprint(i)}}})
 	}
 	got := scraped(e)
-	if series := strings.Count(got, "\n") - strings.Count("\n"+got, "\n#"); series >= 250 {
+	if series := strings.Count(got, "\n") - strings.Count("\n"+got, "\n#") - strings.Count(got, "\nnodediag_findings_active{"); series >= 250 {
 		t.Errorf("%d series", series)
 	}
 }
@@ -186,7 +187,7 @@ func TestOddSubjectsLoseNothing(t *testing.T) {
 	e := exporter(t, fullConfig(&r))
 	e.RecordProbe(model.ProbeResult{Probe: "\xff", Stages: []model.ProbeStage{{Name: "\xfe"}}})
 	got := scraped(e)
-	if n := strings.Count(got, "\nnodediag_finding_info"); n != 3 || strings.Contains(got, long[:maxLabelBytes]) {
+	if n := strings.Count(got, "\nnodediag_finding_info"); n != 3 || strings.Contains(got, long[:256]) {
 		t.Errorf("%d series, or a label past the limit", n)
 	}
 	expect(t, got, true, `nodediag_findings_active{problem="OwnProblem"} 5`)
@@ -221,7 +222,7 @@ func check(t *testing.T, client *http.Client, url string, status int, text strin
 	}
 }
 
-func TestServesOnlyMetricsAndHealth(t *testing.T) {
+func TestServesOnlyMetricsHealthAndRunbooks(t *testing.T) {
 	var stuck atomic.Bool
 	config := fullConfig(&model.Report{})
 	config.Health = func() error {
@@ -234,6 +235,8 @@ func TestServesOnlyMetricsAndHealth(t *testing.T) {
 	check(t, http.DefaultClient, base+"/metrics", http.StatusOK, "nodediag_build_info")
 	check(t, http.DefaultClient, base+"/healthz", http.StatusOK, "ok")
 	check(t, http.DefaultClient, base+"/debug/pprof/", http.StatusNotFound, "")
+	check(t, http.DefaultClient, base+"/problems/"+string(config.Problems()[0].Name), http.StatusOK, config.Problems()[0].Title)
+	check(t, http.DefaultClient, base+"/problems/Nothing", http.StatusNotFound, "")
 	stuck.Store(true)
 	check(t, http.DefaultClient, base+"/healthz", http.StatusServiceUnavailable, "diagnosis is stuck")
 }
@@ -265,5 +268,28 @@ func TestWebConfiguration(t *testing.T) {
 	config.WebConfigFile = filepath.Join(dir, "bad.yaml")
 	if _, err := New(config); err == nil || !strings.Contains(err.Error(), "bad.yaml") || strings.Contains(err.Error(), "\n") {
 		t.Errorf("want one line that names the file, got %v", err)
+	}
+}
+
+func TestPodsDowntimeAndMaintenanceHaveSeries(t *testing.T) {
+	got := scraped(exporter(t, fullConfig(&model.Report{
+		Findings: []model.Finding{
+			{Problem: "ExecProbeHang", Severity: model.Warning, Subject: "shop/db-0/db", Namespace: "shop", Pod: "db-0", Container: "db"},
+			// The pod is a detail that came later, and must not change the alert.
+			{Problem: "EtcdSlow", Severity: model.Warning, Subject: "etcd", Namespace: "kube-system", Pod: "etcd-a"},
+		},
+		Downtime:    []model.Downtime{{Component: model.APIServer, DownSince: time.Now(), TotalSeconds: 70}},
+		Maintenance: &model.Maintenance{},
+	})))
+	for _, want := range []string{
+		`subject="shop/db-0/db",subject_container="db",subject_namespace="shop",subject_pod="db-0"} 1`,
+		`subject="etcd"} 1`,
+		`nodediag_component_down{component="kube-apiserver"} 1`,
+		`nodediag_component_downtime_seconds_total{component="kube-apiserver"} 70`,
+		"nodediag_maintenance 1",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %s in\n%s", want, got)
+		}
 	}
 }

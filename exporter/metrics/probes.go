@@ -5,6 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -28,8 +29,8 @@ func newProbeMetrics() *probeMetrics {
 		durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "nodediag_probe_duration_seconds",
 			Help: "Time taken by each stage of a probe, whether or not it succeeded.",
-			// Each bucket costs a series for every stage, and a node has 250 in all.
-			Buckets: []float64{0.005, 0.05, 0.25, 1},
+			// Each bucket costs a series for every stage. The last lies above every probe's deadline.
+			Buckets: []float64{0.005, 0.05, 0.25, 1, 2.5, 10},
 		}, []string{"probe", "stage"}),
 		attempts: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "nodediag_probes_total", Help: "Probes made.",
@@ -43,14 +44,14 @@ func newProbeMetrics() *probeMetrics {
 
 // RecordProbe counts one attempt of a probe. It is safe for concurrent use.
 func (e *Exporter) RecordProbe(result model.ProbeResult) {
-	m, probe := e.probes, label(result.Probe)
+	m, probe := e.probes, alerting.Label(result.Probe)
 	if !m.admit(probe, "") {
 		return
 	}
 	m.attempts.WithLabelValues(probe).Inc()
 	m.failures.WithLabelValues(probe).Add(oneIf(!result.OK))
 	for _, stage := range result.Stages {
-		if name := label(stage.Name); !stage.Uncharted && m.admit(probe, name) {
+		if name := alerting.Label(stage.Name); !stage.Uncharted && m.admit(probe, name) {
 			m.durations.WithLabelValues(probe, name).Observe(stage.Seconds)
 		}
 	}

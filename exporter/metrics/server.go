@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 	"github.com/sirupsen/logrus"
 
+	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/exporter/internal/httpserve"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
@@ -47,7 +48,7 @@ type Config struct {
 	Health func() error
 }
 
-// Exporter serves /metrics and /healthz.
+// Exporter serves /metrics, /healthz and the runbooks that alerts link to.
 type Exporter struct {
 	config  Config
 	probes  *probeMetrics
@@ -85,6 +86,7 @@ func (e *Exporter) Serve(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", e.scrapes)
 	mux.HandleFunc("GET /healthz", e.health)
+	mux.HandleFunc("GET "+alerting.RunbookPath+"{name}", e.runbook)
 	logger := slog.New(slog.NewTextHandler(httpserve.LogWriter{Logger: e.config.Logger}, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	return httpserve.Run(ctx, mux, e.config.Logger, func(server *http.Server) error {
 		return web.Serve(listener, server, &web.FlagConfig{WebConfigFile: &e.config.WebConfigFile}, logger)
@@ -99,4 +101,17 @@ func (e *Exporter) health(w http.ResponseWriter, _ *http.Request) {
 		}
 	}
 	fmt.Fprintln(w, "ok")
+}
+
+// runbook says nothing about the node, so it may be served to whoever can scrape.
+func (e *Exporter) runbook(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	for _, problem := range e.config.Problems() {
+		if string(problem.Name) == r.PathValue("name") {
+			fmt.Fprint(w, problem.Runbook())
+			return
+		}
+	}
+	http.Error(w, "this agent knows no problem of that name", http.StatusNotFound)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const (
@@ -75,7 +76,8 @@ func newConditions(config Config) *conditions {
 func (c *conditions) update(current *model.Report, now time.Time) {
 	byType := map[string][]*model.Finding{}
 	for i := range current.Findings {
-		if f := &current.Findings[i]; f.Active() && f.Severity >= model.Warning {
+		// Remediators drain a node for its conditions, which would not help an application.
+		if f := &current.Findings[i]; f.Active() && f.Severity >= model.Warning && !isApplications(f, c.config.Catalog) {
 			conditionType := conditionTypeOf(c.config.Catalog, f.Problem)
 			byType[conditionType] = append(byType[conditionType], f)
 		}
@@ -107,6 +109,12 @@ func (c *conditions) update(current *model.Report, now time.Time) {
 		}
 	}
 	c.states = states
+}
+
+// isApplications reports whether the fault lies in an application, and not in the node.
+func isApplications(f *model.Finding, problems *catalog.Catalog) bool {
+	problem, known := problems.Lookup(f.Problem)
+	return known && problem.ApplicationSeverity != 0 && f.Component == model.Application
 }
 
 // newState describes an area by the first of its findings, which is the worst.

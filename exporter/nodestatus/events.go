@@ -33,9 +33,10 @@ type event struct {
 		Name string `json:"name"`
 	} `json:"metadata"`
 	Object struct {
-		Kind string `json:"kind"`
-		Name string `json:"name"`
-		UID  string `json:"uid"`
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Name       string `json:"name"`
+		UID        string `json:"uid"`
 	} `json:"involvedObject"`
 	Source struct {
 		Component string `json:"component"`
@@ -148,7 +149,7 @@ func (e *events) newEvent(k known, eventType, reason, message string, at time.Ti
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s", k.id, k.since.Unix(), eventType, reason))
 	v.Metadata.Name = fmt.Sprintf("%s.%x", strings.TrimRight(nodeName[:min(len(nodeName), maxPrefix)], ".-"), hash[:hashBytes])
 	// Like the kubelet, give the name as the UID: every kubectl looks for that.
-	v.Object.Kind, v.Object.Name, v.Object.UID = "Node", nodeName, nodeName
+	v.Object.APIVersion, v.Object.Kind, v.Object.Name, v.Object.UID = "v1", "Node", nodeName, nodeName
 	v.Source.Component, v.Source.Host = "nodediag", nodeName
 	return v
 }

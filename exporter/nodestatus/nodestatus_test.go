@@ -148,6 +148,20 @@ func TestConditionFollowsItsArea(t *testing.T) {
 	})
 }
 
+func TestAnApplicationsCrashLoopSetsNoConditionEvenIfRaised(t *testing.T) {
+	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
+		loop := finding("ContainerCrashLoop", time.Now())
+		for component, want := range map[model.Component]string{model.Application: statusFalse, model.Platform: statusTrue} {
+			loop.Component = component
+			e.Update(reportOf(loop))
+			time.Sleep(time.Minute)
+			if c := r.condition("NodediagRuntimeProblem"); c.Status != want {
+				t.Errorf("%s: got %+v", component, c)
+			}
+		}
+	})
+}
+
 func TestPatchesAreFew(t *testing.T) {
 	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
 		patchesIn := func(span time.Duration, change func(*model.Finding)) (patches int) {

@@ -8,10 +8,12 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/nodediag/nodediag/collector/execproc"
+	"github.com/nodediag/nodediag/internal/agent/evidence"
 	"github.com/nodediag/nodediag/internal/agent/history"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/bundle"
@@ -54,8 +56,12 @@ type node struct {
 	// ownFiles are the sources that report on the agent's own configuration.
 	ownFiles []pipeline.Spec
 
-	bundleGates         bundle.Gates
-	manifestHistoryDisk blocking.Gate
+	// published is the latest report that the exporters were given.
+	published atomic.Pointer[model.Report]
+
+	bundleGates, captureGates bundle.Gates
+	bundleTurn                chan struct{}
+	manifestHistoryDisk       blocking.Gate
 }
 
 // newNode checks the options. It starts nothing.
@@ -66,7 +72,7 @@ func newNode(options NodeOptions) (*node, error) {
 	if !isHostPort(options.APIServerAddress) {
 		return nil, fmt.Errorf("--apiserver.address: %q is not HOST:PORT", options.APIServerAddress)
 	}
-	n := &node{NodeOptions: options, views: newViews()}
+	n := &node{NodeOptions: options, views: newViews(), bundleTurn: make(chan struct{}, 1)}
 	n.host = host.New(host.Config{
 		Root: n.root(), Procfs: n.Procfs, ManifestsDir: n.ManifestsDir, RuntimeEndpoint: n.RuntimeEndpoint, StaticPods: n.views.staticPods,
 		APIServerAddress: n.APIServerAddress, APIServerExplicit: n.APIServerExplicit,
@@ -105,6 +111,9 @@ func (n *node) connect(settings *rules.Settings, stateDir string, publish func(*
 	sources := func(settings *rules.Settings) (specs []pipeline.Spec) {
 		for _, s := range n.sources(settings) {
 			specs = append(specs, s.Spec)
+		}
+		if stateDir != "" {
+			specs = append(specs, pipeline.Spec{Name: evidence.Name, New: n.evidenceRecorder})
 		}
 		return append(specs, n.ownFiles...)
 	}

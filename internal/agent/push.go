@@ -1,10 +1,13 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"time"
 
+	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/exporter/alertmanager"
 	"github.com/nodediag/nodediag/exporter/nodestatus"
 	"github.com/nodediag/nodediag/internal/model"
@@ -21,10 +24,11 @@ type pusher interface {
 type namedPusher struct {
 	pusher
 	name string
-	// catchUp is how far back its first report goes, for what the process
-	// before this one may not have delivered.
-	catchUp time.Duration
 }
+
+// catchUp is how far back a pusher's first report goes, for what the process
+// before this one may not have delivered.
+const catchUp = time.Hour
 
 type pushers []namedPusher
 
@@ -44,13 +48,16 @@ func newPushers(options Options, n *node) (pushers, error) {
 			return nil, fmt.Errorf("--node-conditions needs access to the API server: %w", n.noClient)
 		}
 		exporter := nodestatus.New(nodestatus.Config{Client: n.client, Node: n.Name, SourceAreas: sourceAreas(), Logger: options.Logger})
-		all = append(all, namedPusher{pusher: exporter, name: "nodestatus", catchUp: time.Hour})
+		all = append(all, namedPusher{pusher: exporter, name: "nodestatus"})
 	}
 	return all, nil
 }
 
 func newAlertmanager(options Options, n *node) (pusher, error) {
-	config := alertmanager.Config{URLs: options.AlertmanagerURLs, DebugSocket: options.DebugSocket, Logger: options.Logger}
+	config := alertmanager.Config{
+		URLs: options.AlertmanagerURLs, DebugSocket: options.DebugSocket, Logger: options.Logger,
+		Labels: options.AlertmanagerLabels, RunbookBase: options.runbookBase(),
+	}
 	// Without the file this checks the URLs, which no waiting would mend.
 	if exporter, err := alertmanager.New(config); err != nil || options.AlertmanagerHTTPConfig == "" {
 		return exporter, err
@@ -61,6 +68,18 @@ func newAlertmanager(options Options, n *node) (pusher, error) {
 		load: func() (*alertmanager.Exporter, error) { return alertmanager.New(config) },
 	}
 	return lateAlertmanager{late}, late.start(&options, n)
+}
+
+// runbookBase is by default the agent's own metrics port, as in the shipped rules.
+func (o *Options) runbookBase() string {
+	host, port, err := net.SplitHostPort(o.WebAddress)
+	if o.RunbookBase != "" || err != nil {
+		return o.RunbookBase
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = cmp.Or(o.NodeAddress, o.Name)
+	}
+	return "http://" + net.JoinHostPort(host, port) + alerting.RunbookPath
 }
 
 // lateAlertmanager begins to post once its HTTP configuration has loaded.
@@ -91,9 +110,10 @@ func (l lateAlertmanager) Deliveries() []model.Delivery {
 func (all pushers) updater(n *node) func(*model.Report) {
 	first := true
 	return func(r *model.Report) {
+		n.published.Store(r)
 		for _, p := range all {
-			if first && p.catchUp > 0 {
-				p.Update(new(n.pipeline.History(p.catchUp).Public()))
+			if first {
+				p.Update(new(n.pipeline.History(catchUp).Public()))
 			}
 			p.Update(r)
 		}

@@ -31,7 +31,10 @@ type Options struct {
 
 	AlertmanagerURLs       []string
 	AlertmanagerHTTPConfig string
-	NodeConditions         bool
+	AlertmanagerLabels     map[string]string
+	// RunbookBase and NodeAddress shape the link in a direct alert.
+	RunbookBase, NodeAddress string
+	NodeConditions           bool
 	// Strict refuses every file that cannot be used, also one that the agent could start without.
 	Strict bool
 

@@ -9,8 +9,10 @@ import (
 
 	"github.com/nodediag/nodediag/collector/execproc"
 	"github.com/nodediag/nodediag/collector/journal"
+	"github.com/nodediag/nodediag/collector/nodeobject"
 	"github.com/nodediag/nodediag/collector/podlog"
 	"github.com/nodediag/nodediag/collector/staticpod"
+	"github.com/nodediag/nodediag/internal/agent/evidence"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules"
@@ -27,7 +29,7 @@ func SourceNames() []string {
 	for _, spec := range new(node).sources(&rules.Settings{}) {
 		names = append(names, spec.Name)
 	}
-	return append(names, pipeline.HistorySource)
+	return append(names, evidence.Name, pipeline.HistorySource)
 }
 
 func (n *node) journal(settings *rules.Settings) journal.Config {
@@ -85,6 +87,10 @@ func (n *node) sources(settings *rules.Settings) []source {
 		return execproc.New(execproc.Config{Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.publisher(run)})
 	})}, "Exec and runtime")
 	add(pipeline.Spec{Name: "pods", Watches: model.APIServer, New: func() model.Source { return n.pods }})
+	needsObject := settings.NeedsNodeObject()
+	add(pipeline.Spec{Name: "node", Watches: model.APIServer, Options: fmt.Sprint(needsObject), New: func() model.Source {
+		return &nodeobject.Source{Client: n.client, Unavailable: n.noClient, Node: n.Name, Needed: needsObject}
+	}})
 	for _, check := range checks {
 		all = append(all, n.checkSource(check))
 	}

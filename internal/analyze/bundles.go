@@ -71,7 +71,7 @@ func (r *fileReader) readMissing(file *walk.File) {
 }
 
 // forPeople names the members of a bundle that its index sums up.
-var forPeople = regexp.MustCompile(`^(?:(?:report|omitted)\.txt|(?:inventory|processes|probes)\.json|journal\.log|(?:manifests|pods|files)/.*)$`)
+var forPeople = regexp.MustCompile(`^(?:(?:report|omitted|firewall)\.txt|(?:inventory|processes|probes)\.json|journal\.log|(?:manifests|pods|files|evidence)/.*)$`)
 
 // takeBundleMember deals with a file that belongs to a bundle. What someone has
 // put beside the members is left to be read like any other file.

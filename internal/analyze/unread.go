@@ -96,8 +96,7 @@ func (r *fileReader) reportLeftovers(file *walk.File, leftovers []scan.Leftover,
 
 func (o *Options) wouldWarnOf(symptom *model.Symptom) bool {
 	problem, known := o.Catalog.Lookup(symptom.Problem)
-	return known && max(problem.Severity, symptom.Severity) >= model.Warning &&
-		!engine.Ignorer(o.Ignore)(symptom.Node, model.Key{Problem: symptom.Problem, Subject: symptom.Subject})
+	return known && max(problem.Severity, symptom.Severity) >= model.Warning && !engine.Ignores(o.Ignore, symptom)
 }
 
 // skipBinary skips a file that is no text. Only a log or an archive is a loss.

@@ -36,8 +36,6 @@ const (
 )
 
 const (
-	// JournalPeriod is how far back Contents.Journal goes.
-	JournalPeriod = time.Hour
 	// JournalLimit is how long Contents.Journal may go on reading.
 	JournalLimit = 30 * time.Second
 	// readLimit is how long a single read is waited for.
@@ -47,7 +45,7 @@ const (
 )
 
 // Gates keep a series of bundles from piling up reads on a disk that does not answer.
-type Gates struct{ manifests, state, journal, podLogs blocking.Gate }
+type Gates struct{ manifests, state, journal, podLogs, firewall blocking.Gate }
 
 // Contents is what goes into a bundle. Any part may be left out.
 type Contents struct {
@@ -76,7 +74,14 @@ type Contents struct {
 	SavedManifests string
 	// Journal passes the lines of the node's components from the last JournalPeriod,
 	// oldest first.
-	Journal func(emit func(*model.Line)) error
+	Journal       func(emit func(*model.Line)) error
+	JournalPeriod time.Duration
+	// OnlyCited leaves out the logs of pods that are not static, unless a finding cites them.
+	OnlyCited bool
+	// Firewall gives the rules that drop packets, one a line.
+	Firewall func() (string, error)
+	// Captures lists the files of saved evidence, those that are most worth having first.
+	Captures func() ([]string, error)
 	// LogFiles are the plain logs that the agent follows, as paths on the host.
 	LogFiles []string
 	// Gates is shared by the bundles of one process.
@@ -102,6 +107,7 @@ func Write(w io.Writer, contents Contents) error {
 	a.learnFromAgent(&contents)
 	a.learnSaved(contents.SavedManifests)
 
+	wanted := wantedPods(&contents)
 	a.addReport(&contents)
 	contents.Report, contents.History = model.Report{}, model.Report{} // They can be large.
 	a.addInventory(contents.Inventory)
@@ -110,9 +116,11 @@ func Write(w io.Writer, contents Contents) error {
 	for _, file := range manifests {
 		a.add("manifests/"+file.name, a.filter.Manifest(file.text))
 	}
-	a.addJournal(contents.Journal)
+	a.addFirewall(contents.Firewall)
+	a.addJournal(contents.Journal, contents.JournalPeriod)
 	a.addLogFiles(contents.LogFiles)
-	a.addPodLogs()
+	a.addPodLogs(wanted)
+	a.addCaptures(contents.Captures)
 	a.add("omitted.txt", a.filter.Sentence(a.omitted.String()))
 	if missing := a.missing.String(); missing != "" {
 		a.add(missingName, a.filter.Sentence(missing))

@@ -58,7 +58,7 @@ func sample() Contents {
 	history.Findings = []model.Finding{active, ended}
 	history.Events = []model.TimelineEvent{{Time: noon.Add(-2 * time.Hour), Node: "master-0", Kind: model.Boot, Summary: "Booted"}}
 	text := func(w io.Writer, r *model.Report) error { return render.Text(w, r, render.Options{Verbose: true}) }
-	return Contents{Build: "v1.0.0", Report: now, History: history, WriteText: text}
+	return Contents{JournalPeriod: time.Hour, Build: "v1.0.0", Report: now, History: history, WriteText: text}
 }
 
 // addFiles puts files on a node, and its manifests into the inventory.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/model"
@@ -13,7 +14,7 @@ import (
 const maxJournalBytes, maxMessageBytes = 2 << 20, 16 << 10
 
 // addJournal writes the newest lines as `journalctl -o short-iso-precise` would.
-func (a *archive) addJournal(read func(emit func(*model.Line)) error) {
+func (a *archive) addJournal(read func(emit func(*model.Line)) error, period time.Duration) {
 	if read == nil || a.failure != nil {
 		return
 	}
@@ -31,7 +32,7 @@ func (a *archive) addJournal(read func(emit func(*model.Line)) error) {
 	if tail.cut > 0 {
 		a.omit("journal", fmt.Sprintf("the end of %s, over the limit of %d KiB", model.Count(tail.cut, "message"), maxMessageBytes>>10))
 	}
-	a.omit("journal", fmt.Sprintf("lines from before the last %.0f minutes, and those of units that nodediag does not follow", JournalPeriod.Minutes()))
+	a.omit("journal", fmt.Sprintf("lines from before the last %.0f minutes, and those of units that nodediag does not follow", period.Minutes()))
 	if len(tail.lines) > 0 {
 		a.add("journal.log", format(tail.lines, a.filter.Log))
 	}

@@ -39,7 +39,7 @@ type podLogs struct {
 
 // addPodLogs writes the ends of the static and the platform pods' logs, the control
 // plane's first. What an application logs is not the node's, and may be anything.
-func (a *archive) addPodLogs() {
+func (a *archive) addPodLogs(wanted func(podDirectory) bool) {
 	if a.host == nil {
 		return
 	}
@@ -50,6 +50,8 @@ func (a *archive) addPodLogs() {
 			return
 		case !pod.IsStatic() && pod.Component() == model.Application:
 			a.omit(pod.path, "it is an application's")
+		case !wanted(pod):
+			a.omit(pod.path, "no finding cites it")
 		case isAddOn(pod.Container) && !a.learned.covers(pod.Container, a.node):
 			a.omit(pod.path, "its manifest was not read in full, so secrets could not be taken out")
 		case p.isFull():
@@ -60,6 +62,16 @@ func (a *archive) addPodLogs() {
 			}
 		}
 	}
+}
+
+func wantedPods(contents *Contents) func(podDirectory) bool {
+	cited, all := map[string]bool{}, !contents.OnlyCited
+	for i := range contents.Report.Findings {
+		for _, evidence := range contents.Report.Findings[i].Evidence {
+			cited[path.Dir(path.Dir(evidence.Source))] = true
+		}
+	}
+	return func(pod podDirectory) bool { return all || pod.IsStatic() || cited[pod.path] }
 }
 
 var podLogsFull = fmt.Sprintf("pods' logs are over the limit of %d runs or %d MiB", maxPodLogs, maxPodLogBytes>>20)

@@ -111,7 +111,7 @@ func (e *Engine) judgeAll(at, since time.Time) (items, unconfirmed []*item, sett
 		v, w := e.verdictAt(n, rec, now)
 		problem, known := e.config.Catalog.Lookup(rec.Problem)
 		switch {
-		case !known || v.Ended && v.End.Before(since) || e.ignored(rec.Node, rec.key()):
+		case !known || v.Ended && v.End.Before(since) || e.ignored.hide(n, rec.key(), rec.Last):
 		case v.Severity > 0:
 			items = append(items, n.item(rec, problem, v, now))
 		case !rec.Open && len(rec.Checks) > 0 && problem.Hold <= maxWait:

@@ -28,6 +28,8 @@ type Config struct {
 	Limits Limits
 	// Ignore hides findings.
 	Ignore []model.Ignore
+	// Maintenance marks the reports of the nodes in any of these scopes.
+	Maintenance []model.Scope
 }
 
 // Limits bounds the tables of each node, so that one node cannot crowd out another.
@@ -49,11 +51,12 @@ var (
 
 // Engine holds what has been observed. It is not safe for concurrent use.
 type Engine struct {
-	config  Config
-	limits  Limits
-	ignored func(node string, key model.Key) bool
-	nodes   map[string]*node
-	sources map[string]model.SourceState
+	config     Config
+	limits     Limits
+	ignored    ignoreRules
+	maintained []scope
+	nodes      map[string]*node
+	sources    map[string]model.SourceState
 	// saved holds the reports that agents made elsewhere, the newest first.
 	saved    []*model.SavedReport
 	routines []model.Routine
@@ -64,7 +67,9 @@ type Engine struct {
 
 // node is what is known of one machine.
 type node struct {
-	name    string
+	name string
+	// object is nil until the API server has described the node.
+	object  *model.NodeObject
 	records map[model.ProblemName]map[string]*record
 	// past holds records that were reported and have been replaced or forgotten.
 	past   []*record
@@ -107,13 +112,16 @@ func New(config Config) *Engine {
 		config: config, limits: cmp.Or(config.Limits, AgentLimits),
 		nodes: map[string]*node{}, sources: map[string]model.SourceState{},
 	}
-	e.Reconfigure(config.Catalog, config.Ignore)
+	e.Reconfigure(config.Catalog, config.Ignore, config.Maintenance...)
 	return e
 }
 
-// Reconfigure replaces the problems and the ignore list, and keeps what was seen.
-func (e *Engine) Reconfigure(problems *catalog.Catalog, ignore []model.Ignore) {
-	e.config.Catalog, e.ignored = problems, Ignorer(ignore)
+// Reconfigure replaces what the settings say, and keeps what was seen.
+func (e *Engine) Reconfigure(problems *catalog.Catalog, ignore []model.Ignore, maintenance ...model.Scope) {
+	e.config.Catalog, e.ignored, e.maintained = problems, newIgnoreRules(ignore), nil
+	for _, s := range maintenance {
+		e.maintained = append(e.maintained, newScope(s))
+	}
 }
 
 // Observe takes one observation. They should come roughly in time order.
@@ -144,6 +152,8 @@ func (e *Engine) ObserveFrom(source string, o model.Observation) {
 		n.identify(o)
 	case model.Manifests:
 		n.setPods(o)
+	case model.NodeObject:
+		e.setObject(n, o)
 	case model.SavedReport:
 		e.adopt(n, &o)
 	}

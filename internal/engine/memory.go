@@ -19,12 +19,13 @@ type memory struct {
 	Events   []model.TimelineEvent       `json:"events"`
 	Life     lifecycle                   `json:"life"`
 	Outages  map[model.Component]*outage `json:"outages,omitempty"`
+	Object   *model.NodeObject           `json:"object,omitempty"`
 }
 
 // Save encodes what the engine knows of the local node.
 func (e *Engine) Save() (json.RawMessage, error) {
 	n := e.node("")
-	m := memory{Node: n.name, Episodes: n.current(), Past: n.past, Events: n.events, Life: n.life, Outages: n.outages}
+	m := memory{Node: n.name, Episodes: n.current(), Past: n.past, Events: n.events, Life: n.life, Outages: n.outages, Object: n.object}
 	for _, component := range slices.Sorted(maps.Keys(n.windows)) {
 		m.Windows = append(m.Windows, n.windows[component]...)
 	}
@@ -42,7 +43,7 @@ func (e *Engine) Restore(saved json.RawMessage) error {
 		return errors.New("a record is incomplete")
 	}
 	n := e.node("")
-	n.life, n.past, n.events = m.Life, m.Past, m.Events
+	n.life, n.past, n.events, n.object = m.Life, m.Past, m.Events, m.Object
 	for component, o := range m.Outages {
 		if o != nil {
 			n.outages[component] = o

@@ -231,7 +231,7 @@ func whoIsDown(names []string, singular, plural string) string {
 func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time, ended bool) *item {
 	const layout = "2006-01-02 15:04:05"
 	problems := e.config.Catalog.WithRule(catalog.QuorumLost)
-	if len(problems) == 0 || e.ignored(node, model.Key{Problem: problems[0].Name, Subject: string(model.Etcd)}) {
+	if len(problems) == 0 || e.ignored.hide(e.nodeOrBlank(node), model.Key{Problem: problems[0].Name, Subject: string(model.Etcd)}, to) {
 		return nil
 	}
 	problem := problems[0]

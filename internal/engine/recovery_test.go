@@ -124,14 +124,3 @@ func TestPastTheLimitTheWorstStayAndTheReportSaysSo(t *testing.T) {
 		t.Errorf("omitted: %+v", r.Omitted)
 	}
 }
-
-func TestAnIgnoreRuleCanBeForSomeNodes(t *testing.T) {
-	s := saved(t)
-	s.Reconfigure(s.config.Catalog, []model.Ignore{{Key: model.Key{Problem: "ClockSkew"}, Nodes: []string{"gpu-*", "edge"}}})
-	for _, node := range []string{"gpu-1", "edge", "edge-2"} {
-		s.on(node).log(proof("ClockSkew", model.Container{}), 0)
-	}
-	if f := s.conclude(0, "ClockSkew").Findings[0]; f.Node != "edge-2" {
-		t.Errorf("got %+v", f)
-	}
-}

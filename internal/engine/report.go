@@ -21,6 +21,7 @@ func (e *Engine) Report(now time.Time) model.Report {
 	items, settling := e.assess(now, now.Add(-causeMemory))
 	r := e.assemble(items, func(it *item) bool { return !it.Ended })
 	r.Node, r.Time, r.Settling, r.Downtime = e.config.Node, now, settling, e.downtime(now)
+	r.Maintenance = e.maintenance(now)
 	return r
 }
 
@@ -30,7 +31,7 @@ func (e *Engine) History(now, since time.Time) model.Report {
 	items, settling := e.assess(now, since.Add(-causeMemory))
 	r := e.assemble(items, func(it *item) bool { return !it.Ended || !it.End.Before(since) })
 	r.Node, r.Time, r.Settling, r.Events = e.config.Node, now, settling, e.timeline(since)
-	r.Downtime, r.Omitted = e.downtime(now), e.omissions(since)
+	r.Downtime, r.Omitted, r.Maintenance = e.downtime(now), e.omissions(since), e.maintenance(now)
 	for _, saved := range e.saved {
 		r.Sources, r.Settling = append(r.Sources, saved.Report.Sources...), append(r.Settling, saved.Report.Settling...)
 	}
@@ -114,14 +115,15 @@ func (e *Engine) finding(it *item) model.Finding {
 	}
 	// Once the cause is mended its effects must not page in its place. Where
 	// the data has ended, nobody will see whether they clear.
-	if cause := it.recoveringFrom(); cause != nil && !it.Ended && e.endOfData == nil {
+	switch cause := it.recoveringFrom(); {
+	case cause != nil && !it.Ended && e.endOfData == nil:
 		f.Severity = model.Info
 		notes = append(notes, fmt.Sprintf("expected to clear: its cause, %s, has ended", cause.Problem))
-	} else if it.awaited != "" && it.fellSilent() {
+	case it.awaited != "" && it.fellSilent():
 		notes = append(notes, "it is no longer logged, but its effect "+it.awaited+" goes on")
-	} else if it.awaited != "" {
+	case it.awaited != "":
 		notes = append(notes, "this is mended, and the finding ends with the recovery: waiting for "+it.awaited)
-	} else if it.paused {
+	case it.paused:
 		notes = append(notes, "it has stopped for now, and the finding ends if it stays away")
 	}
 	if it.routine != "" {

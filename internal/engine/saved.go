@@ -85,7 +85,7 @@ func (e *Engine) withSaved(ofLogs []*item) []*item {
 		for i := range saved.Report.Findings {
 			f := &saved.Report.Findings[i]
 			it := e.savedItem(saved, f)
-			if e.ignored(it.Node, it.key()) {
+			if e.ignored.hide(e.node(it.Node), it.key(), it.Last) {
 				continue
 			}
 			if byID[f.ID] = known.add(it); byID[f.ID] != it {

@@ -27,7 +27,7 @@ func (e *Engine) complete(n *node, s *model.Symptom) (*catalog.Problem, bool) {
 	if problem.Strict && s.Weight == model.Proof {
 		s.Weight = model.Sign
 	}
-	return problem, !e.ignored(n.name, model.Key{Problem: s.Problem, Subject: s.Subject})
+	return problem, !e.ignored.hide(n, model.Key{Problem: s.Problem, Subject: s.Subject}, s.Time)
 }
 
 // logged takes a symptom that is a moment.

@@ -109,13 +109,6 @@ type Key struct {
 	Subject string
 }
 
-// Ignore selects findings that the user does not want. An empty field matches
-// all, and in a subject or a node's name * stands for any text.
-type Ignore struct {
-	Key
-	Nodes []string
-}
-
 // Recovery is a log's word that a problem is over.
 type Recovery struct {
 	Stamp

@@ -23,6 +23,8 @@ type Report struct {
 	Settling []Grace `json:"settling,omitempty"`
 	// Downtime is for the node's etcd member and API server, if it has them.
 	Downtime []Downtime `json:"downtime,omitempty"`
+	// Maintenance is nil unless the node is under maintenance.
+	Maintenance *Maintenance `json:"maintenance,omitempty"`
 	// Omitted says what the limits on findings and events have left out.
 	Omitted []Omission `json:"omitted,omitempty"`
 	// Events is the timeline, oldest first. Only analyses and histories have one.
@@ -110,6 +112,22 @@ func (f *Finding) Active() bool { return f.ResolvedAt == nil }
 
 // IsRoot reports whether no other finding explains this one.
 func (f *Finding) IsRoot() bool { return f.CausedBy == nil }
+
+// Pages reports whether the finding is worth waking someone for.
+func (f *Finding) Pages() bool { return f.Active() && f.IsRoot() && f.Severity >= Warning }
+
+// SubjectPod returns the pod or container that the subject names, if it names one.
+// It lasts as long as the finding, so it can be part of an alert's identity.
+func (f *Finding) SubjectPod() Container {
+	pod := Container{Namespace: f.Namespace, Pod: f.Pod}
+	container := Container{Namespace: f.Namespace, Pod: f.Pod, Name: f.Container}
+	for _, named := range []Container{pod, container} {
+		if f.Pod != "" && f.Subject == named.String() {
+			return named
+		}
+	}
+	return Container{}
+}
 
 // Evidence is one thing that was seen. Only root may read its text.
 type Evidence struct {

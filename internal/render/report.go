@@ -42,6 +42,9 @@ func (p *reportPrinter) verdict(v Verdict) {
 	}
 	p.line(0, cell{color.inBold(), strings.ToUpper(string(v.Level))}, cell{bold, v.Headline})
 	p.paragraph(0, "", plain, v.Extent)
+	for _, notice := range v.Notices {
+		p.paragraph(0, "", yellow, notice)
+	}
 	p.line(0, cell{faint, v.Scope})
 	p.list(0, "Unseen  ", yellow, v.Unseen)
 }

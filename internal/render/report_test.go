@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -57,7 +58,7 @@ func TestLayout(t *testing.T) {
 	golden(t, "live.txt", text(t, live, Options{}))
 	golden(t, "analysis.txt", text(t, analysis, Options{}))
 	golden(t, "crowded.txt", text(t, rendertest.Crowded(1000), Options{VerboseHint: "--verbose"}))
-	golden(t, "timeline.txt", written(t, func(w io.Writer) error { return Timeline(w, &live, Options{}) }))
+	golden(t, "timeline.txt", written(t, func(w io.Writer) error { return Timeline(w, &live, time.Time{}, Options{}) }))
 }
 
 func TestViews(t *testing.T) {
@@ -156,7 +157,7 @@ func TestOutsideTextCannotDriveTheTerminal(t *testing.T) {
 	rendertest.Taint(hostile, &r, &live, &inventory, &processes, &probes)
 	got := written(t, func(w io.Writer) error {
 		o := Options{}
-		return errors.Join(Text(w, &r, o), Text(w, &live, o), Timeline(w, &r, o), Sources(w, live.Sources, o),
+		return errors.Join(Text(w, &r, o), Text(w, &live, o), Timeline(w, &r, time.Time{}, o), Sources(w, live.Sources, o),
 			Inventory(w, inventory, o), Exec(w, processes, r.Time, o), Probes(w, probes, probes, r.Time, o))
 	})
 	if i := strings.IndexFunc(got, func(r rune) bool { return r == unicode.ReplacementChar || r != '\n' && !unicode.IsGraphic(r) }); i >= 0 {
@@ -250,5 +251,21 @@ func BenchmarkText(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnOutageInGraceAndMaintenanceAreSaid(t *testing.T) {
+	now := time.Date(2026, 3, 1, 10, 0, 40, 0, time.UTC)
+	v := Judge(&model.Report{
+		Node: "master-0", Time: now, Sources: []model.SourceStatus{{Name: "journal", State: model.SourceOK}},
+		Downtime:    []model.Downtime{{Component: model.Etcd}, {Component: model.APIServer, DownSince: now.Add(-40 * time.Second)}},
+		Maintenance: &model.Maintenance{Reason: "the settings say so"},
+	}, nil)
+	want := []string{
+		"kube-apiserver has been out of service for 40s, since 10:00:00.",
+		"The node is under maintenance and pages nobody, because the settings say so.",
+	}
+	if v.Level != Unsettled || v.Headline != "out of service on master-0: kube-apiserver" || !slices.Equal(v.Notices, want) {
+		t.Errorf("got %+v", v)
 	}
 }

@@ -11,15 +11,20 @@ import (
 )
 
 // Timeline writes the events of r, merged with the beginning and the end of
-// each finding, oldest first.
-func Timeline(w io.Writer, r *model.Report, options Options) error {
+// each finding, oldest first. It stops at until, unless that is zero.
+func Timeline(w io.Writer, r *model.Report, until time.Time, options Options) error {
 	p := newPrinter(w, options, r.Time)
 	title := "Timeline"
 	if r.Node != "" {
 		title += " of " + r.Node
 	}
-	p.line(0, cell{bold, title + " until " + Moment(r.Time)})
 	entries := timeline(r)
+	if until.IsZero() || until.After(r.Time) {
+		until = r.Time
+	} else {
+		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.time.After(until) })
+	}
+	p.line(0, cell{bold, title + " until " + Moment(until)})
 	if len(entries) == 0 {
 		p.line(2, cell{plain, "Nothing was recorded in this period."})
 	}

@@ -32,11 +32,13 @@ type Verdict struct {
 	// Unseen names each input and source that could have held a fault and was not
 	// seen in full, with the reason.
 	Unseen []string
+	// Notices say what is out of service, and that the node is under maintenance.
+	Notices []string
 }
 
 // Judge sums up r, whose findings roots holds.
 func Judge(r *model.Report, roots []*Tree) Verdict {
-	v := Verdict{Level: Healthy, Headline: "no problem found" + on(r.Node), Scope: scope(r), Unseen: unseen(r)}
+	v := Verdict{Level: Healthy, Headline: "no problem found" + on(r.Node), Scope: scope(r), Unseen: unseen(r), Notices: notices(r)}
 	failing, seeing := sourceNames(r, model.SourceFailing), sourceNames(r, model.SourceOK)
 	// A source that cannot see is no fault of the node, and must not head the report of one.
 	roots = slices.DeleteFunc(slices.Clone(roots), func(root *Tree) bool {
@@ -60,11 +62,40 @@ func Judge(r *model.Report, roots []*Tree) Verdict {
 		v.Level, v.Headline = Incomplete, "no problem found, but not all of the input could be judged"
 	case r.Input != nil:
 		v.Headline = "no problem found in what was read"
+	case len(down(r)) > 0:
+		v.Level, v.Headline = Unsettled, "out of service"+on(r.Node)+": "+strings.Join(down(r), ", ")
+		v.Extent = "This is expected for a while in a rollout or a boot. It becomes a finding if it lasts."
 	case len(r.Settling) > 0:
 		v.Level = Unsettled
 		v.Headline += " so far"
 	}
 	return v
+}
+
+// down names the components that are out of service.
+func down(r *model.Report) (names []string) {
+	for _, d := range r.Downtime {
+		if !d.DownSince.IsZero() {
+			names = append(names, string(d.Component))
+		}
+	}
+	return names
+}
+
+func notices(r *model.Report) (list []string) {
+	for _, d := range r.Downtime {
+		if !d.DownSince.IsZero() {
+			list = append(list, fmt.Sprintf("%s has been out of service for %s, since %s.", d.Component, between(d.DownSince, r.Time), Clock(d.DownSince, r.Time)))
+		}
+	}
+	if m := r.Maintenance; m != nil {
+		until := ""
+		if !m.Until.IsZero() {
+			until = " until " + Moment(m.Until)
+		}
+		list = append(list, "The node is under maintenance"+until+" and pages nobody, because "+m.Reason+".")
+	}
+	return list
 }
 
 func unseen(r *model.Report) []string {

@@ -17,6 +17,7 @@ type settingsFile struct {
 	Thresholds   map[model.ProblemName]override `yaml:"thresholds"`
 	Sources      map[string]*bool               `yaml:"sources"`
 	Ignore       []ignore                       `yaml:"ignore"`
+	Maintenance  []Scope                        `yaml:"maintenance"`
 	Units        []string                       `yaml:"units"`
 	LogFiles     []string                       `yaml:"log_files"`
 	PodLogs      []string                       `yaml:"pod_logs"`
@@ -33,11 +34,6 @@ type override struct {
 	ApplicationSeverity *model.Severity `yaml:"application_severity"`
 }
 
-type ignore struct {
-	Problem model.ProblemName `yaml:"problem"`
-	Subject string            `yaml:"subject"`
-}
-
 // fill checks the keys that are not a pack's, and puts them into settings.
 func (f *settingsFile) fill(doc document, settings *Settings, sources []string) (err error) {
 	if err := f.checkLists(doc); err != nil {
@@ -45,6 +41,9 @@ func (f *settingsFile) fill(doc document, settings *Settings, sources []string) 
 	}
 	settings.Units, settings.LogFiles, settings.PodLogs = f.Units, f.LogFiles, f.PodLogs
 	if settings.Disabled, err = f.disabled(doc, sources); err != nil {
+		return err
+	}
+	if settings.Maintenance, err = f.maintained(doc); err != nil {
 		return err
 	}
 	settings.Ignore, err = f.ignored(doc, settings.Catalog)
@@ -63,19 +62,6 @@ func (f *settingsFile) disabled(doc document, sources []string) (off []string, e
 		}
 	}
 	return off, nil
-}
-
-func (f *settingsFile) ignored(doc document, problems *catalog.Catalog) (keys []model.Ignore, err error) {
-	for i, rule := range f.Ignore {
-		if rule == (ignore{}) {
-			return nil, doc.errorf(item("ignore", i), "an ignore rule needs a problem, a subject or both")
-		}
-		if _, known := problems.Lookup(rule.Problem); !known && rule.Problem != "" {
-			return nil, doc.errorf(item("ignore", i, "problem"), "unknown problem %q", rule.Problem)
-		}
-		keys = append(keys, model.Ignore{Key: model.Key(rule)})
-	}
-	return keys, nil
 }
 
 func (f *settingsFile) checkLists(doc document) error {

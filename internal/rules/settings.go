@@ -4,6 +4,7 @@ package rules
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -19,6 +20,8 @@ type Settings struct {
 	Catalog *catalog.Catalog
 	Matcher *signature.Matcher
 	Ignore  []model.Ignore
+	// Maintenance lists the nodes that page nobody.
+	Maintenance []model.Scope
 	// Disabled lists the sources that are switched off.
 	Disabled []string
 	// Units, LogFiles and PodLogs are read beside the built-in ones.
@@ -27,6 +30,11 @@ type Settings struct {
 	Packs []Pack
 	// Warnings names each built-in declaration that one of the user's replaces.
 	Warnings []string
+}
+
+// NeedsNodeObject reports whether a setting depends on the node's labels or its cordon.
+func (s *Settings) NeedsNodeObject() bool {
+	return slices.ContainsFunc(s.Maintenance, model.Scope.NeedsObject) || slices.ContainsFunc(s.Ignore, model.Ignore.NeedsObject)
 }
 
 // Default returns the settings of an agent that is given no file.

@@ -39,6 +39,23 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+func TestScopes(t *testing.T) {
+	settings, err := parse("f", []byte(`
+ignore:
+  - {problem: ClockSkew, node_selector: "pool in (gpu),!spot", until: 2027-03-01}
+maintenance:
+  - {nodes: [worker-*], until: "2027-03-01 02:00+02:00"}
+`), sources)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rule, end := settings.Ignore[0], time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
+	if !rule.Until.Equal(end) || !settings.Maintenance[0].Until.Equal(end) || !settings.NeedsNodeObject() ||
+		!rule.Selects(map[string]string{"pool": "gpu"}) || rule.Selects(map[string]string{"pool": "gpu", "spot": ""}) {
+		t.Errorf("got %+v and %+v", rule, settings.Maintenance)
+	}
+}
+
 func TestEmptyFilesGiveTheDefaults(t *testing.T) {
 	for _, content := range []string{"", "# nothing yet\n", "---\n", "{}", "ignore:\n---\n", "\ufeffversion: 1\r\n"} {
 		if settings, err := parse("f", []byte(content), sources); err != nil || len(settings.Catalog.Problems()) != len(Default().Catalog.Problems()) {
@@ -62,6 +79,10 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"ignore:\n  - <<: {subjct: x}":                  `f:2: unknown key "subjct"`,
 		"ignore:\n  - {}":                               "f:2: an ignore rule needs",
 		"ignore:\n  - subject: x\n    problem: Nope":    `f:3: unknown problem "Nope"`,
+		"ignore:\n  - subject: x\n    until: 2h":        `f:3: "2h" is no date`,
+		"maintenance:\n  - until: 2027-01-01":           "f:2: say which nodes",
+		"maintenance:\n  - nodes: []":                   "f:2: name a node",
+		"maintenance:\n  - node_selector: a b":          "is no label selector",
 		"units: a.service":                              "f:1: expected a list",
 		"log_files:\n  - /a\n  - b.log":                 `f:3: "b.log" must be an absolute path`,
 		"pod_logs: [csi-node]":                          "must be NAMESPACE/POD",

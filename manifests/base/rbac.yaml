@@ -4,14 +4,15 @@ metadata:
   name: nodediag
   namespace: nodediag
 ---
-# Pod specs tell a hung exec probe from someone's `kubectl exec`.
+# Pod specs tell a hung exec probe from someone's `kubectl exec`. The Node's labels
+# say whether it is under maintenance.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: nodediag
 rules:
   - apiGroups: [""]
-    resources: [pods]
+    resources: [pods, nodes]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

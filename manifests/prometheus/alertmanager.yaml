@@ -1,5 +1,7 @@
 # Routing that suits nodediag's alerts. Merge it into your Alertmanager's
 # configuration, and give the receiver somewhere to send them.
+templates: [nodediag.tmpl]
+
 route:
   receiver: on-call
   # One notification for each problem on a node, however many subjects it has.
@@ -13,12 +15,20 @@ route:
 receivers:
   - name: on-call
 
+# If you have kube-prometheus' or OpenShift's rule by which a critical alert mutes
+# warnings of its name, add 'alertname!~"Nodediag.+"' to its target_matchers.
+# Otherwise trouble on one node mutes lesser trouble on another.
 inhibit_rules:
   # One page for the fleet instead of one for each node.
-  - source_matchers: ['alertname="NodediagFleetProblemWidespread"']
+  - source_matchers: ['alertname=~"NodediagFleet(Problem|Warning)Widespread"']
     target_matchers: ['alertname=~"Nodediag.+"', 'node=~".+"']
     equal: [cluster, problem, severity]
-  # One page for a cause that arrives by both routes.
+  # One page for a cause that arrives by both routes. Alertmanager remembers one
+  # source for each set of equal labels, so the set is an alert's whole identity.
   - source_matchers: ['alertname=~"Nodediag.+"', 'route=""', 'problem=~".+"']
     target_matchers: ['route="direct"']
-    equal: [node, problem]
+    equal: [cluster, node, problem, subject]
+  # The same for agents that were given no --alertmanager.label=cluster=NAME.
+  - source_matchers: ['alertname=~"Nodediag.+"', 'route=""', 'problem=~".+"']
+    target_matchers: ['route="direct"', 'cluster=""']
+    equal: [node, problem, subject]

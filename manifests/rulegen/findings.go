@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	prommodel "github.com/prometheus/common/model"
+
+	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
@@ -18,36 +21,48 @@ const (
 // A root that a deeper cause explains within this time pages nobody.
 const rootCauseFor = "30s"
 
-// The labelled findings are capped in number, so the uncapped count fills in for
-// a problem that was crowded out. The labels of the agent's own pod are dropped:
-// they would read as the subject's, and replacing the pod would page again.
-const scrapedCausesExpr = `max without (role, node_name, pod, container, endpoint) (
+// causesExpr reads the root causes with read, which wraps each selector. The labelled
+// findings are capped in number, so the uncapped count fills in for a problem that
+// was crowded out. The labels of the agent's own pod are dropped: they would read
+// as the subject's, and replacing the pod would page again.
+func causesExpr(read func(selector string) string, nodeInfo string) string {
+	return `max without (role, node_name, pod, container, endpoint) (
   label_replace(
-    (
-      nodediag_finding_info{role="root",severity!="info"}
-      or ignoring (subject, role)
-      clamp_max(nodediag_root_causes_active{severity!="info"} > 0, 1)
+    clamp_max(
+      ` + read(`nodediag_finding_info{role="root",severity!="info"}`) + `
+      or ignoring (` + subjectLabels + `, role)
+      ` + read(`nodediag_root_causes_active{severity!="info"}`) + ` > 0,
+      1
     )
-    * ignoring (problem, severity, subject, role, node_name) group_left (node_name)
-    nodediag_node_info,
+    * ignoring (problem, severity, ` + subjectLabels + `, role, node_name) group_left (node_name)
+    ` + nodeInfo + `,
     "node", "$1", "node_name", "(.+)"
   )
 )
 `
+}
 
-// A node that dies of its fault must not look mended. So a cause that was still
-// there when its agent was last seen is kept while scrapes fail, for long enough
-// that NodediagAgentDown takes over.
-const rootCausesExpr = scrapedCauses + `
-or
-clamp_max(
-  max_over_time((` + scrapedCauses + ` * time())[20m:15s])
-  >= on (cluster, job, instance) group_left ()
-  max by (cluster, job, instance) (max_over_time((nodediag_node_info * time())[20m:15s])),
-  1
+const (
+	subjectLabels = "subject, subject_namespace, subject_pod, subject_container"
+	onAgent       = "on (cluster, job, instance)"
 )
-and on (cluster, job, instance) up == 0
-`
+
+var (
+	hold = prommodel.Duration(alerting.Hold).String()
+
+	scrapedCausesExpr = causesExpr(func(selector string) string { return selector }, "nodediag_node_info")
+
+	// An agent that cannot be scraped, or whose target is gone, keeps the causes of its last scrape.
+	rootCausesExpr = "(\n" + scrapedCauses + "\nor\n" + causesExpr(inLastScrape, "last_over_time(nodediag_node_info["+hold+"])") +
+		"unless " + onAgent + " nodediag_node_info\n)\n" + unlessMaintained
+)
+
+// inLastScrape compares the samples' own times, since the last scrape may have
+// come between two evaluations of the rules.
+func inLastScrape(selector string) string {
+	lastSeen := func(series string) string { return "max_over_time(timestamp(" + series + ")[" + hold + ":5s])" }
+	return "(" + lastSeen(selector) + "\n        >= " + onAgent + " group_left () max by (cluster, job, instance) (" + lastSeen("nodediag_node_info") + "))"
+}
 
 const (
 	where = "on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}"
@@ -61,20 +76,21 @@ const anyProblem model.ProblemName = "{{ $labels.problem }}"
 // findingRules alerts on each root cause under its problem's name, and on the
 // problems that users define under one name.
 func findingRules(problems *catalog.Catalog, links runbooks) []rule {
-	rules := []rule{{Record: scrapedCauses, Expr: scrapedCausesExpr}, {Record: rootCauses, Expr: rootCausesExpr}}
+	rules := []rule{{Record: maintained, Expr: maintainedExpr}, {Record: scrapedCauses, Expr: scrapedCausesExpr}, {Record: rootCauses, Expr: rootCausesExpr}}
 	var named []string
 	for _, problem := range problems.Problems() {
 		if problem.Name == plannedReboot {
 			continue
 		}
 		named = append(named, string(problem.Name))
+		notes := links.annotate(problem.Name, problem.Title+".", fmt.Sprintf("Root cause %s: %s. %s", where, problem.Title, seeReport))
+		notes.Advice = strings.Join(problem.Advice, "\n")
 		rules = append(rules, rule{
-			Alert:  "Nodediag" + string(problem.Name),
-			Expr:   fmt.Sprintf("%s{problem=%q}", rootCauses, problem.Name),
-			For:    rootCauseFor,
-			Labels: findingsSeverity,
-			Annotations: links.annotate(problem.Name, problem.Title+".",
-				fmt.Sprintf("Root cause %s: %s. %s", where, problem.Title, seeReport)),
+			Alert:       "Nodediag" + string(problem.Name),
+			Expr:        fmt.Sprintf("%s{problem=%q}", rootCauses, problem.Name),
+			For:         rootCauseFor,
+			Labels:      findingsSeverity,
+			Annotations: notes,
 		})
 	}
 	return append(rules, rule{

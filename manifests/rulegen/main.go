@@ -9,13 +9,17 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/internal/rules"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// Every agent serves the runbooks, so this link works through an SSH tunnel to any node.
-const defaultRunbookBase = "http://127.0.0.1:9744/debug/problems/"
+// Every agent serves the runbooks on its metrics port, so the link is the address that Prometheus scrapes.
+const (
+	ownAgent           = "{{ $labels.instance }}"
+	defaultRunbookBase = "http://" + ownAgent + alerting.RunbookPath
+)
 
 const (
 	ruleFilePath       = "prometheus/rules.yaml"

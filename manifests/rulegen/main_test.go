@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -169,4 +170,47 @@ func TestOtherAlertsAreShownFiringAndQuiet(t *testing.T) {
 			t.Errorf("docs/metrics.md does not describe %s", alert.Alert)
 		}
 	}
+}
+
+// OpenShift's monitoring for users gives every series, and every rule's result, its namespace.
+const enforcedNamespaceTest = `
+rule_files: [rules.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'nodediag_etcd_members_expected{instance="a",namespace="nodediag"}', values: 3x9}
+      - {series: 'nodediag_etcd_member_healthy{instance="a",namespace="nodediag"}', values: 1x9}
+      - {series: 'nodediag_etcd_member_healthy{instance="b",namespace="nodediag"}', values: 1x3 0x5}
+    promql_expr_test:
+      - {expr: 'sum(cluster:nodediag_etcd_members:unseen)', eval_time: 3m, exp_samples: [{value: 1, labels: '{}'}]}
+      - {expr: 'ALERTS{alertname="NodediagFleetEtcdQuorumLost"}', eval_time: 3m, exp_samples: []}
+      - expr: count by (alertname, namespace) (ALERTS{alertstate="firing"})
+        eval_time: 6m
+        exp_samples: [{value: 1, labels: '{alertname="NodediagFleetEtcdQuorumLost",namespace="nodediag"}'}]
+`
+
+func TestQuorumIsJudgedUnderAnEnforcedNamespace(t *testing.T) {
+	t.Parallel()
+	var file struct {
+		Groups []struct {
+			Name  string
+			Rules []struct {
+				Record, Alert, Expr, For string `yaml:",omitempty"`
+				Labels                   map[string]string
+			}
+		}
+	}
+	if err := yaml.Unmarshal([]byte(read(t, "..", ruleFilePath)), &file); err != nil {
+		t.Fatal(err)
+	}
+	for i := range file.Groups[0].Rules {
+		file.Groups[0].Rules[i].Labels = map[string]string{"namespace": "nodediag"}
+	}
+	enforced, err := yaml.Marshal(file)
+	dir := t.TempDir()
+	path := filepath.Join(dir, "test.yaml")
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "rules.yaml"), enforced, 0o600), os.WriteFile(path, []byte(enforcedNamespaceTest), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	promtool(t, "test", "rules", path)
 }

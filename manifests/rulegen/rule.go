@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
@@ -32,6 +33,7 @@ type labels struct {
 type annotations struct {
 	Summary     string `yaml:"summary"`
 	Description string `yaml:"description"`
+	Advice      string `yaml:"advice,omitempty"`
 	Command     string `yaml:"command"`
 	RunbookURL  string `yaml:"runbook_url"`
 }
@@ -47,6 +49,12 @@ var (
 // runbooks is the URL below which each problem has its page.
 type runbooks string
 
+// onAnyAgent is for an alert that has no agent of its own to serve the runbook.
+func (base runbooks) onAnyAgent() runbooks {
+	const anyAgent = `{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}`
+	return runbooks(strings.ReplaceAll(string(base), ownAgent, anyAgent))
+}
+
 func (base runbooks) annotate(problem model.ProblemName, summary, description string) annotations {
 	return annotations{
 		Summary:     summary,
@@ -61,6 +69,6 @@ func (base runbooks) annotate(problem model.ProblemName, summary, description st
 func groups(problems *catalog.Catalog, links runbooks) []group {
 	return []group{{
 		Name:  "nodediag",
-		Rules: slices.Concat(findingRules(problems, links), fleetRules(links), agentRules(links)),
+		Rules: slices.Concat(findingRules(problems, links), fleetRules(links.onAnyAgent()), agentRules(links.onAnyAgent())),
 	}}
 }

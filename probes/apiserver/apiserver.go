@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/nodediag/nodediag/internal/host"
+	"github.com/nodediag/nodediag/internal/host/firewall"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/probes"
 	"github.com/nodediag/nodediag/probes/dial"
@@ -177,6 +178,7 @@ func (p *check) explain(ctx context.Context, server *host.APIServer, err error) 
 			break
 		}
 		say("cannot be reached: packets to it are dropped", queue.String(), p.tryNodeAddress(ctx, server))
+		symptom.Evidence = append(symptom.Evidence, probes.Evidence(firewall.Against(address)...)...)
 		symptom.Advice = []string{"Loopback works on other ports, so look for a rule that drops this one, or for a list of allowed ports that lacks it. " + dial.SaveFirewallRules}
 		symptom.OnlyBecause, symptom.Unexpected = []model.Explanation{"loopback", "connections"}, true
 		return symptom

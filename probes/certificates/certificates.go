@@ -164,6 +164,8 @@ func (p *check) fetch(ctx context.Context, servers []servedCertificate) []model.
 		}
 		results[i] = t.Result(err)
 	})
+	// A server that shows no certificate says nothing about one. Its own check counts the failure.
+	results = slices.DeleteFunc(results, func(result model.ProbeResult) bool { return !result.OK })
 	last := map[host.Endpoint]*x509.Certificate{}
 	for _, conn := range conns {
 		if last[conn.Endpoint] = p.last[conn.Endpoint]; len(conn.Served) > 0 {

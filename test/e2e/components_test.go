@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func TestNodeConditions(t *testing.T) {
@@ -130,10 +132,43 @@ func TestBothRoutes(t *testing.T) {
 	}
 
 	node.shell("nft 'add table inet unscraped; add chain inet unscraped input { type filter hook input priority 0; tcp dport 9743 drop; }'")
+	monitoring.checkToldOnce()
 	node.inject("loopback-down")
 	alert := monitoring.awaitFiring("NodediagLoopbackBroken")
 	if alert.Labels["route"] != "direct" {
 		t.Errorf("the alert did not come from the agent: %v", alert.Labels)
 	}
 	checkAlertLeadsToReport(node, alert)
+	if want := "http://" + metricsAddress + "/problems/LoopbackBroken"; alert.Annotations["runbook_url"] != want {
+		t.Errorf("the alert links to %s, not %s", alert.Annotations["runbook_url"], want)
+	}
+
+	// The fault is mended while the agent restarts.
+	node.shell("kill -STOP $(pgrep -x nodediag)")
+	node.heal("loopback-down")
+	node.shell("kill -KILL $(pgrep -x nodediag)")
+	monitoring.awaitResolved()
+	monitoring.checkToldOnce()
+}
+
+func TestMaintenanceAndTheFirewallRule(t *testing.T) {
+	skipInShortRun(t)
+	t.Parallel()
+	node := bootControlPlane(t)
+	agent := node.deploy("firewall")
+	monitoring := node.monitor()
+	node.shell("kubectl label node lab-node " + model.MaintenanceLabel + "=true")
+	monitoring.awaitSeries("nodediag_maintenance == 1")
+
+	began := node.inject("apiserver-drop")
+	agent.awaitChange(began, "APIServerTimeout", leads("APIServerTimeout"))
+	time.Sleep(time.Minute) // for an alert to arrive
+	text := node.shell("curl -fsS --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings?verbose=1")
+	if !strings.Contains(text, "under maintenance") || !strings.Contains(text, "firewall: table") {
+		t.Errorf("the report lacks the maintenance or the rule:\n%s", text)
+	}
+	node.heal("apiserver-drop")
+	agent.awaitEnd("APIServerTimeout")
+	monitoring.checkOnly()
+	checkBundleRecalls(node, []recollection{{"evidence/*/firewall.txt", "dport 6443"}})
 }

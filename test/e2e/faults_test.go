@@ -21,6 +21,8 @@ type scenario struct {
 	// lasts is long enough for the fault's last effect to appear.
 	lasts time.Duration
 	inCI  bool
+	// recalled is what a bundle taken after the fix must still show.
+	recalled []recollection
 }
 
 // expectation is a number of findings that the report must come to hold.
@@ -34,6 +36,11 @@ var scenarios = []scenario{
 	{
 		fault: "mcdorig", root: "StaticPodStrayFile", within: 3 * time.Second, lasts: 120 * time.Second, inCI: true,
 		also: expectation{"StaticPodDuplicate", 1, 3 * time.Second},
+		recalled: []recollection{
+			{"evidence/*/manifests/etcd.yaml.mcdorig", "kind: Pod"},
+			{"evidence/*/pods/kube-system_etcd-*/etcd/*.log", "ready to serve client requests"},
+			{"bundle.json", "kube-apiserver is back after"},
+		},
 	},
 	{fault: "etcd-split-flag", root: "StaticPodBadCommand", within: 3 * time.Second, lasts: 150 * time.Second},
 	{fault: "etcd-typo", root: "StaticPodBadCommand", within: 60 * time.Second, lasts: 150 * time.Second},
@@ -41,14 +48,22 @@ var scenarios = []scenario{
 		fault: "apiserver-stop", root: "StaticPodMissing", within: 30 * time.Second, lasts: 90 * time.Second,
 		also: expectation{"APIServerRefused", 1, 30 * time.Second},
 	},
-	{fault: "apiserver-drop", root: "APIServerTimeout", within: 15 * time.Second, says: "drop", lasts: 90 * time.Second, inCI: true},
+	{
+		fault: "apiserver-drop", root: "APIServerTimeout", within: 15 * time.Second, says: "drop", lasts: 90 * time.Second, inCI: true,
+		recalled: []recollection{
+			{"evidence/*/pods/kube-system_kube-apiserver-*/kube-apiserver/*.log", "Serving securely"},
+			{"evidence/*/omitted.txt", "NET_ADMIN"},
+			{"bundle.json", "kube-apiserver is back after"},
+		},
+	},
 	// The liveness probe would heal this one after 85 seconds.
 	{fault: "apiserver-freeze", root: "APIServerTimeout", within: 15 * time.Second, says: "handshake", lasts: 70 * time.Second},
 	{fault: "loopback-down", root: "LoopbackBroken", within: 15 * time.Second, lasts: 210 * time.Second},
 	{fault: "lo-link-down", root: "LoopbackBroken", within: 15 * time.Second, lasts: 90 * time.Second},
 	{
 		fault: "exec-hang", root: "ExecProbeHang", within: 30 * time.Second, lasts: 150 * time.Second, inCI: true,
-		also: expectation{"ExecProbeHang", 3, 60 * time.Second},
+		also:     expectation{"ExecProbeHang", 3, 60 * time.Second},
+		recalled: []recollection{{"evidence/*/processes.json", `"pid"`}, {"evidence/*/journal.log", "timed out"}},
 	},
 	{fault: "runtime-freeze", root: "RuntimeUnresponsive", within: 10 * time.Second, lasts: 200 * time.Second},
 	{fault: "kubelet-stop", root: "KubeletDown", within: 30 * time.Second, lasts: 90 * time.Second},
@@ -101,6 +116,9 @@ func (s scenario) run(t *testing.T) {
 	t.Logf("healing at %s", time.Now().Format("15:04:05.0"))
 	node.heal(s.fault)
 	agent.awaitEnd(s.root)
+	if s.fault == "mcdorig" {
+		node.shell("kubectl get --raw /readyz") // Resolved means recovered.
+	}
 	if !testing.Short() {
 		agent.awaitQuiet()
 	}
@@ -108,6 +126,23 @@ func (s scenario) run(t *testing.T) {
 	monitoring.checkOnly(name)
 	agent.checkNeverRestarted()
 	checkRunbook(node, alert)
+	if len(s.recalled) > 0 {
+		monitoring.checkToldOnce()
+		checkBundleRecalls(node, append(s.recalled, recollection{"bundle.json", `"kind": "unwatched"`}))
+	}
+}
+
+// recollection is a text in some member of a bundle that matches a shell pattern.
+type recollection struct{ members, text string }
+
+func checkBundleRecalls(n *node, all []recollection) {
+	n.t.Helper()
+	n.shell("curl -fsS --unix-socket /run/nodediag/debug.sock http://localhost/debug/bundle | tar -xzC /root")
+	for _, want := range all {
+		if !strings.Contains(n.tryShell("cat /root/nodediag-bundle/"+want.members), want.text) {
+			n.t.Errorf("no %s in the bundle has %q:\n%s", want.members, want.text, n.shell("find /root/nodediag-bundle -type f"))
+		}
+	}
 }
 
 func checkRunbook(n *node, alert alert) {

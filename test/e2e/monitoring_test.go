@@ -164,6 +164,22 @@ func (m *monitoring) awaitResolved() {
 	})
 }
 
+// checkToldOnce fails if an alert fired again after it had resolved, or changed its labels.
+func (m *monitoring) checkToldOnce() {
+	m.t.Helper()
+	told := map[string][]string{}
+	for _, alert := range m.alerts() {
+		// A group repeats its firing alerts whenever another joins or leaves it.
+		subject := alert.Labels["problem"] + " " + alert.Labels["subject"]
+		told[subject] = slices.Compact(append(told[subject], alert.Status+" "+fmt.Sprint(alert.Labels)))
+	}
+	for subject, story := range told {
+		if len(story) != 2 || len(told) == 1 && len(m.alerts()) != 2 {
+			m.t.Errorf("%s was not told as one firing and one resolved notification: %v", subject, m.alerts())
+		}
+	}
+}
+
 // checkOnly fails if the webhook received an alert that is not named.
 func (m *monitoring) checkOnly(names ...string) {
 	m.t.Helper()

@@ -36,11 +36,11 @@ func TestHealthy(t *testing.T) {
 		}
 	}
 
-	series, err := monitoring.query(`{job="nodediag"}`)
+	series, err := monitoring.query(`{job="nodediag",__name__!="nodediag_findings_active"}`)
 	must(t, err)
 	t.Logf("%d series; %s", len(series), node.shell("grep -E 'VmRSS|VmHWM' /proc/"+agent.pid+"/status | xargs"))
 	if len(series) >= 250 {
-		t.Errorf("a healthy node has %d series, want fewer than 250", len(series))
+		t.Errorf("a healthy node has %d series besides one for each problem, want fewer than 250", len(series))
 	}
 	scrape, err := get(monitoring.client, "http://"+metricsAddress+"/metrics")
 	must(t, err)

@@ -89,7 +89,8 @@ func run(t *testing.T, recording string, names []string) model.Report {
 	}
 	var stems []string
 	for _, name := range names {
-		stems = append(stems, name[:strings.Index(name, ".")])
+		stem, _, _ := strings.Cut(name, ".")
+		stems = append(stems, stem)
 	}
 	golden.CheckJSON(t, filepath.Join("testdata", recording, "report-of-"+strings.Join(stems, "+")+".json"), got)
 	var text strings.Builder

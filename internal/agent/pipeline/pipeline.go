@@ -85,7 +85,7 @@ type Pipeline struct {
 func New(c Config) *Pipeline {
 	p := &Pipeline{
 		config: c, wake: make(chan struct{}, 1), settled: make(chan struct{}),
-		engine:    engine.New(engine.Config{Catalog: c.Settings.Catalog, Node: c.Node, Ignore: c.Settings.Ignore}),
+		engine:    engine.New(engine.Config{Catalog: c.Settings.Catalog, Node: c.Node, Ignore: c.Settings.Ignore, Maintenance: c.Settings.Maintenance}),
 		clock:     newClock(c.wallClock),
 		positions: map[string]string{},
 		drops:     map[string]history.Drops{},
@@ -102,7 +102,7 @@ func (p *Pipeline) Settings() *rules.Settings { return p.settings.Load() }
 // Apply puts new settings into force. What has been seen is kept.
 func (p *Pipeline) Apply(settings *rules.Settings) {
 	p.locked(func(time.Time) {
-		p.engine.Reconfigure(settings.Catalog, settings.Ignore)
+		p.engine.Reconfigure(settings.Catalog, settings.Ignore, settings.Maintenance...)
 		p.settings.Store(settings)
 	})
 	p.poke()

@@ -6,6 +6,7 @@ import "slices"
 // the engine need not know any problem's name.
 type Rule string
 
+// The rules that a problem can name.
 const (
 	// StaticPodLoop and ContainerLoop report a container that keeps restarting.
 	StaticPodLoop Rule = "static-pod-loop"

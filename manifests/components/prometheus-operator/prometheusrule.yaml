@@ -10,31 +10,59 @@ spec:
   groups:
     - name: nodediag
       rules:
+        - record: node:nodediag_maintenance:info
+          expr: |
+            max by (cluster, job, instance, node) (
+              label_replace(
+                (nodediag_maintenance == 1) * ignoring (node_name) group_left (node_name) nodediag_node_info,
+                "node", "$1", "node_name", "(.+)"
+              )
+            )
+            or
+            (
+              max by (cluster, job, instance, node) (node:nodediag_maintenance:info)
+              and on (cluster, job, instance) last_over_time(nodediag_node_info[1d])
+              unless on (cluster, job, instance) nodediag_node_info
+            )
         - record: node_problem_subject:nodediag_root_cause:scraped
           expr: |
             max without (role, node_name, pod, container, endpoint) (
               label_replace(
-                (
+                clamp_max(
                   nodediag_finding_info{role="root",severity!="info"}
-                  or ignoring (subject, role)
-                  clamp_max(nodediag_root_causes_active{severity!="info"} > 0, 1)
+                  or ignoring (subject, subject_namespace, subject_pod, subject_container, role)
+                  nodediag_root_causes_active{severity!="info"} > 0,
+                  1
                 )
-                * ignoring (problem, severity, subject, role, node_name) group_left (node_name)
+                * ignoring (problem, severity, subject, subject_namespace, subject_pod, subject_container, role, node_name) group_left (node_name)
                 nodediag_node_info,
                 "node", "$1", "node_name", "(.+)"
               )
             )
         - record: node_problem_subject:nodediag_root_cause:info
           expr: |
+            (
             node_problem_subject:nodediag_root_cause:scraped
             or
-            clamp_max(
-              max_over_time((node_problem_subject:nodediag_root_cause:scraped * time())[20m:15s])
-              >= on (cluster, job, instance) group_left ()
-              max by (cluster, job, instance) (max_over_time((nodediag_node_info * time())[20m:15s])),
-              1
+            max without (role, node_name, pod, container, endpoint) (
+              label_replace(
+                clamp_max(
+                  (max_over_time(timestamp(nodediag_finding_info{role="root",severity!="info"})[20m:5s])
+                    >= on (cluster, job, instance) group_left () max by (cluster, job, instance) (max_over_time(timestamp(nodediag_node_info)[20m:5s])))
+                  or ignoring (subject, subject_namespace, subject_pod, subject_container, role)
+                  (max_over_time(timestamp(nodediag_root_causes_active{severity!="info"})[20m:5s])
+                    >= on (cluster, job, instance) group_left () max by (cluster, job, instance) (max_over_time(timestamp(nodediag_node_info)[20m:5s]))) > 0,
+                  1
+                )
+                * ignoring (problem, severity, subject, subject_namespace, subject_pod, subject_container, role, node_name) group_left (node_name)
+                last_over_time(nodediag_node_info[20m]),
+                "node", "$1", "node_name", "(.+)"
+              )
             )
-            and on (cluster, job, instance) up == 0
+            unless on (cluster, job, instance) nodediag_node_info
+            )
+            unless on (cluster, job, instance) node:nodediag_maintenance:info
+            unless on (cluster, node) node:nodediag_maintenance:info
         - alert: NodediagSourceFailing
           expr: node_problem_subject:nodediag_root_cause:info{problem="SourceFailing"}
           for: 30s
@@ -43,8 +71,9 @@ spec:
           annotations:
             summary: The agent cannot see part of the node.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The agent cannot see part of the node. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: The summary gives the reason. Until it is mended, check that part of the node by hand.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+            runbook_url: http://{{ $labels.instance }}/problems/SourceFailing
         - alert: NodediagAPIServerTimeout
           expr: node_problem_subject:nodediag_root_cause:info{problem="APIServerTimeout"}
           for: 30s
@@ -53,8 +82,11 @@ spec:
           annotations:
             summary: The local API server does not answer in time.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The local API server does not answer in time. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              If connecting times out, suspect loopback or a firewall rule. Check `ip link show lo` and `sudo nft list ruleset` or `sudo iptables-save`.
+              If it connects and then hangs, check the process with `ps -o pid,stat,pcpu,rss -C kube-apiserver`, then etcd.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/APIServerTimeout
+            runbook_url: http://{{ $labels.instance }}/problems/APIServerTimeout
         - alert: NodediagAPIServerRefused
           expr: node_problem_subject:nodediag_root_cause:info{problem="APIServerRefused"}
           for: 30s
@@ -63,8 +95,9 @@ spec:
           annotations:
             summary: Nothing listens on the local API server's port.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Nothing listens on the local API server''s port. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: See whether it runs with `sudo crictl ps -a --name kube-apiserver`, and read the end of its last log under `/var/log/pods`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/APIServerRefused
+            runbook_url: http://{{ $labels.instance }}/problems/APIServerRefused
         - alert: NodediagAPIServerNotReady
           expr: node_problem_subject:nodediag_root_cause:info{problem="APIServerNotReady"}
           for: 30s
@@ -73,8 +106,9 @@ spec:
           annotations:
             summary: The local API server fails its own health checks.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The local API server fails its own health checks. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: List the failing checks with `curl -k -m 10 'https://127.0.0.1:6443/readyz?verbose'`. If `etcd` is among them, mend etcd first.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/APIServerNotReady
+            runbook_url: http://{{ $labels.instance }}/problems/APIServerNotReady
         - alert: NodediagAPIEndpointUnreachable
           expr: node_problem_subject:nodediag_root_cause:info{problem="APIEndpointUnreachable"}
           for: 30s
@@ -83,8 +117,9 @@ spec:
           annotations:
             summary: The cluster's API endpoint cannot be reached from this node.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The cluster''s API endpoint cannot be reached from this node. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Try the address from this node with `curl -k -m 5 https://ADDRESS/readyz`, and from another. If all fail, go to the control-plane nodes.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/APIEndpointUnreachable
+            runbook_url: http://{{ $labels.instance }}/problems/APIEndpointUnreachable
         - alert: NodediagLeaderElectionLost
           expr: node_problem_subject:nodediag_root_cause:info{problem="LeaderElectionLost"}
           for: 30s
@@ -93,8 +128,9 @@ spec:
           annotations:
             summary: A controller lost its leader lease and exited.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A controller lost its leader lease and exited. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Look at the API server and etcd at that time, not at the controller.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/LeaderElectionLost
+            runbook_url: http://{{ $labels.instance }}/problems/LeaderElectionLost
         - alert: NodediagLoopbackBroken
           expr: node_problem_subject:nodediag_root_cause:info{problem="LoopbackBroken"}
           for: 30s
@@ -103,8 +139,12 @@ spec:
           annotations:
             summary: Loopback does not work, or localhost is not loopback.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Loopback does not work, or localhost is not loopback. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Run `ip link show lo`. If it lacks UP, run `sudo ip link set lo up`. If it is up, look for a rule that drops it in `sudo nft list ruleset` or `sudo iptables-save`.
+              Before you delete a firewall rule, save them all with `sudo sh -c 'f=$(mktemp /root/firewall-XXXXXX) && nft list ruleset >$f && mv -nv $f $f.txt'`, or the same with `iptables-save`. Delete only the rule that drops; a flush cuts off Services and pods.
+              Check that `getent ahosts localhost` gives only 127.0.0.1 and ::1. If not, correct its lines with `sudo install -m 600 --backup=numbered /etc/hosts /root/ && sudoedit /etc/hosts`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/LoopbackBroken
+            runbook_url: http://{{ $labels.instance }}/problems/LoopbackBroken
         - alert: NodediagCertificateNameMismatch
           expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateNameMismatch"}
           for: 30s
@@ -113,8 +153,9 @@ spec:
           annotations:
             summary: A certificate is not valid for the name that was asked for.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate is not valid for the name that was asked for. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Compare the name asked for with the names offered. Dial a name that is listed, or keep a copy of the certificate and its key and reissue it with the missing one. Do not turn verification off.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateNameMismatch
+            runbook_url: http://{{ $labels.instance }}/problems/CertificateNameMismatch
         - alert: NodediagCertificateExpired
           expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateExpired"}
           for: 30s
@@ -123,8 +164,9 @@ spec:
           annotations:
             summary: A certificate has expired or is not yet valid.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate has expired or is not yet valid. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Check the clock with `timedatectl`. If it is right, keep a copy of the certificate and its key, renew it, and restart what uses it, one node at a time. The runbook has the commands.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateExpired
+            runbook_url: http://{{ $labels.instance }}/problems/CertificateExpired
         - alert: NodediagCertificateExpiring
           expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateExpiring"}
           for: 30s
@@ -133,8 +175,9 @@ spec:
           annotations:
             summary: A certificate expires soon.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate expires soon. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Renew it before the date shown, one node at a time, and keep a copy of the old one and its key. The runbook has the commands.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateExpiring
+            runbook_url: http://{{ $labels.instance }}/problems/CertificateExpiring
         - alert: NodediagCertificateRejected
           expr: node_problem_subject:nodediag_root_cause:info{problem="CertificateRejected"}
           for: 30s
@@ -143,8 +186,9 @@ spec:
           annotations:
             summary: A certificate is being rejected.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate is being rejected. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Read the log of the side that refuses, then check the certificate with `sudo openssl verify -CAfile CA FILE`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/CertificateRejected
+            runbook_url: http://{{ $labels.instance }}/problems/CertificateRejected
         - alert: NodediagClockSkew
           expr: node_problem_subject:nodediag_root_cause:info{problem="ClockSkew"}
           for: 30s
@@ -153,8 +197,9 @@ spec:
           annotations:
             summary: This node's clock differs from another's.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: This node''s clock differs from another''s. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Run `timedatectl` and `chronyc tracking` on both nodes, and mend the time service of the one that is off.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ClockSkew
+            runbook_url: http://{{ $labels.instance }}/problems/ClockSkew
         - alert: NodediagEtcdMemberDown
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdMemberDown"}
           for: 30s
@@ -163,8 +208,11 @@ spec:
           annotations:
             summary: An etcd member is down.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An etcd member is down. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Do not reboot, drain or edit another control-plane node until this member is back.
+              On the member's node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings` and read etcd's log under `/var/log/pods`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdMemberDown
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdMemberDown
         - alert: NodediagEtcdUnreachable
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdUnreachable"}
           for: 30s
@@ -173,8 +221,9 @@ spec:
           annotations:
             summary: The API server cannot reach an etcd endpoint.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The API server cannot reach an etcd endpoint. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Check the member behind that address, then the path to it with `curl -k -m 5 https://ADDRESS/health`. Being asked for a certificate proves that it listens.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdUnreachable
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdUnreachable
         - alert: NodediagEtcdNoLeader
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdNoLeader"}
           for: 30s
@@ -183,8 +232,9 @@ spec:
           annotations:
             summary: This etcd member has no leader.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: This etcd member has no leader. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: 'Check the other members: on their nodes, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`. If they have a leader, check port 2380 and the peer certificates between this node and them.'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdNoLeader
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdNoLeader
         - alert: NodediagEtcdQuorumLost
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdQuorumLost"}
           for: 30s
@@ -193,8 +243,11 @@ spec:
           annotations:
             summary: Most etcd members are down.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Most etcd members are down. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Stop every rollout, drain and reboot of control-plane nodes, and leave the surviving member alone.
+              Bring back the member that is easiest to mend. On its node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdQuorumLost
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdQuorumLost
         - alert: NodediagEtcdRequestTimeout
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdRequestTimeout"}
           for: 30s
@@ -203,8 +256,9 @@ spec:
           annotations:
             summary: Requests to etcd time out.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Requests to etcd time out. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Check each member at that time for restarts, elections and slow writes.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdRequestTimeout
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdRequestTimeout
         - alert: NodediagEtcdSlow
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdSlow"}
           for: 30s
@@ -213,8 +267,9 @@ spec:
           annotations:
             summary: etcd's disk or network is too slow.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: etcd''s disk or network is too slow. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Find what else uses etcd's disk with `iostat -x 1 5` and `sudo pidstat -d 1 5`, and check for CPU starvation.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdSlow
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdSlow
         - alert: NodediagEtcdNoSpace
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdNoSpace"}
           for: 30s
@@ -223,8 +278,9 @@ spec:
           annotations:
             summary: etcd's database has reached its quota.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: etcd''s database has reached its quota. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Save a snapshot first. Then compact the history, which cannot be undone, defragment one member at a time, and disarm the alarm. The runbook has each command.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdNoSpace
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdNoSpace
         - alert: NodediagEtcdDataCorrupt
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdDataCorrupt"}
           for: 30s
@@ -233,8 +289,11 @@ spec:
           annotations:
             summary: An etcd member's data is damaged.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An etcd member''s data is damaged. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Delete nothing yet. Every member repeats a CORRUPT alarm, so suspect the one that the summary or the alarm names, not the one that logs it. Even the alarm can blame a sound member.
+              Save the data, prove which member is damaged, and replace only that one. The runbook has each command.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdDataCorrupt
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdDataCorrupt
         - alert: NodediagPodNetworkFailing
           expr: node_problem_subject:nodediag_root_cause:info{problem="PodNetworkFailing"}
           for: 30s
@@ -243,8 +302,9 @@ spec:
           annotations:
             summary: Pods cannot get a network.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Pods cannot get a network. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Check the network agent's pod on this node, and that its configuration is in `/etc/cni/net.d` (OpenShift keeps it in `/etc/kubernetes/cni/net.d`).
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/PodNetworkFailing
+            runbook_url: http://{{ $labels.instance }}/problems/PodNetworkFailing
         - alert: NodediagExecProbeHang
           expr: node_problem_subject:nodediag_root_cause:info{problem="ExecProbeHang"}
           for: 30s
@@ -253,8 +313,9 @@ spec:
           annotations:
             summary: An exec probe hangs.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An exec probe hangs. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Find what the command waits for. Then give it a time limit of its own below `timeoutSeconds`, or use an HTTP, TCP or gRPC probe. Changing a probe replaces the workload's pods.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ExecProbeHang
+            runbook_url: http://{{ $labels.instance }}/problems/ExecProbeHang
         - alert: NodediagExecProcessLeak
           expr: node_problem_subject:nodediag_root_cause:info{problem="ExecProcessLeak"}
           for: 30s
@@ -263,8 +324,9 @@ spec:
           annotations:
             summary: Processes left by execs are piling up.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Processes left by execs are piling up. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Mend the probe that leaves them. Restarting the container clears those inside it, but interrupts what it serves.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ExecProcessLeak
+            runbook_url: http://{{ $labels.instance }}/problems/ExecProcessLeak
         - alert: NodediagRuntimeUnresponsive
           expr: node_problem_subject:nodediag_root_cause:info{problem="RuntimeUnresponsive"}
           for: 30s
@@ -273,8 +335,12 @@ spec:
           annotations:
             summary: The container runtime does not answer.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The container runtime does not answer. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Read its state with `systemctl status containerd crio` and `ps -o pid,stat,wchan:20,cmd -C containerd,crio,dockerd`. T is stopped, and `sudo kill -CONT PID` resumes it. D is waiting for a disk, which no restart mends.
+              If it is stuck otherwise, have it dump its stacks with `sudo kill -USR1 PID`, then run `sudo systemctl restart UNIT`. Running containers survive that with containerd and CRI-O, but with Docker only if live-restore is on.
+              On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane, so do one node at a time.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/RuntimeUnresponsive
+            runbook_url: http://{{ $labels.instance }}/problems/RuntimeUnresponsive
         - alert: NodediagPLEGUnhealthy
           expr: node_problem_subject:nodediag_root_cause:info{problem="PLEGUnhealthy"}
           for: 30s
@@ -283,8 +349,9 @@ spec:
           annotations:
             summary: The kubelet cannot list its containers.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet cannot list its containers. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Time the runtime with `time sudo crictl ps -a`, and look for a container on which `sudo crictl inspect ID` hangs.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/PLEGUnhealthy
+            runbook_url: http://{{ $labels.instance }}/problems/PLEGUnhealthy
         - alert: NodediagContainerCrashLoop
           expr: node_problem_subject:nodediag_root_cause:info{problem="ContainerCrashLoop"}
           for: 30s
@@ -293,8 +360,9 @@ spec:
           annotations:
             summary: A container keeps exiting.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A container keeps exiting. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Read the last attempt under `/var/log/pods` on the node, or with `kubectl logs --previous -n NAMESPACE POD -c CONTAINER`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ContainerCrashLoop
+            runbook_url: http://{{ $labels.instance }}/problems/ContainerCrashLoop
         - alert: NodediagFilesystemError
           expr: node_problem_subject:nodediag_root_cause:info{problem="FilesystemError"}
           for: 30s
@@ -303,8 +371,9 @@ spec:
           annotations:
             summary: A disk or file system reports errors.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A disk or file system reports errors. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Find what is on the device with `lsblk`, and check it with `sudo smartctl -a DEVICE` or at the storage provider.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/FilesystemError
+            runbook_url: http://{{ $labels.instance }}/problems/FilesystemError
         - alert: NodediagFilesystemReadOnly
           expr: node_problem_subject:nodediag_root_cause:info{problem="FilesystemReadOnly"}
           for: 30s
@@ -313,8 +382,9 @@ spec:
           annotations:
             summary: A file system has turned read-only.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system has turned read-only. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Find it with `findmnt -O ro -t ext4,xfs,btrfs` and the first error in `sudo journalctl -k`. Do not just remount it.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/FilesystemReadOnly
+            runbook_url: http://{{ $labels.instance }}/problems/FilesystemReadOnly
         - alert: NodediagDiskFull
           expr: node_problem_subject:nodediag_root_cause:info{problem="DiskFull"}
           for: 30s
@@ -323,8 +393,11 @@ spec:
           annotations:
             summary: A file system is out of space or inodes.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system is out of space or inodes. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Find the file system with `df -h` and `df -i`, and what grew on it with `sudo du -xh -d 3 MOUNTPOINT | sort -h | tail`.
+              Delete nothing by hand from etcd's or the runtime's data directory, or from `/var/lib/kubelet`, where pods' volumes are mounted. The runbook says what can go.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/DiskFull
+            runbook_url: http://{{ $labels.instance }}/problems/DiskFull
         - alert: NodediagKernelOOMKill
           expr: node_problem_subject:nodediag_root_cause:info{problem="KernelOOMKill"}
           for: 30s
@@ -333,8 +406,9 @@ spec:
           annotations:
             summary: The kernel killed a process for lack of memory.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kernel killed a process for lack of memory. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Read the kernel's account with `sudo journalctl -k --grep 'oom|Out of memory'`, and list the largest processes with `ps -eo rss,pid,comm --sort=-rss | head`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/KernelOOMKill
+            runbook_url: http://{{ $labels.instance }}/problems/KernelOOMKill
         - alert: NodediagKernelTaskHung
           expr: node_problem_subject:nodediag_root_cause:info{problem="KernelTaskHung"}
           for: 30s
@@ -343,8 +417,9 @@ spec:
           annotations:
             summary: A task or a CPU is stuck in the kernel.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A task or a CPU is stuck in the kernel. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Read the call trace in `sudo journalctl -k`, and list waiting processes with `ps -eo stat,pid,wchan:30,comm | grep ^D`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/KernelTaskHung
+            runbook_url: http://{{ $labels.instance }}/problems/KernelTaskHung
         - alert: NodediagKernelOops
           expr: node_problem_subject:nodediag_root_cause:info{problem="KernelOops"}
           for: 30s
@@ -353,8 +428,11 @@ spec:
           annotations:
             summary: The kernel hit a bug.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kernel hit a bug. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Save the trace, which a reboot may lose: `sudo sh -c 'f=$(mktemp /root/kernel-XXXXXX) && journalctl -k >$f && mv -nv $f $f.txt'`.
+              Then drain and reboot the node. On a control-plane node, first check that the other etcd members are healthy.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/KernelOops
+            runbook_url: http://{{ $labels.instance }}/problems/KernelOops
         - alert: NodediagHardwareError
           expr: node_problem_subject:nodediag_root_cause:info{problem="HardwareError"}
           for: 30s
@@ -363,8 +441,9 @@ spec:
           annotations:
             summary: The hardware reports errors.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The hardware reports errors. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Read the details in `sudo journalctl -k` and the management controller's log. Drain the node if errors are uncorrected or rising.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/HardwareError
+            runbook_url: http://{{ $labels.instance }}/problems/HardwareError
         - alert: NodediagInotifyExhausted
           expr: node_problem_subject:nodediag_root_cause:info{problem="InotifyExhausted"}
           for: 30s
@@ -373,8 +452,9 @@ spec:
           annotations:
             summary: The node is out of inotify watches or instances.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The node is out of inotify watches or instances. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: 'Double the limit that ran out: `sudo sysctl fs.inotify.max_user_watches=$((2 * $(cat /proc/sys/fs/inotify/max_user_watches)))` or `sudo sysctl fs.inotify.max_user_instances=$((2 * $(cat /proc/sys/fs/inotify/max_user_instances)))`.'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/InotifyExhausted
+            runbook_url: http://{{ $labels.instance }}/problems/InotifyExhausted
         - alert: NodediagPIDExhausted
           expr: node_problem_subject:nodediag_root_cause:info{problem="PIDExhausted"}
           for: 30s
@@ -383,8 +463,11 @@ spec:
           annotations:
             summary: The node cannot start more processes or threads.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The node cannot start more processes or threads. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Find who has the most threads with `ps -eo nlwp,pid,comm --sort=-nlwp | head`, and the most children with `ps -eo ppid= | sort | uniq -c | sort -n | tail`.
+              Restart that container only if its count is far above its usual one. On a control-plane node, first check that the other etcd members are healthy.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/PIDExhausted
+            runbook_url: http://{{ $labels.instance }}/problems/PIDExhausted
         - alert: NodediagConntrackFull
           expr: node_problem_subject:nodediag_root_cause:info{problem="ConntrackFull"}
           for: 30s
@@ -393,8 +476,9 @@ spec:
           annotations:
             summary: The connection-tracking table is full.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The connection-tracking table is full. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: 'Compare `sudo sysctl net.netfilter.nf_conntrack_count net.netfilter.nf_conntrack_max`. For relief, double the maximum, which costs memory: `sudo sysctl net.netfilter.nf_conntrack_max=$((2 * $(cat /proc/sys/net/netfilter/nf_conntrack_max)))`.'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ConntrackFull
+            runbook_url: http://{{ $labels.instance }}/problems/ConntrackFull
         - alert: NodediagKubeletDown
           expr: node_problem_subject:nodediag_root_cause:info{problem="KubeletDown"}
           for: 30s
@@ -403,8 +487,11 @@ spec:
           annotations:
             summary: The kubelet is stopped, frozen or restarting in a loop.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet is stopped, frozen or restarting in a loop. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Run `systemctl status kubelet` and `sudo journalctl -u kubelet -n 50`. The last line before each exit gives the reason.
+              On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/KubeletDown
+            runbook_url: http://{{ $labels.instance }}/problems/KubeletDown
         - alert: NodediagNodeHeartbeatFailing
           expr: node_problem_subject:nodediag_root_cause:info{problem="NodeHeartbeatFailing"}
           for: 30s
@@ -413,8 +500,9 @@ spec:
           annotations:
             summary: The kubelet cannot renew its lease or post the node's status.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet cannot renew its lease or post the node''s status. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Try the server named in the kubelet's kubeconfig from this node with `curl -k -m 5 https://SERVER/readyz`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/NodeHeartbeatFailing
+            runbook_url: http://{{ $labels.instance }}/problems/NodeHeartbeatFailing
         - alert: NodediagPodEviction
           expr: node_problem_subject:nodediag_root_cause:info{problem="PodEviction"}
           for: 30s
@@ -423,8 +511,9 @@ spec:
           annotations:
             summary: The kubelet is evicting pods to free a resource.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet is evicting pods to free a resource. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: The evidence names the resource. Check it with `free -m`, `df -h` or `df -i`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/PodEviction
+            runbook_url: http://{{ $labels.instance }}/problems/PodEviction
         - alert: NodediagMachineConfigDegraded
           expr: node_problem_subject:nodediag_root_cause:info{problem="MachineConfigDegraded"}
           for: 30s
@@ -433,8 +522,9 @@ spec:
           annotations:
             summary: The machine-config daemon has marked the node degraded.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The machine-config daemon has marked the node degraded. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Read the reason in the evidence, or in the node's annotation `machineconfiguration.openshift.io/reason`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/MachineConfigDegraded
+            runbook_url: http://{{ $labels.instance }}/problems/MachineConfigDegraded
         - alert: NodediagClusterOperatorDegraded
           expr: node_problem_subject:nodediag_root_cause:info{problem="ClusterOperatorDegraded"}
           for: 30s
@@ -443,8 +533,9 @@ spec:
           annotations:
             summary: A cluster operator is degraded or unavailable.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A cluster operator is degraded or unavailable. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Read its conditions with `oc describe clusteroperator NAME`. Start with the operator that degraded first.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/ClusterOperatorDegraded
+            runbook_url: http://{{ $labels.instance }}/problems/ClusterOperatorDegraded
         - alert: NodediagStaticPodInstallerFailing
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodInstallerFailing"}
           for: 30s
@@ -453,8 +544,9 @@ spec:
           annotations:
             summary: An OpenShift revision installer is failing.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An OpenShift revision installer is failing. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Find the failed installer with `oc get pods -A -l app=installer -o wide` and read its log.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodInstallerFailing
+            runbook_url: http://{{ $labels.instance }}/problems/StaticPodInstallerFailing
         - alert: NodediagStaticPodStrayFile
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodStrayFile"}
           for: 30s
@@ -463,8 +555,12 @@ spec:
           annotations:
             summary: A backup or leftover file lies among the static-pod manifests.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A backup or leftover file lies among the static-pod manifests. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Moving the stray restarts its pod from the real file, even if the two are identical, so check that the real file is the one you want.
+              For the control plane, check that the other nodes are healthy, and do one node at a time. This node's API server can be away for over a minute, and with no other control-plane node so is the cluster's API.
+              Move it out of the directory with `sudo mv --backup=numbered STRAY /root/`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodStrayFile
+            runbook_url: http://{{ $labels.instance }}/problems/StaticPodStrayFile
         - alert: NodediagStaticPodDuplicate
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodDuplicate"}
           for: 30s
@@ -473,8 +569,12 @@ spec:
           annotations:
             summary: Two files define the same static pod.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Two files define the same static pod. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Compare the files and choose the one to keep. Moving either restarts the pod.
+              For the control plane, check that the other nodes are healthy, and do one node at a time. This node's API server can be away for over a minute, and with no other control-plane node so is the cluster's API.
+              Move the other out of the directory with `sudo mv --backup=numbered FILE /root/`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodDuplicate
+            runbook_url: http://{{ $labels.instance }}/problems/StaticPodDuplicate
         - alert: NodediagStaticPodInvalid
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodInvalid"}
           for: 30s
@@ -483,8 +583,9 @@ spec:
           annotations:
             summary: The kubelet rejects a file in the manifest directory.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet rejects a file in the manifest directory. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Keep a copy and edit the file with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`. An editor or sed that is run on it directly puts files beside it, which the kubelet reads as manifests.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodInvalid
+            runbook_url: http://{{ $labels.instance }}/problems/StaticPodInvalid
         - alert: NodediagStaticPodBadCommand
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodBadCommand"}
           for: 30s
@@ -493,8 +594,11 @@ spec:
           annotations:
             summary: A static pod's command line is broken.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s command line is broken. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              The kubelet deletes a pod's logs when its manifest changes, so save a bundle first: `sudo sh -c 'f=$(mktemp nodediag-XXXXXX) && curl -fsS --unix-socket /run/nodediag/debug.sock http://localhost/debug/bundle -o $f && mv -nv $f $f.tar.gz'`.
+              Correct the line shown, or undo the edit, with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`, which keeps a copy outside the directory. Do not repeat the edit on other nodes.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodBadCommand
+            runbook_url: http://{{ $labels.instance }}/problems/StaticPodBadCommand
         - alert: NodediagStaticPodMissing
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodMissing"}
           for: 30s
@@ -503,8 +607,9 @@ spec:
           annotations:
             summary: A static pod's manifest is gone.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s manifest is gone. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: 'Ask whether it was parked on purpose, as an etcd restore does. If not, put back the version that last ran: an older one can downgrade etcd or point it at other data.'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodMissing
+            runbook_url: http://{{ $labels.instance }}/problems/StaticPodMissing
         - alert: NodediagStaticPodStale
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodStale"}
           for: 30s
@@ -513,8 +618,9 @@ spec:
           annotations:
             summary: An edit of a static pod is not running.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An edit of a static pod is not running. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: See what the kubelet says of the pod with `sudo journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodStale
+            runbook_url: http://{{ $labels.instance }}/problems/StaticPodStale
         - alert: NodediagStaticPodCrashLoop
           expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodCrashLoop"}
           for: 30s
@@ -523,8 +629,9 @@ spec:
           annotations:
             summary: A static pod's container keeps exiting.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s container keeps exiting. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Read the start and the end of the container's last log under `/var/log/pods`. That works without the API server.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/StaticPodCrashLoop
+            runbook_url: http://{{ $labels.instance }}/problems/StaticPodCrashLoop
         - alert: NodediagCustomProblem
           expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|PodNetworkFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|FilesystemError|FilesystemReadOnly|DiskFull|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|KubeletDown|NodeHeartbeatFailing|PodEviction|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodInstallerFailing|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
           for: 30s
@@ -534,24 +641,24 @@ spec:
             summary: A problem that has no alert of its own was found.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ $labels.problem }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/{{ $labels.problem }}
+            runbook_url: http://{{ $labels.instance }}/problems/{{ $labels.problem }}
         - record: cluster:nodediag_etcd_members:expected
           expr: |
-            max by (cluster) (nodediag_etcd_members_expected > 0)
-            or
-            max by (cluster) (max_over_time(nodediag_etcd_members_expected[1h]) > 0)
+            max by (cluster, namespace) (nodediag_etcd_members_expected > 0)
+            or on (cluster)
+            max by (cluster, namespace) (max_over_time(nodediag_etcd_members_expected[1h]) > 0)
         - record: cluster:nodediag_etcd_members:healthy
-          expr: sum by (cluster) (nodediag_etcd_member_healthy) or 0 * cluster:nodediag_etcd_members:expected
+          expr: sum by (cluster) (nodediag_etcd_member_healthy) or on (cluster) 0 * max by (cluster) (cluster:nodediag_etcd_members:expected)
         - record: cluster:nodediag_etcd_members:unseen
           expr: |
-            clamp_min(cluster:nodediag_etcd_members:expected - count by (cluster) (nodediag_etcd_member_healthy), 0)
-            or
+            clamp_min(cluster:nodediag_etcd_members:expected - on (cluster) group_left () count by (cluster) (nodediag_etcd_member_healthy), 0)
+            or on (cluster)
             cluster:nodediag_etcd_members:expected
         - alert: NodediagFleetEtcdQuorumLost
           expr: |
             cluster:nodediag_etcd_members:unseen
-            and cluster:nodediag_etcd_members:healthy <= cluster:nodediag_etcd_members:expected / 2
-            and cluster:nodediag_etcd_members:expected > 1
+            and on (cluster) cluster:nodediag_etcd_members:healthy <= on (cluster) max by (cluster) (cluster:nodediag_etcd_members:expected) / 2
+            and on (cluster) cluster:nodediag_etcd_members:expected > 1
             unless on (cluster) node_problem_subject:nodediag_root_cause:info{problem="EtcdQuorumLost"}
           for: 1m
           labels:
@@ -560,22 +667,37 @@ spec:
             summary: Fewer than a majority of etcd members are known to be healthy.
             description: 'Healthy etcd members: {{ range printf "cluster:nodediag_etcd_members:healthy{cluster=%q}" $labels.cluster | query }}{{ .Value }}{{ end }} of {{ range printf "cluster:nodediag_etcd_members:expected{cluster=%q}" $labels.cluster | query }}{{ .Value }}{{ end }}. Unseen: {{ $value }} (the node is rebooting, or its agent is down or cut off). Reboot no other control-plane node. Run as root on each: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/EtcdQuorumLost
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/EtcdQuorumLost
         - alert: NodediagFleetProblemWidespread
           expr: |
-            count by (cluster, problem, severity) (
-              count by (cluster, problem, severity, node) (node_problem_subject:nodediag_root_cause:info)
+            count by (cluster, namespace, problem, severity) (
+              count by (cluster, namespace, problem, severity, node) (node_problem_subject:nodediag_root_cause:info{severity="critical"})
             )
             >= on (cluster) group_left ()
-            clamp_min(count by (cluster) (nodediag_node_info) / 5, 3)
+            clamp_min(count by (cluster) (count by (cluster, node_name) (last_over_time(nodediag_node_info[20m]))) / 5, 3)
           for: 30s
           labels:
-            severity: '{{ $labels.severity }}'
+            severity: critical
           annotations:
             summary: One problem is the root cause on many nodes at once.
             description: '{{ $labels.problem }} is a root cause on {{ $value }} nodes. Look for what they share: a rollout, the network, a load balancer or storage. Run as root on any of them: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/{{ $labels.problem }}
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/{{ $labels.problem }}
+        - alert: NodediagFleetWarningWidespread
+          expr: |
+            count by (cluster, namespace, problem, severity) (
+              count by (cluster, namespace, problem, severity, node) (node_problem_subject:nodediag_root_cause:info{severity="warning"})
+            )
+            >= on (cluster) group_left ()
+            clamp_min(count by (cluster) (count by (cluster, node_name) (last_over_time(nodediag_node_info[20m]))) / 5, 3)
+          for: 30s
+          labels:
+            severity: warning
+          annotations:
+            summary: One problem is the root cause on many nodes at once.
+            description: '{{ $labels.problem }} is a root cause on {{ $value }} nodes. Look for what they share: a rollout, the network, a load balancer or storage. Run as root on any of them: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/{{ $labels.problem }}
         - alert: NodediagAgentAbsent
           expr: absent(up{job="nodediag"})
           for: 15m
@@ -585,9 +707,12 @@ spec:
             summary: Prometheus knows of no agent.
             description: 'No scrape target has job="nodediag", so no node is watched. Check the DaemonSet and the PodMonitor or scrape configuration. To see whether an agent runs, run as root on a node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/SourceFailing
         - alert: NodediagAgentDown
-          expr: up{job="nodediag"} == 0
+          expr: |
+            up{job="nodediag"} == 0
+            unless on (cluster, job, instance) node:nodediag_maintenance:info
+            unless on (cluster, node) node:nodediag_maintenance:info
           for: 15m
           labels:
             severity: warning
@@ -595,7 +720,27 @@ spec:
             summary: An agent cannot be scraped.
             description: 'The agent on {{ or $labels.node $labels.instance }} does not answer, so that node is not watched. The node may be down or its metrics port blocked. To see whether the agent runs, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/SourceFailing
+        - alert: NodediagAgentMissing
+          expr: |
+            (
+              group by (cluster, node) (kube_node_info{os_image!~"Windows.*",node!~"fargate-.+|virtual-.+"})
+              or
+              (group by (cluster, node) (label_replace(last_over_time(nodediag_node_info[6h]), "node", "$1", "node_name", "(.+)")) unless on (cluster) kube_node_info)
+            )
+            * on (cluster) group_left (namespace) topk by (cluster) (1, group by (cluster, namespace) (up{job="nodediag"}))
+            unless on (cluster, node) up{job="nodediag"}
+            unless on (cluster, node) (label_replace(last_over_time(nodediag_node_info[6h]), "node", "$1", "node_name", "(.+)") and on (cluster, job, instance) up{job="nodediag"})
+            unless on (cluster, job, instance) node:nodediag_maintenance:info
+            unless on (cluster, node) node:nodediag_maintenance:info
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: A node has no agent.
+            description: 'Prometheus knows of no agent on {{ $labels.node }}, so that node is not watched. Check that the DaemonSet has a pod there. To see whether an agent runs, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/SourceFailing
         - alert: NodediagAgentBlind
           expr: |
             max without (node_name) (label_replace(
@@ -606,6 +751,8 @@ spec:
               "node", "$1", "node_name", "(.+)"
             ))
             unless on (cluster, node) node_problem_subject:nodediag_root_cause:info
+            unless on (cluster, job, instance) node:nodediag_maintenance:info
+            unless on (cluster, node) node:nodediag_maintenance:info
           for: 15m
           labels:
             severity: warning
@@ -613,7 +760,7 @@ spec:
             summary: An agent cannot see its node.
             description: 'The agent on {{ $labels.node }} has a failing source or no working one, so its silence proves nothing. Check its mounts and permissions. For each source''s reason, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/SourceFailing
         - alert: NodediagAgentConfigRejected
           expr: |
             max without (node_name) (label_replace(
@@ -621,6 +768,8 @@ spec:
               * ignoring (exporter, node_name) group_left (node_name) nodediag_node_info,
               "node", "$1", "node_name", "(.+)"
             ))
+            unless on (cluster, job, instance) node:nodediag_maintenance:info
+            unless on (cluster, node) node:nodediag_maintenance:info
           for: 15m
           labels:
             severity: warning
@@ -628,7 +777,7 @@ spec:
             summary: An agent rejected its new settings.
             description: 'The agent on {{ $labels.node }} runs on its last good settings. Its log names the line that is wrong. To see that it still works, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/SourceFailing
         - alert: NodediagAgentDeliveryFailing
           expr: |
             max without (node_name) (label_replace(
@@ -637,6 +786,8 @@ spec:
               "node", "$1", "node_name", "(.+)"
             ))
             unless on (cluster, node) node_problem_subject:nodediag_root_cause:info
+            unless on (cluster, job, instance) node:nodediag_maintenance:info
+            unless on (cluster, node) node:nodediag_maintenance:info
           for: 15m
           labels:
             severity: warning
@@ -644,4 +795,4 @@ spec:
             summary: An agent cannot deliver its findings.
             description: 'The {{ $labels.exporter }} exporter on {{ $labels.node }} keeps failing; the agent''s log says why. To read the findings directly, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-            runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+            runbook_url: http://{{ with printf "nodediag_node_info{cluster=%q}" $labels.cluster | query }}{{ . | sortByLabel "instance" | first | label "instance" }}{{ else }}127.0.0.1:9743{{ end }}/problems/SourceFailing

@@ -20,7 +20,7 @@ tests:
                 root on the node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/BackupFailing
+              runbook_url: http://a/problems/BackupFailing
       - {alertname: NodediagCustomProblem, eval_time: 4m, exp_alerts: []}
 
   - name: a root cause crowded out of the labelled findings still pages
@@ -40,7 +40,7 @@ tests:
                 the node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/BackupFailing
+              runbook_url: http://a/problems/BackupFailing
 
   - name: a node dies of its fault, and another comes back mended; a cause that had ended stays ended
     interval: 1m
@@ -103,7 +103,7 @@ tests:
                 Reboot no other control-plane node. Run as root on each:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/EtcdQuorumLost
+              runbook_url: http://127.0.0.1:9743/problems/EtcdQuorumLost
       - {alertname: NodediagFleetEtcdQuorumLost, eval_time: 10m, exp_alerts: []}
 
   - name: a manifest lists only the members that joined before it
@@ -127,7 +127,7 @@ tests:
                 Reboot no other control-plane node. Run as root on each:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/EtcdQuorumLost
+              runbook_url: http://127.0.0.1:9743/problems/EtcdQuorumLost
 
   - name: two of four members are no majority
     interval: 1m
@@ -148,7 +148,7 @@ tests:
                 Reboot no other control-plane node. Run as root on each:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/EtcdQuorumLost
+              runbook_url: http://127.0.0.1:9743/problems/EtcdQuorumLost
 
   - name: every member is unseen
     interval: 1m
@@ -169,7 +169,7 @@ tests:
                 Reboot no other control-plane node. Run as root on each:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/EtcdQuorumLost
+              runbook_url: http://127.0.0.1:9743/problems/EtcdQuorumLost
 
   - name: clusters are counted apart
     interval: 1m
@@ -192,7 +192,7 @@ tests:
                 Reboot no other control-plane node. Run as root on each:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/EtcdQuorumLost
+              runbook_url: http://127.0.0.1:9743/problems/EtcdQuorumLost
 
   - name: etcd shrinks from three members to one
     interval: 1m
@@ -247,7 +247,7 @@ tests:
                 balancer or storage. Run as root on any of them:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/DiskFull
+              runbook_url: http://a/problems/DiskFull
 
   - name: three nodes of sixteen are not many
     interval: 1m
@@ -291,7 +291,7 @@ tests:
                 or scrape configuration. To see whether an agent runs, run as root on a node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+              runbook_url: http://127.0.0.1:9743/problems/SourceFailing
       - {alertname: NodediagAgentAbsent, eval_time: 21m, exp_alerts: []}
 
   - name: two agents stay down and one only reboots
@@ -313,7 +313,7 @@ tests:
                 metrics port blocked. To see whether the agent runs, run as root on the node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+              runbook_url: http://127.0.0.1:9743/problems/SourceFailing
           - exp_labels: {instance: b, job: nodediag, severity: warning}
             exp_annotations:
               summary: An agent cannot be scraped.
@@ -322,7 +322,7 @@ tests:
                 port blocked. To see whether the agent runs, run as root on the node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+              runbook_url: http://127.0.0.1:9743/problems/SourceFailing
 
   - name: sources fail on a and none works on b; c is healthy; d and e have paged already
     interval: 1m
@@ -353,7 +353,7 @@ tests:
                 mounts and permissions. For each source's reason, run as root on the node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+              runbook_url: http://a/problems/SourceFailing
           - exp_labels: {instance: b, node: node-b, severity: warning}
             exp_annotations:
               summary: An agent cannot see its node.
@@ -362,7 +362,7 @@ tests:
                 mounts and permissions. For each source's reason, run as root on the node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+              runbook_url: http://a/problems/SourceFailing
 
   - name: settings are rejected until they are corrected
     interval: 1m
@@ -381,7 +381,7 @@ tests:
                 To see that it still works, run as root on the node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+              runbook_url: http://a/problems/SourceFailing
       - {alertname: NodediagAgentConfigRejected, eval_time: 22m, exp_alerts: []}
 
   - name: deliveries keep failing on a, fail once on b, and fail in an outage on c
@@ -407,4 +407,137 @@ tests:
                 directly, run as root on the node:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
-              runbook_url: http://127.0.0.1:9744/debug/problems/SourceFailing
+              runbook_url: http://a/problems/SourceFailing
+
+  - name: a target vanishes in a fault, and a new pod finds it mended
+    interval: 1m
+    input_series:
+      - {series: 'up{job="nodediag",instance="a",pod="old"}', values: 1x4 stale}
+      - {series: 'nodediag_node_info{job="nodediag",instance="a",pod="old",node_name="node-a"}', values: 1x4 stale}
+      - {series: 'nodediag_finding_info{job="nodediag",instance="a",pod="old",problem="APIServerTimeout",severity="critical",role="root",subject="x"}', values: 1x4 stale}
+      - {series: 'nodediag_root_causes_active{job="nodediag",instance="a",pod="old",problem="APIServerTimeout",severity="critical"}', values: 1x4 stale}
+      - {series: 'nodediag_node_info{job="nodediag",instance="a",pod="new",node_name="node-a"}', values: _x11 1x1 stale}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 19m
+        exp_samples:
+          - {value: 10, labels: '{alertname="NodediagAPIServerTimeout",alertstate="firing",job="nodediag",instance="a",node="node-a",problem="APIServerTimeout",severity="critical",subject="x"}'}
+
+  - name: one clean scrape between two evaluations ends the alert for good
+    interval: 15s
+    input_series:
+      - {series: 'up{job="nodediag",instance="a"}', values: 1x13 0x40}
+      - {series: 'nodediag_node_info{job="nodediag",instance="a",node_name="node-a"}', values: 1x13 stale}
+      - {series: 'nodediag_finding_info{job="nodediag",instance="a",problem="DiskFull",severity="critical",role="root"}', values: 1x12 stale}
+      - {series: 'nodediag_root_causes_active{job="nodediag",instance="a",problem="DiskFull",severity="critical"}', values: 1x12 stale}
+    promql_expr_test:
+      - expr: count(ALERTS{alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{value: 1, labels: '{}'}]
+      - expr: count_over_time(ALERTS{problem="DiskFull"}[6m])
+        eval_time: 9m45s
+        exp_samples: []
+
+  - name: an alert about a pod names it
+    interval: 1m
+    input_series:
+      - {series: 'nodediag_node_info{instance="a",node_name="node-a",namespace="nodediag"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="a",namespace="nodediag",problem="ExecProbeHang",severity="warning",role="root",subject="shop/db-0/db",subject_namespace="shop",subject_pod="db-0",subject_container="db"}', values: 1x9}
+      - {series: 'nodediag_root_causes_active{instance="a",namespace="nodediag",problem="ExecProbeHang",severity="warning"}', values: 1x9}
+    promql_expr_test:
+      - expr: count by (subject_namespace, subject_pod, subject_container) (ALERTS{alertstate="firing"})
+        eval_time: 2m
+        exp_samples: [{value: 1, labels: '{subject_namespace="shop",subject_pod="db-0",subject_container="db"}'}]
+
+  - name: b has no agent; c has left the cluster; d runs Windows; e's agent is only down
+    interval: 1m
+    input_series:
+      - {series: 'kube_node_info{node="node-a"}', values: 1x30}
+      - {series: 'kube_node_info{node="node-b"}', values: 1x30}
+      - {series: 'kube_node_info{node="node-c"}', values: 1x2 stale}
+      - {series: 'kube_node_info{node="node-d",os_image="Windows Server 2022"}', values: 1x30}
+      - {series: 'kube_node_info{node="node-e"}', values: 1x30}
+      - {series: 'up{job="nodediag",instance="a"}', values: 1x30}
+      - {series: 'up{job="nodediag",instance="c"}', values: 1x2 stale}
+      - {series: 'up{job="nodediag",instance="e"}', values: 1x2 0x30}
+      - {series: 'nodediag_node_info{job="nodediag",instance="a",node_name="node-a"}', values: 1x30}
+      - {series: 'nodediag_node_info{job="nodediag",instance="c",node_name="node-c"}', values: 1x2 stale}
+      - {series: 'nodediag_node_info{job="nodediag",instance="e",node_name="node-e"}', values: 1x2 stale}
+    alert_rule_test:
+      - {alertname: NodediagAgentMissing, eval_time: 14m, exp_alerts: []}
+      - alertname: NodediagAgentMissing
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {node: node-b, severity: warning}
+            exp_annotations:
+              summary: A node has no agent.
+              description: >-
+                Prometheus knows of no agent on node-b, so that node is not watched. Check that the DaemonSet has a pod
+                there. To see whether an agent runs, run as root on the node:
+                curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+              command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+              runbook_url: http://a/problems/SourceFailing
+
+  - name: without a list of nodes, an agent that vanishes is missed
+    interval: 1m
+    input_series:
+      - {series: 'up{job="nodediag",instance="a"}', values: 1x30}
+      - {series: 'nodediag_node_info{job="nodediag",instance="a",node_name="node-a"}', values: 1x30}
+      - {series: 'nodediag_node_info{job="nodediag",instance="b",node_name="node-b"}', values: 1x2 stale}
+    promql_expr_test:
+      - expr: count by (node) (ALERTS{alertname="NodediagAgentMissing",alertstate="firing"})
+        eval_time: 19m
+        exp_samples: [{value: 1, labels: '{node="node-b"}'}]
+
+  - name: a node under maintenance breaks, is switched off, and pages once the maintenance is over
+    interval: 1m
+    input_series:
+      - {series: 'up{job="nodediag",instance="a"}', values: 1x4 0x54 1x9}
+      - {series: 'nodediag_node_info{job="nodediag",instance="a",node_name="node-a"}', values: 1x4 stale _x54 1x9}
+      - {series: 'nodediag_maintenance{job="nodediag",instance="a"}', values: 1x4 stale _x54 0x9}
+      - {series: 'nodediag_finding_info{job="nodediag",instance="a",problem="KubeletDown",severity="critical",role="root"}', values: 1x4 stale _x54 1x9}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 59m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 63m
+        exp_samples: [{value: 1, labels: '{alertname="NodediagKubeletDown"}'}]
+
+  - name: a critical and a warning problem spread at once, under different names
+    interval: 1m
+    input_series:
+      - {series: 'nodediag_node_info{instance="a",node_name="node-a",namespace="nodediag"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="a",namespace="nodediag",problem="DiskFull",severity="critical",role="root"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="a",namespace="nodediag",problem="ClockSkew",severity="warning",role="root"}', values: 1x9}
+      - {series: 'nodediag_node_info{instance="b",node_name="node-b",namespace="nodediag"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="b",namespace="nodediag",problem="DiskFull",severity="critical",role="root"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="b",namespace="nodediag",problem="ClockSkew",severity="warning",role="root"}', values: 1x9}
+      - {series: 'nodediag_node_info{instance="c",node_name="node-c",namespace="nodediag"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="c",namespace="nodediag",problem="DiskFull",severity="critical",role="root"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="c",namespace="nodediag",problem="ClockSkew",severity="warning",role="root"}', values: 1x9}
+    alert_rule_test:
+      - {alertname: NodediagFleetWarningWidespread, eval_time: 0m, exp_alerts: []}
+      - {alertname: NodediagFleetProblemWidespread, eval_time: 0m, exp_alerts: []}
+      - alertname: NodediagFleetProblemWidespread
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {namespace: nodediag, problem: DiskFull, severity: critical}
+            exp_annotations:
+              summary: One problem is the root cause on many nodes at once.
+              description: >-
+                DiskFull is a root cause on 3 nodes. Look for what they share: a rollout, the network, a load balancer or
+                storage. Run as root on any of them:
+                curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+              command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+              runbook_url: http://a/problems/DiskFull
+      - alertname: NodediagFleetWarningWidespread
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {namespace: nodediag, problem: ClockSkew, severity: warning}
+            exp_annotations:
+              summary: One problem is the root cause on many nodes at once.
+              description: >-
+                ClockSkew is a root cause on 3 nodes. Look for what they share: a rollout, the network, a load balancer or
+                storage. Run as root on any of them:
+                curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+              command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+              runbook_url: http://a/problems/ClockSkew

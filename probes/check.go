@@ -40,7 +40,7 @@ type Spec struct {
 	// runner times each attempt as one stage.
 	TimesRequests bool
 	// ChartsConnecting gives the stages of a new connection histograms too. Each
-	// histogram costs seven series on every node.
+	// histogram costs nine series on every node.
 	ChartsConnecting bool
 	// New makes the check for one run. It does no I/O.
 	New func(*Env) Check

@@ -103,14 +103,16 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	}
 }
 
-func TestTheManualsExampleIsValid(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/configuration.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(manual)
-	if _, err := parse("configuration.md", example[1], sources); err != nil {
-		t.Error(err)
+func TestTheManualsExamplesAreValid(t *testing.T) {
+	for _, page := range []string{"configuration.md", "architecture.md"} {
+		manual, err := os.ReadFile("../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(manual)
+		if _, err := parse(page, example[1], sources); err != nil {
+			t.Error(err)
+		}
 	}
 }
 

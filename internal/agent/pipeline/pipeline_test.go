@@ -287,7 +287,7 @@ func TestALineFromTheFutureDoesNotLinger(t *testing.T) {
 	})
 }
 
-func TestTheWatchdogBarksOnlyWhenThePipelineStands(t *testing.T) {
+func TestTheWatchdogGivesUpOnlyWhenThePipelineStands(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var block atomic.Bool
 		release := make(chan struct{})

@@ -73,7 +73,10 @@ func New(options Options) (*Agent, error) {
 		return nil, err
 	}
 	if !options.Rules.IsZero() {
-		n.ownFiles = append(n.ownFiles, statusSource("settings", a.reloader.status))
+		// One bad ConfigMap reaches every node, and has an alert of its own that allows time to mend it.
+		settings := statusSource("settings", a.reloader.status)
+		settings.Harmless = true
+		n.ownFiles = append(n.ownFiles, settings)
 	}
 	if a.pushers, err = newPushers(options, n); err != nil {
 		return nil, err

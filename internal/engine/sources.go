@@ -16,10 +16,14 @@ func (e *Engine) SetSource(now time.Time, status model.SourceStatus, watches mod
 	now = wall(now)
 	n, was := e.node(""), e.sources[status.Name]
 	snap := model.Snapshot{Stamp: model.Stamp{Time: now}, Scope: "health of " + status.Name}
+	var severity model.Severity
+	if status.Harmless {
+		severity = model.Info
+	}
 	for _, problem := range e.config.Catalog.WithRule(catalog.BlindSource) {
 		if status.State == model.SourceFailing {
 			snap.Symptoms = append(snap.Symptoms, model.Symptom{
-				Problem: problem.Name, Subject: status.Name, Component: watches,
+				Problem: problem.Name, Subject: status.Name, Component: watches, Severity: severity,
 				Summary:  fmt.Sprintf("The source %s is failing: %s", status.Name, status.Detail),
 				Evidence: []model.Evidence{{Time: now, Source: status.Name, Text: status.Detail}},
 			})

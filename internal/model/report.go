@@ -157,6 +157,8 @@ type SourceStatus struct {
 	Name   string      `json:"name"`
 	State  SourceState `json:"state"`
 	Detail string      `json:"detail"`
+	// Harmless says that the agent sees as much as before while this source fails.
+	Harmless bool `json:"-"`
 	// PublicDetail is Detail without the text that it quotes from the node.
 	PublicDetail string `json:"-"`
 }

@@ -8,8 +8,9 @@ import (
 const agentFor = "15m"
 
 // A failing source is a finding, so it normally pages as NodediagSourceFailing or
-// through its cause. This is for blindness that nothing else has paged for.
-const blindExpr = `count without (source) (nodediag_source_up == 0)
+// through its cause. This is for blindness that nothing else has paged for. Rejected
+// settings have their own alert.
+const blindExpr = `count without (source) (nodediag_source_up{source!="settings"} == 0)
 or
 (0 * max without (node_name) (nodediag_node_info) unless ignoring (source) nodediag_source_up == 1)`
 

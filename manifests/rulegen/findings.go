@@ -21,47 +21,56 @@ const (
 // A root that a deeper cause explains within this time pages nobody.
 const rootCauseFor = "30s"
 
-// causesExpr reads the root causes with read, which wraps each selector. The labelled
-// findings are capped in number, so the uncapped count fills in for a problem that
-// was crowded out. The labels of the agent's own pod are dropped: they would read
-// as the subject's, and replacing the pod would page again.
-func causesExpr(read func(selector string) string, nodeInfo string) string {
-	return `max without (role, node_name, pod, container, endpoint) (
+const (
+	subjectLabels = "subject, subject_namespace, subject_pod, subject_container"
+	onAgent       = "on (cluster, job, instance)"
+
+	labelledCauses = `nodediag_finding_info{role="root",severity!="info"}`
+	countedCauses  = `nodediag_root_causes_active{severity!="info"}`
+)
+
+// The labelled findings are capped in number, so the uncapped count fills in for
+// a problem that was crowded out. The labels of the agent's own pod are dropped:
+// they would read as the subject's, and replacing the pod would page again.
+const scrapedCausesExpr = `max without (role, node_name, pod, container, endpoint) (
   label_replace(
-    clamp_max(
-      ` + read(`nodediag_finding_info{role="root",severity!="info"}`) + `
+    (
+      ` + labelledCauses + `
       or ignoring (` + subjectLabels + `, role)
-      ` + read(`nodediag_root_causes_active{severity!="info"}`) + ` > 0,
-      1
+      clamp_max(` + countedCauses + ` > 0, 1)
     )
     * ignoring (problem, severity, ` + subjectLabels + `, role, node_name) group_left (node_name)
-    ` + nodeInfo + `,
+    nodediag_node_info,
     "node", "$1", "node_name", "(.+)"
   )
 )
 `
-}
 
-const (
-	subjectLabels = "subject, subject_namespace, subject_pod, subject_container"
-	onAgent       = "on (cluster, job, instance)"
+var hold = prommodel.Duration(alerting.Hold).String()
+
+// rootCausesExpr keeps its own last result for an agent that cannot be scraped, or
+// whose target is gone, so a cause that has ended is never revived. A cause is dropped
+// if the last scrape lacked it. That scrape may have come between two evaluations, so
+// the samples' own times are compared.
+func rootCausesExpr() string {
+	lastSeen := func(series string) string { return "max_over_time(timestamp(" + series + ")[3m:1s])" }
+	lastScrape := "max by (cluster, job, instance) (" + lastSeen("nodediag_node_info") + ")"
+	return `(
+  ` + scrapedCauses + `
+  or
+  (
+    ` + rootCauses + ` and on (cluster, job, instance, problem, severity, subject) (
+      (` + lastSeen(labelledCauses) + `
+        or ` + lastSeen(countedCauses) + `)
+      >= ` + onAgent + ` group_left () ` + lastScrape + `
+    )
+    or
+    ` + rootCauses + ` unless ` + onAgent + ` ` + lastScrape + `
+  )
+  and ` + onAgent + ` last_over_time(nodediag_node_info[` + hold + `])
+  unless ` + onAgent + ` nodediag_node_info
 )
-
-var (
-	hold = prommodel.Duration(alerting.Hold).String()
-
-	scrapedCausesExpr = causesExpr(func(selector string) string { return selector }, "nodediag_node_info")
-
-	// An agent that cannot be scraped, or whose target is gone, keeps the causes of its last scrape.
-	rootCausesExpr = "(\n" + scrapedCauses + "\nor\n" + causesExpr(inLastScrape, "last_over_time(nodediag_node_info["+hold+"])") +
-		"unless " + onAgent + " nodediag_node_info\n)\n" + unlessMaintained
-)
-
-// inLastScrape compares the samples' own times, since the last scrape may have
-// come between two evaluations of the rules.
-func inLastScrape(selector string) string {
-	lastSeen := func(series string) string { return "max_over_time(timestamp(" + series + ")[" + hold + ":5s])" }
-	return "(" + lastSeen(selector) + "\n        >= " + onAgent + " group_left () max by (cluster, job, instance) (" + lastSeen("nodediag_node_info") + "))"
+` + unlessMaintained
 }
 
 const (
@@ -76,7 +85,7 @@ const anyProblem model.ProblemName = "{{ $labels.problem }}"
 // findingRules alerts on each root cause under its problem's name, and on the
 // problems that users define under one name.
 func findingRules(problems *catalog.Catalog, links runbooks) []rule {
-	rules := []rule{{Record: maintained, Expr: maintainedExpr}, {Record: scrapedCauses, Expr: scrapedCausesExpr}, {Record: rootCauses, Expr: rootCausesExpr}}
+	rules := []rule{{Record: maintained, Expr: maintainedExpr}, {Record: scrapedCauses, Expr: scrapedCausesExpr}, {Record: rootCauses, Expr: rootCausesExpr()}}
 	var named []string
 	for _, problem := range problems.Problems() {
 		if problem.Name == plannedReboot {

@@ -100,6 +100,9 @@ func TestRejectedSettingsDoNotStopTheNextStart(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(n.StateDir(), "settings.json"), []byte("{"), 0o600))
 	a = n.start()
 	a.awaitSource("settings", model.SourceFailing, "runs on the defaults")
+	if f := a.await("SourceFailing"); f.Severity != model.Info {
+		t.Errorf("rejected settings would page twice: %+v", f)
+	}
 	n.configure("")
 	if a.awaitSource("settings", model.SourceOK, ""); a.metric(reloaded) != 1 {
 		t.Error("the good file does not show")

@@ -37,6 +37,8 @@ type Spec struct {
 	Name string
 	// Watches is the component whose trouble can blind the source, if any.
 	Watches model.Component
+	// Harmless keeps its failure at info, where that costs the agent no sight.
+	Harmless bool
 	// Options stands for the settings that New captured. When it changes, the
 	// source is started anew.
 	Options string

@@ -160,7 +160,7 @@ func (s *supervisor) setStatus(now time.Time, state model.SourceState, detail st
 
 // tellEngine passes the detail with its quotes marked, since it becomes part of a finding.
 func (s *supervisor) tellEngine(now time.Time) {
-	s.pipeline.engine.SetSource(now, model.SourceStatus{Name: s.spec.Name, State: s.status.State, Detail: s.detail}, s.spec.Watches)
+	s.pipeline.engine.SetSource(now, model.SourceStatus{Name: s.spec.Name, State: s.status.State, Detail: s.detail, Harmless: s.spec.Harmless}, s.spec.Watches)
 }
 
 // shownStatus does not pass off a source that has yet to look as one that sees.

@@ -28,11 +28,10 @@ spec:
           expr: |
             max without (role, node_name, pod, container, endpoint) (
               label_replace(
-                clamp_max(
+                (
                   nodediag_finding_info{role="root",severity!="info"}
                   or ignoring (subject, subject_namespace, subject_pod, subject_container, role)
-                  nodediag_root_causes_active{severity!="info"} > 0,
-                  1
+                  clamp_max(nodediag_root_causes_active{severity!="info"} > 0, 1)
                 )
                 * ignoring (problem, severity, subject, subject_namespace, subject_pod, subject_container, role, node_name) group_left (node_name)
                 nodediag_node_info,
@@ -42,24 +41,19 @@ spec:
         - record: node_problem_subject:nodediag_root_cause:info
           expr: |
             (
-            node_problem_subject:nodediag_root_cause:scraped
-            or
-            max without (role, node_name, pod, container, endpoint) (
-              label_replace(
-                clamp_max(
-                  (max_over_time(timestamp(nodediag_finding_info{role="root",severity!="info"})[20m:5s])
-                    >= on (cluster, job, instance) group_left () max by (cluster, job, instance) (max_over_time(timestamp(nodediag_node_info)[20m:5s])))
-                  or ignoring (subject, subject_namespace, subject_pod, subject_container, role)
-                  (max_over_time(timestamp(nodediag_root_causes_active{severity!="info"})[20m:5s])
-                    >= on (cluster, job, instance) group_left () max by (cluster, job, instance) (max_over_time(timestamp(nodediag_node_info)[20m:5s]))) > 0,
-                  1
+              node_problem_subject:nodediag_root_cause:scraped
+              or
+              (
+                node_problem_subject:nodediag_root_cause:info and on (cluster, job, instance, problem, severity, subject) (
+                  (max_over_time(timestamp(nodediag_finding_info{role="root",severity!="info"})[3m:1s])
+                    or max_over_time(timestamp(nodediag_root_causes_active{severity!="info"})[3m:1s]))
+                  >= on (cluster, job, instance) group_left () max by (cluster, job, instance) (max_over_time(timestamp(nodediag_node_info)[3m:1s]))
                 )
-                * ignoring (problem, severity, subject, subject_namespace, subject_pod, subject_container, role, node_name) group_left (node_name)
-                last_over_time(nodediag_node_info[20m]),
-                "node", "$1", "node_name", "(.+)"
+                or
+                node_problem_subject:nodediag_root_cause:info unless on (cluster, job, instance) max by (cluster, job, instance) (max_over_time(timestamp(nodediag_node_info)[3m:1s]))
               )
-            )
-            unless on (cluster, job, instance) nodediag_node_info
+              and on (cluster, job, instance) last_over_time(nodediag_node_info[20m])
+              unless on (cluster, job, instance) nodediag_node_info
             )
             unless on (cluster, job, instance) node:nodediag_maintenance:info
             unless on (cluster, node) node:nodediag_maintenance:info
@@ -744,7 +738,7 @@ spec:
         - alert: NodediagAgentBlind
           expr: |
             max without (node_name) (label_replace(
-              (count without (source) (nodediag_source_up == 0)
+              (count without (source) (nodediag_source_up{source!="settings"} == 0)
               or
               (0 * max without (node_name) (nodediag_node_info) unless ignoring (source) nodediag_source_up == 1))
               * ignoring (exporter, node_name) group_left (node_name) nodediag_node_info,

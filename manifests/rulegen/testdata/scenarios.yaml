@@ -438,6 +438,15 @@ tests:
         eval_time: 9m45s
         exp_samples: []
 
+  - name: so does one that lasts for two seconds
+    interval: 2s
+    input_series:
+      - {series: 'nodediag_node_info{job="nodediag",instance="a",node_name="node-a"}', values: 1x93 stale}
+      - {series: 'nodediag_finding_info{job="nodediag",instance="a",problem="DiskFull",severity="critical",role="root"}', values: 1x92 stale}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 3m, exp_samples: [{value: 1, labels: '{}'}]}
+      - {expr: 'count_over_time(ALERTS{problem="DiskFull"}[6m])', eval_time: 9m45s, exp_samples: []}
+
   - name: an alert about a pod names it
     interval: 1m
     input_series:

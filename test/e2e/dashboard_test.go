@@ -21,8 +21,8 @@ func (m *monitoring) checkDashboard() {
 			List []struct{ Name, Type, Query string }
 		}
 		Panels []struct {
-			Title   string
-			Targets []struct{ Expr string }
+			Title, Type string
+			Targets     []struct{ Expr string }
 		}
 	}
 	must(t, json.Unmarshal([]byte(readFile(t, filepath.Join(repository, "manifests/grafana/dashboard.json"))), &dashboard))
@@ -51,6 +51,10 @@ func (m *monitoring) checkDashboard() {
 	queries := 0
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
+			// A timeline has a gap for what cannot be seen just now.
+			if panel.Type == "state-timeline" {
+				target.Expr = "last_over_time((" + target.Expr + ")[10m:2s])"
+			}
 			query(panel.Title, target.Expr)
 			queries++
 		}

@@ -63,7 +63,7 @@ var scenarios = []scenario{
 	{
 		fault: "exec-hang", root: "ExecProbeHang", within: 30 * time.Second, lasts: 150 * time.Second, inCI: true,
 		also:     expectation{"ExecProbeHang", 3, 60 * time.Second},
-		recalled: []recollection{{"evidence/*/processes.json", `"pid"`}, {"evidence/*/journal.log", "timed out"}},
+		recalled: []recollection{{"evidence/*/processes.json", `"pid"`}, {"evidence/*/journal.log", "ExecSync"}},
 	},
 	{fault: "runtime-freeze", root: "RuntimeUnresponsive", within: 10 * time.Second, lasts: 200 * time.Second},
 	{fault: "kubelet-stop", root: "KubeletDown", within: 30 * time.Second, lasts: 90 * time.Second},

@@ -38,6 +38,7 @@ func TestWhenACaptureIsDue(t *testing.T) {
 	effect.CausedBy, info.Severity = &stray.ID, model.Info
 	step("nothing that pages", 0, "a", "", info, rootCiting("SourceFailing"))
 	step("a new root", 1, "a", "Stray", stray)
+	step("another process", 2, "a", "", rootCiting("Stray", "/m/a", "/proc/7/cmdline"))
 	step("no change", 2, "a", "", stray)
 	step("an effect cites a log", 3, "a", "Stray", stray, effect)
 	step("the same log", 4, "a", "", stray, effect)

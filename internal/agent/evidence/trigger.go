@@ -76,7 +76,8 @@ func citedFiles(findings []model.Finding) map[string]bool {
 	files := map[string]bool{}
 	for i := 0; i < len(findings) && (i == 0 || !findings[i].IsRoot()); i++ {
 		for _, evidence := range findings[i].Evidence {
-			if strings.HasPrefix(evidence.Source, "/") {
+			// A probe that hangs is a new process each time, and no new log.
+			if strings.HasPrefix(evidence.Source, "/") && !strings.HasPrefix(evidence.Source, "/proc/") {
 				files[evidence.Source] = true
 			}
 		}

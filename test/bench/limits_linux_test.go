@@ -50,7 +50,8 @@ func BenchmarkLimits(b *testing.B) {
 	a := n.start()
 	a.await(journalLines, journalFiles, time.Second)
 	a.await(`nodediag_source_lines_total{source="podlog"}`, openLogs*logLines, time.Second)
-	time.Sleep(*window / 6)
+	// A check that looked before the manifests had been read waits half a minute to look again.
+	time.Sleep(40 * time.Second)
 	a.findings()
 	_, err := a.Get("/debug/bundle")
 	must(b, err)

@@ -50,7 +50,9 @@ func newNode(b *testing.B, root string, containers int) *node {
 	n.write("/etc/hosts", "127.0.0.1 localhost\n")
 	n.write("/var/lib/kubelet/config.yaml", "containerRuntimeEndpoint: unix:///run/crio/crio.sock\n")
 	n.write("/var/log/storage.log", "")
-	n.write("/etc/nodediag.yaml", "log_files: [/var/log/storage.log]\npod_logs: [followed/*]\n")
+	n.write("/etc/nodediag.yaml", "log_files: [/var/log/storage.log]\npod_logs: [followed/*]\n"+
+		// The crash loops are then root causes that page, and whose evidence is saved.
+		"thresholds: {ContainerCrashLoop: {application_severity: warning}}\n")
 	n.write("/etc/kubeconfig", "current-context: c\ncontexts: [{name: c, context: {cluster: c, user: u}}]\nusers: [{name: u, user: {token: t}}]\n"+
 		"clusters: [{name: c, cluster: {server: 'https://127.0.0.1:6443', certificate-authority: "+n.Path(pki+"/node.crt")+"}}]\n")
 	certificate, key := pki+"/node.crt", pki+"/node.key"

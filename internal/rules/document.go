@@ -36,7 +36,7 @@ func decode[T settingsFile | packFile](from file, f *T) (document, error) {
 	if err := decoder.Decode(&top); errors.Is(err, io.EOF) {
 		return doc, nil
 	} else if err != nil {
-		return doc, doc.syntax(err)
+		return doc, fmt.Errorf("%w%s", doc.syntax(err), pasteHint(from.Content))
 	}
 	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
 		return doc, doc.syntax(err)
@@ -62,6 +62,22 @@ func (d document) syntax(err error) error {
 		return fmt.Errorf("%s:%s: %s", d.name, match[1], match[2])
 	}
 	return fmt.Errorf("%s:1: %s", d.name, strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+// pasteHint names what a paste may have left in a file that does not parse. The
+// parser's own message does not, and two of them cannot be seen.
+func pasteHint(content []byte) string {
+	for i, line := range strings.Split(string(content), "\n") {
+		switch unindented := strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(unindented, "\t"):
+			return fmt.Sprintf(" (line %d is indented with a tab: use spaces)", i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf(" (line %d is a Markdown fence: remove it)", i+1)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf(" (line %d has a no-break space: use a plain one)", i+1)
+		}
+	}
+	return ""
 }
 
 func (d document) errorAt(node *yaml.Node, err error) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
@@ -14,13 +13,8 @@ import (
 	"github.com/nodediag/nodediag/internal/sleep"
 )
 
-const (
-	// An API server that has just started refuses everyone until it has read
-	// the roles, and a new role binding takes a moment too.
-	refusalLimit = 30 * time.Second
-	// firstSyncLimit outlasts a boot.
-	firstSyncLimit = 5 * time.Minute
-)
+// firstSyncLimit outlasts a boot.
+const firstSyncLimit = 5 * time.Minute
 
 // PodsConfig says whose pods to watch.
 type PodsConfig struct {
@@ -37,10 +31,8 @@ type Pods struct {
 
 	mu sync.Mutex
 	// cache is nil until the first list.
-	cache *podCache
-	// failure is why the cache has been out of date since failedAt.
-	failure             error
-	failedAt, refusedAt time.Time
+	cache  *podCache
+	health kube.Health
 }
 
 // NewPods returns an empty cache, which Run fills.
@@ -140,7 +132,7 @@ func (p *Pods) isStarting() bool {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.config.Client != nil && p.cache == nil && p.failure == nil
+	return p.config.Client != nil && p.cache == nil && p.health.Failure == nil
 }
 
 // whyUnknown says why no pods are known, or nothing if they are. p may be nil.
@@ -155,8 +147,8 @@ func (p *Pods) whyUnknown() string {
 		return ""
 	case p.config.Client == nil:
 		return p.config.Unavailable.Error()
-	case p.failure != nil:
-		return kube.Describe(p.failure)
+	case p.health.Failure != nil:
+		return kube.Describe(p.health.Failure)
 	}
 	return "the API server has not answered yet"
 }
@@ -164,37 +156,29 @@ func (p *Pods) whyUnknown() string {
 func (p *Pods) setFailure(err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.failure == nil {
-		p.failedAt = time.Now()
-	}
-	p.failure = err
-	if code := kube.StatusCode(err); code != http.StatusForbidden && code != http.StatusUnauthorized {
-		p.refusedAt = time.Time{}
-	} else if p.refusedAt.IsZero() {
-		p.refusedAt = time.Now()
-	}
+	p.health.Record(err)
 }
 
 func (p *Pods) status() (model.SourceState, string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	failedFor := seconds(time.Since(p.failedAt))
-	_, noCredentials := errors.AsType[*kube.CredentialsError](p.failure)
+	failedFor := seconds(time.Since(p.health.FailedAt))
+	_, noCredentials := errors.AsType[*kube.CredentialsError](p.health.Failure)
 	switch {
 	case p.config.Client == nil:
 		return model.SourceAbsent, p.config.Unavailable.Error()
-	case p.failure == nil && p.cache == nil:
+	case p.health.Failure == nil && p.cache == nil:
 		return model.SourceOK, "waiting for the first list of pods"
-	case p.failure == nil:
+	case p.health.Failure == nil:
 		return model.SourceOK, fmt.Sprintf("watching %s on %s", model.Count(len(p.cache.byPod), "pod"), p.config.Node)
 	case noCredentials:
-		return model.SourceFailing, "cannot use " + kube.Describe(p.failure)
-	case !p.refusedAt.IsZero() && time.Since(p.refusedAt) >= refusalLimit:
-		return model.SourceFailing, fmt.Sprintf("not allowed to list and watch pods: %s", kube.Describe(p.failure))
+		return model.SourceFailing, "cannot use " + kube.Describe(p.health.Failure)
+	case p.health.IsRefused():
+		return model.SourceFailing, fmt.Sprintf("not allowed to list and watch pods: %s", kube.Describe(p.health.Failure))
 	case p.cache != nil:
-		return model.SourceOK, fmt.Sprintf("using %s as cached %s ago: %s", model.Count(len(p.cache.byPod), "pod"), failedFor, kube.Describe(p.failure))
+		return model.SourceOK, fmt.Sprintf("using %s as cached %s ago: %s", model.Count(len(p.cache.byPod), "pod"), failedFor, kube.Describe(p.health.Failure))
 	case failedFor >= firstSyncLimit:
-		return model.SourceFailing, fmt.Sprintf("no list of pods after %s: %s", failedFor, kube.Describe(p.failure))
+		return model.SourceFailing, fmt.Sprintf("no list of pods after %s: %s", failedFor, kube.Describe(p.health.Failure))
 	}
-	return model.SourceOK, fmt.Sprintf("waiting for the first list of pods: %s", kube.Describe(p.failure))
+	return model.SourceOK, fmt.Sprintf("waiting for the first list of pods: %s", kube.Describe(p.health.Failure))
 }

@@ -165,7 +165,7 @@ func TestPodsFailOnlyWhenItLasts(t *testing.T) {
 		limit  time.Duration
 		detail string
 	}{
-		http.StatusForbidden:          {refusalLimit, "not allowed to list and watch pods: 403"},
+		http.StatusForbidden:          {kube.RefusalLimit, "not allowed to list and watch pods: 403"},
 		http.StatusServiceUnavailable: {firstSyncLimit, "no list of pods after 5m"},
 	} {
 		withPods(t, refusal, func(t *testing.T, server *podServer, _ *Pods, sink *sinktest.Sink) {

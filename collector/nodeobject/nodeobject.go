@@ -3,7 +3,6 @@ package nodeobject
 
 import (
 	"context"
-	"net/http"
 	"sync"
 	"time"
 
@@ -11,9 +10,6 @@ import (
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/sleep"
 )
-
-// refusalLimit outlasts an API server's start, in which it refuses everyone.
-const refusalLimit = 30 * time.Second
 
 // Source reports the Node whenever it changes. The engine remembers it, so an
 // outage of the API server is no failure here.
@@ -25,9 +21,8 @@ type Source struct {
 	// Needed says that a setting depends on the Node, so that lacking access is a failure.
 	Needed bool
 
-	mu        sync.Mutex
-	failure   error
-	refusedAt time.Time
+	mu     sync.Mutex
+	health kube.Health
 	// isMissing says that the API server has no Node of this name.
 	isMissing bool
 }
@@ -83,12 +78,7 @@ func (s *Source) follow(ctx context.Context, sink model.Sink) {
 func (s *Source) setFailure(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.failure = err
-	if code := kube.StatusCode(err); code != http.StatusForbidden && code != http.StatusUnauthorized {
-		s.refusedAt = time.Time{}
-	} else if s.refusedAt.IsZero() {
-		s.refusedAt = time.Now()
-	}
+	s.health.Record(err)
 }
 
 func (s *Source) status() (model.SourceState, string) {
@@ -98,10 +88,10 @@ func (s *Source) status() (model.SourceState, string) {
 	switch {
 	case s.Client == nil:
 		lack = s.Unavailable.Error()
-	case !s.refusedAt.IsZero() && time.Since(s.refusedAt) >= refusalLimit:
-		lack = "not allowed to list and watch nodes: " + kube.Describe(s.failure)
-	case s.failure != nil:
-		return model.SourceOK, "using the labels that were last seen, if any: " + kube.Describe(s.failure)
+	case s.health.IsRefused():
+		lack = "not allowed to list and watch nodes: " + kube.Describe(s.health.Failure)
+	case s.health.Failure != nil:
+		return model.SourceOK, "using the labels that were last seen, if any: " + kube.Describe(s.health.Failure)
 	case s.isMissing:
 		lack = "the API server has no Node named " + s.Node
 	default:

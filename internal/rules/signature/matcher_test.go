@@ -73,11 +73,11 @@ func TestSymptomSaysWhereItCameFrom(t *testing.T) {
 	symptom, _ := got[0].(model.Symptom)
 	crash, _ := got[1].(model.Event)
 	evidence := symptom.Evidence[0]
-	if symptom.Stamp != line.Stamp || symptom.Container != etcd || symptom.Flag != "wal-dri" ||
+	if symptom.Time != line.Time || symptom.Node != line.Node || symptom.Container != etcd || symptom.Flag != "wal-dri" ||
 		evidence.Source != line.Source || evidence.Line != 7 || evidence.Text != string(line.Text) || evidence.Time != testTime {
 		t.Errorf("symptom: %+v", symptom)
 	}
-	if crash.Stamp != line.Stamp || crash.Container != etcd || crash.Component != model.Etcd || crash.Evidence != evidence {
+	if crash.Time != line.Time || crash.Node != line.Node || crash.Container != etcd || crash.Component != model.Etcd || crash.Evidence != evidence {
 		t.Errorf("crash: %+v", crash)
 	}
 }

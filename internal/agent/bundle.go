@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/collector/journal"
@@ -63,11 +64,12 @@ func (n *node) evidence() evidence.Store {
 func (n *node) evidenceRecorder() model.Source {
 	return evidence.Recorder{
 		Store: n.evidence(), Report: n.published.Load, Write: n.writeCapture,
-		Manifests: func() (state string) {
+		Manifests: func() string {
+			var state strings.Builder
 			for _, file := range n.views.inventory.last().Files {
-				state += fmt.Sprintln(file.Path, file.Size, file.Modified.UnixNano())
+				fmt.Fprintln(&state, file.Path, file.Size, file.Modified.UnixNano())
 			}
-			return state
+			return state.String()
 		},
 	}
 }

@@ -42,11 +42,11 @@ func (p *Pipeline) restore() {
 		return nil
 	})
 	now, _ := p.clock.read()
+	why := "it was not running"
 	if watchedUntil.IsZero() {
-		p.engine.Unwatched(watchedUntil, now, "it started with no history")
-	} else {
-		p.engine.Unwatched(watchedUntil, now, "it was not running")
+		why = "it started with no history"
 	}
+	p.engine.Unwatched(watchedUntil, now, why)
 	if p.loadError != nil {
 		p.config.Logger.WithError(p.loadError).Warn("Starting with an empty history")
 	}

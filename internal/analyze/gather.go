@@ -129,6 +129,12 @@ func (g *gathering) conclude(ctx context.Context) (model.Report, error) {
 	input.Nodes = slices.DeleteFunc(extent.Nodes, func(node string) bool { return node == engine.Cluster })
 	input.From, input.To, input.Assumptions = extent.From, extent.To, extent.Assumptions
 	input.Filter = g.options.filter()
+	// Lines that found no room could have held a fault.
+	for _, lost := range result.Omitted {
+		if slices.Contains(extent.Omitted, lost) {
+			input.Warnings = append(input.Warnings, "left out: "+lost.What)
+		}
+	}
 	result.Node, result.Time, result.Input = "", extent.To, &input
 	return result, nil
 }

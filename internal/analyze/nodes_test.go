@@ -83,3 +83,14 @@ func TestANarrowedReportRecordsItsFilter(t *testing.T) {
 	got := files.analyze(t, Options{Nodes: []string{"master-0"}, Since: began.In(time.FixedZone("", 3600))})
 	equal(t, "filter", got.Input.Filter, &model.Filter{Nodes: []string{"master-0"}, Since: began})
 }
+
+func TestLinesPastTheLimitOnSubjectsAreUnseen(t *testing.T) {
+	var log strings.Builder
+	for i := range 4007 {
+		fmt.Fprintf(&log, "2026-03-01T10:00:00+00:00 master-0 kernel: EXT4-fs (dm-%d): Remounting filesystem read-only\n", i)
+	}
+	got := tree{"journal.log": log.String()}.analyze(t, Options{}).Input.Warnings
+	if len(got) != 1 || !strings.Contains(got[0], "7 lines of FilesystemReadOnly") {
+		t.Errorf("warnings: %q", got)
+	}
+}

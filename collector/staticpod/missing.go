@@ -128,8 +128,10 @@ func (s *source) missingSymptom(r *record) model.Symptom {
 	symptom := model.Symptom{
 		Problem: staticPodMissing, Subject: hostPath, Weight: model.Proof, Severity: model.Info,
 		Component: component, Container: r.pod(), Since: r.RemovedAt,
-		Summary:  fmt.Sprintf("%s is gone, so the kubelet no longer runs pod %s", redact.FileName(path.Base(hostPath)), r.pod()),
-		Evidence: []model.Evidence{{Time: r.RemovedAt, Source: hostPath, Text: "no file in the directory defines the pod any more"}},
+		// Only RKE2 removes manifests as a part of its start.
+		Unexpected: !strings.Contains(hostPath, "/rke2/"),
+		Summary:    fmt.Sprintf("%s is gone, so the kubelet no longer runs pod %s", redact.FileName(path.Base(hostPath)), r.pod()),
+		Evidence:   []model.Evidence{{Time: r.RemovedAt, Source: hostPath, Text: "no file in the directory defines the pod any more"}},
 	}
 	if f := s.files.at(hostPath); f != nil && f.document.IsPod() {
 		symptom.Summary = fmt.Sprintf("%s now defines pod %s, and no file defines %s", redact.FileName(path.Base(hostPath)), f.document.Key(), r.pod())

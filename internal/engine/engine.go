@@ -100,6 +100,8 @@ type node struct {
 	life   lifecycle
 	// runsEtcd says that an event has shown an etcd member on the node.
 	runsEtcd bool
+	// lacksAPIServer is a check's word, and seemsWorker what saved files suggest.
+	lacksAPIServer, seemsWorker bool
 	// etcdMembers is the cluster's size as a check last gave it, or 0.
 	etcdMembers int
 	// units are the control-plane components that systemd runs, not the kubelet.
@@ -154,6 +156,8 @@ func (e *Engine) ObserveFrom(source string, o model.Observation) {
 		n.setPods(o)
 	case model.NodeObject:
 		e.setObject(n, o)
+	case model.Worker:
+		n.seemsWorker = true
 	case model.SavedReport:
 		e.adopt(n, &o)
 	}

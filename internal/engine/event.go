@@ -32,6 +32,7 @@ func (e *Engine) event(n *node, source string, ev model.Event) {
 	case model.Started:
 		e.started(n, source, ev)
 	case model.Stopped:
+		n.loopOf(ev).halfTold = nil
 		e.markOldInstanceGone(n, ev.Component, ev.Time)
 		e.addEvent(n, ev, actor(ev)+" stopped")
 	case model.Crashed:

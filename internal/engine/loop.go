@@ -32,6 +32,8 @@ type loop struct {
 	// counts holds the latest restart counts, which several logs tell of.
 	counts          []restart
 	starts, crashes attempts
+	// halfTold is a unit's start that only systemd, or only the program, has logged.
+	halfTold *model.Event
 }
 
 type restart struct {
@@ -140,9 +142,11 @@ func (e *Engine) controlPlaneStarted(n *node, ev model.Event) {
 }
 
 func (e *Engine) unitStarted(n *node, source string, ev model.Event, l *loop) {
-	if l.starts.repeats(ev.Time) {
+	if l.completesStart(ev) || l.starts.repeats(ev.Time) {
 		return
 	}
+	l.halfTold = &model.Event{Subject: ev.Subject}
+	e.endGivenUp(n, ev)
 	// A start after a crash is a retry, and earns no new grace.
 	if w := n.lastWindow(ev.Component); w == nil || !w.Crashed || ev.Time.Sub(w.End) > maxGrace {
 		e.openGrace(n, ev.Component, starting, ev.Time)
@@ -162,8 +166,30 @@ func (e *Engine) unitStarted(n *node, source string, ev model.Event, l *loop) {
 	}
 }
 
+// completesStart reports whether the event is the other account of the last start.
+// A program greets at once, but systemd may say "Started" only when it is ready.
+func (l *loop) completesStart(ev model.Event) bool {
+	if l.halfTold == nil || (l.halfTold.Subject == "") == (ev.Subject == "") {
+		return false
+	}
+	l.halfTold = nil
+	return true
+}
+
+// endGivenUp ends the finding that systemd no longer restarts the unit.
+func (e *Engine) endGivenUp(n *node, ev model.Event) {
+	if problem := e.loopProblem(n, ev); problem != nil && !problem.Has(catalog.MemberDown) {
+		for _, rec := range n.selected(model.Key{Problem: problem.Name}) {
+			if rec.Logs.Lasting {
+				e.endLogged(rec, ev.Time)
+			}
+		}
+	}
+}
+
 func (e *Engine) crashed(n *node, source string, ev model.Event) {
 	l := n.loopOf(ev)
+	l.halfTold = nil
 	w := n.openWindow(ev.Component, ev.Time)
 	if l.crashes.repeats(ev.Time) || w != nil && w.Occasion == shuttingDown {
 		return

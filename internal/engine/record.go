@@ -103,6 +103,8 @@ type logs struct {
 	// Proven says that the lines alone meet the threshold.
 	Proven  bool `json:"proven,omitempty"`
 	Lasting bool `json:"lasting,omitempty"`
+	// Outlived says that a recovery came after the last line, however late.
+	Outlived bool `json:"outlived,omitempty"`
 	// Loop marks restarts, between which a check may well succeed.
 	Loop     bool             `json:"loop,omitempty"`
 	Evidence []model.Evidence `json:"evidence,omitempty"`

@@ -101,7 +101,7 @@ func TestWhatIsOpenAndTheNodesOwnComesFirst(t *testing.T) {
 func TestErrorsWithinARoutinePeriodAreHistory(t *testing.T) {
 	s := saved(t)
 	s.Observe(model.Routine{Stamp: s.stamp(0), Until: at(600), AllNodes: true, Reason: "during the installation"})
-	s.log(refused, every(10, 10, 590)...)
+	s.log(refused, every(10, 10, 570)...)
 	s.log(sign("ClockSkew"), every(10, 500, 610)...)
 	if f := s.conclude(610, "ClockSkew APIServerRefused(info)").Findings[1]; f.Active() || !strings.HasSuffix(f.Summary, "(during the installation)") {
 		t.Errorf("got %+v", f)
@@ -122,5 +122,23 @@ func TestPastTheLimitTheWorstStayAndTheReportSaysSo(t *testing.T) {
 	}
 	if len(r.Omitted) != 1 || !strings.Contains(r.Omitted[0].What, "ended findings") || len(s.History(at(1000*hour), at(999*hour)).Omitted) > 0 {
 		t.Errorf("omitted: %+v", r.Omitted)
+	}
+}
+
+func TestALoopbackPortOnAWorkerIsTheClustersEndpoint(t *testing.T) {
+	for state, want := range map[model.SourceState]model.ProblemName{model.SourceAbsent: "APIEndpointUnreachable", model.SourceOK: "APIServerRefused"} {
+		s := saved(t)
+		s.SetSource(at(0), model.SourceStatus{Name: "apiserver", State: state}, model.APIServer)
+		s.log(model.Symptom{Problem: "APIServerRefused", Subject: "127.0.0.1:6443"}, every(10, 10, 100)...)
+		s.conclude(100, string(want))
+	}
+}
+
+func TestOnlyAnRKE2StartExcusesAMissingManifest(t *testing.T) {
+	for unexpected, want := range map[bool]string{false: "", true: "StaticPodMissing"} {
+		s := saved(t)
+		s.Observe(model.Event{Stamp: s.stamp(0), Kind: model.Started, Component: model.AllInOne})
+		s.log(model.Symptom{Problem: "StaticPodMissing", Weight: model.Proof, Component: model.APIServer, Unexpected: unexpected}, 5, 30)
+		s.conclude(30, want)
 	}
 }

@@ -98,9 +98,10 @@ func (e *Engine) finding(it *item) model.Finding {
 	if it.Ended {
 		f.ResolvedAt, f.EndedBy = new(it.End), model.ByRecovery
 		if it.fellSilent() {
-			f.ResolvedAt, f.EndedBy = new(it.gone()), model.BySilence
+			f.ResolvedAt, f.EndedBy = new(it.gone()), e.silenceOf(it)
 		}
 	}
+	f.Unconfirmed = e.isUnconfirmed(it)
 	for cause := it.cause; cause != nil && f.CausedBy == nil; cause = cause.cause {
 		if cause.id != "" {
 			f.CausedBy = new(cause.id)

@@ -118,7 +118,7 @@ func (e *Engine) savedItem(saved *model.SavedReport, f *model.Finding) *item {
 		v.Ended, v.End = true, *f.ResolvedAt
 	}
 	// A report without ended_by dates an end by silence one timeout after the last line.
-	if f.EndedBy == model.BySilence || v.Ended && f.EndedBy == "" && v.End.Sub(f.LastSeen) == problem.EndsAfter {
+	if f.EndedBy == model.BySilence || f.EndedBy == model.Unproven || v.Ended && f.EndedBy == "" && v.End.Sub(f.LastSeen) == problem.EndsAfter {
 		v.End = f.LastSeen.Add(problem.EndsAfter)
 	} else {
 		rec.EndedAt, rec.Logs.Lasting = v.End, true

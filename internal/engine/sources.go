@@ -9,6 +9,9 @@ import (
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
+// apiServerCheck is the source that is absent on a node without an API server.
+const apiServerCheck = "apiserver"
+
 // SetSource records whether a source can see. A failing one is a finding, which
 // needs to be confirmed by repeating the call, and clears nothing. The findings
 // of an absent one end. watches is the component that it depends on, if any.
@@ -34,6 +37,9 @@ func (e *Engine) SetSource(now time.Time, status model.SourceStatus, watches mod
 		e.markBlind(n, status.Name, now)
 	}
 	e.sources[status.Name] = status.State
+	if status.Name == apiServerCheck {
+		n.lacksAPIServer = status.State == model.SourceAbsent
+	}
 	if was == status.State {
 		return
 	}

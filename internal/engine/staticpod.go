@@ -109,7 +109,7 @@ func (n *node) manifestGone(s *model.Symptom) bool {
 	if _, present := n.pods[n.podKey(s.Container, component)]; present || len(n.pods) == 0 || !component.IsControlPlane() {
 		return false
 	}
-	s.Weight, s.Component = model.Sign, component
+	s.Weight, s.Component, s.Unexpected = model.Sign, component, true
 	s.Summary = fmt.Sprintf("The kubelet is removing the static pod %s, and no saved manifest defines it", s.Container)
 	return true
 }

@@ -40,6 +40,7 @@ func (e *Engine) logged(n *node, source string, s model.Symptom) {
 		e.portTimedOut(n, source, s)
 		return
 	}
+	problem = e.redirectToEndpoint(n, problem, &s)
 	// A check's subject is a name, but a signature's may be any part of a line.
 	s.Subject, s.Container = redact.Text(s.Subject), n.named(s.Container)
 	// A source that watches the directory knows better.
@@ -81,7 +82,7 @@ func (e *Engine) addLine(rec *record, problem *catalog.Problem, source string, s
 	}
 	rec.noteTimes(s)
 	l := &rec.Logs
-	l.Source, l.Last = source, model.Later(l.Last, s.Time)
+	l.Source, l.Last, l.Outlived = source, model.Later(l.Last, s.Time), false
 	if by == rankHint {
 		return
 	}
@@ -120,10 +121,23 @@ func (e *Engine) endLogged(rec *record, at time.Time) {
 }
 
 func (e *Engine) recovered(n *node, r model.Recovery) {
-	for _, rec := range n.selected(r.Key) {
-		// A member that is back says nothing about its peers.
-		if r.Subject != "" || !e.isPeer(rec) {
-			e.endLogged(rec, wall(r.Time))
+	nodes, at := []*node{n}, wall(r.Time)
+	if r.AllNodes {
+		nodes = e.sortedNodes()
+	}
+	for _, n := range nodes {
+		for _, rec := range n.selected(r.Key) {
+			// A member that is back says nothing about its peers.
+			if r.Subject == "" && e.isPeer(rec) || r.Container.Pod != "" && !n.isAbout(rec, r.Container) {
+				continue
+			}
+			rec.Logs.Outlived = rec.Logs.Outlived || at.After(rec.Last)
+			e.endLogged(rec, at)
 		}
 	}
+}
+
+// isAbout reports whether the record is of that container, or of its pod as a whole.
+func (n *node) isAbout(rec *record, c model.Container) bool {
+	return n.podKey(rec.Container, rec.Component) == n.podKey(c, c.Component()) && (rec.Container.Name == "" || rec.Container.Name == c.Name)
 }

@@ -25,6 +25,8 @@ type Line struct {
 func WriterOf(unitOrIdentifier string) Component {
 	name := strings.TrimSuffix(unitOrIdentifier, ".service")
 	name = name[strings.LastIndexByte(name, '/')+1:]
+	// MicroK8s runs the usual programs as services of a snap.
+	name = strings.TrimPrefix(strings.TrimPrefix(name, "snap."), "microk8s.daemon-")
 	switch name {
 	case "kernel":
 		return Kernel
@@ -46,7 +48,7 @@ func WriterOf(unitOrIdentifier string) Component {
 	case "machine-config-daemon", "machine-config-daemon-reboot":
 		return MachineConfig
 	case "k3s", "k3s-server", "k3s-agent", "k3s-node", "rke2", "rke2-server", "rke2-agent", "k0s", "k0scontroller", "k0sworker",
-		"microshift", "microk8s.daemon-kubelite", "snap.microk8s.daemon-kubelite":
+		"microshift", "kubelite":
 		return AllInOne
 	case "kube-proxy", "bootkube", "bootkube.sh", "chronyd", "chrony", "ntpd", "systemd-timesyncd":
 		return Platform

@@ -5,7 +5,7 @@ import (
 )
 
 // Observation is one of Symptom, Snapshot, Recovery, Event, Identity, Manifests,
-// SavedReport, Routine and EndOfData, passed by value.
+// SavedReport, Routine, Worker and EndOfData, passed by value.
 type Observation interface {
 	Origin() Stamp
 }
@@ -109,10 +109,14 @@ type Key struct {
 	Subject string
 }
 
-// Recovery is a log's word that a problem is over.
+// Recovery is the word of a log, or of a saved object, that a problem is over.
 type Recovery struct {
 	Stamp
 	Key
+	// Container, if set, selects the findings about that container.
+	Container Container
+	// AllNodes selects the findings of every node.
+	AllNodes bool
 }
 
 // Event is a change that is no fault in itself. Events open and close grace
@@ -162,16 +166,21 @@ type SavedReport struct {
 // wholly within it is history at info.
 type Routine struct {
 	Stamp
-	Until    time.Time
-	AllNodes bool
+	Until time.Time
+	// Aftermath is how long after Until an error may go on, if it then ends.
+	Aftermath time.Duration
+	AllNodes  bool
 	// Reason is added to each such summary: "during the installation".
 	Reason string
 }
+
+// Worker says that saved files show a node that runs no API server.
+type Worker struct{ Stamp }
 
 // EndOfData says that nothing more will be observed. What was failing then is
 // still failing, as far as anyone knows.
 type EndOfData struct {
 	Stamp
-	// Nodes gives the time at which each node's data ends.
-	Nodes map[string]time.Time
+	// Nodes gives the time at which each node's data ends, and Logs that of each file.
+	Nodes, Logs map[string]time.Time
 }

@@ -56,7 +56,9 @@ type Finding struct {
 	LastSeen   time.Time  `json:"last_seen"`
 	ResolvedAt *time.Time `json:"resolved_at"`
 	EndedBy    Ending     `json:"ended_by,omitempty"`
-	Count      int        `json:"count"`
+	// Unconfirmed marks an open finding that saved logs do not show near their end.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	Count       int  `json:"count"`
 	// CausedBy is the ID of the finding that explains this one.
 	CausedBy  *string    `json:"caused_by"`
 	Evidence  []Evidence `json:"evidence"`
@@ -83,6 +85,9 @@ const (
 	// BySilence means only that it was no longer logged. ResolvedAt is then when it
 	// or its effects were last seen.
 	BySilence Ending = "silence"
+	// Unproven is a silence that proves nothing: the log stops there, or the fault is
+	// one that stays until it is mended.
+	Unproven Ending = "unproven"
 )
 
 // Downtime says whether a component is out of service, even where grace holds

@@ -24,12 +24,15 @@ const (
 	MemberDown Rule = "member-down"
 	NoLeader   Rule = "no-leader"
 	QuorumLost Rule = "quorum-lost"
+	// APIEndpoint takes the signs of a local API server on a node that has none.
+	APIEndpoint Rule = "api-endpoint"
 	// BlindSource reports a source that cannot see.
 	BlindSource Rule = "blind-source"
 )
 
 var knownRules = []Rule{
-	StaticPodLoop, ContainerLoop, UnitLoop, RefusedCommand, MissingManifest, SeveralPorts, MemberDown, NoLeader, QuorumLost, BlindSource,
+	StaticPodLoop, ContainerLoop, UnitLoop, RefusedCommand, MissingManifest, SeveralPorts, MemberDown, NoLeader, QuorumLost,
+	APIEndpoint, BlindSource,
 }
 
 // Has reports whether the problem has one of these rules.

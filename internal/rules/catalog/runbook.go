@@ -13,12 +13,12 @@ const textWidth = 100
 func (p *Problem) Runbook() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s (%s): %s\n", p.Name, p.Severity, p.Title)
-	for _, paragraph := range []string{p.Meaning, p.rules()} {
+	for _, paragraph := range []string{p.Meaning, p.ThresholdText()} {
 		if paragraph != "" {
 			out.WriteString("\n" + wrap(paragraph, "", ""))
 		}
 	}
-	if steps := p.steps(); len(steps) > 0 {
+	if steps := p.Steps(); len(steps) > 0 {
 		out.WriteString("\nWhat to do\n")
 		for i, step := range steps {
 			out.WriteString(wrap(step, fmt.Sprintf("  %d. ", i+1), "     "))
@@ -44,8 +44,8 @@ func (c *Catalog) Markdown() string {
 		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", p.Area, link(string(p.Name)), p.Severity, p.Title)
 	}
 	for _, p := range c.problems {
-		fmt.Fprintf(&out, "\n## %s\n\n%s\n%s\n", p.Name, wrap(p.Meaning, "", ""), wrap(p.rules(), "", ""))
-		for i, step := range p.steps() {
+		fmt.Fprintf(&out, "\n## %s\n\n%s\n%s\n", p.Name, wrap(p.Meaning, "", ""), wrap(p.ThresholdText(), "", ""))
+		for i, step := range p.Steps() {
 			out.WriteString(wrap(step, fmt.Sprintf("%d. ", i+1), "   "))
 		}
 		if causes := p.CauseNames(); len(causes) > 0 {
@@ -60,7 +60,8 @@ func (c *Catalog) Markdown() string {
 
 func link(name string) string { return "[" + name + "](#" + strings.ToLower(name) + ")" }
 
-func (p *Problem) steps() []string { return slices.Concat(p.Advice, p.Fix) }
+// Steps lists all that there is to do, in order.
+func (p *Problem) Steps() []string { return slices.Concat(p.Advice, p.Fix) }
 
 // CauseNames lists the problems that can explain this one.
 func (p *Problem) CauseNames() []string {
@@ -76,8 +77,8 @@ func (p *Problem) CauseNames() []string {
 	return names
 }
 
-// rules puts the threshold into words.
-func (p *Problem) rules() string {
+// ThresholdText puts the threshold into words.
+func (p *Problem) ThresholdText() string {
 	var ways []string
 	if p.Count > 1 || p.For > 0 {
 		lines := fmt.Sprintf("on %d log lines", max(p.Count, 2))

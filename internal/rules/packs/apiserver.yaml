@@ -102,11 +102,13 @@ problems:
     sign_of: api
     causes:
       - {problems: [ConntrackFull]}
+      - {problems: [EtcdSlow, EtcdRequestTimeout]}
       # A node that is wedged this badly no longer gets its own requests through.
       - {problems: [PLEGUnhealthy]}
+    rules: [api-endpoint]
     meaning: >-
       This node's components cannot reach the API at an address other than port 6443 on loopback: a load balancer, a
-      control-plane node's address, a local proxy or the `kubernetes` Service.
+      control-plane node's address, a local proxy or the `kubernetes` Service. On a worker that port is a balancer too.
     advice:
       - Try the address from this node with `curl -k -m 5 https://ADDRESS/readyz`, and from another. If all fail, go to the control-plane nodes.
     fix:
@@ -188,6 +190,30 @@ signatures:
       - 'E0304 10:00:01.000000       1 leaderelection.go:332] error retrieving resource lock kube-system/kube-scheduler: Get "https://127.0.0.1:6443/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-scheduler?timeout=5s": context canceled'
       - 'E0304 10:00:01.000000       1 leaderelection.go:448] error retrieving resource lock kube-system/kube-scheduler: client rate limiter Wait returned an error: context deadline exceeded'
 
+  # Only a request that reached a server can be waiting for a slow etcd.
+  - name: api-endpoint-answers-late
+    problem: APIEndpointUnreachable
+    literals: [Client.Timeout, context deadline exceeded, timeout awaiting response headers]
+    # The API server's calls to add-ons and webhooks look the same.
+    unless: &add-ons [failing or missing response, calling webhook, conversion webhook, penAPI spec, error trying to reach service]
+    when: [dial.target is api, dial.failure is unanswered, dial.route is loopback]
+    subject: '{dial.address}'
+    summary: Connections to the Kubernetes API at {dial.address} {dial.outcome}
+    examples:
+      - 'error retrieving resource lock kube-system/kube-scheduler: Get "https://127.0.0.1:7445/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-scheduler?timeout=5s": context deadline exceeded'
+
+  # A balancer with no server in reach accepts a connection and closes it.
+  - name: local-balancer-hangs-up
+    problem: APIEndpointUnreachable
+    writers: [kubelet]
+    literals: [ailed to update lease, ailed to update node lease, 'lease exists, will retry', Error updating node status, Unable to register node]
+    when: [dial.target is local-api, dial.failure is reset]
+    subject: *local
+    only_because: &no-delay [loopback, kube-apiserver, etcd, etcd-quorum, etcd-requests, ConntrackFull, PLEGUnhealthy]
+    summary: Connections to the Kubernetes API at 127.0.0.1:6443 {dial.outcome}, as by a balancer that reaches no server
+    examples:
+      - '"Failed to ensure lease exists, will retry" err="Get \"https://127.0.0.1:6443/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/w1?timeout=10s\": EOF" interval="7s"'
+
   - name: api-endpoint-fails
     problem: APIEndpointUnreachable
     literals:
@@ -214,12 +240,13 @@ signatures:
       - Unable to register node
       - rror retrieving resource lock
       - ailed to get CA certs
-    # The API server's calls to add-ons and webhooks look the same.
-    unless: [failing or missing response, calling webhook, conversion webhook, penAPI spec, error trying to reach service]
+    unless: *add-ons
     when: [dial.target is api, dial.failure is known]
     subject: '{dial.address}'
+    only_because: *no-delay
     summary: Connections to the Kubernetes API at {dial.address} {dial.outcome}
     examples:
+      - 'couldn''t get current server API group list: Get "https://localhost:8443/api?timeout=32s": dial tcp [::1]:8443: connect: connection refused'
       - 'E0304 10:00:01.000000     912 kubelet_node_status.go:402] Error updating node status, will retry: error getting node "n1": Get "https://10.0.0.10:6443/api/v1/nodes/n1?timeout=10s": dial tcp 10.0.0.10:6443: connect: no route to host'
       - 'E0304 10:00:01.000000     912 reflector.go:138] Failed to watch *v1.Service: Get "https://api-int.example.com:6443/api/v1/services?limit=500": dial tcp: lookup api-int.example.com on 192.0.2.53:53: no such host'
       - 'E0304 10:00:01.000000     912 controller.go:187] failed to update lease, error: Put "https://k8s.example.com/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/n1?timeout=10s": EOF'
@@ -228,6 +255,7 @@ signatures:
       - 'E0304 10:00:01.000000     912 kubelet_node_status.go:402] Error updating node status, will retry: Get "https://lb.example.com:8443/api/v1/nodes/n1?timeout=10s": write tcp 10.0.0.21:53614->10.0.0.10:8443: use of closed network connection'
       - 'time="2025-03-04T10:00:01Z" level=error msg="failed to get CA certs: Get \"https://127.0.0.1:6444/cacerts\": EOF"'
     harmless:
+      - 'couldn''t get current server API group list: Get "http://localhost:8080/api?timeout=32s": dial tcp [::1]:8080: connect: connection refused'
       - 'E0304 10:00:01.000000       1 available_controller.go:460] v1beta1.metrics.k8s.io failed with: Get "https://10.96.4.2:443/apis/metrics.k8s.io/v1beta1": dial tcp 10.96.4.2:443: connect: connection refused'
       - 'level=error component=notifier msg="Error sending alert" err="Post \"https://10.4.0.9:9095/api/v1/alerts\": context deadline exceeded"'
       - 'E0304 10:00:01.000000     912 remote_image.go:180] "PullImage from image service failed" err="Head \"https://registry.example.com/v2/cart/manifests/1\": dial tcp 203.0.113.9:443: i/o timeout"'

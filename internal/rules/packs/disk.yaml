@@ -15,6 +15,7 @@ problems:
     ends_after: 10m
     breaks: disk
     causes:
+      - {problems: [FilesystemUnmounted], same: subject, excuses: true}
       # A device's errors explain those of the file systems on it.
       - {problems: [HardwareError, FilesystemError]}
     meaning: >-
@@ -34,6 +35,7 @@ problems:
     ends_after: 60m
     breaks: disk
     causes:
+      - {problems: [FilesystemUnmounted], same: subject, excuses: true}
       - {problems: [FilesystemReadOnly, FilesystemError, HardwareError]}
     meaning: >-
       After an error the kernel stopped all writes to protect the data. Everything that stores anything there fails.
@@ -41,6 +43,17 @@ problems:
       - Find it with `findmnt -O ro -t ext4,xfs,btrfs` and the first error in `sudo journalctl -k`. Do not just remount it.
     fix:
       - *repair
+
+  - name: FilesystemUnmounted
+    area: Kernel and resources
+    severity: info
+    title: A file system failed while it was being unmounted
+    component: kernel
+    ends_after: 2m
+    meaning: >-
+      Its disk was detached first, so the last writes failed. Nothing uses the file system any more.
+    advice:
+      - Nothing, unless the disk should still be attached. Check the file system before it is mounted again.
 
   - name: DiskFull
     area: Kernel and resources
@@ -65,6 +78,53 @@ problems:
       - Otherwise grow the file system, or move the files that grew to another.
 
 signatures:
+  - name: filesystem-fails-at-unmount
+    problem: FilesystemUnmounted
+    writers: [kernel]
+    literals: ['ext4_put_super:']
+    pattern: '\(device (?P<device>[\w-]+)\)'
+    subject: '{device}'
+    weight: proof
+    summary: The file system on {device} could not be written while it was being unmounted
+    examples:
+      - 'EXT4-fs error (device sdd): ext4_put_super:1196: comm umount: Couldn''t clean up the journal'
+
+  - name: filesystem-mounted-anew
+    recovery: FilesystemReadOnly
+    writers: [kernel]
+    literals: &mounts ['): mounted filesystem', '): unmounting filesystem', '): re-mounted', '): Unmounting Filesystem', '): Ending clean mount', '): Ending recovery']
+    unless: [' ro. ', ' ro with', 're-mounted. ']
+    pattern: &mounted '(?:EXT4-fs|XFS) \((?P<device>[\w-]+)\)'
+    subject: '{device}'
+    examples:
+      - 'EXT4-fs (sdb): mounted filesystem 0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60 r/w with ordered data mode. Quota mode: none.'
+    harmless:
+      - 'EXT4-fs (sdb): re-mounted 0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60 ro. Quota mode: none.'
+
+  - name: failed-filesystem-mounted-anew
+    recovery: FilesystemError
+    writers: [kernel]
+    literals: *mounts
+    unless: [re-mounted]
+    pattern: *mounted
+    subject: '{device}'
+    examples:
+      - 'XFS (sdb): Unmounting Filesystem 0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60'
+
+  # These devices are pods' volumes. Of any other, the kernel's log does not say whose it is.
+  - name: volume-remounted-read-only
+    problem: FilesystemReadOnly
+    writers: [kernel]
+    literals: [emounting filesystem read-only]
+    pattern: '\((?:device )?(?P<device>(?:rbd|nbd|drbd)\d+)\)'
+    subject: '{device}'
+    weight: proof
+    severity: warning
+    lasting: true
+    summary: The kernel has made the network volume {device} read-only after an error; the node's own disks are not affected
+    examples:
+      - 'EXT4-fs (rbd0): Remounting filesystem read-only'
+
   - name: filesystem-remounted-read-only
     problem: FilesystemReadOnly
     writers: [kernel]
@@ -72,6 +132,7 @@ signatures:
     pattern: '(?:\((?:device )?(?P<device>[\w-]+)[^)]*\): )?(?:[Rr]emounting|forced|Filesystem has)'
     subject: '[{device}]'
     weight: proof
+    lasting: true
     summary: The kernel has made the file system[ on {device}] read-only after an error
     examples:
       - 'EXT4-fs (vda1): Remounting filesystem read-only'
@@ -85,14 +146,16 @@ signatures:
     writers: [kernel]
     literals: [Shutting down filesystem, Filesystem has been shut down, 'filesystem has been shut down']
     # Storage drivers shut a volume down on purpose before they detach it.
-    unless: [User initiated shutdown]
+    unless: [User initiated shutdown, xfs_fs_goingdown]
     pattern: 'XFS \((?P<device>[\w-]+)\)'
     subject: '{device}'
     weight: proof
+    lasting: true
     summary: XFS has shut down the file system on {device}, so every access to it fails
     examples:
       - 'XFS (dm-0): Log I/O Error Detected. Shutting down filesystem'
     harmless:
+      - 'XFS (sdb): Metadata I/O Error (0x4) detected at xfs_fs_goingdown+0x4b/0x180 [xfs] (fs/xfs/xfs_fsops.c:492).  Shutting down filesystem.'
       - 'XFS (dm-0): Unmounting Filesystem'
 
   - name: filesystem-damaged
@@ -246,13 +309,14 @@ signatures:
     writers: *node
     literals: [ead-only file system]
     # Much is read-only on purpose: /usr, a container's root, a pod's volumes.
-    unless: [rootfs, /merged/, /volumes/, /volume-subpaths/, OCI runtime, mountpoint]
+    unless: [rootfs, /merged/, /volumes/, /volume-subpaths/, /kubelet/plugins/, OCI runtime, mountpoint]
     pattern: ' (?P<path>/var/(?:log|lib/(?:kubelet|containerd|containers|docker|etcd|rancher))[^ :"]*): [Rr]ead-only file system'
     subject: file system
     summary: The file system under {path} has become read-only
     examples:
       - 'E0304 10:00:01.000000     912 kubelet.go:1890] "Unable to make pod data directories" err="mkdir /var/lib/kubelet/pods/0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60: read-only file system" pod="shop/cart-0"'
     harmless:
+      - 'chmod /var/lib/kubelet/plugins/kubernetes.io/csi/rbd.csi.ceph.com/ab12/globalmount/0001: read-only file system'
       - 'E0304 10:00:01.000000     912 plugins.go:611] "Error initializing dynamic plugin prober" err="mkdir /usr/libexec/kubernetes: read-only file system"'
 
   - name: journal-read-only

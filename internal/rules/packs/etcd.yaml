@@ -240,6 +240,8 @@ signatures:
     writers: [etcd]
     literals: [has been permanently removed from the cluster]
     weight: proof
+    lasting: true
+    unexpected: true
     summary: This node's etcd member was removed from the cluster, and cannot rejoin with its old data
     examples:
       - '2019-03-04 10:00:01.000000 E | etcdserver: the member has been permanently removed from the cluster'
@@ -516,16 +518,18 @@ signatures:
 
   - name: etcd-over-quota
     problem: EtcdNoSpace
-    literals: [database space exceeded, 'etcdserver: no space', ALARM NOSPACE, alarm NOSPACE raised, '"alarm":"NOSPACE"', 'alarm:NOSPACE', message exceeds backend quota]
+    literals: [database space exceeded, 'etcdserver: no space', ALARM NOSPACE, alarm NOSPACE raised, '"alarm":"NOSPACE"', 'alarm:NOSPACE', message exceeded backend quota]
     unless: [disarm, deactivat, DEACTIVATE, 'action:GET', ignored excluded alarm]
     weight: proof
     summary: etcd's database has reached its quota, and etcd refuses every write
     examples:
+      - '{"level":"warn","ts":"2026-03-04T10:00:00.000000Z","caller":"etcdserver/server.go:2043","msg":"message exceeded backend quota; raising alarm","quota-size-bytes":2147483648}'
       - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:737","msg":"alarm raised","alarm":"NOSPACE","from":"8e9e05c52164694d"}'
       - 'E0304 10:00:01.000000       1 leaderelection.go:367] Failed to update lock: etcdserver: mvcc: database space exceeded'
     harmless: &disarmed
       - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"etcdserver/apply.go:760","msg":"alarm disarmed","alarm":"NOSPACE","from":"8e9e05c52164694d"}'
 
+  # From 3.6 on no line says this. The probe, or else silence, ends the finding.
   - name: etcd-quota-alarm-disarmed
     recovery: EtcdNoSpace
     writers: [etcd]
@@ -616,6 +620,7 @@ signatures:
     literals: [tart request repeated too quickly]
     when: [unit.component is etcd]
     weight: proof
+    lasting: true
     summary: '{unit.name} failed so often that systemd no longer restarts it'
     examples:
       - 'etcd.service: Start request repeated too quickly.'

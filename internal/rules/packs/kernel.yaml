@@ -144,6 +144,19 @@ signatures:
     harmless:
       - 'oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),task_memcg=/kubepods/burstable/pod0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60/3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8,task=etcd,pid=4120,uid=0'
 
+  # The limit of all pods together is the node's allocatable memory.
+  - name: oom-kill-at-allocatable
+    problem: KernelOOMKill
+    writers: [kernel]
+    literals: ['oom_memcg=/kubepods.slice,', 'oom_memcg=/kubepods,']
+    pattern: ',task=(?P<process>[^,]+),pid='
+    weight: proof
+    summary: The pods together used all the memory that the node has for them, and the kernel killed {process}
+    examples:
+      - 'oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=/,mems_allowed=0,oom_memcg=/kubepods.slice,task_memcg=/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod0b9e7c1a_52d4.slice,task=java,pid=4100,uid=0'
+    harmless:
+      - 'oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=/,mems_allowed=0,oom_memcg=/kubepods.slice/kubepods-pod0b9e7c1a_52d4.slice,task_memcg=/kubepods.slice/kubepods-pod0b9e7c1a_52d4.slice,task=java,pid=4100,uid=0'
+
   # A container that outgrows its own limit says nothing about the node.
   - name: oom-kill-at-limit
     problem: KernelOOMKill
@@ -153,7 +166,7 @@ signatures:
     subject: container limits
     weight: proof
     severity: info
-    summary: The kernel killed {process} at its own cgroup's memory limit; the node itself was not out of memory
+    summary: The kernel killed {process} at a cgroup's memory limit, usually its container's own
     examples:
       - 'Memory cgroup out of memory: Killed process 4120 (java) total-vm:4812344kB, anon-rss:1040212kB, file-rss:0kB, shmem-rss:0kB, UID:1000'
 
@@ -253,6 +266,7 @@ signatures:
       - 'BUG: scheduling while atomic'
     pattern: '(?:BUG: )?(?P<what>(?:[Uu]nable to handle|kernel NULL|kernel BUG|Kernel panic|Bad page|scheduling while).*?)(?:,? (?:at|for)? ?(?:virtual )?address.*| at +[0-9a-f(].{5,17})?$'
     weight: proof
+    lasting: true
     summary: 'The kernel hit a bug of its own: {what}'
     examples:
       - 'BUG: unable to handle kernel NULL pointer dereference at 0000000000000018'
@@ -270,6 +284,7 @@ signatures:
     require: [' [#']
     pattern: '(?P<what>general protection fault|divide error|invalid opcode|double fault|stack segment|Oops)'
     weight: proof
+    lasting: true
     summary: 'The kernel hit a bug of its own: {what}'
     examples:
       - 'divide error: 0000 [#1] SMP'

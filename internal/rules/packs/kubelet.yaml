@@ -267,11 +267,14 @@ signatures:
   - name: kubelet-refuses-pods
     problem: PodEviction
     writers: [kubelet]
-    literals: [Failed to admit pod]
+    literals: [Failed to admit pod, Pod admission denied]
     pattern: '\[(?P<conditions>[A-Za-z ]*Pressure)\]'
     summary: The kubelet turns new pods away because the node has {conditions}
     examples:
+      - '"Pod admission denied" podUID="0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60" pod="shop/cart-0" reason="Evicted" message="The node had condition: [DiskPressure]. "'
       - 'W0304 10:00:01.000000     912 eviction_manager.go:159] Failed to admit pod cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60) - node has conditions: [DiskPressure]'
+    harmless:
+      - '"Pod admission denied" pod="shop/cart-0" reason="NodeShutdown" message="Pod was rejected as the node is shutting down."'
 
   # A pod that outgrows its own storage limit is evicted in the same words.
   - name: pod-evicted
@@ -289,6 +292,7 @@ signatures:
     literals: [tart request repeated too quickly]
     when: [unit.component is kubelet all-in-one]
     weight: proof
+    lasting: true
     summary: '{unit.name} failed so often that systemd no longer restarts it'
     examples:
       - 'kubelet.service: Start request repeated too quickly.'

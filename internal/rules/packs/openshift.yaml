@@ -206,11 +206,12 @@ signatures:
     writers: [platform]
     literals: [Degraded changed from False to True, Failing changed from False to True, Degraded is True with]
     quoted: true
-    pattern: '(?:clusteroperator/|Status for operator |luster operator )(?P<operator>[a-z-]+).*?(?:to True \("|is True with )(?P<why>[^"]*[^" ])?'
+    pattern: '(?:clusteroperator/|Status for operator |luster operator )(?P<operator>[a-z-]+).*?(?:to True \("(?P<why>.*?)(?:"\)(?:,[A-Z]|"|$)|$)|is True with (?P<why>[^"]*[^" ])?)'
     subject: '{operator}'
     weight: proof
     summary: 'The cluster operator {operator} reports itself degraded[: {why}]'
     examples:
+      - 'Status for clusteroperator/kube-scheduler changed: Degraded changed from False to True ("StaticPodsDegraded: pods \"openshift-kube-scheduler-cp-2\" not found")'
       - 'I0304 10:00:01.000000       1 event.go:282] Event(v1.ObjectReference{Kind:"Deployment"}): type: ''Normal'' reason: ''OperatorStatusChanged'' Status for clusteroperator/etcd changed: Degraded changed from False to True ("EtcdMembersDegraded: 2 of 3 members are available, n2 is unhealthy")'
 
   - name: operator-recovers

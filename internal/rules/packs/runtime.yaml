@@ -492,6 +492,7 @@ signatures:
     literals: [tart request repeated too quickly]
     when: [unit.component is runtime]
     weight: proof
+    lasting: true
     summary: '{unit.name} failed so often that systemd no longer restarts it'
     examples:
       - 'docker.service: Start request repeated too quickly.'

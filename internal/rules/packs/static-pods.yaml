@@ -99,6 +99,8 @@ problems:
     rules: [missing-manifest]
     causes:
       - {problems: [StaticPodInvalid], same: subject}
+    # At each start RKE2 removes manifests, and writes them back once etcd is ready.
+    grace: [all-in-one]
     meaning: >-
       A manifest that was running has left the directory and nothing has replaced it, so the kubelet has stopped the pod.
     advice:

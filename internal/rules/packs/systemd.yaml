@@ -92,6 +92,8 @@ signatures:
       - Started etcd
       - Started Etcd
       - Started kube-
+      - Started snap.microk8s.daemon-
+      - Started Service for snap application microk8s
     # The kubelet logs "Started kubelet" too.
     when: [log.level is unknown]
     about: unit
@@ -126,6 +128,8 @@ signatures:
       - Stopping etcd
       - Stopping Etcd
       - Stopping kube-
+      - Stopping snap.microk8s.daemon-
+      - Stopping Service for snap application microk8s
     when: [log.level is unknown]
     about: unit
     examples:

@@ -197,7 +197,8 @@ func (d *dial) findTarget(path string) string {
 		return targetEtcd
 	case port == "2380":
 		return targetEtcdPeer
-	case isAPIPath(path), (port == "6443" || port == "6444") && !isDiscoveryPath(path):
+	// kubectl asks for /api first, and tries port 8080 when it has no kubeconfig.
+	case isAPIPath(path), path == "/api" && port != "8080", (port == "6443" || port == "6444") && !isDiscoveryPath(path):
 		return targetAPI
 	}
 	return targetOther

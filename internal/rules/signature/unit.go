@@ -29,6 +29,8 @@ var unitDescriptions = []struct{ start, name string }{
 	{"lightweight kubernetes", "k3s.service"},
 	{"rancher kubernetes engine v2 (server)", "rke2-server.service"},
 	{"rancher kubernetes engine v2 (agent)", "rke2-agent.service"},
+	{"service for snap application microk8s.daemon-kubelite", "snap.microk8s.daemon-kubelite.service"},
+	{"service for snap application microk8s.daemon-containerd", "snap.microk8s.daemon-containerd.service"},
 	{"etcd server", "etcd.service"},
 	{"etcd key-value store", "etcd.service"},
 	{"etcd - highly-available", "etcd.service"},

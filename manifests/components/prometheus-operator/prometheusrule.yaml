@@ -379,6 +379,17 @@ spec:
             advice: Find it with `findmnt -O ro -t ext4,xfs,btrfs` and the first error in `sudo journalctl -k`. Do not just remount it.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://{{ $labels.instance }}/problems/FilesystemReadOnly
+        - alert: NodediagFilesystemUnmounted
+          expr: node_problem_subject:nodediag_root_cause:info{problem="FilesystemUnmounted"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A file system failed while it was being unmounted.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system failed while it was being unmounted. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: Nothing, unless the disk should still be attached. Check the file system before it is mounted again.
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://{{ $labels.instance }}/problems/FilesystemUnmounted
         - alert: NodediagDiskFull
           expr: node_problem_subject:nodediag_root_cause:info{problem="DiskFull"}
           for: 30s
@@ -627,7 +638,7 @@ spec:
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://{{ $labels.instance }}/problems/StaticPodCrashLoop
         - alert: NodediagCustomProblem
-          expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|PodNetworkFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|FilesystemError|FilesystemReadOnly|DiskFull|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|KubeletDown|NodeHeartbeatFailing|PodEviction|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodInstallerFailing|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
+          expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|PodNetworkFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|FilesystemError|FilesystemReadOnly|FilesystemUnmounted|DiskFull|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|KubeletDown|NodeHeartbeatFailing|PodEviction|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodInstallerFailing|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'

@@ -165,7 +165,7 @@ func TestInputIsAccountedFor(t *testing.T) {
 		Skipped: []model.Skipped{{Path: filepath.Join(root, "notes.md"), Reason: reasonUnknown}},
 	})
 	for _, evidence := range find(t, got, "APIServerTimeout").Evidence {
-		if line := entries[evidence.Line-1]; evidence.Source != filepath.Join(root, "kubelet.log") || evidence.Text != line.message() || !evidence.Time.Equal(line.at) {
+		if line := entries[evidence.Line-1]; evidence.Source != "kubelet.log" || evidence.Text != line.message() || !evidence.Time.Equal(line.at) {
 			t.Errorf("evidence %+v is not at that line of the file", evidence)
 		}
 	}

@@ -37,6 +37,9 @@ type fileReader struct {
 	out     *outbox
 	// problems are those that the current file's reader has seen.
 	problems map[model.ProblemName]bool
+	// place is the current file's or section's. section is nil for a whole file.
+	place   layout.Place
+	section *section
 }
 
 // Damaged implements walk.Visitor.
@@ -70,7 +73,7 @@ func (r *fileReader) File(file *walk.File) {
 	if r.takeBundleMember(file) {
 		return
 	}
-	r.problems = map[model.ProblemName]bool{}
+	r.problems, r.place = map[model.ProblemName]bool{}, place
 	var head []byte
 	head, file.Content = plaintext.Peek(file.Content, headSize)
 	switch {
@@ -92,6 +95,9 @@ func (r *fileReader) log(file *walk.File, place layout.Place) scan.Log {
 func (r *fileReader) addHit(hit timeline.Hit) {
 	if symptom, ok := hit.Observation.(model.Symptom); ok {
 		r.problems[symptom.Problem] = true
+	}
+	if r.section != nil && hit.Line > 0 {
+		hit.Line += r.section.linesBefore
 	}
 	r.out.addHit(hit)
 }
@@ -117,7 +123,7 @@ func (r *fileReader) account(file *walk.File, understood bool, result scan.Resul
 		result.Warnings = append(result.Warnings, reason)
 	}
 	// An application's lines are not judged, so none of them can be missed.
-	if len(result.Warnings) > 0 && layout.Of(file.Place).Writer == model.Application {
+	if len(result.Warnings) > 0 && r.place.Writer == model.Application {
 		result.Warnings = nil
 	}
 	if !understood {
@@ -127,11 +133,17 @@ func (r *fileReader) account(file *walk.File, understood bool, result scan.Resul
 		}
 		return
 	}
+	isFirstPart := r.section == nil || !r.section.understood
+	if r.section != nil {
+		r.section.understood = true
+	}
 	r.out.send(func(g *gathering) {
 		for _, warning := range result.Warnings {
 			g.warn(name, warning)
 		}
-		g.input.Files++
+		if isFirstPart {
+			g.input.Files++
+		}
 		g.input.Lines += result.Lines
 		g.addTracks(result.Tracks, result.OfNode)
 	})
@@ -148,7 +160,7 @@ func (r *fileReader) readListing(file *walk.File, place layout.Place, text io.Re
 	symptoms, lines, err := processes.Read(text)
 	track := &timeline.Track{Path: file.Path, Place: place, Role: timeline.Listing}
 	if len(symptoms) > 0 {
-		r.out.addHit(timeline.Hit{Track: track, Observation: model.Snapshot{Scope: "processes/" + file.Path, Symptoms: symptoms}})
+		r.addHit(timeline.Hit{Track: track, Observation: model.Snapshot{Scope: "processes/" + file.Path, Symptoms: symptoms}})
 	}
 	r.deliver(file, scan.Result{Lines: int64(lines), Tracks: []*timeline.Track{track}, OfNode: true, Err: err})
 }

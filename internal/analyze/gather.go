@@ -111,7 +111,7 @@ func (g *gathering) conclude(ctx context.Context) (model.Report, error) {
 		diagnosis.Observe(observation)
 	}
 	// A bundle says nothing of how long its node's saved logs were silent.
-	end := model.EndOfData{Nodes: maps.Clone(extent.Ends)}
+	end := model.EndOfData{Nodes: maps.Clone(extent.Ends), Logs: extent.LogEnds}
 	for _, nodeEnd := range end.Nodes {
 		end.Time = model.Later(end.Time, nodeEnd)
 	}
@@ -126,7 +126,8 @@ func (g *gathering) conclude(ctx context.Context) (model.Report, error) {
 		return model.Report{}, err
 	}
 
-	input.Nodes = slices.DeleteFunc(extent.Nodes, func(node string) bool { return node == engine.Cluster })
+	input.Nodes = trueNodes(extent.Nodes, result.Findings)
+	shortenSources(&result, g.options.Paths)
 	input.From, input.To, input.Assumptions = extent.From, extent.To, extent.Assumptions
 	input.Filter = g.options.filter()
 	// Lines that found no room could have held a fault.
@@ -137,6 +138,16 @@ func (g *gathering) conclude(ctx context.Context) (model.Report, error) {
 	}
 	result.Node, result.Time, result.Input = "", extent.To, &input
 	return result, nil
+}
+
+// trueNodes leaves out the names that stand for no machine, unless one has findings
+// or is all that there is.
+func trueNodes(nodes []string, findings []model.Finding) []string {
+	nodes = slices.DeleteFunc(append([]string{}, nodes...), func(node string) bool { return node == engine.Cluster })
+	if len(nodes) == 1 || slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Node == timeline.UnknownNode }) {
+		return nodes
+	}
+	return slices.DeleteFunc(nodes, func(node string) bool { return node == timeline.UnknownNode })
 }
 
 func nothingUnderstood(input *model.Input) error {

@@ -42,6 +42,8 @@ type manifestFile struct {
 	isPod, named bool
 	// hasPodSpec is set if it has a pod's containers, whatever its kind.
 	hasPodSpec bool
+	// isOtherObject is set for an API object of another kind, with no containers at any depth.
+	isOtherObject bool
 }
 
 // judges decides whether a file is meant for a kubelet. Outside a directory of
@@ -49,7 +51,7 @@ type manifestFile struct {
 // logs, it is more likely some other attachment.
 func (d *manifestDirectory) judges(file manifestFile, onlyManifests bool) bool {
 	return d.place.ManifestDirectory != "" || file.isPod ||
-		d.hasPod && strings.HasSuffix(d.path, "manifests") || onlyManifests && (d.hasPod || file.named)
+		d.hasPod && strings.HasSuffix(d.path, "manifests") || onlyManifests && (d.hasPod || file.named && !file.isOtherObject)
 }
 
 var (
@@ -95,6 +97,7 @@ func (r *fileReader) readManifest(file *walk.File, place layout.Place, text io.R
 	entry := manifestFile{
 		File: manifest.File{Name: path.Base(file.Path), Size: size}, path: file.Path, lines: bytes.Count(content, []byte("\n")),
 		isPod: cluster.IsPod(content), named: file.Depth == 0, hasPodSpec: podSpec.Match(content),
+		isOtherObject: cluster.DeclaresKind(content) && bytes.Contains(content, []byte("metadata")) && !bytes.Contains(content, []byte("containers")),
 	}
 	if file.Path == walk.StdinName {
 		entry.Name += ".yaml"
@@ -129,6 +132,8 @@ func (g *gathering) examine(directory *manifestDirectory, onlyManifests bool) {
 	var files []manifest.File
 	for _, name := range slices.Sorted(maps.Keys(directory.files)) {
 		switch file := directory.files[name]; {
+		case !directory.judges(file, onlyManifests) && onlyManifests && file.named:
+			g.input.Files++ // It is understood, and says nothing of a node.
 		case !directory.judges(file, onlyManifests):
 			if g.skip(file.path, reasonOtherKind); file.hasPodSpec {
 				g.warn(file.path, "it has a pod's containers but not `kind: Pod`; analyse it alone to have it judged as a manifest")

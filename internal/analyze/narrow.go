@@ -71,7 +71,7 @@ func checkSelection(options *Options, extent *timeline.Extent) error {
 			return fmt.Errorf("no file is from the node %q: the nodes are %s", name, cmp.Or(strings.Join(extent.AllNodes, ", "), "not named"))
 		}
 	}
-	if len(extent.Nodes) == 0 {
+	if len(extent.Nodes) == 0 && options.filter() != nil {
 		return fmt.Errorf("nothing lies between --since and --until: the input runs from %s to %s",
 			extent.AllFrom.UTC().Format(time.RFC3339), extent.AllTo.UTC().Format(time.RFC3339))
 	}

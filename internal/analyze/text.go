@@ -12,9 +12,13 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 	"github.com/nodediag/nodediag/internal/analyze/processes"
 	"github.com/nodediag/nodediag/internal/analyze/scan"
+	"github.com/nodediag/nodediag/internal/analyze/sections"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
 	"github.com/nodediag/nodediag/internal/manifest"
 )
+
+// largestStoredObject is a little over what etcd stores.
+const largestStoredObject = 2 << 20
 
 // prettyJournal shows journalctl -o json-pretty, whatever was written above it.
 const prettyJournal = `"__REALTIME_TIMESTAMP" : "`
@@ -34,6 +38,10 @@ func (r *fileReader) readText(file *walk.File, place layout.Place, rawHead []byt
 		r.account(file, false, scan.Result{Err: err}, reasonEmpty)
 		return
 	}
+	if r.section == nil && sections.Begin(head) {
+		r.readSections(file, place, text)
+		return
+	}
 	if !isPastedData(file, head) {
 		r.readByKind(file, place, head, text)
 		return
@@ -49,6 +57,10 @@ func (r *fileReader) readText(file *walk.File, place layout.Place, rawHead []byt
 func (r *fileReader) readByKind(file *walk.File, place layout.Place, head []byte, text io.Reader) {
 	const besideObjects = scan.LogLines | scan.Tables | scan.Processes
 	isObject := cluster.IsObject(head)
+	if isObject && len(head) == headSize && !cluster.IsServed(head) {
+		// What shows where an object comes from may follow long annotations.
+		head, text = plaintext.Peek(text, largestStoredObject)
+	}
 	switch {
 	case !isObject && plaintext.IsBinary(head) && !isGarbledLog(head):
 		r.skipBinary(file)
@@ -63,15 +75,23 @@ func (r *fileReader) readByKind(file *walk.File, place layout.Place, head []byte
 		r.readFields(file, place, text, r.scanner.Verbose)
 	case isObject && isAuditLog(head):
 		r.skip(file, reasonAudit)
+	case strings.HasPrefix(place.Label, "nodenames.kubernetes.talos.dev"):
+		r.readTalosNodeName(file, place, head)
 	case isObject && cluster.IsServed(head):
-		r.watch(file, text, besideObjects, func(text io.Reader) { r.readObjects(file, place, text) })
+		r.watch(file, text, besideObjects, func(text io.Reader) { r.readObjects(file, place, text, cluster.Read) })
+	case cluster.IsEtcdctl(head):
+		r.readEtcdctl(file, place, text)
+	case cluster.IsDescribedNode(head) && scan.Sniff(head).Timed == 0:
+		r.watch(file, text, scan.LogLines|scan.Objects|scan.Processes|scan.OtherTables, func(text io.Reader) {
+			r.readObjects(file, place, text, cluster.ReadDescribed)
+		})
 	case isObject:
 		r.readLooseManifest(file, place, head, text)
 	case spreadJSON.Match(opening(head)) || bytes.Contains(head, []byte(prettyJournal)):
 		r.readSpreadJSON(file, place, text)
 	default:
-		if width := scan.WrappedAt(head); width > 0 {
-			head, text = plaintext.Peek(scan.Unwrap(text, width), headSize)
+		if wrapping := scan.WrappingOf(head); wrapping.Width > 0 {
+			head, text = plaintext.Peek(scan.Unwrap(text, wrapping), headSize)
 		}
 		r.readLines(file, place, head, text)
 	}

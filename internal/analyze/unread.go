@@ -39,8 +39,9 @@ func (r *fileReader) Skip(entry walk.Unopened) {
 
 // skip names a file that is not read. Alone, it says that nothing is lost by that.
 func (r *fileReader) skip(file *walk.File, reason string) {
-	name := file.Path
-	r.out.send(func(g *gathering) { g.skip(name, reason) })
+	if name := file.Path; r.section == nil {
+		r.out.send(func(g *gathering) { g.skip(name, reason) })
+	}
 }
 
 func doubtAbout(file *walk.File, reason string) doubt {
@@ -88,6 +89,9 @@ func (r *fileReader) reportLeftovers(file *walk.File, leftovers []scan.Leftover,
 		}
 		if symptom.Problem != "" && wholeFile {
 			advice = adviceNameIt
+		}
+		if r.section != nil {
+			leftover.Line += r.section.linesBefore
 		}
 		r.doubt(file, fmt.Sprintf("line %d %s, but %s", leftover.Line, leftover.What, advice))
 		return

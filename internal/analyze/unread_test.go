@@ -56,7 +56,7 @@ func TestWhatCouldHoldAFaultIsNamed(t *testing.T) {
 		"JSON after a log":         {"b.log", healthy(bare) + podsJSON, object},
 		"ps after a log":           {"b.log", healthy(short) + psListing, "line 6 is part of a list of processes"},
 		"an object after prose":    {"mail.txt", "Here it is:\n" + nodesYAML, object},
-		"an object far down":       {"all.yaml", kubeconfig + filler + "---\n" + nodesYAML, object},
+		"an object far down":       {"all.yaml", kubeconfig + strings.Repeat(filler, 1+largestStoredObject/len(filler)) + "---\n" + nodesYAML, object},
 		"a log after an object":    {"cm.yaml", configMap + broken, fault},
 		"a log after settings":     {"etc.txt", kubeconfig + broken, fault},
 		"a log after JSON":         {"out.txt", "{\n  \"a\": 1\n}\n" + broken, fault},
@@ -83,7 +83,6 @@ func TestWhatCouldHoldAFaultIsNamed(t *testing.T) {
 		"a large manifest":            {"etcd.yaml", etcdManifest + "#" + strings.Repeat("x", manifest.MaxSize), "over the limit"},
 		"a manifest of no kind":       {"etcd.yaml", strings.Replace(etcdManifest, "kind: Pod", "kind: pod", 1), "not `kind: Pod`"},
 		"not ready":                   {"n.yaml", nodeWith(`type: Ready, status: "False", message: gremlins`), "the Node oak at line 1 is not ready"},
-		"memory pressure":             {"n.yaml", nodeWith(`type: MemoryPressure, status: "True"`), "MemoryPressure"},
 		"another monitor's condition": {"n.yaml", nodeWith(`type: KernelDeadlock, status: "True"`), "KernelDeadlock=True"},
 		"a mistyped field":            {"n.json", `{"kind":"Node","metadata":{"name":"oak"},"status":{"conditions":{}}}`, "wrong type in status"},
 		"an event without a time": {

@@ -1,6 +1,10 @@
 package logline
 
-import "bytes"
+import (
+	"bytes"
+	"regexp"
+	"time"
+)
 
 // readBracketed reads dmesg's forms and journalctl's monotonic one.
 func (l *Line) readBracketed(c cursor) bool {
@@ -65,4 +69,43 @@ func (c *cursor) bracketedDate() Clock {
 		}
 	}
 	return Clock{}
+}
+
+// readKmsg reads a record of /dev/kmsg: "6,339,5140900,-;text". The numbers are the
+// priority, the sequence and the microseconds since the boot.
+func (l *Line) readKmsg(c cursor) bool {
+	const longestFlags = 48
+	var priority, sequence, micros int
+	if !c.number(1, 4, &priority) || !c.take(',') || !c.number(1, 12, &sequence) || !c.take(',') || !c.number(1, 15, &micros) || !c.take(',') {
+		return false
+	}
+	flags, text, found := bytes.Cut(c.rest(), []byte(";"))
+	if !found || len(flags) == 0 || len(flags) > longestFlags || bytes.IndexByte([]byte("-c+"), flags[0]) < 0 {
+		return false
+	}
+	*l = Line{Form: Dmesg, Clock: Clock{Nanos: int64(micros) * int64(time.Microsecond), Kind: Uptime}, Text: text}
+	return true
+}
+
+// talosDmesg is "kern:  notice: [TIME]: ", after the node if talosctl printed it.
+var talosDmesg = regexp.MustCompile(`^(?:([\w.:-]+): +)?(?:kern|user|daemon|auth|syslog): +[a-z]+: \[`)
+
+func (l *Line) readTalosDmesg(c cursor) bool {
+	const longestPrefix = 100
+	head := c.rest()[:min(len(c.rest()), longestPrefix)]
+	if !bytes.Contains(head, []byte(": [2")) {
+		return false
+	}
+	parts := talosDmesg.FindSubmatch(head)
+	if parts == nil {
+		return false
+	}
+	hostAt := c.at
+	c.at += len(parts[0])
+	clock, _ := c.dated()
+	if clock.Kind == NoClock || !c.takeText("]: ") {
+		return false
+	}
+	*l = Line{Form: Dmesg, Clock: clock, Host: parts[1], HostAt: hostAt, Text: c.rest()}
+	return true
 }

@@ -114,9 +114,9 @@ func (l *Line) read(text []byte, at int) bool {
 	case first == '<':
 		ok = l.readPriority(c)
 	case isDigit(first):
-		ok = l.readDated(c) || l.readEpoch(c) || l.readSyslog(c)
+		ok = l.readDated(c) || l.readEpoch(c) || l.readSyslog(c) || l.readKmsg(c) || l.readTalosDmesg(c)
 	default:
-		ok = l.readOwn(c) || l.readSyslog(c)
+		ok = l.readOwn(c) || l.readSyslog(c) || at == 0 && l.readTalosDmesg(c)
 	}
 	if ok && l.Form.IsPrefixed() && l.Form != JournalJSON {
 		l.readInner()

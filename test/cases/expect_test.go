@@ -22,6 +22,7 @@ type expectation struct {
 	Roots       []model.ProblemName `json:"roots"`
 	Names       []string            `json:"names"`
 	Quiet       bool                `json:"quiet"`
+	Incomplete  bool                `json:"incomplete"`
 	FirstOpen   bool                `json:"first_open"`
 	NoneOpen    bool                `json:"none_open"`
 	FirstSince  string              `json:"first_since"`
@@ -115,8 +116,8 @@ func (want *expectation) checkNames(t *testing.T, findings []model.Finding) {
 
 func (want *expectation) checkInput(t *testing.T, input *model.Input) {
 	t.Helper()
-	if want.Quiet && len(input.Warnings) > 0 {
-		t.Errorf("a healthy input is incomplete: %q", input.Warnings)
+	if want.Quiet && want.Incomplete != (len(input.Warnings) > 0) {
+		t.Errorf("what is unseen of a healthy input: %q", input.Warnings)
 	}
 	if input.Lines < want.MinLines {
 		t.Errorf("%d lines were read, want at least %d", input.Lines, want.MinLines)

@@ -1,5 +1,6 @@
-// Package cluster reads saved API objects: nodes, pods, events, ClusterOperators
-// and MachineConfigPools, in JSON or YAML. A list is decoded one item at a time,
+// Package cluster reads saved API objects: nodes, pods, events, ClusterOperators,
+// the ClusterVersion and MachineConfigPools, in JSON or YAML, and what kubectl and
+// etcdctl print of a cluster. A list is decoded one item at a time,
 // so its size does not matter.
 package cluster
 
@@ -25,8 +26,10 @@ var (
 	// A volume has items too, but only a list has them at the top.
 	served = regexp.MustCompile(`(?m)^items:|\A\s*(?:\[\s*\{|\{(?:\s*"(?:apiVersion|kind)"\s*:\s*"[^"]*"\s*,)*\s*"items")|` +
 		`(?:^[ -]*|")(?:resourceVersion"?:\s*['"]?\d|phase"?:\s*"?[A-Z]|(?:conditions|involvedObject|regarding)"?:\s*(?:$|[\[{]))`)
+	anyKind    = regexp.MustCompile(`(?m)(?:^|")kind"?: *"?[A-Z]\w+`)
 	podKind    = regexp.MustCompile(`(?m)(?:^|")kind["']?:\s*["']?Pod\b`)
-	wantedKind = regexp.MustCompile(`\b(?:Node|Pod|Event|ClusterOperator|MachineConfigPool|involvedObject|nodeName|nodeInfo|DiskPressure)\b`)
+	apiVersion = regexp.MustCompile(`^(?:\s*(?:#.*)?\n)*\s*apiVersion: *["']?([\w./-]+)`)
+	wantedKind = regexp.MustCompile(`\b(?:Node|Pod|Event|ClusterOperator|ClusterVersion|MachineConfigPool|involvedObject|nodeName|nodeInfo|DiskPressure)\b`)
 )
 
 // IsObject reports whether a text starts like a Kubernetes object or a list.
@@ -34,6 +37,9 @@ func IsObject(head []byte) bool { return objectStart.Match(head[:min(len(head), 
 
 // IsServed reports whether an object came from an API server, and is no manifest.
 func IsServed(head []byte) bool { return served.Match(head) }
+
+// DeclaresKind reports whether a text gives its kind, as every real object does.
+func DeclaresKind(text []byte) bool { return anyKind.Match(text) }
 
 // IsPod reports whether a text declares a Pod.
 func IsPod(head []byte) bool { return podKind.Match(head) }

@@ -25,6 +25,9 @@ type event struct {
 	Last      timestamp `json:"lastTimestamp"`
 	OldLast   timestamp `json:"deprecatedLastTimestamp"`
 
+	Controller string `json:"reportingController"`
+	Instance   string `json:"reportingInstance"`
+
 	Type   string    `json:"type"`
 	Reason string    `json:"reason"`
 	Time   timestamp `json:"eventTime"`
@@ -56,9 +59,16 @@ func (r *reading) readEvent() {
 	first := cmp.Or(r.First.Time, r.OldFirst.Time, r.Time.Time, r.Metadata.Created.Time)
 	last := cmp.Or(r.Series.Last.Time, r.Last.Time, r.OldLast.Time, first)
 	count := r.occurrences()
-	node := source.Host
-	if about.Kind == "Node" {
+	// Other reporters give their pod's name as the host.
+	var node string
+	if source.Component == "" {
+		source = reporter{r.Controller, r.Instance}
+	}
+	switch {
+	case about.Kind == "Node":
 		node = about.Name
+	case source.Component == "kubelet":
+		node = source.Host
 	}
 	stamp := model.Stamp{Node: cmp.Or(node, engine.Cluster), Time: last}
 	if r.sink.Seen(stamp.Node, last); last.IsZero() {

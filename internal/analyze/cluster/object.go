@@ -11,24 +11,31 @@ import (
 
 // object has the fields that matter of every kind that is read.
 type object struct {
-	Kind     string `json:"kind"`
-	Metadata struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
 		Name        string            `json:"name"`
 		Namespace   string            `json:"namespace"`
 		UID         string            `json:"uid"`
 		Created     timestamp         `json:"creationTimestamp"`
+		Labels      map[string]string `json:"labels"`
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		NodeName string `json:"nodeName"`
-		Taints   []struct {
-			Key   string    `json:"key"`
-			Added timestamp `json:"timeAdded"`
-		} `json:"taints"`
+		NodeName string  `json:"nodeName"`
+		Taints   []taint `json:"taints"`
 	} `json:"spec"`
 	Status struct {
-		Conditions []condition       `json:"conditions"`
-		NodeInfo   *struct{}         `json:"nodeInfo"`
+		Conditions []condition `json:"conditions"`
+		NodeInfo   *struct{}   `json:"nodeInfo"`
+		Addresses  []address   `json:"addresses"`
+		// History is a ClusterVersion's, the newest first, and Related a ClusterOperator's.
+		History []struct {
+			State     string    `json:"state"`
+			Started   timestamp `json:"startedTime"`
+			Completed timestamp `json:"completionTime"`
+		} `json:"history"`
+		Related    []struct{}        `json:"relatedObjects"`
 		StartTime  timestamp         `json:"startTime"`
 		Init       []containerStatus `json:"initContainerStatuses"`
 		Containers []containerStatus `json:"containerStatuses"`
@@ -39,6 +46,15 @@ type object struct {
 
 	// mistyped is a field whose value is of the wrong type, and so was left out.
 	mistyped string
+}
+
+type taint struct {
+	Key   string    `json:"key"`
+	Added timestamp `json:"timeAdded"`
+}
+
+type address struct {
+	Address string `json:"address"`
 }
 
 type condition struct {
@@ -67,6 +83,7 @@ func (t *truth) UnmarshalJSON(text []byte) error {
 type containerStatus struct {
 	Name     string         `json:"name"`
 	ID       string         `json:"containerID"`
+	Ready    bool           `json:"ready"`
 	Restarts int            `json:"restartCount"`
 	State    containerState `json:"state"`
 	Before   containerState `json:"lastState"`
@@ -93,11 +110,16 @@ type timestamp struct{ time.Time }
 // UnmarshalJSON also takes the times that a YAML tool has written again, with a
 // space for the T or no colon in the offset.
 func (t *timestamp) UnmarshalJSON(text []byte) error {
-	const placeholderUntil = 2000
-	if at := logline.OwnClock(bytes.Trim(text, `"`)).Time(); at.Year() > placeholderUntil {
-		t.Time = at
-	}
+	*t = timestamp{logline.OwnClock(bytes.Trim(text, `"`)).Time()}.unlessPlaceholder()
 	return nil
+}
+
+func (t timestamp) unlessPlaceholder() timestamp {
+	const placeholderUntil = 2000
+	if t.Year() <= placeholderUntil {
+		return timestamp{}
+	}
+	return t
 }
 
 func (o *object) each(visit func(*object, int), line int) {
@@ -110,7 +132,10 @@ func (o *object) each(visit func(*object, int), line int) {
 // kind goes by the fields where it is not given, as in the items of a typed list,
 // and forgives the spelling of one that was typed by hand.
 func (o *object) kind() string {
-	for _, known := range [...]string{"Node", "Pod", "Event", "ClusterOperator", "MachineConfigPool"} {
+	if isCustom(o.APIVersion) {
+		return ""
+	}
+	for _, known := range [...]string{"Node", "Pod", "Event", "ClusterOperator", "ClusterVersion", "MachineConfigPool"} {
 		if strings.EqualFold(strings.Trim(o.Kind, " ."), known) {
 			return known
 		}
@@ -120,14 +145,24 @@ func (o *object) kind() string {
 		return "Node"
 	case o.Kind != "":
 		return o.Kind
-	case o.Involved.Name != "" || o.Regarding.Name != "":
+	case o.Involved.Name != "" || o.Regarding.Name != "" || o.Reason != "" && !o.Last.IsZero():
 		return "Event"
 	case o.Status.NodeInfo != nil:
 		return "Node"
 	case o.Spec.NodeName != "" && o.Metadata.Namespace != "":
 		return "Pod"
+	case len(o.Status.History) > 0 && o.Metadata.Name == "version":
+		return "ClusterVersion"
+	case len(o.Status.Related) > 0:
+		return "ClusterOperator"
 	}
 	return ""
+}
+
+// isCustom recognises another project's resource, which may also be called Node.
+func isCustom(apiVersion string) bool {
+	group, _, hasGroup := strings.Cut(apiVersion, "/")
+	return hasGroup && group != "events.k8s.io" && group != "core" && !strings.HasSuffix(group, ".openshift.io")
 }
 
 func (c condition) String() string {

@@ -14,6 +14,12 @@ import (
 // this often, and at least once an hour. A good install restarts some five times.
 const manyRestarts = 10
 
+// endedByReadyPod lists what is over once a component's pod has become ready.
+var endedByReadyPod = map[model.Component][]model.ProblemName{
+	model.APIServer: {apiServerRefused, apiServerNotReady, apiServerTimeout},
+	model.Etcd:      {etcdMemberDown, etcdNoLeader},
+}
+
 func (r *reading) readPod() {
 	node := r.Spec.NodeName
 	if node == "" {
@@ -37,6 +43,14 @@ func (r *reading) readPod() {
 		if status.Restarts > 0 {
 			r.readRestarts(container, &status, latest)
 		}
+		if started := status.State.Running.Started.Time; status.Ready && status.Restarts > 0 && !started.IsZero() {
+			for _, problem := range []model.ProblemName{crashLoop(container).Problem, staticPodBadCommand} {
+				r.sink.Observe(model.Recovery{Stamp: model.Stamp{Node: node, Time: started}, Key: model.Key{Problem: problem}, Container: container}, r.line)
+			}
+		}
+	}
+	if ready, isTrue := r.condition("Ready", "True"); isTrue {
+		r.recovered(node, ready.Changed.Time, "", endedByReadyPod[pod.Component()]...)
 	}
 }
 
@@ -55,11 +69,14 @@ func (r *reading) readRestarts(container model.Container, status *containerStatu
 	}
 	stamp := model.Stamp{Node: node, Time: cmp.Or(exit.Finished.Time, started, latest)}
 	symptom := crashLoop(container)
-	switch age := stamp.Time.Sub(r.Status.StartTime.Time); {
+	// Each boot resets a static pod's start time, but not its count of restarts.
+	born := model.Earlier(r.Status.StartTime.Time, r.Metadata.Created.Time)
+	ranLong := !exit.Started.IsZero() && exit.Finished.Sub(exit.Started.Time) > time.Hour
+	switch age := stamp.Time.Sub(born); {
 	case status.State.Waiting.Reason == "CrashLoopBackOff":
 		symptom.Summary = fmt.Sprintf("The container %s keeps exiting; its restart count is %d", status.Name, status.Restarts)
 		r.state(stamp, symptom, text+", waiting in CrashLoopBackOff")
-	case status.Restarts >= manyRestarts && age.Hours() <= float64(status.Restarts) && exit.Reason != "":
+	case status.Restarts >= manyRestarts && age.Hours() <= float64(status.Restarts) && exit.Reason != "" && exit.Reason != "Unknown" && !ranLong:
 		symptom.Summary = fmt.Sprintf("The container %s has restarted %d times in %s", status.Name, status.Restarts, age.Round(time.Minute))
 		symptom.Stamp, symptom.Weight, symptom.Evidence = stamp, model.Proof, []model.Evidence{evidence(text)}
 		r.sink.Observe(symptom, r.line)

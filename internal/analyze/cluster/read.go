@@ -1,10 +1,8 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 
@@ -21,6 +19,8 @@ type Sink interface {
 	Observe(observation model.Observation, line int)
 	// Seen says that the node exists, and did at the time unless that is zero.
 	Seen(node string, at time.Time)
+	// Describes gives a node's addresses, and says whether it is known to be a worker.
+	Describes(node string, addresses []string, isWorker bool)
 	// Runs says where a pod is.
 	Runs(namespace, pod, node string)
 }
@@ -40,26 +40,31 @@ type Result struct {
 func Read(text io.Reader, matcher *signature.Matcher, sink Sink) Result {
 	var result Result
 	result.Lines, result.Err = decode(text, func(o *object, line int) {
-		r := reading{object: o, line: line, matcher: matcher, sink: sink, result: &result}
-		switch o.kind() {
-		case "Node":
-			r.readNode()
-		case "Pod":
-			r.readPod()
-		case "Event":
-			r.readEvent()
-		case "ClusterOperator":
-			r.readOperator()
-		case "MachineConfigPool":
-			r.readPool()
-		default:
-			return
-		}
-		if result.Objects++; o.mistyped != "" {
-			r.unjudged("has a value of the wrong type in " + o.mistyped)
-		}
+		(&reading{object: o, line: line, matcher: matcher, sink: sink, result: &result}).read()
 	})
 	return result
+}
+
+func (r *reading) read() {
+	switch r.kind() {
+	case "Node":
+		r.readNode()
+	case "Pod":
+		r.readPod()
+	case "Event":
+		r.readEvent()
+	case "ClusterOperator":
+		r.readOperator()
+	case "ClusterVersion":
+		r.readVersion()
+	case "MachineConfigPool":
+		r.readPool()
+	default:
+		return
+	}
+	if r.result.Objects++; r.mistyped != "" {
+		r.unjudged("has a value of the wrong type in " + r.mistyped)
+	}
 }
 
 // reading is one object being read.
@@ -119,106 +124,25 @@ func (r *reading) seen(node string) time.Time {
 	return latest
 }
 
-// troubledCondition goes by the name, since any monitor may add conditions to a
-// node, and some are healthy when true.
-var troubledCondition = regexp.MustCompile(`(?i)(?:pressure|unavailable|deadlock|readonly|frequent|corrupt|unhealthy|problem).*=True$|(?:ready|\bhealthy)=False$`)
-
-func (r *reading) readNode() {
-	const unreachableTaint, mco = "node.kubernetes.io/unreachable", "machineconfiguration.openshift.io/"
-	name := r.Metadata.Name
-	latest, unreachable := r.seen(name), false
-	silent := model.Symptom{
-		Problem: nodeHeartbeatFailing, Summary: "The node is unreachable: the control plane has stopped hearing from its kubelet",
-	}
+// condition finds the object's condition of that type, if it has that status.
+func (r *reading) condition(kind string, status truth) (condition, bool) {
 	for _, c := range r.Status.Conditions {
-		stamp, text := model.Stamp{Node: name, Time: cmp.Or(c.Changed.Time, latest)}, "Node "+name+": "+c.String()
-		switch c.Type + "=" + string(c.Status) {
-		case "Ready=Unknown":
-			unreachable = true
-			r.state(stamp, silent, text)
-		case "Ready=False":
-			symptoms := r.symptomsIn(stamp, model.Kubelet, `"Node became not ready" message="`+c.Message+`"`)
-			for _, symptom := range symptoms {
-				r.state(stamp, symptom, text)
-			}
-			if len(symptoms) == 0 {
-				r.unjudged("is not ready, for a reason that no signature knows")
-			}
-		case "DiskPressure=True":
-			r.state(stamp, model.Symptom{Problem: diskFull, Summary: "The kubelet reports disk pressure"}, text)
-		case "PIDPressure=True":
-			r.state(stamp, model.Symptom{Problem: pidExhausted, Summary: "The kubelet reports that process IDs are running out"}, text)
-		default:
-			if troubledCondition.MatchString(c.Type + "=" + string(c.Status)) {
-				r.unjudged("has the condition " + brief(c.Type) + "=" + string(c.Status) + ", which is not judged")
-			}
+		if c.Type == kind && c.Status == status {
+			return c, true
 		}
 	}
-	for _, taint := range r.Spec.Taints {
-		if taint.Key == unreachableTaint && !unreachable {
-			unreachable = true
-			r.state(model.Stamp{Node: name, Time: cmp.Or(taint.Added.Time, latest)}, silent, "Node "+name+" has the taint "+unreachableTaint)
-		}
-	}
-	if state, reason := r.Metadata.Annotations[mco+"state"], r.Metadata.Annotations[mco+"reason"]; state == "Degraded" || state == "Unreconcilable" {
-		r.state(model.Stamp{Node: name, Time: latest}, model.Symptom{
-			Problem: machineConfigDegraded,
-			Summary: strings.TrimSuffix("The machine-config daemon marks the node "+state+": "+brief(reason), ": "),
-		}, "Node "+name+": "+mco+"state="+state+", reason: "+reason)
-	}
+	return condition{}, false
 }
 
-func (r *reading) readPool() {
-	latest := r.seen(engine.Cluster)
-	var causes, overall []condition
-	for _, c := range r.Status.Conditions {
-		switch {
-		case c.Status != "True":
-		case c.Type == "Degraded":
-			overall = append(overall, c)
-		case strings.HasSuffix(c.Type, "Degraded"):
-			causes = append(causes, c)
-		}
+// recovered ends what the problems showed before that time. What the cluster as a
+// whole recovers from may have been logged on any node.
+func (r *reading) recovered(node string, at time.Time, subject string, problems ...model.ProblemName) {
+	if at.IsZero() {
+		return
 	}
-	// The overall condition only repeats the others, without their message.
-	if len(causes) == 0 {
-		causes = overall
-	}
-	for _, c := range causes {
-		r.state(model.Stamp{Node: engine.Cluster, Time: cmp.Or(c.Changed.Time, latest)}, model.Symptom{
-			Problem: machineConfigDegraded, Subject: "pool " + r.Metadata.Name,
-			Summary: strings.TrimSuffix("The pool "+r.Metadata.Name+" is degraded: "+brief(cmp.Or(c.Message, c.Reason)), ": "),
-		}, "MachineConfigPool "+r.Metadata.Name+": "+c.String())
-	}
-}
-
-func (r *reading) readOperator() {
-	name, latest := r.Metadata.Name, r.seen(engine.Cluster)
-	component := model.Component(name)
-	if !component.IsControlPlane() && component != model.MachineConfig && component != model.Network {
-		component = model.Platform
-	}
-	for _, c := range r.Status.Conditions {
-		state := "degraded"
-		switch c.Type + "=" + string(c.Status) {
-		case "Degraded=True", "Failing=True":
-		case "Available=False":
-			state = "unavailable"
-		default:
-			continue
-		}
-		stamp := model.Stamp{Node: engine.Cluster, Time: cmp.Or(c.Changed.Time, latest)}
-		text, why := "clusteroperator/"+name+" "+c.String(), brief(cmp.Or(c.Message, c.Reason))
-		for _, symptom := range r.symptomsIn(stamp, model.Platform, text) {
-			// The rest of such a message quotes what happened on some node, at some time.
-			if symptom.Problem == staticPodInstallerFailing {
-				symptom.Component, why = component, "its revision installer is failing"
-				r.state(stamp, symptom, text)
-			}
-		}
-		r.state(stamp, model.Symptom{
-			Problem: clusterOperatorDegraded, Subject: name, Component: component,
-			Summary: strings.TrimSuffix("The operator "+name+" is "+state+": "+why, ": "),
-		}, text)
+	for _, problem := range problems {
+		r.sink.Observe(model.Recovery{
+			Stamp: model.Stamp{Node: node, Time: at}, Key: model.Key{Problem: problem, Subject: subject}, AllNodes: node == engine.Cluster,
+		}, r.line)
 	}
 }

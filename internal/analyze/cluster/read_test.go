@@ -22,8 +22,9 @@ type sink struct {
 	lines    []int
 }
 
-func (*sink) Seen(string, time.Time) {}
-func (*sink) Runs(_, _, _ string)    {}
+func (*sink) Seen(string, time.Time)           {}
+func (*sink) Describes(string, []string, bool) {}
+func (*sink) Runs(_, _, _ string)              {}
 
 func (s *sink) Observe(observation model.Observation, line int) {
 	if o, ok := observation.(model.Symptom); ok {
@@ -142,6 +143,23 @@ func FuzzRead(f *testing.F) {
 		for _, line := range got.lines {
 			if line < 1 || line > strings.Count(text, "\n")+1 {
 				t.Errorf("line %d is not in the text", line)
+			}
+		}
+	})
+}
+
+func FuzzPrintedText(f *testing.F) {
+	f.Add("Name: a\nRoles: <none>\nLabels: x=y\nConditions:\n  Ready False Tue, 05 Mar 2024 14:30:00 +0200 Tue, 05 Mar 2024 14:10:00 +0200 R m\nEvents:\n  Warning X 2d (x3 over 5m) kubelet m\n")
+	f.Add(`[{"Endpoint":"https://a:2379","Status":{"errors":["alarm:NOSPACE"]}},{"endpoint":"b","health":false}]`)
+	matcher := builtin(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		if result := ReadDescribed(strings.NewReader(text), matcher, &sink{}); result.Objects > strings.Count(text, "Role") {
+			t.Errorf("%d nodes", result.Objects)
+		}
+		faults, _ := ReadEtcdctl(strings.NewReader(text))
+		for _, fault := range faults {
+			if fault.Summary == "" || len(fault.Evidence) == 0 {
+				t.Errorf("%+v says nothing", fault)
 			}
 		}
 	})

@@ -20,7 +20,7 @@ func decodeYAML(text *bufio.Reader, visit func(*object, int)) error {
 	flush := func() {
 		if len(piece) > MaxObject {
 			first = cmp.Or(first, errTooLarge)
-		} else if wantedKind.Match(piece) {
+		} else if isWanted(piece) {
 			var o object
 			if err := o.tolerate(yaml.Unmarshal(piece, &o)); err != nil {
 				first = cmp.Or(first, fmt.Errorf("the object at line %d: %w", start, err))
@@ -62,4 +62,10 @@ func decodeYAML(text *bufio.Reader, visit func(*object, int)) error {
 			return first
 		}
 	}
+}
+
+// isWanted spares decoding what cannot be of a kind that is read.
+func isWanted(piece []byte) bool {
+	version := apiVersion.FindSubmatch(piece)
+	return (version == nil || !isCustom(string(version[1]))) && wantedKind.Match(piece)
 }

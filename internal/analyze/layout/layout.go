@@ -1,9 +1,10 @@
 // Package layout reads what a file's path says about it: which node's it is,
 // who wrote it, and whether the kubelet would run it. It knows host trees such
-// as sosreport's, must-gather and OpenShift CI's gather-extra.
+// as sosreport's, and the archives of OpenShift, Talos and troubleshoot.sh.
 package layout
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"strings"
@@ -20,6 +21,10 @@ type Place struct {
 	Shared bool
 	// OfHost marks a copy of one host's file system, such as a sosreport.
 	OfHost bool
+	// Whole says that Root is the top of one archive's tree.
+	Whole bool
+	// OfRancherAgent marks a file of the agent that RKE2 runs on every node.
+	OfRancherAgent bool
 	// Node is set where the layout has a directory for each node.
 	Node string
 	// Label is the file's name without its extensions.
@@ -45,8 +50,16 @@ var (
 	liveManifest = regexp.MustCompile(`(/etc/kubernetes/manifests|/var/lib/rancher/[^/]+/agent/pod-manifests|/etc/origin/node/pods)/[^/]+$`)
 	parked       = regexp.MustCompile(`/(?:machine-config-daemon/(?:no)?orig|static-pod-resources|kubeadm-backup-manifests[^/]*|` +
 		`disabled-manifests|manifests-stopped|etcd-backup-dir|(?:pod-)?manifests/[^/]+|usr/(?:share|lib))/`)
-	nodeDirectory    = regexp.MustCompile(`/nodes/([^/]+)$`)
-	mustGatherPodLog = regexp.MustCompile(`^(.*)/namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(?:rotated/)?[^/]+$`)
+	nodeDirectory = regexp.MustCompile(`/nodes/([^/]+)$`)
+	clusterTree   = regexp.MustCompile(`^(.*?)/(?:cluster-scoped-resources|namespaces/[^/]+/(?:core|pods)|etcd_info|host_service_logs|cluster-resources)/`)
+	talosTree     = regexp.MustCompile(`^(.*)/(?:(?:service-logs|kubernetes-logs/[^/]+)/[^/]+\.log|resources/[^/]+\.talos\.dev\.yaml)$`)
+	// clusterPodLogs give the root, namespace, pod and container of a log in a must-gather,
+	// an Insights archive and a troubleshoot.sh bundle.
+	clusterPodLogs = []*regexp.Regexp{
+		regexp.MustCompile(`^(.*)/namespaces/([^/]+)/pods/([^/]+)/(?:containers/|[^/]+/)([^/]+)/logs/(?:rotated/)?[^/]+$`),
+		regexp.MustCompile(`^(.*)/config/pod/([^/]+)/(?:logs/)?([^/]+)/(?:([^/]+)_(?:current|previous)|[^/]+)\.log$`),
+		regexp.MustCompile(`^(.*)/cluster-resources/pods/logs/([^/]+)/([^/]+)/([^/]+?)(?:-previous)?\.log$`),
+	}
 	// A pod's name cannot hold an underscore, and a namespace no dot.
 	gatherExtraPodLog = regexp.MustCompile(`^([a-z0-9-]+)_([a-z0-9.-]+)_([a-z0-9-]+)(?:_previous)?\.log(?:\.gz)?$`)
 	// sosreport names a file after the command, which may ask for any node's pod.
@@ -65,7 +78,12 @@ func Of(file string) Place {
 	}
 	if tree != nil {
 		place.Shared = place.Shared && strings.Contains(file, "/sos_commands/")
-		place.Root, place.OfHost = tree[1], !place.Shared
+		place.Root, place.OfHost, place.Whole = tree[1], !place.Shared, true
+		place.OfRancherAgent = strings.Contains(file, "/var/lib/rancher/rke2/agent/")
+	} else if parts := clusterTree.FindStringSubmatch(file); parts != nil {
+		place.Root, place.Shared, place.Whole = parts[1], true, true
+	} else if parts := talosTree.FindStringSubmatch(file); parts != nil {
+		place.readTalos(parts[1])
 	}
 	live := liveManifest.FindStringSubmatch(file)
 	switch {
@@ -89,7 +107,7 @@ func (p *Place) readPodLog(file string) bool {
 		p.Root = strings.TrimSuffix(path.Dir(path.Dir(directory)), "/pods")
 	} else if container, ok := crilog.ParseLink(name); ok {
 		p.Container, p.Root = container, strings.TrimSuffix(directory, "/containers")
-	} else if parts := mustGatherPodLog.FindStringSubmatch(file); parts != nil {
+	} else if parts := clusterPodLog(file); parts != nil {
 		p.Container, p.Root, p.Shared = model.Container{Namespace: parts[2], Pod: parts[3], Name: parts[4]}, parts[1], true
 	} else if parts := sosPodLog.FindStringSubmatch(file); parts != nil {
 		p.Container, p.Shared = model.Container{Namespace: parts[1], Pod: parts[2], Name: parts[3]}, true
@@ -105,6 +123,26 @@ func (p *Place) readPodLog(file string) bool {
 	}
 	p.Writer, p.IsLog, p.Label = crilog.Writer(p.Container), true, ""
 	return true
+}
+
+func clusterPodLog(file string) []string {
+	for _, pattern := range clusterPodLogs {
+		if parts := pattern.FindStringSubmatch(file); parts != nil {
+			return parts
+		}
+	}
+	return nil
+}
+
+// readTalos reads a path in a Talos support bundle, which has a folder for each node.
+func (p *Place) readTalos(root string) {
+	p.Root, p.Parked = root, !p.IsLog
+	if p.Label == "cri" {
+		p.Writer = model.Runtime
+	}
+	if p.IsLog {
+		p.Writer = cmp.Or(p.Writer, model.Platform)
+	}
 }
 
 // writerOfName finds a component's name among the words of a file's name.
@@ -151,4 +189,24 @@ func NodeOfLabel(label string) string {
 		return parts[1] + parts[2]
 	}
 	return ""
+}
+
+var (
+	innerArchive = regexp.MustCompile(`^(.*\.(?:tar(?:\.\w+)?|tgz|txz|zip))/`)
+	kindOfFile   = regexp.MustCompile(`(?i)(?:^|[._ -])(?:logs?|journals?|pods?|containers?|manifests?|static|system|systemd|host|kernel|var|etc|tmp|` +
+		`old|previous|rotated|dump|output|data|files|attachments|resources|kubernetes|kube|control-plane|controlplane|[0-9T_:.-]{6,})$`)
+)
+
+// ArchiveOf is the innermost archive that a file lies in, or empty.
+func ArchiveOf(file string) string {
+	if parts := innerArchive.FindStringSubmatch(file); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+// IsNamedByContent reports whether a folder is named after what it holds, such as
+// "logs" or "etcd", and so not after a node.
+func IsNamedByContent(folder string) bool {
+	return NodeOfLabel(folder) == "" && (kindOfFile.MatchString(folder) || writerOfName(strings.ToLower(folder)) != "")
 }

@@ -18,13 +18,13 @@ func TestOf(t *testing.T) {
 		"/a/master_0_kubelet.log":     {Root: "/a", Label: "master_0_kubelet", Writer: model.Kubelet, IsLog: true},
 		"/a/nodes/oak/journal.gz":     {Root: "/a/nodes/oak", Node: "oak", Label: "journal", IsLog: true},
 
-		"/a/var/log/pods/openshift-etcd_etcd-oak_ab/etcd/3.log":                  {Root: "/a", OfHost: true, Writer: model.Etcd, Container: withUID, Numbered: true, Restarts: 3, IsLog: true},
+		"/a/var/log/pods/openshift-etcd_etcd-oak_ab/etcd/3.log":                  {Root: "/a", OfHost: true, Whole: true, Writer: model.Etcd, Container: withUID, Numbered: true, Restarts: 3, IsLog: true},
 		"/a/pods/openshift-etcd_etcd-oak_etcd_previous.log.gz":                   {Root: "/a/pods", Shared: true, Writer: model.Etcd, Container: etcd, IsLog: true},
-		"/a/namespaces/openshift-etcd/pods/etcd-oak/etcd/etcd/logs/previous.log": {Root: "/a", Shared: true, Writer: model.Etcd, Container: etcd, IsLog: true},
+		"/a/namespaces/openshift-etcd/pods/etcd-oak/etcd/etcd/logs/previous.log": {Root: "/a", Shared: true, Whole: true, Writer: model.Etcd, Container: etcd, IsLog: true},
 
-		"/a/etc/kubernetes/manifests/x":                                {Root: "/a", OfHost: true, Label: "x", ManifestDirectory: "/etc/kubernetes/manifests"},
-		"/a/var/lib/rancher/rke2/agent/pod-manifests/x":                {Root: "/a", OfHost: true, Label: "x", ManifestDirectory: "/var/lib/rancher/rke2/agent/pod-manifests"},
-		"/a/etc/machine-config-daemon/orig/etc/kubernetes/manifests/x": {Root: "/a/etc/machine-config-daemon/orig", OfHost: true, Label: "x", Parked: true},
+		"/a/etc/kubernetes/manifests/x":                                {Root: "/a", OfHost: true, Whole: true, Label: "x", ManifestDirectory: "/etc/kubernetes/manifests"},
+		"/a/var/lib/rancher/rke2/agent/pod-manifests/x":                {Root: "/a", OfHost: true, Whole: true, OfRancherAgent: true, Label: "x", ManifestDirectory: "/var/lib/rancher/rke2/agent/pod-manifests"},
+		"/a/etc/machine-config-daemon/orig/etc/kubernetes/manifests/x": {Root: "/a/etc/machine-config-daemon/orig", OfHost: true, Whole: true, Label: "x", Parked: true},
 		"/a/manifests/saved/x":                                         {Root: "/a/manifests/saved", Label: "x", Parked: true},
 		"/a/manifests/x":                                               {Root: "/a", Label: "x"},
 	} {

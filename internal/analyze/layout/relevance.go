@@ -16,7 +16,7 @@ var (
 	unrelated = regexp.MustCompile(`(?i)(?:\.(?:png|jpe?g|gif|svg|webp|ico|bmp|mp4|mov|pdf|` +
 		`key|crt|pem|csr|pub|p12|kubeconfig|conf|cfg|ini|toml|env|repo|rules|socket|timer|target|mount|` +
 		`sh|py|go|js|css|so|ko|exe|dll|rpm|deb|db|wal|snap|pcap|pprof|prof|sock|pid|lock|swp)|` +
-		`/(?:kubeconfig|license|copying|copyright|changelog[^/]*|\.ds_store|\._[^/]*|\.git|lost\+found|(?:[bw]tmp|lastlog|faillog|tallylog)[.\d-]*|audit(?:-[^/]*)?\.log[^/]*)|` +
+		`/(?:kubeconfig|license|copying|copyright|changelog[^/]*|event-filter\.html|\.ds_store|\._[^/]*|\.git|lost\+found|(?:[bw]tmp|lastlog|faillog|tallylog)[.\d-]*|audit(?:-[^/]*)?\.log[^/]*)|` +
 		`/var/log/(?:audit|sa|sysstat|private))$|/\.git/|/var/log/(?:audit|sa|sysstat)/`)
 	system = regexp.MustCompile(`^/(?:bin|boot|dev|etc|lib|lib64|proc|run|sbin|sys|usr|var/(?:cache|lib|lock|run|spool))(?:/|$)`)
 	// ofNode is what lies within those and holds logs or manifests, and the way there.

@@ -24,11 +24,14 @@ const (
 	// Objects are cluster objects and manifests, and Statuses only the former.
 	Objects
 	Statuses
-	// Tables is what kubectl get and kubectl describe print for people.
-	Tables
+	// NodeConditions is a table of kubectl describe node, and OtherTables all else that
+	// kubectl prints for people.
+	NodeConditions
+	OtherTables
 	Processes
 	Reports
 
+	Tables = NodeConditions | OtherTables
 	// LogLines is a log that was put into a file of another kind.
 	LogLines = TimedLines | JSONLines | BareLines
 	// notLogs is what may have been put into a log.
@@ -93,11 +96,12 @@ var shapes = []shape{
 		regexp.MustCompile(`^[ >-]{0,12}"?kind"? ?: ?"?` + objectKinds + `"?,?\s*$|^\[?\{.*"kind": ?"` + objectKinds + `"`)},
 	{Statuses, "is part of a cluster object", []string{"lastTransitionTime", "involvedObject"},
 		regexp.MustCompile(`^[ -]*"?(?:lastTransitionTime|involvedObject)"?:`)},
-	{Tables, "is kubectl's text about a node in trouble", []string{"NotReady", "Pressure  ", " Ready  "},
-		regexp.MustCompile(`^[a-z0-9][\w.-]* {2,}NotReady\b|^ {1,12}(?:(?:Disk|PID|Memory)Pressure +True|Ready +(?:False|Unknown)) +\w{3}, `)},
-	{Tables, "is kubectl's text about a pod in a crash loop", []string{"CrashLoopBackOff"},
+	{OtherTables, "is kubectl's text about a node in trouble", []string{"NotReady"}, regexp.MustCompile(`^[a-z0-9][\w.-]* {2,}NotReady\b`)},
+	{NodeConditions, "is kubectl's text about a node in trouble", []string{"Pressure  ", " Ready  "},
+		regexp.MustCompile(`^ {1,12}(?:(?:Disk|PID|Memory)Pressure +True|Ready +(?:False|Unknown)) +\w{3}, `)},
+	{OtherTables, "is kubectl's text about a pod in a crash loop", []string{"CrashLoopBackOff"},
 		regexp.MustCompile(`^(?:[a-z0-9][\w./-]* +){1,2}\d+/\d+ +(?:Init:)?CrashLoopBackOff |^ {1,12}Reason: +CrashLoopBackOff`)},
-	{Tables, "is kubectl's text about an operator in trouble", []string{"False  ", "True  "},
+	{OtherTables, "is kubectl's text about an operator in trouble", []string{"False  ", "True  "},
 		regexp.MustCompile(`^[a-z][\w./-]* +\d+\.\d\S* +(?:False +(?:True|False) +(?:True|False)|True +(?:True|False) +True) `)},
 	{Processes, "is part of a list of processes", []string{"<defunct>", "--exec-process-spec"},
 		regexp.MustCompile(`^ *(?:[a-z_][\w+-]* +)?\d+ +\S+ .*(?:\[(?:conmon|(?:docker-)?runc|crun)\S* <defunct>|\bconmon .* (?:-T|--timeout)[ =].*--exec-process-spec)`)},

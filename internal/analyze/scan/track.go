@@ -82,7 +82,9 @@ func (t *track) advance(clock logline.Clock, line int) int64 {
 	if reading < t.First {
 		t.First, t.FirstLine = reading, line
 	}
-	t.Last, t.previous = max(t.Last, reading), reading
+	if t.previous = reading; reading >= t.Last {
+		t.Last, t.LastLine = reading, line
+	}
 	return reading
 }
 

@@ -42,6 +42,8 @@ type Extent struct {
 	Nodes    []string
 	From, To time.Time
 	Ends     map[string]time.Time
+	// LogEnds holds the last time in each log, by its path.
+	LogEnds map[string]time.Time
 
 	AllNodes       []string
 	AllFrom, AllTo time.Time
@@ -87,4 +89,25 @@ func insertSorted(names []string, name string) []string {
 		return slices.Insert(names, at, name)
 	}
 	return names
+}
+
+// logEnds gives the end of each file's log. A log goes on in the files of its later runs
+// and rotations.
+func logEnds(tracks []*Track) map[string]time.Time {
+	type sameLog struct {
+		node, label, pod, container string
+		writer                      model.Component
+	}
+	logOf := func(t *Track) sameLog {
+		return sameLog{t.node, t.Place.Label, t.Place.Container.Pod, t.Place.Container.Name, t.Place.Writer}
+	}
+	byLog, byPath := map[sameLog]time.Time{}, map[string]time.Time{}
+	tracks = slices.DeleteFunc(slices.Clone(tracks), func(t *Track) bool { return t.Role != Log })
+	for _, track := range tracks {
+		byLog[logOf(track)] = model.Later(byLog[logOf(track)], track.end())
+	}
+	for _, track := range tracks {
+		byPath[track.Path] = model.Later(byPath[track.Path], byLog[logOf(track)])
+	}
+	return byPath
 }

@@ -14,9 +14,6 @@ import (
 // UnknownNode is the node of files that name none.
 const UnknownNode = "unknown"
 
-// Pod identifies a pod.
-type Pod struct{ Namespace, Name string }
-
 // nameSets maps a key to the different names seen under it.
 type nameSets map[string]map[string]bool
 
@@ -39,20 +36,29 @@ func (s nameSets) only(key string) string {
 
 // nameNodes puts every track on a node. One machine must get one name however
 // its files call it, or causes would not link; two must never share one.
-func nameNodes(tracks []*Track, podNodes map[Pod]string) {
+func nameNodes(tracks []*Track, inventory *Inventory) {
 	for _, track := range tracks {
 		track.Host, track.Named = strings.ToLower(track.Host), strings.ToLower(track.Named)
 		if track.Host == "localhost" || track.Host == "localhost.localdomain" {
 			track.Host = ""
 		}
 		pod := track.Place.Container
-		track.node = strings.ToLower(cmp.Or(podNodes[Pod{pod.Namespace, pod.Pod}], layout.NodeOfPod(pod), track.Place.Node))
+		track.node = strings.ToLower(cmp.Or(inventory.podNodes[Pod{pod.Namespace, pod.Pod}], layout.NodeOfPod(pod), track.Place.Node))
 	}
 	nameByHost(tracks)
 	useFullNames(tracks)
 	nameByFileName(tracks)
 	nameByHostTree(tracks)
 	nameByNeighbours(tracks)
+	isNode := func(name string) bool {
+		_, described := inventory.workers[name]
+		return described
+	}
+	for _, track := range tracks {
+		if !isNode(track.node) {
+			track.node = cmp.Or(inventory.addresses[track.node], track.node)
+		}
+	}
 }
 
 // nameByHost names the tracks whose lines say where they are from.
@@ -218,8 +224,21 @@ func nameByHostTree(tracks []*Track) {
 			winners[each.root] = each.node
 		}
 	}
+	renamedAt := map[string]int{}
 	for _, track := range tracks {
-		if track.Place.OfHost && track.node == "" {
+		if _, known := renamedAt[track.Path]; !known && track.Host != "" && track.node == winners[track.Place.Root] {
+			renamedAt[track.Path] = track.FirstLine
+		}
+	}
+	earlierNames := map[ballot]bool{}
+	for _, track := range tracks {
+		// A host whose lines all come before the winner's is the name in its image.
+		if track.Place.OfHost && track.LastLine < renamedAt[track.Path] {
+			earlierNames[ballot{track.Place.Root, track.node}] = true
+		}
+	}
+	for _, track := range tracks {
+		if track.Place.OfHost && (track.node == "" || earlierNames[ballot{track.Place.Root, track.node}]) {
 			track.node = winners[track.Place.Root]
 		}
 	}
@@ -249,6 +268,18 @@ func nameByNeighbours(tracks []*Track) {
 			below.add(directory, track.node)
 		}
 	}
+	// A folder is a node's, whatever it is called, if it lies beside one that holds one
+	// node and neither is named after its content.
+	holdsNodes := map[string]bool{}
+	for directory := range below {
+		if below.only(directory) != "" && !layout.IsNamedByContent(path.Base(directory)) {
+			holdsNodes[path.Dir(directory)] = true
+		}
+	}
+	isBesideNode := func(directory string) bool {
+		_, err := netip.ParseAddr(path.Base(directory))
+		return err == nil || holdsNodes[path.Dir(directory)] && !layout.IsNamedByContent(path.Base(directory))
+	}
 	separate := map[string]bool{}
 	for _, track := range tracks {
 		if len(twins[kind(track)]) > 1 && !track.Place.Shared {
@@ -266,7 +297,7 @@ func nameByNeighbours(tracks []*Track) {
 				name = cmp.Or(name, below.only(directory))
 				break
 			}
-			if separate[directory] || layout.NodeOfLabel(path.Base(directory)) != "" {
+			if separate[directory] || layout.NodeOfLabel(path.Base(directory)) != "" || !track.Place.Shared && isBesideNode(directory) {
 				name = cmp.Or(members.only(directory), path.Base(directory))
 			}
 		}

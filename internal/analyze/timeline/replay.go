@@ -224,6 +224,9 @@ func restamp(hit Hit, stamp model.Stamp) model.Observation {
 	case model.Identity:
 		o.Stamp = stamp
 		return o
+	case model.Routine:
+		o.Node = stamp.Node
+		return o
 	case model.Manifests:
 		o.Stamp = stamp
 		return o

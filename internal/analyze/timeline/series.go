@@ -40,7 +40,7 @@ func meaningOf(observation model.Observation) meaning {
 	case model.Event:
 		return meaning{group: "event", detail: string(o.Kind), subject: o.Subject, component: o.Component, container: o.Container, restarts: o.Restarts}
 	case model.Recovery:
-		return meaning{group: "recovery", detail: string(o.Problem), subject: o.Subject}
+		return meaning{group: "recovery", detail: string(o.Problem), subject: o.Subject, container: o.Container}
 	case model.Identity:
 		return meaning{group: "container name", detail: o.Sandbox, container: o.Container}
 	case model.Snapshot:

@@ -6,23 +6,24 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/engine"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
 // Timeline gathers tracks and hits, in the same order on every run. Call Place
 // once after the last, and then Replay once.
 type Timeline struct {
-	options  Options
-	tracks   []*Track
-	store    *store
-	undated  []Hit
-	podNodes map[Pod]string
-	ends     map[string]time.Time
+	options   Options
+	tracks    []*Track
+	store     *store
+	undated   []Hit
+	inventory Inventory
+	ends      map[string]time.Time
 }
 
 // New returns an empty timeline.
 func New(options Options) *Timeline {
-	return &Timeline{options: options, store: newStore(&options), podNodes: map[Pod]string{}, ends: map[string]time.Time{}}
+	return &Timeline{options: options, store: newStore(&options), ends: map[string]time.Time{}}
 }
 
 // AddTrack takes a track that is complete. Every hit's track must be added.
@@ -31,20 +32,18 @@ func (t *Timeline) AddTrack(track *Track) { t.tracks = append(t.tracks, track) }
 // Add takes a hit.
 func (t *Timeline) Add(hit Hit) {
 	switch hit.Observation.(type) {
-	case model.Snapshot, model.Manifests:
+	case model.Snapshot, model.Manifests, model.Routine:
 		t.undated = append(t.undated, hit)
 	default:
 		t.store.add(hit)
 	}
 }
 
-// SetNode says where a pod runs, for logs that name only the pod.
-func (t *Timeline) SetNode(pod Pod, node string) { t.podNodes[pod] = node }
-
 // Place works out every track's node and times.
 func (t *Timeline) Place() Extent {
-	nameNodes(t.tracks, t.podNodes)
+	nameNodes(t.tracks, &t.inventory)
 	extent := Extent{Assumptions: placeClocks(t.tracks, t.options), Ends: t.ends}
+	markOlderArchives(t.tracks)
 	t.addContainerStarts()
 	for _, track := range t.tracks {
 		switch {
@@ -61,7 +60,7 @@ func (t *Timeline) Place() Extent {
 			extent.Cover(&t.options, track.node, track.start(), track.end())
 		}
 	}
-	extent.Omitted = t.store.omissions()
+	extent.LogEnds, extent.Omitted = logEnds(t.tracks), t.store.omissions()
 	return extent
 }
 
@@ -93,19 +92,23 @@ func (t *Timeline) filePositions() map[*Track]int {
 	for i, track := range t.tracks {
 		if position[track] = i; i > 0 && t.tracks[i-1].Path == track.Path {
 			position[track] = position[t.tracks[i-1]]
+		} else if track.isOlder {
+			position[track] += len(t.tracks) // Of two copies of a line, the newer archive's counts.
 		}
 	}
 	return position
 }
 
 func (t *Timeline) stampUndated() []model.Observation {
-	var stamped []model.Observation
+	stamped := t.workers()
 	for _, hit := range t.undated {
 		stamp := model.Stamp{Node: hit.Track.node}
 		if hit.Track.Role == Listing {
-			stamp.Time = t.ends[stamp.Node]
+			stamp.Time = t.endOf(stamp.Node)
 		}
-		stamped = append(stamped, restamp(hit, stamp))
+		if !hit.Track.isOlder || asHistory(hit.Observation) != nil {
+			stamped = append(stamped, restamp(hit, stamp))
+		}
 	}
 	slices.SortStableFunc(stamped, func(a, b model.Observation) int {
 		return cmp.Compare(a.Origin().Time.Unix(), b.Origin().Time.Unix())
@@ -113,18 +116,37 @@ func (t *Timeline) stampUndated() []model.Observation {
 	return stamped
 }
 
+// endOf is when a node's data ends. The cluster's ends with the last node's.
+func (t *Timeline) endOf(node string) time.Time {
+	if node == engine.Cluster {
+		for _, end := range t.ends {
+			t.ends[node] = model.Later(t.ends[node], end)
+		}
+	}
+	return t.ends[node]
+}
+
 // narrow returns nil outside the selected time. From before Since it keeps what
 // is needed to judge the rest: names, the starts that excuse errors, and
 // faults that last until they are known to be over.
 func (t *Timeline) narrow(track *Track, observation model.Observation) model.Observation {
-	const longestGrace = 5 * time.Minute
+	const longestGrace, longestBackOff = 5 * time.Minute, 6 * time.Minute
 	when, since := observation.Origin().Time, t.options.Since
 	if !t.options.Until.IsZero() && when.After(t.options.Until) {
 		return nil
 	}
+	if track.isOlder {
+		observation = asHistory(observation)
+	}
 	isEarly := when.Before(since)
 	switch o := observation.(type) {
-	case model.Identity, model.Recovery:
+	case model.Identity:
+		return o
+	case model.Recovery:
+		// A container in a crash loop is ready too, for a moment.
+		if o.Container.Pod != "" && t.ends[o.Node].Sub(when) < longestBackOff {
+			return nil
+		}
 		return o
 	case model.Event:
 		// A boot at a guessed time would excuse errors that had nothing to do with it.

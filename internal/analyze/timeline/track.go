@@ -27,10 +27,10 @@ type Track struct {
 	// Kind says what readings count: see logline.Clock. A Yearless reading
 	// moves on by YearStep at each year's end, and NoClock counts lines as seconds.
 	Kind logline.ClockKind
-	// First and Last are the lowest and the highest reading. FirstLine has First.
-	First, Last int64
-	FirstLine   int
-	NewestFirst bool
+	// First and Last are the lowest and the highest reading. FirstLine and LastLine have them.
+	First, Last         int64
+	FirstLine, LastLine int
+	NewestFirst         bool
 	// Opening is the phase that a numbered log begins in.
 	Opening logline.Phase
 	Clues
@@ -43,6 +43,8 @@ type Track struct {
 	// placed marks a track that others can be placed by, and guessed one whose
 	// times are right only relative to each other.
 	placed, guessed bool
+	// isOlder marks a file of an archive that lies within a newer one.
+	isOlder bool
 }
 
 // Role says what kind of file a track is of.

@@ -30,8 +30,20 @@ func (c *clocks) placeYears() {
 			references[track.node] = reference
 		}
 		track.moveNear(reference.end())
+		if saved := c.savedBy(track, reference.end()); track.end().After(saved.Add(day)) && !reference.end().After(saved.Add(day)) {
+			track.year--
+		}
 		c.notes.add(track, "no year: took %d from the dates in other lines; --year overrides this", track.start().Year())
 	}
+}
+
+// savedBy is when the file was saved. A file's date that lies before what the input is
+// known to hold was made up by whatever packed it.
+func (c *clocks) savedBy(track *Track, known time.Time) time.Time {
+	if track.Modified.Add(day).Before(known) || track.Modified.After(c.Now) {
+		return c.Now
+	}
+	return track.Modified
 }
 
 func (t *Track) placeOwnYear() bool {

@@ -28,6 +28,9 @@ func (c *clocks) placeZone(track *Track) {
 		if correction := misalignment(track, siblings); correction != 0 {
 			track.shift -= correction
 			c.notes.add(track, "no time zone: assumed %s, so that it ends when the node's other logs do"+overridden, zoneName(-track.shift))
+		} else if ahead := aheadOfSaving(siblings); ahead > 0 && track.Skew == 0 && !isContainerised(track) {
+			track.shift = -ahead
+			c.notes.add(track, "no time zone: assumed %s, since in UTC it would end after it was saved"+overridden, zoneName(ahead))
 		} else if track.Skew != 0 {
 			c.notes.add(track, "no time zone: assumed %s, which puts the kubelet's own headers in UTC"+overridden, zoneName(-track.shift))
 		} else {
@@ -74,6 +77,20 @@ func misalignment(track *Track, siblings []*Track) time.Duration {
 		return whole
 	}
 	return 0
+}
+
+// aheadOfSaving is the least zone in which none of a node's logs without one ends after
+// its file was saved.
+func aheadOfSaving(tracks []*Track) (zone time.Duration) {
+	const step, slack, furthest = 30 * time.Minute, 2 * time.Minute, 14 * time.Hour
+	for _, track := range tracks {
+		if (track.Kind == logline.Yearless || track.Kind == logline.Local) && !track.Modified.IsZero() {
+			if ahead := track.end().Add(-track.shift).Sub(track.Modified) - slack; ahead > 0 && ahead < furthest {
+				zone = max(zone, ahead.Truncate(step)+step)
+			}
+		}
+	}
+	return zone
 }
 
 func zoneName(offset time.Duration) string {

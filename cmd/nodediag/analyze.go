@@ -50,7 +50,7 @@ func declareAnalyze(cmd *kingpin.CmdClause) func(context.Context) error {
 		if err != nil {
 			return err
 		}
-		return show(&r)
+		return show(&r, o.Catalog.Problems()...)
 	}
 }
 

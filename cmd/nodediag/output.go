@@ -14,17 +14,19 @@ import (
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
 	"github.com/nodediag/nodediag/internal/render/page"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // outputFlags declares how a report is shown. The function that it returns
-// prints one, and returns errFindings or errIncomplete as its verdict demands.
-func outputFlags(cmd *kingpin.CmdClause, formats ...string) func(*model.Report) error {
+// prints one, and returns errFindings or errIncomplete as its verdict demands. A page
+// holds the runbooks of the problems that it is given.
+func outputFlags(cmd *kingpin.CmdClause, formats ...string) func(*model.Report, ...*catalog.Problem) error {
 	format := choiceFlag(cmd.Flag("output", "One of "+strings.Join(formats, ", ")+".").Short('o'), formats...)
 	verbose := cmd.Flag("verbose", "Show every finding in full.").Short('v').Bool()
-	return func(r *model.Report) error {
+	return func(r *model.Report, problems ...*catalog.Problem) error {
 		out := bufio.NewWriter(os.Stdout)
 		verdict := render.Judge(r, render.Trees(r))
-		if err := errors.Join(writeReport(out, r, verdict, *format, *verbose), out.Flush()); err != nil {
+		if err := errors.Join(writeReport(out, r, problems, *format, *verbose), out.Flush()); err != nil {
 			return err
 		}
 		switch {
@@ -37,23 +39,15 @@ func outputFlags(cmd *kingpin.CmdClause, formats ...string) func(*model.Report) 
 	}
 }
 
-// judgedReport is a report in JSON that begins with its verdict, as the text does.
-type judgedReport struct {
-	Version int          `json:"version"`
-	Verdict render.Level `json:"verdict"`
-	Unseen  []string     `json:"unseen,omitempty"`
-	*model.Report
-}
-
-func writeReport(w io.Writer, r *model.Report, verdict render.Verdict, format string, verbose bool) error {
+func writeReport(w io.Writer, r *model.Report, problems []*catalog.Problem, format string, verbose bool) error {
 	switch format {
 	case "json":
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		return encoder.Encode(judgedReport{r.Version, verdict.Level, verdict.Unseen, r})
+		return encoder.Encode(render.WithVerdict(r))
 	case "html":
-		return page.Write(w, page.Data{Report: r})
+		return page.Write(w, page.Data{Report: r, Problems: problems})
 	}
 	options := terminalOptions()
 	options.Verbose, options.VerboseHint = verbose, "--verbose"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/render/page"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
@@ -44,6 +45,10 @@ func (v *view) runbook(w http.ResponseWriter, r *http.Request) {
 	})
 	if i < 0 {
 		http.Error(w, fmt.Sprintf("unknown problem %q; /debug/problems lists them", name), http.StatusNotFound)
+		return
+	}
+	if page.IsWanted(r) {
+		page.ServeRunbook(w, problems[i])
 		return
 	}
 	answer(w, r, describe(problems[i]), func(render.Options) error {

@@ -49,8 +49,7 @@ func (v *view) routes() []route {
 }
 
 func (v *view) home(w http.ResponseWriter, r *http.Request) {
-	format := r.URL.Query().Get("format")
-	if format != "html" && (format != "" || !strings.Contains(r.Header.Get("Accept"), "text/html")) {
+	if !page.IsWanted(r) {
 		v.findings(w, r)
 		return
 	}
@@ -60,10 +59,10 @@ func (v *view) home(w http.ResponseWriter, r *http.Request) {
 	}
 	// The page says how the node is now, so it always runs to the present.
 	history := v.history(period{since: asked.since})
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	// Only a header can forbid framing; the page carries the rest itself too.
-	w.Header().Set("Content-Security-Policy", page.Policy()+"; frame-ancestors 'none'")
-	_ = page.Write(w, page.Data{Report: &history, Probes: v.probeResults(v.probes.all()), Period: time.Since(asked.since).Round(time.Second)})
+	page.SetHeaders(w.Header())
+	_ = page.Write(w, page.Data{
+		Report: &history, Problems: v.config.Problems(), Probes: v.probeResults(v.probes.all()), Period: time.Since(asked.since).Round(time.Second),
+	})
 }
 
 func (v *view) index(w http.ResponseWriter, r *http.Request) {
@@ -86,7 +85,7 @@ func (v *view) index(w http.ResponseWriter, r *http.Request) {
 
 func (v *view) findings(w http.ResponseWriter, r *http.Request) {
 	current := v.report()
-	answer(w, r, current, func(o render.Options) error {
+	answer(w, r, render.WithVerdict(&current), func(o render.Options) error {
 		o.RunbookHint = v.runbookHint(r)
 		return render.Text(w, &current, o)
 	})
@@ -95,7 +94,7 @@ func (v *view) findings(w http.ResponseWriter, r *http.Request) {
 func (v *view) timeline(w http.ResponseWriter, r *http.Request) {
 	if asked, ok := readPeriod(w, r); ok {
 		history := v.history(asked)
-		answer(w, r, history, func(o render.Options) error { return render.Timeline(w, &history, asked.until, o) })
+		answer(w, r, render.WithVerdict(&history), func(o render.Options) error { return render.Timeline(w, &history, asked.until, o) })
 	}
 }
 

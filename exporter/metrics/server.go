@@ -20,6 +20,7 @@ import (
 	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/exporter/internal/httpserve"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/render/page"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
@@ -109,7 +110,11 @@ func (e *Exporter) runbook(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	for _, problem := range e.config.Problems() {
 		if string(problem.Name) == r.PathValue("name") {
-			fmt.Fprint(w, problem.Runbook())
+			if page.IsWanted(r) {
+				page.ServeRunbook(w, problem)
+			} else {
+				fmt.Fprint(w, problem.Runbook())
+			}
 			return
 		}
 	}

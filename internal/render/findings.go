@@ -110,6 +110,10 @@ func (p *reportPrinter) exhibit(indent int, e Exhibit) {
 	if !e.Time.IsZero() {
 		at = p.clock(e.Time)
 	}
+	// A live node's paths are for opening, so only an archive's are shortened.
+	if p.report.Input != nil && !p.Verbose {
+		e.Origin = shortPaths(e.Origin)
+	}
 	p.line(indent, cell{faint, at}, cell{faint, e.Origin})
 	if e.Kind == model.DiffEvidence {
 		p.shownDiffs[e.Text] = true

@@ -19,6 +19,9 @@ func (p *reportPrinter) list(indent int, label string, s style, items []string) 
 	const usual = 8
 	shown := p.limit(len(items), usual)
 	for _, item := range items[:shown] {
+		if p.report.Input != nil && !p.Verbose {
+			item = shortPaths(item)
+		}
 		p.paragraph(indent, label, s, item)
 	}
 	if shown < len(items) {

@@ -41,7 +41,7 @@ func (p *reportPrinter) verdict(v Verdict) {
 		color = green
 	}
 	p.line(0, cell{color.inBold(), strings.ToUpper(string(v.Level))}, cell{bold, v.Headline})
-	p.paragraph(0, "", plain, v.Extent)
+	p.paragraph(0, "", plain, strings.TrimSpace(v.Sentence+" "+v.Extent))
 	for _, notice := range v.Notices {
 		p.paragraph(0, "", yellow, notice)
 	}

@@ -87,20 +87,20 @@ func TestVerdict(t *testing.T) {
 		noNode = append(noNode, model.SourceStatus{Name: name, State: model.SourceAbsent})
 	}
 	for want, r := range map[string]model.Report{
-		"OK  no problem found on a":                            {Node: "a", Sources: seeing},
-		"OK  no problem found on b":                            {Node: "b", Sources: seeing, Findings: []model.Finding{ended, reboot}},
-		"OK  no problem found in what was read":                {Input: &model.Input{Files: 1}},
-		"SETTLING  no problem found so far":                    {Sources: seeing, Settling: []model.Grace{{}}},
-		"INCOMPLETE  nothing has been looked at":               {Sources: []model.SourceStatus{{Name: "etcd", State: model.SourceAbsent}}},
-		"INCOMPLETE  no problem found, but cannot see journal": {Sources: []model.SourceStatus{{Name: "journal", State: model.SourceFailing}}},
-		"WARNING  DiskFull":                                    {Findings: []model.Finding{ended, active}},
-		"WARNING  PlannedReboot\nIt explains 1 other finding.": {Findings: []model.Finding{reboot, effect}},
+		"OK  no problem found on a":                                          {Node: "a", Sources: seeing},
+		"OK  no problem found on b":                                          {Node: "b", Sources: seeing, Findings: []model.Finding{ended, reboot}},
+		"OK  no problem found in what was read":                              {Input: &model.Input{Files: 1}},
+		"SETTLING  no problem found so far":                                  {Sources: seeing, Settling: []model.Grace{{}}},
+		"INCOMPLETE  nothing has been looked at":                             {Sources: []model.SourceStatus{{Name: "etcd", State: model.SourceAbsent}}},
+		"INCOMPLETE  no problem found, but cannot see journal":               {Sources: []model.SourceStatus{{Name: "journal", State: model.SourceFailing}}},
+		"WARNING  DiskFull":                                                  {Findings: []model.Finding{ended, active}},
+		"WARNING  PlannedReboot\nStill broken. It explains 1 other finding.": {Findings: []model.Finding{reboot, effect}},
 
 		"INCOMPLETE  nothing of a Kubernetes node was found on c": {Node: "c", Sources: noNode},
 		"OK  no problem found on d":                               {Node: "d", Sources: noNode[:len(noNode)-1]},
 
 		"INCOMPLETE  no problem found, but not all of the input could be judged\n1 file\nUnseen  cut short": {Input: &model.Input{Files: 1, Warnings: []string{"cut short"}}},
-		"CRITICAL  KubeletDown (ended)\nOther root causes: DiskFull.":                                       {Input: &model.Input{}, Findings: []model.Finding{ended, active, reboot}},
+		"WARNING  DiskFull\nStill broken at the end of the data. Other root causes: KubeletDown.":           {Input: &model.Input{}, Findings: []model.Finding{ended, active, reboot}},
 	} {
 		if got := text(t, r, Options{}); !strings.HasPrefix(got, want+"\n") || strings.Contains(got, "0001") {
 			t.Errorf("want %q and no year 1, got\n%s", want, got)
@@ -114,7 +114,7 @@ func TestWhatWasNotSeenIsNamedAboveTheFindings(t *testing.T) {
 		Sources:  []model.SourceStatus{{Name: "journal", State: model.SourceFailing, Detail: "still starting"}},
 		Input:    &model.Input{Files: 1, Warnings: []string{"b.log: permission denied"}},
 	}, Options{})
-	if want := "WARNING  DiskFull\n1 file\nUnseen  b.log: permission denied\nUnseen  the source journal: still starting\n"; !strings.HasPrefix(got, want) {
+	if want := "WARNING  DiskFull\nStill broken at the end of the data.\n1 file\nUnseen  b.log: permission denied\nUnseen  the source journal: still starting\n"; !strings.HasPrefix(got, want) {
 		t.Errorf("want %q at the top of\n%s", want, got)
 	}
 }

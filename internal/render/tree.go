@@ -1,6 +1,7 @@
 package render
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -9,8 +10,6 @@ import (
 // Tree is a finding with all that it explains.
 type Tree struct {
 	*model.Finding
-	// Index is the finding's place in the report. IDs recur when a fault does.
-	Index   int
 	Effects []*Tree
 	// Explains counts the findings below this one, at any depth.
 	Explains int
@@ -19,8 +18,8 @@ type Tree struct {
 	Worst model.Severity
 }
 
-// Trees arranges the findings of r in the report's order, except that on a live
-// node what is over comes last. A finding whose cause is not listed is a root.
+// Trees arranges the findings of r in the report's order, with what is over
+// last. A finding whose cause is not listed is a root.
 func Trees(r *model.Report) []*Tree {
 	var roots []*Tree
 	trees := make([]Tree, len(r.Findings))
@@ -28,7 +27,7 @@ func Trees(r *model.Report) []*Tree {
 	latest := make(map[string]*Tree, len(r.Findings))
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		trees[i] = Tree{Finding: f, Index: i}
+		trees[i] = Tree{Finding: f}
 		if f.Active() || r.Input != nil {
 			trees[i].Worst = f.Severity
 		}
@@ -48,8 +47,31 @@ func Trees(r *model.Report) []*Tree {
 			cause.Worst = max(cause.Worst, trees[i].Worst)
 		}
 	}
-	slices.SortStableFunc(roots, func(a, b *Tree) int { return int(b.Worst) - int(a.Worst) })
+	slices.SortStableFunc(roots, func(a, b *Tree) int { return a.urgency() - b.urgency() })
 	return roots
+}
+
+// urgency is lowest for trouble that goes on, and highest for what never mattered.
+func (t *Tree) urgency() int {
+	const open, ended, minor = 0, 1, 2
+	if t.Worst < model.Warning {
+		return minor
+	}
+	for f := range t.All() {
+		if f.Active() {
+			return open
+		}
+	}
+	return ended
+}
+
+// All gives the finding, and then all that it explains.
+func (t *Tree) All() iter.Seq[*model.Finding] {
+	return func(yield func(*model.Finding) bool) {
+		for waiting := []*Tree{t}; len(waiting) > 0 && yield(waiting[0].Finding); {
+			waiting = append(waiting[1:], waiting[0].Effects...)
+		}
+	}
 }
 
 // problemCounts lists problems in the order in which they were first added.

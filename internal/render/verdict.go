@@ -23,6 +23,7 @@ const (
 // Verdict is a report's first words.
 type Verdict struct {
 	Level Level
+	Outcome
 	// Headline names the root cause of the worst trouble.
 	Headline string
 	// Extent says what follows from it, and what else is wrong.
@@ -32,7 +33,8 @@ type Verdict struct {
 	// Unseen names each input and source that could have held a fault and was not
 	// seen in full, with the reason.
 	Unseen []string
-	// Notices say what is out of service, and that the node is under maintenance.
+	// Notices say what is out of service, that the node is under maintenance, and what
+	// a filter or a limit has left out.
 	Notices []string
 }
 
@@ -47,7 +49,7 @@ func Judge(r *model.Report, roots []*Tree) Verdict {
 	switch {
 	case len(roots) > 0 && roots[0].Worst >= model.Warning:
 		v.Level, v.Headline, v.Extent = Level(roots[0].Worst.String()), string(roots[0].Problem)+on(roots[0].Node), extent(roots)
-		if !roots[0].Active() {
+		if !roots[0].Active() && roots[0].EndedBy != model.Unproven {
 			v.Headline += " (ended)"
 		}
 	case len(failing) > 0:
@@ -69,6 +71,7 @@ func Judge(r *model.Report, roots []*Tree) Verdict {
 		v.Level = Unsettled
 		v.Headline += " so far"
 	}
+	v.Outcome = outcome(r, roots, v.Level, len(v.Unseen) > 0)
 	return v
 }
 
@@ -94,6 +97,37 @@ func notices(r *model.Report) (list []string) {
 			until = " until " + Moment(m.Until)
 		}
 		list = append(list, "The node is under maintenance"+until+" and pages nobody, because "+m.Reason+".")
+	}
+	if r.Input != nil && r.Input.Filter != nil {
+		list = append(list, "Filtered: only "+filterText(r.Input.Filter)+".")
+	}
+	return append(list, omissions(r)...)
+}
+
+func filterText(f *model.Filter) string {
+	var parts []string
+	if len(f.Nodes) > 0 {
+		parts = append(parts, "on "+strings.Join(f.Nodes, ", "))
+	}
+	if !f.Since.IsZero() {
+		parts = append(parts, "since "+Moment(f.Since))
+	}
+	if !f.Until.IsZero() {
+		parts = append(parts, "until "+Moment(f.Until))
+	}
+	return "what happened " + strings.Join(parts, ", ")
+}
+
+// omissions lists what the limits have cost, apart from what is named as unseen.
+func omissions(r *model.Report) (list []string) {
+	const most = 6
+	for _, omission := range r.Omitted {
+		if r.Input == nil || !slices.Contains(r.Input.Warnings, "left out: "+omission.What) {
+			list = append(list, "Left out"+on(omission.Node)+": "+omission.What+".")
+		}
+	}
+	if len(list) > most {
+		return append(list[:most], "The JSON names "+model.Count(len(list)-most, "more omission")+".")
 	}
 	return list
 }

@@ -2,6 +2,8 @@ package render
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -80,6 +82,11 @@ func When(f *model.Finding, r *model.Report) string {
 	switch {
 	case f.Since.IsZero():
 		return "since an unknown time"
+	case f.EndedBy == model.BySilence || f.EndedBy == model.Unproven:
+		if f.ResolvedAt.Sub(f.Since) < time.Second {
+			return "last seen at " + since
+		}
+		return fmt.Sprintf("from %s, last seen at %s, after %s", since, Clock(*f.ResolvedAt, f.Since), between(f.Since, *f.ResolvedAt))
 	case !f.Active() && f.ResolvedAt.Sub(f.Since) < time.Second:
 		return "at " + since + ", ended"
 	case !f.Active():
@@ -120,3 +127,24 @@ func Settling(g model.Grace, r *model.Report) string {
 	}
 	return text
 }
+
+// shortPaths leaves out the middle of each long path in a text.
+func shortPaths(text string) string {
+	const longest, keptFirst, keptLast = 90, 28, 58
+	words := strings.Split(text, " ")
+	for i, word := range words {
+		if len(word) <= longest || !strings.Contains(word, "/") {
+			continue
+		}
+		head, tail := word[:strings.LastIndexByte(word[:keptFirst], '/')+1], word[len(word)-keptLast:]
+		// A pod's name says more than the fixed folders below it.
+		if pod := podFolder.FindStringSubmatch(word); pod != nil {
+			words[i] = head + ".../" + pod[1] + "/.../" + pod[2]
+		} else if slash := strings.IndexByte(tail, '/'); slash >= 0 {
+			words[i] = head + "..." + tail[slash:]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+var podFolder = regexp.MustCompile(`/namespaces/[^/]+/pods/([^/]+/[^/]+)/[^/]+/logs/([^/]+)$`)

@@ -3,15 +3,17 @@ package page
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"slices"
+	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
 )
 
-// maxLanes keeps a chart of a large cluster readable. The worst trouble is
-// given its lanes first.
-const maxLanes = 48
+// shownLanes keeps a chart of a large cluster readable: the others, up to maxLanes,
+// show once a node is chosen. The worst trouble is given its lanes first.
+const shownLanes, maxLanes = 48, 480
 
 // chart is a timeline with a lane for each component on each node.
 type chart struct {
@@ -20,16 +22,16 @@ type chart struct {
 	Lanes        []*lane
 	// Hidden counts the findings and events that have no lane.
 	Hidden int
-	Folded bool
+	// Spare counts the lanes past shownLanes.
+	Spare    int
+	From, To time.Time
 
 	window window
 	lanes  map[laneKey]*lane
 	name   string
-	marks  int
 }
 
 // charts returns the whole timeline and closer looks at its bursts of trouble.
-// If those show all the trouble they come first, and the whole is folded away.
 func charts(v *view) []*chart {
 	r := v.Report
 	var whole window
@@ -42,6 +44,7 @@ func charts(v *view) []*chart {
 	if whole.from.IsZero() {
 		return nil
 	}
+	whole.to = model.Later(whole.to, r.Time)
 	fit := func(w window) window {
 		w = w.padded()
 		if v.Period > 0 && w.to.After(r.Time) && w.from.Before(r.Time) {
@@ -51,24 +54,19 @@ func charts(v *view) []*chart {
 	}
 	if v.Period > 0 {
 		whole.from = model.Later(whole.from, r.Time.Add(-v.Period))
-		whole.to = model.Later(whole.to, r.Time)
 	}
-	all := newChart(v, "e", fit(whole))
-	windows, complete := closeUps(v, whole)
+	all := newChart(v, "e-", fit(whole))
 	var near []*chart
-	for i, w := range windows {
+	for i, w := range closeUps(v, whole) {
 		c := newChart(v, fmt.Sprintf("c%d-", i), fit(w))
 		c.Title, all.Title = "Close-up", "The whole period"
 		near = append(near, c)
-	}
-	if all.Folded = complete; complete {
-		return append(near, all)
 	}
 	return append([]*chart{all}, near...)
 }
 
 func newChart(v *view, name string, w window) *chart {
-	c := &chart{Range: render.Range(w.from, w.to), Ticks: w.ticks(), window: w, name: name, lanes: map[laneKey]*lane{}}
+	c := &chart{Range: render.Range(w.from, w.to), Ticks: w.ticks(), From: w.from, To: w.to, window: w, name: name, lanes: map[laneKey]*lane{}}
 	var quorumLost []bar
 	for _, f := range firstOfEachProblemFirst(v.Findings) {
 		end := f.end(v.Report)
@@ -79,7 +77,7 @@ func newChart(v *view, name string, w window) *chart {
 		if f.Active() && v.Report.Input != nil {
 			b.leaveOpen(w.place(v.Report.Time))
 		}
-		if l := c.lane(f.Component, f.Where); l != nil {
+		if l := c.lane(f.Component, f.Where, f.Node); l != nil {
 			l.addBar(b)
 		}
 		if f.Problem == etcdQuorumLost {
@@ -109,14 +107,16 @@ func firstOfEachProblemFirst(findings []*finding) []*finding {
 	return append(first, rest...)
 }
 
-func (c *chart) lane(component model.Component, node string) *lane {
-	key := laneKey{cmp.Or(component, machine), node}
+// lane takes the node both as it is shown, which may be not at all, and as it is.
+func (c *chart) lane(component model.Component, shown, node string) *lane {
+	key := laneKey{cmp.Or(component, machine), shown}
 	if c.lanes[key] == nil {
 		if len(c.Lanes) == maxLanes {
 			c.Hidden++
 			return nil
 		}
-		c.lanes[key] = &lane{laneKey: key}
+		c.lanes[key] = &lane{laneKey: key, Of: node, Spare: len(c.Lanes) >= shownLanes}
+		c.Spare = max(len(c.Lanes)+1-shownLanes, 0)
 		c.Lanes = append(c.Lanes, c.lanes[key])
 	}
 	return c.lanes[key]
@@ -130,9 +130,9 @@ func (c *chart) addEvent(e model.TimelineEvent, ownNode string) {
 	if node == ownNode {
 		node = ""
 	}
-	if l := c.lane(component, node); l != nil {
-		c.marks++
-		l.addEvent(e, c.window.place(e.Time), fmt.Sprint(c.name, c.marks))
+	if l := c.lane(component, node, e.Node); l != nil {
+		// A mark is named by its lane and its first event, so that its link lasts.
+		l.addEvent(e, c.window.place(e.Time), fmt.Sprintf("%s%x-%d", c.name, crc32.ChecksumIEEE([]byte(node+"/"+string(l.Component))), millis(e.Time)))
 	}
 }
 
@@ -146,8 +146,11 @@ func (c *chart) arrange(quorumLost []bar) {
 			cmp.Compare(a.Component, b.Component), cmp.Compare(a.Node, b.Node),
 		)
 	})
-	for i, l := range c.Lanes {
-		l.First = i == 0 || c.Lanes[i-1].Component != l.Component
+	var above model.Component
+	for _, l := range c.Lanes {
+		if !l.Spare {
+			l.First, above = l.Component != above, l.Component
+		}
 		if l.Component == model.Etcd {
 			l.Bands = quorumLost
 		}

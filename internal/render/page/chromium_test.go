@@ -50,7 +50,7 @@ func startBrowser(t *testing.T) *browser {
 	profile := must(os.MkdirTemp("", "chromium"))
 	chromium := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe", "--user-data-dir="+profile)
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe", "--user-data-dir="+profile)
 	if os.Geteuid() == 0 {
 		chromium.Args = append(chromium.Args, "--no-sandbox")
 	}
@@ -76,6 +76,7 @@ func startBrowser(t *testing.T) *browser {
 	target := b.call("Target.createTarget", params{"url": "about:blank"}).TargetID
 	b.session = b.call("Target.attachToTarget", params{"targetId": target, "flatten": true}).SessionID
 	b.call("Log.enable", params{})
+	b.call("Runtime.enable", params{})
 	b.call("Emulation.setFocusEmulationEnabled", params{"enabled": true})
 	return b
 }
@@ -105,7 +106,7 @@ func (b *browser) call(method string, p params) result {
 			b.t.Fatal(err)
 		}
 		switch {
-		case message.Method == "Log.entryAdded":
+		case message.Method == "Log.entryAdded", message.Method == "Runtime.exceptionThrown":
 			b.complaints = append(b.complaints, string(message.Params))
 		case message.ID != b.calls:
 		case message.Error != nil || message.Result.ExceptionDetails != nil:
@@ -118,7 +119,7 @@ func (b *browser) call(method string, p params) result {
 
 func (b *browser) eval(expression string) any {
 	b.t.Helper()
-	return b.call("Runtime.evaluate", params{"expression": expression, "returnByValue": true}).Result.Value
+	return b.call("Runtime.evaluate", params{"expression": expression, "returnByValue": true, "awaitPromise": true}).Result.Value
 }
 
 func (b *browser) expect(condition string) {
@@ -140,9 +141,37 @@ func (b *browser) open(data Data, width int) {
 	if err := os.WriteFile(path, []byte(html(b.t, data)), 0o600); err != nil {
 		b.t.Fatal(err)
 	}
+	b.visit("file://"+path, width)
+}
+
+func (b *browser) visit(url string, width int) {
+	b.t.Helper()
 	b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false})
-	b.call("Page.navigate", params{"url": "file://" + path})
-	b.await(fmt.Sprintf(`location.pathname == %q && document.readyState == "complete"`, path))
+	b.eval(`window.left = true`)
+	b.call("Page.navigate", params{"url": "about:blank"})
+	b.call("Page.navigate", params{"url": url})
+	b.await(`!window.left && location.href != "about:blank" && document.readyState == "complete"`)
+}
+
+// choose sets a filter as its control does.
+func (b *browser) choose(name, value string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf(`{
+		const field = document.querySelector('[name=%q]');
+		field.value = %q;
+		field.dispatchEvent(new Event("change", {bubbles: true}));
+	}`, name, value))
+}
+
+// tabTo presses Tab until the focus is on such an element.
+func (b *browser) tabTo(selector string) {
+	b.t.Helper()
+	for range 80 {
+		if b.press(tab); b.eval(fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) == true {
+			return
+		}
+	}
+	b.t.Fatalf("Tab does not reach %s", selector)
 }
 
 func (b *browser) click(selector string) {
@@ -156,12 +185,13 @@ func (b *browser) click(selector string) {
 	}
 }
 
-const tab, enter = 9, 13
+const tab, enter, escape = 9, 13, 27
 
 func (b *browser) press(key int) {
 	b.t.Helper()
-	name := map[int]string{tab: "Tab", enter: "Enter"}[key]
+	name := map[int]string{tab: "Tab", enter: "Enter", escape: "Escape"}[key]
+	text := map[int]string{enter: "\r"}[key]
 	for _, kind := range []string{"keyDown", "keyUp"} {
-		b.call("Input.dispatchKeyEvent", params{"type": kind, "key": name, "code": name, "windowsVirtualKeyCode": key})
+		b.call("Input.dispatchKeyEvent", params{"type": kind, "key": name, "code": name, "text": text, "windowsVirtualKeyCode": key})
 	}
 }

@@ -8,11 +8,11 @@ import (
 )
 
 // closeUps finds the bursts of trouble that would be slivers of the whole
-// period: the worst few, oldest first. It reports whether they hold all of it.
-func closeUps(v *view, whole window) (windows []window, complete bool) {
+// period: the worst few, oldest first.
+func closeUps(v *view, whole window) (windows []window) {
 	const most, shortPeriod = 3, 20 * time.Minute
 	if whole.length() < shortPeriod {
-		return nil, false
+		return nil
 	}
 	sliver, pause := whole.length()/4, whole.length()/12
 	var stretches, bursts []window
@@ -30,7 +30,6 @@ func closeUps(v *view, whole window) (windows []window, complete bool) {
 			bursts = append(bursts, w)
 		}
 	}
-	complete = true
 	for _, f := range v.Findings {
 		if f.Severity < model.Warning || f.Since.IsZero() {
 			continue
@@ -38,14 +37,10 @@ func closeUps(v *view, whole window) (windows []window, complete bool) {
 		holds := func(w window) bool {
 			return w.length() <= sliver && !f.Since.Before(w.from) && !f.end(v.Report).After(w.to)
 		}
-		switch i := slices.IndexFunc(bursts, holds); {
-		case slices.ContainsFunc(windows, holds):
-		case i >= 0 && len(windows) < most:
+		if i := slices.IndexFunc(bursts, holds); i >= 0 && len(windows) < most && !slices.ContainsFunc(windows, holds) {
 			windows = append(windows, bursts[i])
-		default:
-			complete = false
 		}
 	}
 	slices.SortFunc(windows, byStart)
-	return windows, complete && len(windows) > 0
+	return windows
 }

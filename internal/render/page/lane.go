@@ -29,6 +29,9 @@ type lane struct {
 	laneKey
 	// First marks the first of a component's lanes.
 	First bool
+	// Of is the node, and Spare marks a lane that shows only when that is chosen.
+	Of    string
+	Spare bool
 	Bars  []bar
 	Marks []*mark
 	// Bands shade the times at which etcd had no quorum.

@@ -1,8 +1,8 @@
 // Package page renders a report as one self-contained HTML page.
 //
-// The page has no script and loads nothing. Every bar, mark and finding is a
-// link to a panel that the style sheet shows when it is the link's target, so
-// the page works from a ticket's attachment, and by keyboard, as it does live.
+// The page loads nothing from elsewhere, so it works from a ticket's attachment as it
+// does live. Every bar, mark and finding is a link to a panel, which shows without
+// script too. The script adds the filters, copying and, on a live page, refreshing.
 package page
 
 import (
@@ -20,6 +20,7 @@ import (
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 var (
@@ -27,12 +28,16 @@ var (
 	markup string
 	//go:embed page.css
 	styleSheet string
+	//go:embed page.js
+	script string
 )
 
 // Data is what the page shows.
 type Data struct {
 	// Report should hold the events and the findings that ended.
 	Report *model.Report
+	// Problems supplies the runbooks.
+	Problems []*catalog.Problem
 	// Probes holds recent results, each target's oldest first.
 	Probes []model.ProbeResult
 	// Period is how far back a live page looks. It is 0 for a file, which has no
@@ -40,11 +45,13 @@ type Data struct {
 	Period time.Duration
 }
 
-// Policy returns the page's content security policy, which allows its own style
-// sheet and nothing else.
-func Policy() string {
-	sum := sha256.Sum256([]byte(styleSheet))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; base-uri 'none'; form-action 'none'"
+// policy allows the page's own style sheet and script, and requests to its own agent.
+func policy() string {
+	hash := func(text string) string {
+		sum := sha256.Sum256([]byte(text))
+		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	return "default-src 'none'; style-src " + hash(styleSheet) + "; script-src " + hash(script) + "; connect-src 'self'; base-uri 'none'; form-action 'none'"
 }
 
 // Write writes the page.
@@ -64,7 +71,9 @@ var parsed = sync.OnceValue(func() *template.Template {
 		"line":  func(text any) string { return safetext.Line(fmt.Sprint(text)) },
 		"lines": safetext.Block,
 
-		"policy":     Policy,
+		"policy":     policy,
+		"script":     func() template.JS { return template.JS(script) },
+		"millis":     millis,
 		"styleSheet": func() template.CSS { return template.CSS(styleSheet) },
 		"phrases":    phrases,
 		"diffLines":  render.DiffLines,
@@ -93,4 +102,12 @@ func phrases(advice string) []phrase {
 		all[i] = phrase{part, i%2 == 1}
 	}
 	return all
+}
+
+// millis is a time for the script, or 0 if it is unknown.
+func millis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
 }

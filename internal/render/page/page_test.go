@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules"
 	"github.com/nodediag/nodediag/test/harness/rendertest"
 )
 
@@ -24,7 +25,12 @@ func html(t *testing.T, data Data) string {
 }
 
 func live() Data {
-	return Data{Report: new(rendertest.Live()), Probes: rendertest.Probes(), Period: time.Hour}
+	return Data{Report: new(rendertest.Live()), Problems: rules.Default().Catalog.Problems(), Probes: rendertest.Probes(), Period: time.Hour}
+}
+
+// anchor is that of the report's finding at this position.
+func anchor(r *model.Report, position int) string {
+	return (&view{anchors: map[string]bool{}}).anchorOf(&r.Findings[position])
 }
 
 func shows(text string) string { return fmt.Sprintf(`document.body.innerText.includes(%q)`, text) }
@@ -43,6 +49,7 @@ func TestInChromium(t *testing.T) {
 			}
 		})
 	}
+	third := anchor(live().Report, 2)
 	run("opens with the root cause and its diff", func() {
 		b.open(live(), 1440)
 		b.expect(`document.querySelector("h1").innerText.startsWith("CRITICAL StaticPodBadCommand")`)
@@ -51,7 +58,7 @@ func TestInChromium(t *testing.T) {
 	})
 	run("a click shows evidence and leaves the timeline in place", func() {
 		b.open(live(), 1440)
-		b.click(`.bar[href="#f2"] rect`)
+		b.click(`.bar[href="#` + third + `"] rect`)
 		b.await(shows("a line about 127.0.0.1:6443"))
 		b.expect("scrollY == 0 && !" + shows("--data-dir ="))
 		b.click(`.mark.edit use`)
@@ -59,18 +66,46 @@ func TestInChromium(t *testing.T) {
 	})
 	run("keyboard", func() {
 		b.open(live(), 1440)
-		for range 40 {
-			if b.press(tab); b.eval(`document.activeElement.matches('.bar[href="#f2"]')`) == true {
-				break
-			}
-		}
-		b.expect(`document.activeElement.matches(".bar") && getComputedStyle(document.activeElement).outlineStyle == "solid"`)
+		bar := `.bar[href="#` + third + `"]`
+		b.tabTo(bar)
+		b.expect(`getComputedStyle(document.activeElement).outlineStyle == "solid"`)
 		b.press(enter)
-		b.await(`document.activeElement.id == "f2" && ` + shows("a line about 127.0.0.1:6443"))
-		b.press(tab)
-		b.press(tab)
-		b.press(enter)
-		b.await(`document.activeElement.id == "row-f2"`)
+		b.await(`document.activeElement.id == "` + third + `" && ` + shows("a line about 127.0.0.1:6443"))
+		b.press(escape)
+		b.await(`document.activeElement.matches('` + bar + `') && !` + shows("a line about 127.0.0.1:6443"))
+	})
+	run("the tree shows the chosen finding", func() {
+		b.open(live(), 1440)
+		b.click(`.bar[href="#` + third + `"] rect`)
+		b.await(shows("a line about 127.0.0.1:6443"))
+		b.click(`article.chosen a[href^="#row-"]`)
+		b.await(`document.activeElement.id == "row-` + third + `" && ` + shows("a line about 127.0.0.1:6443"))
+	})
+	run("a saved live page has no dead link", func() {
+		b.open(live(), 1440)
+		b.expect(shows("saved copy"))
+		b.expect(`[...document.querySelectorAll("a")].every(a => !a.getClientRects().length || document.getElementById(a.getAttribute("href").slice(1)))`)
+		b.eval(`document.querySelector('.lead a[href^="#runbook-"]').click()`)
+		b.await(`document.activeElement.id == "runbook-StaticPodBadCommand" && ` + shows("The manifest is valid"))
+	})
+	run("filters are kept in the URL", func() {
+		const visible = `[...document.querySelectorAll(".bar, .tree a")].filter(a => a.checkVisibility())`
+		r := rendertest.Analysis()
+		b.open(Data{Report: &r}, 1440)
+		b.choose("node", "master-1")
+		b.choose("severity", "warning")
+		b.visit(b.eval(`location.href`).(string), 1440)
+		b.expect(`location.search == "?node=master-1&severity=warning" && document.querySelector("[name=node]").value == "master-1" && ` + shows("Filtered"))
+		b.expect(visible + `.filter(a => a.matches(".bar")).map(a => a.dataset.node).every((node, _, all) => node == "master-1" && all.length)`)
+		b.expect(visible + `.some(a => a.matches(".bar"))`)
+
+		b.click("[type=reset]")
+		b.await(`location.search == ""`)
+		width := b.eval(`document.querySelector(".bar.root rect").getBBox().width`).(float64)
+		b.choose("to", r.Findings[0].LastSeen.Add(time.Minute).UTC().Format("2006-01-02T15:04:05"))
+		b.expect(fmt.Sprintf(`document.querySelector(".bar.root rect").getBBox().width > %f`, width))
+		b.choose("to", "2001-01-01T00:00")
+		b.expect(visible + `.every(a => a.dataset.from == 0)`)
 	})
 	run("light and dark", func() {
 		b.open(live(), 1440)
@@ -82,7 +117,7 @@ func TestInChromium(t *testing.T) {
 	run("two etcd members down together", func() {
 		b.open(Data{Report: new(rendertest.Analysis())}, 1440)
 		b.expect(`{
-			const lane = node => document.querySelector('.lane[aria-label="etcd ' + node + '"]');
+			const lane = node => document.querySelector('figure + figure .lane[aria-label="etcd ' + node + '"]');
 			const [a, b, band] = [[0, ".bar rect"], [1, ".bar rect"], [0, ".band"]].map(([n, part]) => lane("master-" + n).querySelector(part).getBoundingClientRect());
 			lane("master-0").nextElementSibling == lane("master-1") && band.width > 100 &&
 				Math.abs(band.left - b.left) < 1 && Math.abs(band.right - a.right) < 1
@@ -92,14 +127,17 @@ func TestInChromium(t *testing.T) {
 		r := rendertest.Crowded(1000)
 		r.Findings[998].Problem = "ExecProbeHang"
 		b.open(Data{Report: &r}, 1440)
-		b.expect(`!!document.querySelector('.bar[href="#f998"]') && ` + shows("ExecProbeHang shop/web-998/web"))
+		b.expect(`!!document.querySelector('.bar[href="#` + anchor(&r, 998) + `"]') && ` + shows("ExecProbeHang shop/web-998/web"))
 		b.expect(`document.querySelectorAll(".tree a").length == 1000 && document.documentElement.scrollHeight < 3000 && ` + fitsWindow)
 		b.expect(`[...document.querySelectorAll('a[href^="#"]')].every(a => document.getElementById(a.getAttribute("href").slice(1)))`)
-		b.eval(`document.getElementById("row-f999").click()`)
+		b.eval(`document.getElementById("row-` + anchor(&r, 999) + `").click()`)
 		b.await(shows("a line about shop/web-999/web"))
 	})
 	run("a narrow window", func() {
-		b.open(live(), 420)
+		for _, data := range []Data{{Report: new(rendertest.Analysis())}, live()} {
+			b.open(data, 360)
+			b.expect(`[...document.querySelectorAll("main *, header *")].every(e => e.getBoundingClientRect().right <= innerWidth + 1)`)
+		}
 		b.expect(fitsWindow + " && " + shows("Correct the line"))
 	})
 	run("log text stays text", func() {
@@ -107,7 +145,7 @@ func TestInChromium(t *testing.T) {
 		for _, data := range []Data{live(), {Report: new(rendertest.Analysis())}} {
 			rendertest.Taint(hostile+strings.Repeat("w", 300), &data)
 			b.open(data, 1440)
-			b.expect(`!window.ran && !document.querySelector("img, script") && !document.documentElement.outerHTML.includes("\u202e")`)
+			b.expect(`!window.ran && document.querySelectorAll("img, script").length == 1 && !document.documentElement.outerHTML.includes("\u202e")`)
 			b.expect(shows("<script>") + " && " + fitsWindow)
 		}
 	})
@@ -144,7 +182,7 @@ func TestEachBurstOfTroubleGetsACloseUp(t *testing.T) {
 	r := rendertest.Analysis()
 	titles := func() (all []string) {
 		for _, c := range newView(Data{Report: &r}).Charts {
-			all = append(all, fmt.Sprint(c.Title, " ", c.window.from.Hour(), " ", c.Folded))
+			all = append(all, fmt.Sprint(c.Title, " ", c.window.from.Hour()))
 		}
 		return all
 	}
@@ -152,12 +190,17 @@ func TestEachBurstOfTroubleGetsACloseUp(t *testing.T) {
 		r.Findings = append(r.Findings, model.Finding{Severity: model.Warning, Since: r.Input.From.Add(from), LastSeen: r.Input.From.Add(to)})
 	}
 	add(330*time.Minute, 335*time.Minute)
-	if diff := cmp.Diff([]string{"Close-up 10 false", "Close-up 15 false", "The whole period 9 true"}, titles()); diff != "" {
-		t.Error(diff)
-	}
 	add(0, 8*time.Hour)
-	if diff := cmp.Diff([]string{"The whole period 9 false", "Close-up 10 false", "Close-up 15 false"}, titles()); diff != "" {
+	if diff := cmp.Diff([]string{"The whole period 9", "Close-up 10", "Close-up 15"}, titles()); diff != "" {
 		t.Errorf("with a fault that lasts:\n%s", diff)
+	}
+}
+
+func TestTheTimelineReachesTheEndOfTheData(t *testing.T) {
+	r := rendertest.Analysis()
+	r.Time = r.Time.Add(72 * time.Hour)
+	if whole := newView(Data{Report: &r}).Charts[0]; whole.To.Before(r.Time) {
+		t.Errorf("the timeline ends at %s, before %s", whole.To, r.Time)
 	}
 }
 

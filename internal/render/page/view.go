@@ -1,11 +1,14 @@
 package page
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/render"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // view is what the template reads.
@@ -19,6 +22,9 @@ type view struct {
 	Lead    *finding
 	Charts  []*chart
 	Latency []latency
+	// Runbooks are those of the problems on the page.
+	Runbooks []*catalog.Problem
+	anchors  map[string]bool
 }
 
 type finding struct {
@@ -26,11 +32,12 @@ type finding struct {
 	Anchor string
 	When   string
 	// Where is the node, if it is not the report's own.
-	Where   string
-	Cause   *finding
-	Effects siblings
-	// Runbook is a link on a live page.
-	Runbook string
+	Where      string
+	Cause      *finding
+	Effects    siblings
+	HasRunbook bool
+	// End is where its bar stops, and Until how long it may have lasted.
+	End, Until time.Time
 	// Key is the evidence that is shown at first.
 	Key, Rest []render.Exhibit
 }
@@ -46,8 +53,9 @@ type siblings struct {
 func newView(data Data) *view {
 	roots := render.Trees(data.Report)
 	v := &view{Data: data, Verdict: render.Judge(data.Report, roots), Latency: latencies(data.Probes, data.Report.Time)}
+	v.anchors = map[string]bool{}
 	v.Roots = v.add(roots, nil)
-	if len(v.Findings) > 0 {
+	if len(v.Findings) > 0 && v.Findings[0].Trouble() {
 		v.Lead = v.Findings[0]
 	}
 	v.Charts = charts(v)
@@ -59,14 +67,15 @@ func (v *view) add(trees []*render.Tree, cause *finding) siblings {
 	var list siblings
 	alike := map[model.ProblemName]int{}
 	for _, tree := range trees {
-		f := &finding{Tree: tree, Anchor: fmt.Sprint("f", tree.Index), When: render.When(tree.Finding, v.Report), Cause: cause}
+		f := &finding{Tree: tree, Anchor: v.anchorOf(tree.Finding), When: render.When(tree.Finding, v.Report), Cause: cause}
 		if f.Node != render.SoleNode(v.Report) {
 			f.Where = f.Node
 		}
 		key, rest := render.Abridge(f.Evidence)
 		f.Key, f.Rest = render.Exhibits(key...), render.Exhibits(rest...)
-		if v.Period > 0 {
-			f.Runbook = "debug/problems/" + string(f.Problem)
+		f.HasRunbook = v.addRunbook(f.Problem)
+		if f.End, f.Until = f.end(v.Report), f.end(v.Report); f.Active() {
+			f.Until = model.Later(f.End, v.Report.Time)
 		}
 		v.Findings = append(v.Findings, f)
 		f.Effects = v.add(tree.Effects, f)
@@ -77,6 +86,41 @@ func (v *view) add(trees []*render.Tree, cause *finding) siblings {
 		}
 	}
 	return list
+}
+
+// anchorOf names a finding by its fault and its start, which stay as the report changes.
+func (v *view) anchorOf(f *model.Finding) string {
+	fault := sha256.Sum256([]byte(f.Node + "\x00" + string(f.Problem) + "\x00" + f.Subject))
+	anchor := fmt.Sprintf("f-%x-%d", fault[:6], millis(f.Since)/1000)
+	for v.anchors[anchor] {
+		anchor += "x"
+	}
+	v.anchors[anchor] = true
+	return anchor
+}
+
+func (v *view) addRunbook(name model.ProblemName) (known bool) {
+	i := slices.IndexFunc(v.Problems, func(p *catalog.Problem) bool { return p.Name == name })
+	if i >= 0 && !slices.Contains(v.Runbooks, v.Problems[i]) {
+		v.Runbooks = append(v.Runbooks, v.Problems[i])
+	}
+	return i >= 0
+}
+
+// Nodes lists the nodes to choose from, if there are several.
+func (v *view) Nodes() []string {
+	var nodes []string
+	if v.Report.Input != nil {
+		nodes = slices.Clone(v.Report.Input.Nodes)
+	}
+	for _, f := range v.Findings {
+		nodes = append(nodes, f.Node)
+	}
+	slices.Sort(nodes)
+	if nodes = slices.Compact(nodes); len(nodes) < 2 {
+		return nil
+	}
+	return nodes
 }
 
 // Periods are the choices of how far back to look.

@@ -69,6 +69,7 @@ func TestPermissions(t *testing.T) {
 	}{
 		{"base", nil, []string{"/run/containerd"}, []string{readPods}},
 		{"base", []string{"cri-o"}, []string{"/run/crio"}, []string{readPods}},
+		{"base", []string{"other-kubelet-root"}, []string{"/run/containerd"}, []string{readPods}},
 		{"base", []string{"rancher"}, []string{"/run/k3s", "/var/lib/rancher"}, []string{readPods}},
 		{"base", []string{"docker-logs"}, []string{"/run/containerd", "/var/lib/docker/containers"}, []string{readPods}},
 		{"overlays/prometheus-operator", nil, []string{"/run/containerd"}, []string{readPods}},
@@ -81,7 +82,7 @@ func TestPermissions(t *testing.T) {
 			documents := build(t, test.base, test.components...)
 			pod := ofKind[appsv1.DaemonSet](t, documents, "DaemonSet")[0].Spec.Template.Spec
 			checkUnprivileged(t, pod)
-			checkHostPaths(t, pod, append(test.hostPaths, "/etc", "/run/log", "/run/nodediag", "/var/lib/nodediag", "/var/log"))
+			checkHostPaths(t, pod, append(test.hostPaths, "/etc", "/run/log", "/run/nodediag", "/usr", "/var/lib/kubelet", "/var/lib/nodediag", "/var/log"))
 
 			var rules []string
 			for _, role := range ofKind[rbacv1.ClusterRole](t, documents, "ClusterRole") {

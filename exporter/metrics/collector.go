@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
@@ -39,6 +40,7 @@ var (
 	findingsActive = gauge("nodediag_findings_active", "Active findings at warning or above.", "problem")
 	findingInfo    = gauge(findingInfoName, findingInfoHelp, "problem", "severity", "subject", "role")
 	podFindingInfo = gauge(findingInfoName, findingInfoHelp, "problem", "severity", "subject", "role", "subject_namespace", "subject_pod", "subject_container")
+	causeInfo      = gauge("nodediag_cause_info", "1 for each of the first 10 root causes, with its summary in the agent's own words.", "problem", "subject", "cause")
 	rootsActive    = gauge("nodediag_root_causes_active", "Active findings that no other explains; no series when there is none.", "problem", "severity")
 	findingsOpened = counter("nodediag_findings_total", "Findings opened since the agent started.")
 
@@ -76,6 +78,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	r := c.Report()
 	s.findingCounts(r.Findings, c.Problems())
 	s.findingSeries(r.Findings)
+	s.causeSeries(r.Findings)
 	s.add(maintenance, oneIf(r.Maintenance != nil))
 	for _, d := range r.Downtime {
 		s.add(outOfService, oneIf(!d.DownSince.IsZero()), string(d.Component))
@@ -180,6 +183,21 @@ func (s *scrape) findingSeries(findings []model.Finding) {
 	})
 	send("root", (*model.Finding).IsRoot)
 	send("effect", func(f *model.Finding) bool { return !f.IsRoot() })
+}
+
+// causeSeries is for an alert's text. No alert takes its labels from it, so a change of
+// wording makes no new alert.
+func (s *scrape) causeSeries(findings []model.Finding) {
+	const most, longest = 10, 400
+	sent := 0
+	for i := range findings {
+		if f := &findings[i]; f.Pages() && sent < most {
+			cause := strings.ReplaceAll(f.Public.Summary, ": "+safetext.Withheld, "")
+			if cause != "" && s.add(causeInfo, 1, string(f.Problem), f.Subject, safetext.Truncate(cause, longest)) {
+				sent++
+			}
+		}
+	}
 }
 
 // finding does not use the labels namespace and pod, since Prometheus gives those the agent's own.

@@ -12,11 +12,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/rules"
 
 	"go.uber.org/goleak"
@@ -291,5 +293,19 @@ func TestPodsDowntimeAndMaintenanceHaveSeries(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %s in\n%s", want, got)
 		}
+	}
+}
+
+func TestCausesAreCappedAndQuoteNothing(t *testing.T) {
+	var findings []model.Finding
+	for i := range 12 {
+		finding := model.Finding{Problem: "KubeletDown", Severity: model.Critical, Subject: strconv.Itoa(i), Summary: "The kubelet exits: password hunter2"}
+		finding.Public.Summary = "The kubelet exits: " + safetext.Withheld + "; maxPods is set in config.yaml line 31"
+		findings = append(findings, finding)
+	}
+	got := scraped(exporter(t, fullConfig(&model.Report{Findings: findings})))
+	const want = `nodediag_cause_info{cause="The kubelet exits; maxPods is set in config.yaml line 31",problem="KubeletDown"`
+	if count := strings.Count(got, want); count != 10 || strings.Contains(got, "hunter2") {
+		t.Errorf("%d series begin with %s, want 10 and no quoted text:\n%s", count, want, got)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nodediag/nodediag/probes/kubelet"
 	"github.com/nodediag/nodediag/probes/loopback"
 	"github.com/nodediag/nodediag/probes/runtime"
+	"github.com/nodediag/nodediag/probes/setup"
 )
 
 // checks lists every check, in the order in which reports show them.
@@ -22,6 +23,7 @@ var checks = []probes.Spec{
 	runtime.Spec,
 	kubelet.Spec,
 	certificates.Spec,
+	setup.Spec,
 }
 
 // checkSource gives a check the shared view of the host, and somewhere to record its timing.

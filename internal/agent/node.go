@@ -15,6 +15,7 @@ import (
 	"github.com/nodediag/nodediag/collector/execproc"
 	"github.com/nodediag/nodediag/internal/agent/evidence"
 	"github.com/nodediag/nodediag/internal/agent/history"
+	"github.com/nodediag/nodediag/internal/agent/lookup"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/bundle"
 	"github.com/nodediag/nodediag/internal/host"
@@ -117,7 +118,8 @@ func (n *node) connect(settings *rules.Settings, stateDir string, publish func(*
 		}
 		return append(specs, n.ownFiles...)
 	}
-	c := pipeline.Config{Node: n.Name, Settings: settings, Sources: sources, Logger: n.Logger, Publish: publish}
+	annotator := &lookup.Annotator{Host: n.host, Changes: n.views.changes.last}
+	c := pipeline.Config{Node: n.Name, Settings: settings, Sources: sources, Logger: n.Logger, Publish: publish, Annotate: annotator.Annotate}
 	if stateDir != "" {
 		c.Store = history.NewStore(stateDir)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodediag/nodediag/collector/changes"
 	"github.com/nodediag/nodediag/collector/execproc"
 	"github.com/nodediag/nodediag/collector/journal"
 	"github.com/nodediag/nodediag/collector/nodeobject"
@@ -83,6 +84,11 @@ func (n *node) sources(settings *rules.Settings) []source {
 			RunsWell: n.pipeline.RunsWell, Publish: n.views.inventory.publisher(run),
 		}))
 	})}, "Static pods")
+	add(pipeline.Spec{Name: changes.Name, New: perRun(func(run context.Context) model.Source {
+		return changes.New(changes.Config{
+			Host: n.host, StateDir: n.stateDir, WorksSince: n.pipeline.WorksSince, Publish: n.views.changes.publisher(run),
+		})
+	})})
 	add(pipeline.Spec{Name: "exec", New: perRun(func(run context.Context) model.Source {
 		return execproc.New(execproc.Config{Procfs: n.Procfs, Root: n.root(), Pods: n.pods, Publish: n.views.processes.publisher(run)})
 	})}, "Exec and runtime")

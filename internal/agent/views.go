@@ -15,6 +15,7 @@ type views struct {
 	inventory latest[model.Inventory]
 	processes latest[[]model.ExecProcess]
 	pods      latest[[]model.StaticPod]
+	changes   latest[[]model.Change]
 	etcd      latest[*model.EtcdMember]
 	// probeRecorders is set before any source runs.
 	probeRecorders []func(model.ProbeResult)

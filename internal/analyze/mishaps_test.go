@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/nodediag/nodediag/internal/analyze/sections"
+	"github.com/nodediag/nodediag/internal/logline"
 )
 
 // The mishaps that can befall any log, over every log of every case.
@@ -20,7 +24,11 @@ func TestCasesSurviveMishaps(t *testing.T) {
 		t.Fatal("no cases found")
 	}
 	for _, input := range inputs {
-		want := outline(run(t, Options{Paths: []string{input}}))
+		clean, err := try(t, Options{Paths: []string{input}})
+		if errors.Is(err, ErrNothingUnderstood) {
+			continue // The case is about a file that is named alone.
+		}
+		want := outline(clean)
 		for _, name := range []string{"UTF-16", "colours", "grep -n", "prompt", "run together", "newest first"} {
 			t.Run(filepath.Base(filepath.Dir(input))+"/"+name, func(t *testing.T) {
 				files := tree{}
@@ -29,7 +37,7 @@ func TestCasesSurviveMishaps(t *testing.T) {
 						return err
 					}
 					content, err := os.ReadFile(filepath.Join(input, path))
-					if files[path] = string(content); !strings.Contains(path, "manifests/") && path != "ps.txt" {
+					if files[path] = string(content); canBefall(name, path, content) {
 						files[path] = mishaps()[name](files[path])
 					}
 					return err
@@ -41,6 +49,25 @@ func TestCasesSurviveMishaps(t *testing.T) {
 			})
 		}
 	}
+}
+
+// canBefall leaves out what is no log, and what no reader could take apart again.
+func canBefall(mishap, path string, content []byte) bool {
+	switch {
+	case strings.Contains(path, "manifests/"), path == "ps.txt", slices.Contains([]string{".json", ".yaml", ".gz"}, filepath.Ext(path)):
+		return false
+	case sections.Begin(content):
+		return mishap == "UTF-16" || mishap == "prompt"
+	case mishap == "run together" && filepath.Base(path) == "dmesg.log":
+		return false // Its lines lie days apart.
+	case mishap == "run together":
+		for line := range bytes.Lines(content) {
+			if logline.Parse(bytes.TrimSpace(line)).Form == logline.Bare {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func TestWrappedLinesAreJoined(t *testing.T) {

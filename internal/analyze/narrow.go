@@ -58,6 +58,7 @@ func narrowToNodes(whole model.Report, problems *catalog.Catalog, selection time
 	}
 	whole.Findings = slices.DeleteFunc(whole.Findings, func(finding model.Finding) bool { return !kept[finding.ID] })
 	whole.Events = slices.DeleteFunc(whole.Events, func(event model.TimelineEvent) bool { return !selection.Selects(event.Node) })
+	whole.Unexplained = slices.DeleteFunc(whole.Unexplained, func(line model.RepeatedError) bool { return !selection.Selects(line.Node) })
 	whole.Omitted = slices.DeleteFunc(whole.Omitted, func(omission model.Omission) bool { return !selection.Selects(omission.Node) })
 	whole.Settling = slices.DeleteFunc(whole.Settling, func(grace model.Grace) bool { return !selection.Selects(grace.Node) })
 	return whole

@@ -10,6 +10,7 @@ import (
 	"github.com/nodediag/nodediag/internal/analyze/scan"
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
 	"github.com/nodediag/nodediag/internal/analyze/walk"
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const (
@@ -51,7 +52,8 @@ func (o *outbox) send(next delivery) {
 	o.hits = nil
 	both := func(g *gathering) {
 		for _, hit := range hits {
-			if g.timeline.Add(hit); g.options.OnMatch != nil {
+			g.timeline.Add(hit)
+			if _, isComplaint := hit.Observation.(model.ErrorLine); g.options.OnMatch != nil && !isComplaint {
 				g.options.OnMatch(Match{hit.Observation, hit.Track.Path, hit.Line})
 			}
 		}

@@ -21,6 +21,9 @@ func shortenSources(r *model.Report, named []string) {
 			finding.Evidence[i].Source = strings.TrimPrefix(finding.Evidence[i].Source, prefix)
 		}
 	}
+	for i := range r.Unexplained {
+		r.Unexplained[i].Evidence.Source = strings.TrimPrefix(r.Unexplained[i].Evidence.Source, prefix)
+	}
 	for _, event := range r.Events {
 		if event.Evidence != nil {
 			event.Evidence.Source = strings.TrimPrefix(event.Evidence.Source, prefix)

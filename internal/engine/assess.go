@@ -32,8 +32,10 @@ type item struct {
 	recoveredAt time.Time
 	// routine says what was going on, if that makes it history.
 	routine string
-	cause   *item
-	id      string
+	// lostPeers are the members whose absence a loss of quorum was logged with.
+	lostPeers []string
+	cause     *item
+	id        string
 }
 
 func (n *node) item(rec *record, problem *catalog.Problem, v verdict, now time.Time) *item {
@@ -66,10 +68,13 @@ func (e *Engine) verdictAt(n *node, rec *record, now time.Time) (verdict, *windo
 		return *rec.Verdict, nil
 	}
 	problem, known := e.config.Catalog.Lookup(rec.Problem)
-	if !known || !rec.Open {
+	if !known || !rec.Open && !e.exitStands(n, rec, now) {
 		return verdict{}, nil
 	}
 	v := verdict{Severity: rec.severity(problem)}
+	if !rec.Open {
+		return v, nil
+	}
 	if end, ended := e.end(rec, now); ended {
 		v.Ended, v.End = true, end
 	}
@@ -88,8 +93,9 @@ func (e *Engine) verdictAt(n *node, rec *record, now time.Time) (verdict, *windo
 // assess judges every record that had not ended before since, and links them.
 func (e *Engine) assess(now, since time.Time) ([]*item, []model.Grace) {
 	items, unconfirmed, settling := e.judgeAll(now, since)
-	items = e.withSaved(items)
+	items = e.withSaved(withoutRepeatedExits(items))
 	items = append(items, e.quorumLosses(items, now)...)
+	namePeers(items)
 	e.lowerRoutine(items)
 	e.link(items)
 	// Once the data has ended, nothing will be confirmed.

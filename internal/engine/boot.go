@@ -46,6 +46,7 @@ func (e *Engine) boot(n *node, ev model.Event) {
 			e.endLogged(rec, ev.Time)
 		}
 	}
+	n.restartedAll(ev.Time)
 	e.openGraceForAll(n, booting, ev.Time)
 	e.addEvent(n, ev, summary)
 }

@@ -30,6 +30,6 @@ func (e *Engine) logsStopAt(it *item) bool {
 // before its silence is long enough.
 func (e *Engine) isUnconfirmed(it *item) bool {
 	const lately = 2 * time.Minute
-	isState := it.Timeless || it.Logs.Lasting || it.SeenByCheck
+	isState := it.Timeless || it.Logs.Lasting || it.staysDown() || it.SeenByCheck
 	return e.endOfData != nil && !it.Ended && !isState && it.awaited == "" && it.seenUntil.Sub(it.Last) > lately
 }

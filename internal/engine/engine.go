@@ -86,11 +86,17 @@ type node struct {
 	// checkedAt is when a probe last reported on each component.
 	checkedAt map[model.Component]time.Time
 	// windows are in order of their start, and do not overlap.
-	windows    map[model.Component][]*window
-	containers *recent[string, model.Identity]
-	loops      *recent[string, *loop]
-	ports      *recent[string, *portTimeouts]
-	pods       map[string]manifest
+	windows       map[model.Component][]*window
+	containers    *recent[string, model.Identity]
+	loops         *recent[string, *loop]
+	ports         *recent[string, *portTimeouts]
+	programs      *recent[string, *program]
+	failures      *recent[string, *failures]
+	unknownErrors *recent[string, *unknownError]
+	// podlessFailure is the latest error whose pod is still to be named.
+	podlessFailure model.Symptom
+	settings       []model.Symptom
+	pods           map[string]manifest
 	// manifestsWatched says that pods comes from a source that follows the directory.
 	manifestsWatched bool
 	// unnamed is the latest logged record of a container known only by its ID.
@@ -150,6 +156,8 @@ func (e *Engine) ObserveFrom(source string, o model.Observation) {
 		e.recovered(n, o)
 	case model.Event:
 		e.event(n, source, o)
+	case model.ErrorLine:
+		e.complaint(n, source, o)
 	case model.Identity:
 		n.identify(o)
 	case model.Manifests:
@@ -178,20 +186,23 @@ func (e *Engine) node(name string) *node {
 	}
 	n := e.nodes[name]
 	if n == nil {
-		const maxPorts = 16
+		const maxPorts, maxKinds = 16, 64
 		n = &node{
-			name:       name,
-			records:    map[model.ProblemName]map[string]*record{},
-			outages:    map[model.Component]*outage{},
-			downtime:   map[model.Component]time.Duration{},
-			sweptAt:    map[model.ProblemName]int64{},
-			disproofs:  map[model.Key]disproof{},
-			checks:     map[string]*checkResult{},
-			checkedAt:  map[model.Component]time.Time{},
-			windows:    map[model.Component][]*window{},
-			containers: newRecent[string, model.Identity](e.limits.containers),
-			loops:      newRecent[string, *loop](e.limits.containers),
-			ports:      newRecent[string, *portTimeouts](maxPorts),
+			name:          name,
+			records:       map[model.ProblemName]map[string]*record{},
+			outages:       map[model.Component]*outage{},
+			downtime:      map[model.Component]time.Duration{},
+			sweptAt:       map[model.ProblemName]int64{},
+			disproofs:     map[model.Key]disproof{},
+			checks:        map[string]*checkResult{},
+			checkedAt:     map[model.Component]time.Time{},
+			windows:       map[model.Component][]*window{},
+			containers:    newRecent[string, model.Identity](e.limits.containers),
+			loops:         newRecent[string, *loop](e.limits.containers),
+			programs:      newRecent[string, *program](maxKinds),
+			failures:      newRecent[string, *failures](maxKinds),
+			unknownErrors: newRecent[string, *unknownError](maxKinds),
+			ports:         newRecent[string, *portTimeouts](maxPorts),
 		}
 		e.nodes[name] = n
 	}

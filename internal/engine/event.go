@@ -39,6 +39,8 @@ func (e *Engine) event(n *node, source string, ev model.Event) {
 		e.crashed(n, source, ev)
 	case model.Ready:
 		e.ready(n, source, ev)
+	case model.ConfigChanged:
+		e.addEvent(n, ev, ev.Subject+" changed")
 	case model.WentDown, model.CameBack, model.Unwatched:
 		// The engine makes these itself.
 	}
@@ -54,6 +56,9 @@ func (e *Engine) ready(n *node, source string, ev model.Event) {
 	e.markOldInstanceGone(n, ev.Component, ev.Time) // the line is the new instance's
 	if !probed {
 		e.endGraceBySuccess(n, ev.Component, ev.Time)
+	}
+	if p, known := n.programs.get(string(ev.Component)); known && p.exit != nil && p.exit.RestartedAt.IsZero() {
+		p.exit.RestartedAt = ev.Time
 	}
 	for _, problem := range e.config.Catalog.WithRule(catalog.MemberDown) {
 		if problem.Component == ev.Component {

@@ -14,6 +14,7 @@ import (
 // Limits on the text that one record keeps.
 const (
 	maxSubjectBytes  = 253
+	maxReasonBytes   = 420
 	maxSummaryBytes  = 600
 	maxEvidenceBytes = 1000
 	maxDiffBytes     = 6000

@@ -16,8 +16,8 @@ const retention = 14 * 24 * time.Hour
 func (e *Engine) retire(n *node, rec *record, now time.Time) verdict {
 	delete(n.records[rec.Problem], rec.Subject)
 	v, _ := e.verdictAt(n, rec, now)
-	if v.Severity == 0 {
-		return v
+	if v.Severity == 0 || !rec.Open {
+		return verdict{}
 	}
 	if !v.Ended {
 		v = verdict{Severity: v.Severity, Ended: true, End: rec.gone()}

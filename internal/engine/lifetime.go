@@ -105,7 +105,7 @@ func (e *Engine) silence(rec *record, now time.Time) (time.Time, bool) {
 	if !known {
 		return rec.Last, true
 	}
-	if rec.Logs.Lasting && rec.Logs.Proven {
+	if rec.Logs.Lasting && rec.Logs.Proven || rec.staysDown() && now.Sub(rec.Exit.At) < retention {
 		return time.Time{}, false
 	}
 	if e.sources[rec.Logs.Source] == model.SourceFailing && !rec.Logs.BlindUntil.IsZero() {

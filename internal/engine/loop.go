@@ -76,7 +76,7 @@ func (a *attempts) repeats(at time.Time) bool {
 func (n *node) loopOf(ev model.Event) *loop {
 	name := ev.Container.String()
 	if name == "" {
-		name = string(ev.Component)
+		name = n.programKey(ev.Component, ev.Container, ev.Subject)
 	}
 	l, known := n.loops.get(name)
 	if uid := ev.Container.UID; !known || uid != "" && l.pod != "" && uid != l.pod {
@@ -92,8 +92,14 @@ func (n *node) loopOf(ev model.Event) *loop {
 func (e *Engine) started(n *node, source string, ev model.Event) {
 	l := n.loopOf(ev)
 	if ev.Container == (model.Container{}) {
-		e.unitStarted(n, source, ev, l)
+		// Other services share a component, so one's start must not excuse the rest.
+		if e.restarted(n, ev); ev.Component != model.Platform {
+			e.unitStarted(n, source, ev, l)
+		}
 		return
+	}
+	if e.podStarted(n, ev); ev.Container.IsStatic() {
+		e.restarted(n, ev)
 	}
 	if !l.isNew(ev.Restarts, ev.Time) {
 		return
@@ -191,10 +197,16 @@ func (e *Engine) crashed(n *node, source string, ev model.Event) {
 	l := n.loopOf(ev)
 	l.halfTold = nil
 	w := n.openWindow(ev.Component, ev.Time)
-	if l.crashes.repeats(ev.Time) || w != nil && w.Occasion == shuttingDown {
+	if w != nil && w.Occasion == shuttingDown {
 		return
 	}
-	if ev.Container.Pod == "" || ev.Component.IsControlPlane() && !n.isOldPod(ev.Component, ev.Time) {
+	if !n.isOldPod(ev.Component, ev.Time) && !n.isRolloutsVictim(ev) {
+		e.exited(n, source, ev)
+	}
+	if l.crashes.repeats(ev.Time) {
+		return
+	}
+	if ev.Container.Pod == "" && ev.Component != model.Platform || ev.Component.IsControlPlane() && !n.isOldPod(ev.Component, ev.Time) {
 		e.endGraceByCrash(n, ev.Component, ev.Time)
 	}
 	e.addEvent(n, ev, actor(ev)+" crashed")
@@ -213,32 +225,41 @@ func (n *node) isOldPod(component model.Component, at time.Time) bool {
 	return w != nil && w.Occasion == rollingOut && len(w.Started) == 0
 }
 
-// looping reports the loop as the problem that fits what loops.
-func (e *Engine) looping(n *node, source string, ev model.Event, since time.Time, what string) {
-	s := model.Symptom{
-		Stamp: ev.Stamp, Since: since, Weight: model.Proof, Component: ev.Component,
-		Container: ev.Container, Summary: actor(ev) + " " + what,
-	}
+// symptomOfLoop returns the problem that fits what exits, or nil.
+func (e *Engine) symptomOfLoop(n *node, ev model.Event) (model.Symptom, *catalog.Problem) {
+	s := model.Symptom{Stamp: ev.Stamp, Weight: model.Proof, Component: ev.Component, Container: ev.Container}
 	if ev.Evidence.Text != "" {
 		s.Evidence = []model.Evidence{ev.Evidence}
 	}
 	found := e.loopProblem(n, ev)
 	if found == nil {
-		return
+		return s, nil
 	}
 	s.Problem = found.Name
-	if found.Has(catalog.UnitLoop) {
+	switch {
+	case found.Has(catalog.UnitLoop) && ev.Component == model.Platform:
+		s.Subject = ev.Subject
+	case found.Has(catalog.UnitLoop):
 		s.Component = found.Component
-	} else if found.Has(catalog.StaticPodLoop) && !ev.Component.IsControlPlane() {
+	case found.Has(catalog.StaticPodLoop) && !ev.Component.IsControlPlane():
 		s.Severity = model.Warning
 	}
 	if s.Container == (model.Container{}) {
 		s.Container = e.loopingContainer(n, &s)
 	}
-	problem, counts := e.complete(n, &s)
-	if !counts {
+	if _, counts := e.complete(n, &s); !counts {
+		return s, nil
+	}
+	return s, found
+}
+
+// looping reports the loop as the problem that fits what loops.
+func (e *Engine) looping(n *node, source string, ev model.Event, since time.Time, what string) {
+	s, problem := e.symptomOfLoop(n, ev)
+	if problem == nil {
 		return
 	}
+	s.Since, s.Summary = since, actor(ev)+" "+what
 	// A check that succeeds between two crashes does not disprove the loop.
 	rec := e.ongoing(n, &s, false)
 	if rec == nil {
@@ -277,7 +298,7 @@ func (e *Engine) loopProblem(n *node, ev model.Event) *catalog.Problem {
 // component, if the kubelet has already said that one loops.
 func (e *Engine) loopingContainer(n *node, s *model.Symptom) model.Container {
 	for _, rec := range n.selected(model.Key{Problem: s.Problem}) {
-		if _, ended := e.end(rec, s.Time); !ended && rec.Component == s.Component {
+		if _, ended := e.end(rec, s.Time); !ended && rec.Component == s.Component && rec.Container.Pod != "" {
 			return rec.Container
 		}
 	}

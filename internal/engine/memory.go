@@ -65,6 +65,9 @@ func (e *Engine) Restore(saved json.RawMessage) error {
 			continue
 		}
 		n.put(rec)
+		if rec.Exit != nil { // so that the program's next start is seen to follow it
+			n.programOf(rec.Component, rec.Container, rec.Subject).exit = rec.Exit
+		}
 		for _, h := range rec.Checks {
 			if n.checks[h.Scope] == nil {
 				n.checks[h.Scope] = &checkResult{}

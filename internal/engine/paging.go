@@ -28,7 +28,7 @@ func (e *Engine) withoutWaiting(items, unconfirmed []*item) []*item {
 	l := e.newLinker(unconfirmed)
 	waits := map[*item]bool{}
 	for _, it := range items {
-		if it.cause == nil && !it.Ended && it.seenUntil.Sub(it.OpenedAt) <= maxWait {
+		if it.cause == nil && !it.Ended && it.Open && it.seenUntil.Sub(it.OpenedAt) <= maxWait {
 			// One that was suspected only later does not take back a root.
 			pending := l.causeOf(it, atOnset(it))
 			waits[it] = pending != nil && !pending.First.After(it.OpenedAt)

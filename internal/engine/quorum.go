@@ -256,3 +256,18 @@ func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time,
 	}
 	return &item{record: rec, problem: problem, judged: problem.Severity, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, seenUntil: to}
 }
+
+// namePeers adds to a loss of quorum that a member logged whom that member could not reach.
+func namePeers(items []*item) {
+	for _, loss := range items {
+		if !loss.problem.Has(catalog.QuorumLost) || !loss.Logs.Proven {
+			continue
+		}
+		for _, peer := range items {
+			name := cmp.Or(peer.Member, strings.TrimPrefix(peer.Subject, model.EtcdPeerPrefix))
+			if peer.isPeer && peer.coincides(catalog.QuorumLost, []*item{loss}) && !slices.Contains(loss.lostPeers, name) {
+				loss.lostPeers = append(loss.lostPeers, name)
+			}
+		}
+	}
+}

@@ -41,6 +41,9 @@ type record struct {
 	Seen        []model.Evidence `json:"seen,omitempty"`
 	SeenByCheck bool             `json:"was_held,omitempty"`
 
+	// Exit is how the program that it is about last ended.
+	Exit *exit `json:"exit,omitempty"`
+
 	Earlier recurrence `json:"earlier,omitzero"`
 	// Working lists the components that checks saw working when it opened.
 	Working []model.Component `json:"working,omitempty"`
@@ -53,6 +56,7 @@ type record struct {
 type description struct {
 	Rank        rank                `json:"rank"`
 	Summary     string              `json:"summary"`
+	Reason      string              `json:"reason,omitempty"`
 	Severity    model.Severity      `json:"severity,omitempty"`
 	Advice      []string            `json:"advice,omitempty"`
 	Unexpected  bool                `json:"unexpected,omitempty"`
@@ -168,8 +172,12 @@ func (rec *record) describe(s *model.Symptom, by rank) {
 		return
 	}
 	full, public := wording(s, safetext.Full), wording(s, safetext.Public)
+	reason := clean(s.Reason, maxReasonBytes)
+	if reason != "" {
+		full.Summary += ": " + reason
+	}
 	rec.Description = description{
-		Rank: by, Summary: full.Summary, Severity: s.Severity,
+		Reason: reason, Rank: by, Summary: full.Summary, Severity: s.Severity,
 		Advice: full.Advice, OnlyBecause: s.OnlyBecause, Unexpected: s.Unexpected, Public: public,
 	}
 }

@@ -32,6 +32,7 @@ func (e *Engine) History(now, since time.Time) model.Report {
 	r := e.assemble(items, func(it *item) bool { return !it.Ended || !it.End.Before(since) })
 	r.Node, r.Time, r.Settling, r.Events = e.config.Node, now, settling, e.timeline(since)
 	r.Downtime, r.Omitted, r.Maintenance = e.downtime(now), e.omissions(since), e.maintenance(now)
+	r.Unexplained = e.unexplained()
 	for _, saved := range e.saved {
 		r.Sources, r.Settling = append(r.Sources, saved.Report.Sources...), append(r.Settling, saved.Report.Settling...)
 	}
@@ -88,6 +89,8 @@ func (e *Engine) finding(it *item) model.Finding {
 		Evidence: it.evidence(), Advice: append([]string{}, it.Description.Advice...),
 		Public: model.Wording{Summary: cmp.Or(it.Description.Public.Summary, it.problem.Title), Advice: it.Description.Public.Advice},
 	}
+	f.Reason, f.Evidence = it.Description.Reason, append(f.Evidence, e.telling(it)...)
+	it.explainExit(&f)
 	// Specific advice replaces the general, which the runbook still has.
 	if len(f.Advice) == 0 {
 		f.Advice = append(f.Advice, it.problem.Advice...)
@@ -111,6 +114,9 @@ func (e *Engine) finding(it *item) model.Finding {
 		f.EpisodeCount, f.Episodes = it.total.episodes, it.total.latest
 	}
 	var notes []string
+	if len(it.lostPeers) > 0 {
+		notes = append(notes, "it cannot reach "+strings.Join(it.lostPeers, " and "))
+	}
 	if it.total.episodes >= recurringFrom && it.origin == nil {
 		notes = append(notes, fmt.Sprintf("it keeps coming back: %d episodes", it.total.episodes))
 	}

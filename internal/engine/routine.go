@@ -11,7 +11,7 @@ import (
 func (e *Engine) lowerRoutine(items []*item) {
 	periods := map[string][]model.Routine{}
 	for _, it := range items {
-		if it.Timeless || it.origin != nil || it.SeenByCheck || it.Severity == model.Info {
+		if it.Timeless || it.origin != nil || it.SeenByCheck || !it.Open || it.Severity == model.Info {
 			continue
 		}
 		if _, known := periods[it.Node]; !known {

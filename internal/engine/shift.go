@@ -25,7 +25,9 @@ func (e *Engine) Shift(step time.Duration) {
 		return evidence
 	}
 	n := e.node("")
+	exits := map[*exit]bool{} // Records and programs share them.
 	for _, rec := range slices.Concat(n.past, n.current()) {
+		exits[rec.Exit] = true
 		shift(&rec.Since, &rec.First, &rec.Last, &rec.OpenedAt, &rec.EndedAt, &rec.Logs.FirstSign, &rec.Logs.Last, &rec.Logs.BlindUntil)
 		rec.Logs.Evidence, rec.Seen = shiftEvidence(rec.Logs.Evidence), shiftEvidence(rec.Seen)
 		for i := range rec.Checks {
@@ -67,6 +69,15 @@ func (e *Engine) Shift(step time.Duration) {
 		}
 		for i := range l.counts {
 			shift(&l.counts[i].at)
+		}
+	}
+	for _, p := range n.programs.values() {
+		shift(&p.startedAt, &p.words.Time)
+		exits[p.exit] = true
+	}
+	for x := range exits {
+		if x != nil {
+			shift(&x.At, &x.RestartedAt, &x.Evidence.Time)
 		}
 	}
 	for _, run := range n.ports.values() {

@@ -100,6 +100,7 @@ func (e *Engine) addCheck(rec *record, problem *catalog.Problem, h activeCheck, 
 	}
 	rec.SeenByCheck = true
 	rec.noteTimes(s)
+	e.attachExit(e.node(rec.Node), rec)
 	rec.describe(s, rankCheck)
 	rec.Seen = cleanEvidence(s.Evidence)
 	// The hold is measured between two snapshots, never against a clock, so a

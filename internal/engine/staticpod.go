@@ -127,7 +127,7 @@ func (e *Engine) RunsWell(pod model.StaticPod, now time.Time) bool {
 // endPodFaults ends what logs showed of a pod's failure to run, if they
 // have been quiet for calm.
 func (e *Engine) endPodFaults(n *node, pod string, at time.Time, calm time.Duration) {
-	for _, rec := range e.withRule(n, catalog.StaticPodLoop, catalog.RefusedCommand) {
+	for _, rec := range e.withRule(n, catalog.StaticPodLoop, catalog.RefusedCommand, catalog.StaticPodOperation) {
 		if pod != "" && n.podKey(rec.Container, rec.Component) == pod && at.Sub(rec.Logs.Last) >= calm {
 			e.endLogged(rec, at)
 		}

@@ -40,6 +40,13 @@ func (e *Engine) logged(n *node, source string, s model.Symptom) {
 		e.portTimedOut(n, source, s)
 		return
 	}
+	if problem.Has(catalog.Disagreement) && s.Weight == model.Hint {
+		n.noteSetting(s)
+		return
+	}
+	if problem.Has(catalog.FailedOperation) && !e.operationFailed(n, source, &s) {
+		return
+	}
 	problem = e.redirectToEndpoint(n, problem, &s)
 	// A check's subject is a name, but a signature's may be any part of a line.
 	s.Subject, s.Container = redact.Text(s.Subject), n.named(s.Container)
@@ -62,6 +69,9 @@ func (e *Engine) logged(n *node, source string, s model.Symptom) {
 		rec = e.begin(n, &s)
 	}
 	e.addLine(rec, problem, source, &s, rankOf(s.Weight))
+	if rec.Open && problem.Has(catalog.StaticPodLoop) {
+		e.blameDisagreements(n, source, rec)
+	}
 	// A container that refuses its command line has crashed, whatever else it logs.
 	if problem.Has(catalog.RefusedCommand) && s.Component.IsControlPlane() && !n.isOldPod(s.Component, s.Time) {
 		e.endGraceByCrash(n, s.Component, s.Time)
@@ -81,6 +91,7 @@ func (e *Engine) addLine(rec *record, problem *catalog.Problem, source string, s
 		return // or hints would join up signs that lie hours apart
 	}
 	rec.noteTimes(s)
+	e.attachExit(e.node(rec.Node), rec)
 	l := &rec.Logs
 	l.Source, l.Last, l.Outlived = source, model.Later(l.Last, s.Time), false
 	if by == rankHint {
@@ -95,7 +106,7 @@ func (e *Engine) addLine(rec *record, problem *catalog.Problem, source string, s
 	if s.Repeats > 0 {
 		l.FirstSign = model.Earlier(l.FirstSign, s.Since)
 	}
-	if s.Weight == model.Proof || s.Lasting || l.Signs >= problem.Count && l.Last.Sub(l.FirstSign) >= problem.For {
+	if s.Weight == model.Proof || s.Lasting || l.Signs >= problem.Count && l.Last.Sub(l.FirstSign) >= cmp.Or(s.For, problem.For) {
 		l.Proven = true
 		e.open(rec, s.Time)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
@@ -259,7 +260,8 @@ func TestAHistoryThatMarksNoQuotesIsPublicOnlyByItsTitles(t *testing.T) {
 
 func TestEveryProblemAtOnceIsBoundedAndNoneIsHidden(t *testing.T) {
 	s := live(t)
-	problems := rules.Default().Catalog.Problems()
+	// A failed operation counts only with its pod.
+	problems := slices.DeleteFunc(rules.Default().Catalog.Problems(), func(p *catalog.Problem) bool { return p.Has(catalog.FailedOperation) })
 	for _, problem := range problems {
 		for i := range 100 {
 			s.Observe(model.Symptom{

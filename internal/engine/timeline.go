@@ -11,6 +11,9 @@ import (
 
 // actor names what an event is about.
 func actor(ev model.Event) string {
+	if ev.Component == model.AllInOne {
+		return cmp.Or(ev.Subject, "the Kubernetes service")
+	}
 	return cmp.Or(ev.Container.String(), ev.Subject, string(ev.Component))
 }
 
@@ -31,7 +34,7 @@ func (e *Engine) addEvent(n *node, ev model.Event, summary string) {
 		// A unit's start is told by systemd and by the program, under two names.
 		isUnit := ev.Container == (model.Container{}) && (ev.Kind == model.Started || ev.Kind == model.Stopped || ev.Kind == model.Crashed)
 		apart := old.Time.Sub(mark.Time).Abs()
-		if isUnit && apart < sameEvent || old.Summary == mark.Summary && (apart == 0 || ev.Kind != model.ManifestChanged && apart < sameEvent) {
+		if isUnit && apart < sameEvent || old.Summary == mark.Summary && (apart == 0 || ev.Kind != model.ManifestChanged && ev.Kind != model.ConfigChanged && apart < sameEvent) {
 			return
 		}
 	}

@@ -17,11 +17,22 @@ const (
 )
 
 const (
-	kubeadmFlags  = "/var/lib/kubelet/kubeadm-flags.env"
-	k3sKubeconfig = "/etc/rancher/k3s/k3s.yaml"
-	talosSecrets  = "/system/secrets"
+	kubeadmConfig            = "/var/lib/kubelet/config.yaml"
+	kubeletClientCertificate = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+	kubeadmFlags             = "/var/lib/kubelet/kubeadm-flags.env"
+	k3sKubeconfig            = "/etc/rancher/k3s/k3s.yaml"
+	talosSecrets             = "/system/secrets"
 	// rancherCertificate is the API server's, below K3sData or RKE2Data.
 	rancherCertificate = "/server/tls/serving-kube-apiserver.crt"
+)
+
+var (
+	// kubeletFlagFiles are the environment files of the kubelet's usual units.
+	kubeletFlagFiles = []string{kubeadmFlags, "/etc/default/kubelet", "/etc/sysconfig/kubelet", "/etc/kubernetes/kubelet.env"}
+	rancherConfigs   = []string{"/etc/rancher/k3s/config.yaml", "/etc/rancher/rke2/config.yaml"}
+	cniDirectories   = []string{"/etc/cni/net.d", "/etc/kubernetes/cni/net.d"}
+	// CNIExtensions are those of the files that a runtime takes for CNI configurations.
+	CNIExtensions = []string{".conf", ".conflist", ".json"}
 )
 
 // rancherManifests come before the kubelet's usual files: RKE2 and k3s ignore any
@@ -44,7 +55,7 @@ var etcdConfigFiles = []string{RKE2Data + "/server/db/etcd/config", K3sData + "/
 var kubeletConfigPlaces = []configPlace{
 	{"", "/var/lib/rancher/rke2/agent/etc/kubelet.conf.d"},
 	{"", "/var/lib/rancher/k3s/agent/etc/kubelet.conf.d"},
-	{"/var/lib/kubelet/config.yaml", ""},                                             // kubeadm
+	{kubeadmConfig, ""}, // kubeadm
 	{"/etc/kubernetes/kubelet.conf", "/etc/openshift/kubelet.conf.d"},                // OpenShift; with kubeadm a kubeconfig
 	{"/etc/kubernetes/kubelet-config.yaml", ""},                                      // Kubespray
 	{"/etc/kubernetes/kubelet/config.json", "/etc/kubernetes/kubelet/config.json.d"}, // EKS

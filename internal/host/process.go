@@ -123,3 +123,16 @@ func findProcess(mountPoint, name string, wanted ProcessFilter) (procfs.Proc, bo
 	}
 	return procfs.Proc{}, false
 }
+
+// StartOf is when the process started, or zero if that is unknown.
+func (v *View) StartOf(p Process) time.Time {
+	if fs, err := procfs.NewFS(v.Procfs); err == nil && p.Exists() {
+		if entry, err := fs.Proc(p.PID); err == nil {
+			stat, _ := entry.Stat() // An error shows in StartTime too.
+			if seconds, err := stat.StartTime(); err == nil && stat.Starttime > 0 {
+				return time.UnixMilli(int64(seconds * 1000))
+			}
+		}
+	}
+	return time.Time{}
+}

@@ -29,9 +29,9 @@ type Selector struct {
 }
 
 type origin struct {
-	sender Sender
-	writer model.Component
-	source string
+	sender       Sender
+	writer       model.Component
+	unit, source string
 }
 
 // Writer names the component that logged e, without reading its message. It is
@@ -47,7 +47,7 @@ func (s *Selector) Line(e *Entry, line *model.Line) error {
 		return err
 	}
 	from := s.originOf(&e.Sender)
-	*line = model.Line{Stamp: model.Stamp{Node: e.Hostname}, Writer: from.writer, Source: from.source, Text: text}
+	*line = model.Line{Stamp: model.Stamp{Node: e.Hostname}, Writer: from.writer, Unit: from.unit, Source: from.source, Text: text}
 	if e.Realtime != 0 {
 		line.Time = e.Time()
 	}
@@ -75,7 +75,7 @@ func (s *Selector) lookUp(sender *Sender) *origin {
 		s.known = map[Sender]*origin{}
 	}
 	writer, name := s.identify(sender)
-	from := &origin{*sender, writer, strings.TrimSpace("journal " + name)}
+	from := &origin{*sender, writer, name, strings.TrimSpace("journal " + name)}
 	s.known[*sender] = from
 	return from
 }

@@ -64,7 +64,7 @@ func TestWriterIsDecidedByWhatJournaldVouchesFor(t *testing.T) {
 		entry := build(append(strings.Fields(test.fields), "MESSAGE=hello", "_HOSTNAME=node-1", "__REALTIME_TIMESTAMP=1767225600000000")...)
 		want := model.Line{
 			Stamp:  model.Stamp{Time: epoch, Node: "node-1"},
-			Writer: test.writer, Source: strings.TrimSpace("journal " + test.name), Text: []byte("hello"),
+			Writer: test.writer, Unit: test.name, Source: strings.TrimSpace("journal " + test.name), Text: []byte("hello"),
 		}
 		var got model.Line
 		if err := selector.Line(entry, &got); err != nil || !cmp.Equal(want, got) || selector.Writer(entry) != test.writer {

@@ -12,7 +12,7 @@ func (l *Line) readBracketed(c cursor) bool {
 	if l.Clock = c.uptime(); l.Clock.Kind == NoClock {
 		c = start
 		if l.Clock = c.bracketedDate(); l.Clock.Kind == NoClock {
-			return l.readHumanDmesg(start)
+			return l.readHumanDmesg(start) || l.readTalosTime(start)
 		}
 	}
 	if l.Form = Syslog; !l.readSender(c, kernelSender) {
@@ -101,11 +101,19 @@ func (l *Line) readTalosDmesg(c cursor) bool {
 		return false
 	}
 	hostAt := c.at
-	c.at += len(parts[0])
-	clock, _ := c.dated()
-	if clock.Kind == NoClock || !c.takeText("]: ") {
+	if c.at += len(parts[0]) - len("["); !l.readTalosTime(c) {
 		return false
 	}
-	*l = Line{Form: Dmesg, Clock: clock, Host: parts[1], HostAt: hostAt, Text: c.rest()}
+	l.Host, l.HostAt = parts[1], hostAt
+	return true
+}
+
+func (l *Line) readTalosTime(c cursor) bool {
+	c.take('[')
+	clock, _ := c.dated()
+	if clock.Kind != Zoned || !c.takeText("]: ") {
+		return false
+	}
+	*l = Line{Form: Dmesg, Clock: clock, Text: c.rest()}
 	return true
 }

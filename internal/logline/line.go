@@ -116,7 +116,7 @@ func (l *Line) read(text []byte, at int) bool {
 	case isDigit(first):
 		ok = l.readDated(c) || l.readEpoch(c) || l.readSyslog(c) || l.readKmsg(c) || l.readTalosDmesg(c)
 	default:
-		ok = l.readOwn(c) || l.readSyslog(c) || at == 0 && l.readTalosDmesg(c)
+		ok = l.readOwn(c) || l.readSyslog(c) || l.readTalosDmesg(c)
 	}
 	if ok && l.Form.IsPrefixed() && l.Form != JournalJSON {
 		l.readInner()

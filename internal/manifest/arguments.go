@@ -164,6 +164,10 @@ func (r *reader) checkFlag(called program, w *word) {
 	case strings.HasPrefix(name, "---"), called.name != "etcd" && !isLongFlag(name) && len(name) > len("-v10") && !strings.Contains(name, "$"):
 		// etcd alone takes long flags with one dash.
 		r.blame(w, shown+" does not begin with two dashes", "Begin the flag with exactly two dashes.")
+	default:
+		if meant := meantFlag(called.name, strings.TrimLeft(name, "-")); meant != "" && !w.expands {
+			r.blame(w, shown+" is no flag of "+called.name+", but a near miss of --"+meant, "Spell the flag --"+meant+".")
+		}
 	}
 }
 

@@ -14,8 +14,7 @@ type program struct {
 	strict bool
 }
 
-// takesOnlyFlags lists the programs known to exit on a positional argument. No
-// list of their flags is kept, so that those of newer releases pass.
+// takesOnlyFlags lists the programs known to exit on a positional argument.
 func takesOnlyFlags(name string) bool {
 	switch name {
 	case "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy":

@@ -16,6 +16,8 @@ const (
 	ControllerManager Component = "kube-controller-manager"
 	Scheduler         Component = "kube-scheduler"
 	MachineConfig     Component = "machine-config"
+	// Balancer is a static pod through which the node reaches the API, such as haproxy.
+	Balancer Component = "api-balancer"
 	// AllInOne is k3s or RKE2, whose one log holds several components.
 	AllInOne Component = "all-in-one"
 	// Platform is any other pod that belongs to the cluster itself.
@@ -30,7 +32,7 @@ const (
 func Components() []Component {
 	return []Component{
 		Kernel, Systemd, Network, Runtime, Kubelet, Etcd, APIServer, ControllerManager,
-		Scheduler, MachineConfig, AllInOne, Platform, Application, Agent,
+		Scheduler, MachineConfig, Balancer, AllInOne, Platform, Application, Agent,
 	}
 }
 

@@ -12,12 +12,19 @@ type Line struct {
 	Writer Component
 	// Container is set for a pod's log.
 	Container Container
+	// Unit is the service or the syslog identifier, if the log names it.
+	Unit string
 	// Source becomes the evidence's source: "journal kubelet.service", or a
 	// file's path, which Number (from 1) then counts the lines of.
 	Source string
 	Number int
 	// Text is valid only during the call that it is passed to.
 	Text []byte
+}
+
+// ProgramOf gives one name to a service and to the script that it runs.
+func ProgramOf(unitOrIdentifier string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(unitOrIdentifier, ".service"), ".sh")
 }
 
 // WriterOf names the component behind a systemd unit or a syslog identifier.
@@ -27,6 +34,10 @@ func WriterOf(unitOrIdentifier string) Component {
 	name = name[strings.LastIndexByte(name, '/')+1:]
 	// MicroK8s runs the usual programs as services of a snap.
 	name = strings.TrimPrefix(strings.TrimPrefix(name, "snap."), "microk8s.daemon-")
+	// Before it runs a service's program, systemd's child logs as "(kubelet)".
+	if inner := strings.Trim(name, "()"); inner != name && WriterOf(inner) != Application {
+		return Systemd
+	}
 	switch name {
 	case "kernel":
 		return Kernel

@@ -4,7 +4,7 @@ import (
 	"time"
 )
 
-// Observation is one of Symptom, Snapshot, Recovery, Event, Identity, Manifests,
+// Observation is one of Symptom, Snapshot, Recovery, Event, ErrorLine, Identity, Manifests,
 // SavedReport, Routine, Worker and EndOfData, passed by value.
 type Observation interface {
 	Origin() Stamp
@@ -70,7 +70,12 @@ type Symptom struct {
 	Unexpected bool
 	// Flag is the command-line flag that a container refused, without dashes.
 	// Diagnosis finds it in the pod's manifest.
-	Flag     string
+	Flag string
+	// Reason is the error in the program's own words, which Summary does not yet hold.
+	// For a problem about settings it is the setting's value.
+	Reason string
+	// For, if set, is how long such lines must go on, in place of the problem's time.
+	For      time.Duration
 	Evidence []Evidence
 	// Advice replaces the problem's general advice. Commands stand in
 	// backquotes, with outside text quoted by safetext.ShellQuote.

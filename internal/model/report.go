@@ -27,6 +27,8 @@ type Report struct {
 	Maintenance *Maintenance `json:"maintenance,omitempty"`
 	// Omitted says what the limits on findings and events have left out.
 	Omitted []Omission `json:"omitted,omitempty"`
+	// Unexplained is only in an analysis.
+	Unexplained []RepeatedError `json:"unexplained,omitempty"`
 	// Events is the timeline, oldest first. Only analyses and histories have one.
 	Events []TimelineEvent `json:"events,omitempty"`
 	// Input says what an analysis read.
@@ -72,6 +74,8 @@ type Finding struct {
 	// latest of them, oldest first.
 	EpisodeCount int       `json:"episode_count,omitempty"`
 	Episodes     []Episode `json:"episodes,omitempty"`
+	// Reason is the program's own error, which Summary quotes, if there is one.
+	Reason string `json:"-"`
 	// Public is Summary and Advice without the text that they quote from the node.
 	Public Wording `json:"-"`
 }

@@ -33,6 +33,9 @@ const (
 	ManifestChanged EventKind = "manifest-changed"
 	ManifestRemoved EventKind = "manifest-removed"
 
+	// ConfigChanged is a change to something else that a component reads or runs on.
+	ConfigChanged EventKind = "config-changed"
+
 	// Started is the start of a unit, or of a container if one is named.
 	Started EventKind = "started"
 	// Stopped is an orderly stop, and Crashed any other.

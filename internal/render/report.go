@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ func Text(w io.Writer, r *model.Report, options Options) error {
 	p.findings(roots)
 	p.settling()
 	if r.Input != nil {
+		p.unexplained()
 		p.etcdMembers()
 		p.shortTimeline()
 		p.input(r.Input)
@@ -56,6 +58,23 @@ func (p *reportPrinter) settling() {
 	p.heading(cell{bold, "Settling"})
 	for _, grace := range p.report.Settling {
 		p.paragraph(2, "- ", plain, Settling(grace, p.report))
+	}
+}
+
+func (p *reportPrinter) unexplained() {
+	const usual = 5
+	lines := p.report.Unexplained
+	if len(lines) == 0 {
+		return
+	}
+	p.heading(cell{bold, "Errors that repeat to the end of their log"}, cell{faint, "(not known, and not judged)"})
+	shown := p.limit(len(lines), usual)
+	for _, line := range lines[:shown] {
+		p.line(2, cell{plain, fmt.Sprintf("On %s, at least %s since %s", line.Node, model.Count(line.Count, "time"), p.clock(line.Since))})
+		p.exhibit(4, Exhibits(line.Evidence)[0])
+	}
+	if shown < len(lines) {
+		p.omitted(2, model.Count(len(lines)-shown, "other"))
 	}
 }
 

@@ -169,7 +169,7 @@ func (s *packSet) catalog() (*catalog.Catalog, error) {
 }
 
 // matcher runs the examples of the user's signatures. A test runs the built-in ones.
-func (s *packSet) matcher(problems *catalog.Catalog) (*signature.Matcher, error) {
+func (s *packSet) matcher(problems *catalog.Catalog, extraUnits []string) (*signature.Matcher, error) {
 	for _, each := range s.signatures {
 		if each.pack.builtin {
 			continue
@@ -178,7 +178,7 @@ func (s *packSet) matcher(problems *catalog.Catalog) (*signature.Matcher, error)
 			return nil, each.errorAt(faultIn(each.value, problems), err)
 		}
 	}
-	return signature.Compile(s.signatures.values(), problems)
+	return signature.Compile(s.signatures.values(), problems, extraUnits...)
 }
 
 // faultIn finds the key, or the example, that makes a signature fail.

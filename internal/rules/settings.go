@@ -88,7 +88,7 @@ func (s Snapshot) Settings(sources []string) (*Settings, error) {
 	if settings.Catalog, err = all.catalog(); err != nil {
 		return nil, err
 	}
-	if settings.Matcher, err = all.matcher(settings.Catalog); err != nil {
+	if settings.Matcher, err = all.matcher(settings.Catalog, settings.Units); err != nil {
 		return nil, err
 	}
 	if err := f.fill(doc, settings, sources); err != nil {

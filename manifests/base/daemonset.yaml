@@ -79,6 +79,21 @@ spec:
               # Containers' root file systems are mounted below it. Without this,
               # the agent would keep them mounted after the host let them go.
               mountPropagation: HostToContainer
+            - name: usr
+              mountPath: /host/usr
+              readOnly: true
+              mountPropagation: HostToContainer
+            - name: kubelet
+              mountPath: /host/var/lib/kubelet
+              readOnly: true
+              mountPropagation: HostToContainer
+            # These two cover the directories in which pods' volumes are mounted.
+            - name: cover
+              mountPath: /host/var/lib/kubelet/pods
+              readOnly: true
+            - name: cover
+              mountPath: /host/var/lib/kubelet/plugins
+              readOnly: true
             - name: state
               mountPath: /var/lib/nodediag
             - name: socket
@@ -95,6 +110,12 @@ spec:
           hostPath: {path: /run/log, type: DirectoryOrCreate}
         - name: runtime
           hostPath: {path: /run/containerd, type: Directory}
+        - name: usr
+          hostPath: {path: /usr, type: Directory}
+        - name: kubelet
+          hostPath: {path: /var/lib/kubelet, type: Directory}
+        - name: cover
+          emptyDir: {}
         - name: state
           hostPath: {path: /var/lib/nodediag, type: DirectoryOrCreate}
         - name: socket

@@ -56,7 +56,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The agent cannot see part of the node.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The agent cannot see part of the node. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The agent cannot see part of the node{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: The summary gives the reason. Until it is mended, check that part of the node by hand.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/SourceFailing
@@ -67,7 +67,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The local API server does not answer in time.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The local API server does not answer in time. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The local API server does not answer in time{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             If connecting times out, suspect loopback or a firewall rule. Check `ip link show lo` and `sudo nft list ruleset` or `sudo iptables-save`.
             If it connects and then hangs, check the process with `ps -o pid,stat,pcpu,rss -C kube-apiserver`, then etcd.
@@ -80,8 +80,8 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: Nothing listens on the local API server's port.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Nothing listens on the local API server''s port. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-          advice: See whether it runs with `sudo crictl ps -a --name kube-apiserver`, and read the end of its last log under `/var/log/pods`.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Nothing listens on the local API server''s port{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: See whether it runs with `sudo crictl ps -a --name kube-apiserver`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/APIServerRefused
       - alert: NodediagAPIServerNotReady
@@ -91,7 +91,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The local API server fails its own health checks.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The local API server fails its own health checks. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The local API server fails its own health checks{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: List the failing checks with `curl -k -m 10 'https://127.0.0.1:6443/readyz?verbose'`. If `etcd` is among them, mend etcd first.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/APIServerNotReady
@@ -102,10 +102,45 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The cluster's API endpoint cannot be reached from this node.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The cluster''s API endpoint cannot be reached from this node. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The cluster''s API endpoint cannot be reached from this node{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Try the address from this node with `curl -k -m 5 https://ADDRESS/readyz`, and from another. If all fail, go to the control-plane nodes.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/APIEndpointUnreachable
+      - alert: NodediagAPIAccessDenied
+        expr: node_problem_subject:nodediag_root_cause:info{problem="APIAccessDenied"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The API server refuses the identity of one of the node's components.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The API server refuses the identity of one of the node''s components{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Leave the API server alone. Correct the credentials in that component's kubeconfig, or the rights of its identity.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/APIAccessDenied
+      - alert: NodediagAdmissionWebhookFailing
+        expr: node_problem_subject:nodediag_root_cause:info{problem="AdmissionWebhookFailing"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: An admission webhook makes the API server refuse the cluster's own writes.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}An admission webhook makes the API server refuse the cluster''s own writes{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: |-
+            Find its configuration with `kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations`, and bring its service back.
+            If the service is gone for good, save that configuration and then remove it. Its policy is then no longer enforced.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/AdmissionWebhookFailing
+      - alert: NodediagStoredDataUnreadable
+        expr: node_problem_subject:nodediag_root_cause:info{problem="StoredDataUnreadable"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The API server cannot decrypt what is stored in etcd.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The API server cannot decrypt what is stored in etcd{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Delete nothing. Put the old key back in the file that `--encryption-provider-config` names, after the new one, on every control-plane node.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/StoredDataUnreadable
       - alert: NodediagLeaderElectionLost
         expr: node_problem_subject:nodediag_root_cause:info{problem="LeaderElectionLost"}
         for: 30s
@@ -113,7 +148,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A controller lost its leader lease and exited.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A controller lost its leader lease and exited. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A controller lost its leader lease and exited{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Look at the API server and etcd at that time, not at the controller.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/LeaderElectionLost
@@ -124,7 +159,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: Loopback does not work, or localhost is not loopback.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Loopback does not work, or localhost is not loopback. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Loopback does not work, or localhost is not loopback{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Run `ip link show lo`. If it lacks UP, run `sudo ip link set lo up`. If it is up, look for a rule that drops it in `sudo nft list ruleset` or `sudo iptables-save`.
             Before you delete a firewall rule, save them all with `sudo sh -c 'f=$(mktemp /root/firewall-XXXXXX) && nft list ruleset >$f && mv -nv $f $f.txt'`, or the same with `iptables-save`. Delete only the rule that drops; a flush cuts off Services and pods.
@@ -138,7 +173,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A certificate is not valid for the name that was asked for.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate is not valid for the name that was asked for. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A certificate is not valid for the name that was asked for{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Compare the name asked for with the names offered. Dial a name that is listed, or keep a copy of the certificate and its key and reissue it with the missing one. Do not turn verification off.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/CertificateNameMismatch
@@ -149,7 +184,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A certificate has expired or is not yet valid.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate has expired or is not yet valid. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A certificate has expired or is not yet valid{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Check the clock with `timedatectl`. If it is right, keep a copy of the certificate and its key, renew it, and restart what uses it, one node at a time. The runbook has the commands.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/CertificateExpired
@@ -160,7 +195,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A certificate expires soon.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate expires soon. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A certificate expires soon{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Renew it before the date shown, one node at a time, and keep a copy of the old one and its key. The runbook has the commands.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/CertificateExpiring
@@ -171,7 +206,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A certificate is being rejected.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A certificate is being rejected. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A certificate is being rejected{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Read the log of the side that refuses, then check the certificate with `sudo openssl verify -CAfile CA FILE`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/CertificateRejected
@@ -182,7 +217,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: This node's clock differs from another's.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: This node''s clock differs from another''s. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}This node''s clock differs from another''s{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Run `timedatectl` and `chronyc tracking` on both nodes, and mend the time service of the one that is off.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ClockSkew
@@ -193,7 +228,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: An etcd member is down.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An etcd member is down. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}An etcd member is down{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Do not reboot, drain or edit another control-plane node until this member is back.
             On the member's node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings` and read etcd's log under `/var/log/pods`.
@@ -206,7 +241,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The API server cannot reach an etcd endpoint.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The API server cannot reach an etcd endpoint. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The API server cannot reach an etcd endpoint{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Check the member behind that address, then the path to it with `curl -k -m 5 https://ADDRESS/health`. Being asked for a certificate proves that it listens.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/EtcdUnreachable
@@ -217,7 +252,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: This etcd member has no leader.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: This etcd member has no leader. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}This etcd member has no leader{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: 'Check the other members: on their nodes, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`. If they have a leader, check port 2380 and the peer certificates between this node and them.'
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/EtcdNoLeader
@@ -228,7 +263,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: Most etcd members are down.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Most etcd members are down. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Most etcd members are down{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Stop every rollout, drain and reboot of control-plane nodes, and leave the surviving member alone.
             Bring back the member that is easiest to mend. On its node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`.
@@ -241,7 +276,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: Requests to etcd time out.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Requests to etcd time out. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Requests to etcd time out{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Check each member at that time for restarts, elections and slow writes.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/EtcdRequestTimeout
@@ -252,7 +287,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: etcd's disk or network is too slow.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: etcd''s disk or network is too slow. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}etcd''s disk or network is too slow{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Find what else uses etcd's disk with `iostat -x 1 5` and `sudo pidstat -d 1 5`, and check for CPU starvation.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/EtcdSlow
@@ -263,7 +298,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: etcd's database has reached its quota.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: etcd''s database has reached its quota. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}etcd''s database has reached its quota{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Save a snapshot first. Then compact the history, which cannot be undone, defragment one member at a time, and disarm the alarm. The runbook has each command.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/EtcdNoSpace
@@ -274,12 +309,47 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: An etcd member's data is damaged.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An etcd member''s data is damaged. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}An etcd member''s data is damaged{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Delete nothing yet. Every member repeats a CORRUPT alarm, so suspect the one that the summary or the alarm names, not the one that logs it. Even the alarm can blame a sound member.
             Save the data, prove which member is damaged, and replace only that one. The runbook has each command.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/EtcdDataCorrupt
+      - alert: NodediagRuntimeMisconfigured
+        expr: node_problem_subject:nodediag_root_cause:info{problem="RuntimeMisconfigured"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The container runtime cannot work as it is set up.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The container runtime cannot work as it is set up{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Mend it before anything restarts. Keep a copy and edit the file with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/RuntimeMisconfigured
+      - alert: NodediagCgroupDriverMismatch
+        expr: node_problem_subject:nodediag_root_cause:info{problem="CgroupDriverMismatch"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The kubelet and the runtime use different cgroup drivers.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kubelet and the runtime use different cgroup drivers{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: |-
+            Set both to systemd, with `cgroupDriver` for the kubelet and `SystemdCgroup` or `cgroup_manager` for the runtime. Keep a copy of each file first.
+            Restarting the two then replaces every pod on the node, so drain it first if you can, and do one control-plane node at a time.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/CgroupDriverMismatch
+      - alert: NodediagCNIConfigMissing
+        expr: node_problem_subject:nodediag_root_cause:info{problem="CNIConfigMissing"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The runtime has no CNI configuration.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The runtime has no CNI configuration{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Put the file back. Most network plugins write it again when their pod on this node restarts.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/CNIConfigMissing
       - alert: NodediagPodNetworkFailing
         expr: node_problem_subject:nodediag_root_cause:info{problem="PodNetworkFailing"}
         for: 30s
@@ -287,10 +357,21 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: Pods cannot get a network.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Pods cannot get a network. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Pods cannot get a network{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Check the network agent's pod on this node, and that its configuration is in `/etc/cni/net.d` (OpenShift keeps it in `/etc/kubernetes/cni/net.d`).
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/PodNetworkFailing
+      - alert: NodediagPodOperationFailing
+        expr: node_problem_subject:nodediag_root_cause:info{problem="PodOperationFailing"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node fails in the same way for unrelated pods.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node fails in the same way for unrelated pods{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Mend what the error names. The pods are not at fault, and the kubelet tries again by itself.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/PodOperationFailing
       - alert: NodediagExecProbeHang
         expr: node_problem_subject:nodediag_root_cause:info{problem="ExecProbeHang"}
         for: 30s
@@ -298,7 +379,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: An exec probe hangs.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An exec probe hangs. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}An exec probe hangs{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Find what the command waits for. Then give it a time limit of its own below `timeoutSeconds`, or use an HTTP, TCP or gRPC probe. Changing a probe replaces the workload's pods.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ExecProbeHang
@@ -309,7 +390,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: Processes left by execs are piling up.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Processes left by execs are piling up. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Processes left by execs are piling up{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Mend the probe that leaves them. Restarting the container clears those inside it, but interrupts what it serves.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ExecProcessLeak
@@ -320,11 +401,10 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The container runtime does not answer.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The container runtime does not answer. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The container runtime does not answer{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Read its state with `systemctl status containerd crio` and `ps -o pid,stat,wchan:20,cmd -C containerd,crio,dockerd`. T is stopped, and `sudo kill -CONT PID` resumes it. D is waiting for a disk, which no restart mends.
             If it is stuck otherwise, have it dump its stacks with `sudo kill -USR1 PID`, then run `sudo systemctl restart UNIT`. Running containers survive that with containerd and CRI-O, but with Docker only if live-restore is on.
-            On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane, so do one node at a time.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/RuntimeUnresponsive
       - alert: NodediagPLEGUnhealthy
@@ -334,7 +414,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The kubelet cannot list its containers.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet cannot list its containers. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kubelet cannot list its containers{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Time the runtime with `time sudo crictl ps -a`, and look for a container on which `sudo crictl inspect ID` hangs.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/PLEGUnhealthy
@@ -345,7 +425,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A container keeps exiting.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A container keeps exiting. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A container keeps exiting{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Read the last attempt under `/var/log/pods` on the node, or with `kubectl logs --previous -n NAMESPACE POD -c CONTAINER`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ContainerCrashLoop
@@ -356,7 +436,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A disk or file system reports errors.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A disk or file system reports errors. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A disk or file system reports errors{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Find what is on the device with `lsblk`, and check it with `sudo smartctl -a DEVICE` or at the storage provider.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/FilesystemError
@@ -367,7 +447,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A file system has turned read-only.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system has turned read-only. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A file system has turned read-only{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Find it with `findmnt -O ro -t ext4,xfs,btrfs` and the first error in `sudo journalctl -k`. Do not just remount it.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/FilesystemReadOnly
@@ -378,7 +458,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A file system failed while it was being unmounted.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system failed while it was being unmounted. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A file system failed while it was being unmounted{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Nothing, unless the disk should still be attached. Check the file system before it is mounted again.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/FilesystemUnmounted
@@ -389,7 +469,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A file system is out of space or inodes.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A file system is out of space or inodes. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A file system is out of space or inodes{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Find the file system with `df -h` and `df -i`, and what grew on it with `sudo du -xh -d 3 MOUNTPOINT | sort -h | tail`.
             Delete nothing by hand from etcd's or the runtime's data directory, or from `/var/lib/kubelet`, where pods' volumes are mounted. The runbook says what can go.
@@ -402,7 +482,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The kernel killed a process for lack of memory.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kernel killed a process for lack of memory. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kernel killed a process for lack of memory{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Read the kernel's account with `sudo journalctl -k --grep 'oom|Out of memory'`, and list the largest processes with `ps -eo rss,pid,comm --sort=-rss | head`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/KernelOOMKill
@@ -413,7 +493,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A task or a CPU is stuck in the kernel.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A task or a CPU is stuck in the kernel. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A task or a CPU is stuck in the kernel{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Read the call trace in `sudo journalctl -k`, and list waiting processes with `ps -eo stat,pid,wchan:30,comm | grep ^D`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/KernelTaskHung
@@ -424,7 +504,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The kernel hit a bug.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kernel hit a bug. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kernel hit a bug{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Save the trace, which a reboot may lose: `sudo sh -c 'f=$(mktemp /root/kernel-XXXXXX) && journalctl -k >$f && mv -nv $f $f.txt'`.
             Then drain and reboot the node. On a control-plane node, first check that the other etcd members are healthy.
@@ -437,7 +517,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The hardware reports errors.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The hardware reports errors. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The hardware reports errors{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Read the details in `sudo journalctl -k` and the management controller's log. Drain the node if errors are uncorrected or rising.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/HardwareError
@@ -448,7 +528,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The node is out of inotify watches or instances.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The node is out of inotify watches or instances. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node is out of inotify watches or instances{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: 'Double the limit that ran out: `sudo sysctl fs.inotify.max_user_watches=$((2 * $(cat /proc/sys/fs/inotify/max_user_watches)))` or `sudo sysctl fs.inotify.max_user_instances=$((2 * $(cat /proc/sys/fs/inotify/max_user_instances)))`.'
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/InotifyExhausted
@@ -459,7 +539,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The node cannot start more processes or threads.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The node cannot start more processes or threads. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node cannot start more processes or threads{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Find who has the most threads with `ps -eo nlwp,pid,comm --sort=-nlwp | head`, and the most children with `ps -eo ppid= | sort | uniq -c | sort -n | tail`.
             Restart that container only if its count is far above its usual one. On a control-plane node, first check that the other etcd members are healthy.
@@ -472,10 +552,32 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The connection-tracking table is full.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The connection-tracking table is full. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The connection-tracking table is full{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: 'Compare `sudo sysctl net.netfilter.nf_conntrack_count net.netfilter.nf_conntrack_max`. For relief, double the maximum, which costs memory: `sudo sysctl net.netfilter.nf_conntrack_max=$((2 * $(cat /proc/sys/net/netfilter/nf_conntrack_max)))`.'
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ConntrackFull
+      - alert: NodediagKubeletMisconfigured
+        expr: node_problem_subject:nodediag_root_cause:info{problem="KubeletMisconfigured"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The kubelet will not start with the node as it is.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kubelet will not start with the node as it is{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Mend it before anything restarts. Keep a copy and edit the file with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/KubeletMisconfigured
+      - alert: NodediagNodeNameMismatch
+        expr: node_problem_subject:nodediag_root_cause:info{problem="NodeNameMismatch"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node's name is not the one in the kubelet's certificate.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node''s name is not the one in the kubelet''s certificate{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Give the host its old name back, or give the kubelet that name with `--hostname-override`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/NodeNameMismatch
       - alert: NodediagKubeletDown
         expr: node_problem_subject:nodediag_root_cause:info{problem="KubeletDown"}
         for: 30s
@@ -483,10 +585,8 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The kubelet is stopped, frozen or restarting in a loop.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet is stopped, frozen or restarting in a loop. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-          advice: |-
-            Run `systemctl status kubelet` and `sudo journalctl -u kubelet -n 50`. The last line before each exit gives the reason.
-            On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kubelet is stopped, frozen or restarting in a loop{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Run `systemctl status kubelet`. If it is stopped, ask who stopped it before you start it again.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/KubeletDown
       - alert: NodediagNodeHeartbeatFailing
@@ -496,7 +596,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The kubelet cannot renew its lease or post the node's status.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet cannot renew its lease or post the node''s status. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kubelet cannot renew its lease or post the node''s status{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Try the server named in the kubelet's kubeconfig from this node with `curl -k -m 5 https://SERVER/readyz`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/NodeHeartbeatFailing
@@ -507,10 +607,21 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The kubelet is evicting pods to free a resource.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet is evicting pods to free a resource. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kubelet is evicting pods to free a resource{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: The evidence names the resource. Check it with `free -m`, `df -h` or `df -i`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/PodEviction
+      - alert: NodediagServiceFailing
+        expr: node_problem_subject:nodediag_root_cause:info{problem="ServiceFailing"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: One of the node's other services fails.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}One of the node''s other services fails{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: See its state with `systemctl status UNIT`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/ServiceFailing
       - alert: NodediagMachineConfigDegraded
         expr: node_problem_subject:nodediag_root_cause:info{problem="MachineConfigDegraded"}
         for: 30s
@@ -518,7 +629,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The machine-config daemon has marked the node degraded.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The machine-config daemon has marked the node degraded. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The machine-config daemon has marked the node degraded{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Read the reason in the evidence, or in the node's annotation `machineconfiguration.openshift.io/reason`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/MachineConfigDegraded
@@ -529,10 +640,21 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A cluster operator is degraded or unavailable.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A cluster operator is degraded or unavailable. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A cluster operator is degraded or unavailable{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Read its conditions with `oc describe clusteroperator NAME`. Start with the operator that degraded first.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ClusterOperatorDegraded
+      - alert: NodediagStaticPodMisconfigured
+        expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodMisconfigured"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: A control-plane pod's settings do not fit the node.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A control-plane pod''s settings do not fit the node{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Mend it before anything restarts. Keep a copy and edit the file with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/StaticPodMisconfigured
       - alert: NodediagStaticPodInstallerFailing
         expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodInstallerFailing"}
         for: 30s
@@ -540,10 +662,32 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: An OpenShift revision installer is failing.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An OpenShift revision installer is failing. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}An OpenShift revision installer is failing{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Find the failed installer with `oc get pods -A -l app=installer -o wide` and read its log.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/StaticPodInstallerFailing
+      - alert: NodediagStaticPodCannotStart
+        expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodCannotStart"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The kubelet cannot start a static pod.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kubelet cannot start a static pod{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: If the error names something in the manifest, correct that with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`. Otherwise mend it on the node. Do not repeat the change on other nodes.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/StaticPodCannotStart
+      - alert: NodediagStaticPodNotRunning
+        expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodNotRunning"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: A static pod has no running container.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A static pod has no running container{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: See what is left of the pod with `sudo crictl pods` and `sudo crictl ps -a`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/StaticPodNotRunning
       - alert: NodediagStaticPodStrayFile
         expr: node_problem_subject:nodediag_root_cause:info{problem="StaticPodStrayFile"}
         for: 30s
@@ -551,7 +695,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A backup or leftover file lies among the static-pod manifests.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A backup or leftover file lies among the static-pod manifests. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A backup or leftover file lies among the static-pod manifests{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Moving the stray restarts its pod from the real file, even if the two are identical, so check that the real file is the one you want.
             For the control plane, check that the other nodes are healthy, and do one node at a time. This node's API server can be away for over a minute, and with no other control-plane node so is the cluster's API.
@@ -565,7 +709,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: Two files define the same static pod.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: Two files define the same static pod. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Two files define the same static pod{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             Compare the files and choose the one to keep. Moving either restarts the pod.
             For the control plane, check that the other nodes are healthy, and do one node at a time. This node's API server can be away for over a minute, and with no other control-plane node so is the cluster's API.
@@ -579,7 +723,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: The kubelet rejects a file in the manifest directory.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: The kubelet rejects a file in the manifest directory. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The kubelet rejects a file in the manifest directory{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: Keep a copy and edit the file with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`. An editor or sed that is run on it directly puts files beside it, which the kubelet reads as manifests.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/StaticPodInvalid
@@ -590,7 +734,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A static pod's command line is broken.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s command line is broken. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A static pod''s command line is broken{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: |-
             The kubelet deletes a pod's logs when its manifest changes, so save a bundle first: `sudo sh -c 'f=$(mktemp nodediag-XXXXXX) && curl -fsS --unix-socket /run/nodediag/debug.sock http://localhost/debug/bundle -o $f && mv -nv $f $f.tar.gz'`.
             Correct the line shown, or undo the edit, with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`, which keeps a copy outside the directory. Do not repeat the edit on other nodes.
@@ -603,7 +747,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A static pod's manifest is gone.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s manifest is gone. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A static pod''s manifest is gone{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: 'Ask whether it was parked on purpose, as an etcd restore does. If not, put back the version that last ran: an older one can downgrade etcd or point it at other data.'
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/StaticPodMissing
@@ -614,7 +758,7 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: An edit of a static pod is not running.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: An edit of a static pod is not running. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}An edit of a static pod is not running{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           advice: See what the kubelet says of the pod with `sudo journalctl -u kubelet --since -15min`, and what runs with `sudo crictl pods`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/StaticPodStale
@@ -625,18 +769,18 @@ groups:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A static pod's container keeps exiting.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: A static pod''s container keeps exiting. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-          advice: Read the start and the end of the container's last log under `/var/log/pods`. That works without the API server.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A static pod''s container keeps exiting{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: It gave no reason, so it may have been killed. See its exit code and reason with `sudo crictl ps -a` and `sudo crictl inspect ID`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/StaticPodCrashLoop
       - alert: NodediagCustomProblem
-        expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|PodNetworkFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|FilesystemError|FilesystemReadOnly|FilesystemUnmounted|DiskFull|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|KubeletDown|NodeHeartbeatFailing|PodEviction|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodInstallerFailing|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
+        expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|APIAccessDenied|AdmissionWebhookFailing|StoredDataUnreadable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|RuntimeMisconfigured|CgroupDriverMismatch|CNIConfigMissing|PodNetworkFailing|PodOperationFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|FilesystemError|FilesystemReadOnly|FilesystemUnmounted|DiskFull|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|KubeletMisconfigured|NodeNameMismatch|KubeletDown|NodeHeartbeatFailing|PodEviction|ServiceFailing|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodMisconfigured|StaticPodInstallerFailing|StaticPodCannotStart|StaticPodNotRunning|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
         for: 30s
         labels:
           severity: '{{ $labels.severity }}'
         annotations:
           summary: A problem that has no alert of its own was found.
-          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ $labels.problem }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}{{ $labels.problem }}{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/{{ $labels.problem }}
       - record: cluster:nodediag_etcd_members:expected

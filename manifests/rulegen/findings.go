@@ -79,6 +79,14 @@ const (
 	seeReport = "For the evidence, its effects and what to do, run as root on the node: " + reportCommand
 )
 
+// causeOr is a template for the agent's own words about the alert's finding, or for
+// the fallback where it cannot be scraped.
+func causeOr(fallback string) string {
+	const selector = `printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" ` +
+		`$labels.job $labels.instance $labels.cluster $labels.problem $labels.subject`
+	return `{{ with ` + selector + ` | query }}{{ . | first | label "cause" }}{{ else }}` + fallback + `{{ end }}`
+}
+
 // anyProblem stands for the problem's name in an alert that serves several.
 const anyProblem model.ProblemName = "{{ $labels.problem }}"
 
@@ -92,7 +100,7 @@ func findingRules(problems *catalog.Catalog, links runbooks) []rule {
 			continue
 		}
 		named = append(named, string(problem.Name))
-		notes := links.annotate(problem.Name, problem.Title+".", fmt.Sprintf("Root cause %s: %s. %s", where, problem.Title, seeReport))
+		notes := links.annotate(problem.Name, problem.Title+".", fmt.Sprintf("Root cause %s: %s. %s", where, causeOr(problem.Title), seeReport))
 		notes.Advice = strings.Join(problem.Advice, "\n")
 		rules = append(rules, rule{
 			Alert:       "Nodediag" + string(problem.Name),
@@ -108,6 +116,6 @@ func findingRules(problems *catalog.Catalog, links runbooks) []rule {
 		For:    rootCauseFor,
 		Labels: findingsSeverity,
 		Annotations: links.annotate(anyProblem, "A problem that has no alert of its own was found.",
-			fmt.Sprintf("Root cause %s: %s. %s", where, anyProblem, seeReport)),
+			fmt.Sprintf("Root cause %s: %s. %s", where, causeOr(string(anyProblem)), seeReport)),
 	})
 }

@@ -93,3 +93,17 @@ func (c *criClient) listNothing(ctx context.Context, t *dial.Trace) error {
 	filter := &cri.ContainerFilter{LabelSelector: map[string]string{"nodediag-probe": "matches-nothing"}}
 	return c.call(ctx, t, criList, &cri.ListContainersRequest{Filter: filter}, &cri.ListContainersResponse{})
 }
+
+// runningPods names the pod of each container that runs in the namespace.
+func (c *criClient) runningPods(ctx context.Context, t *dial.Trace, namespace string) (pods []string, err error) {
+	filter := &cri.ContainerFilter{
+		State:         &cri.ContainerStateValue{State: cri.ContainerState_CONTAINER_RUNNING},
+		LabelSelector: map[string]string{"io.kubernetes.pod.namespace": namespace},
+	}
+	var list cri.ListContainersResponse
+	err = c.call(ctx, t, criList, &cri.ListContainersRequest{Filter: filter}, &list)
+	for _, container := range list.GetContainers() {
+		pods = append(pods, container.GetLabels()["io.kubernetes.pod.name"])
+	}
+	return pods, err
+}

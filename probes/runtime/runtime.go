@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,6 +39,8 @@ type check struct {
 	listedAt       time.Time
 	failed         bool
 	search         host.ProcessSearch
+	// stopped is what the last listing showed of the static pods.
+	stopped []model.Symptom
 }
 
 func (p *check) Close() { p.client.conn.Close() }
@@ -133,13 +136,17 @@ func (p *check) ask(ctx context.Context, t *dial.Trace) (snapshot model.Snapshot
 	if err != nil {
 		return snapshot, err
 	}
-	listing := p.failed || p.env.IsDue(p.listedAt, listInterval)
+	listing := p.failed || len(p.stopped) > 0 || p.env.IsDue(p.listedAt, listInterval)
 	if listing {
 		if err := p.client.listNothing(ctx, t); err != nil {
 			return snapshot, err
 		}
 		p.listedAt = time.Now()
+		if stopped, err := p.stoppedPods(ctx); err == nil {
+			p.stopped = stopped
+		}
 	}
+	snapshot.Symptoms = slices.Clone(p.stopped)
 	if reason, ok := unmet[cri.RuntimeReady]; ok {
 		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{
 			Problem: runtimeUnresponsive, Summary: "The container runtime says that it is not ready",
@@ -158,4 +165,17 @@ func (p *check) ask(ctx context.Context, t *dial.Trace) (snapshot model.Snapshot
 		})
 	}
 	return snapshot, nil
+}
+
+// Version asks the runtime at a socket for its name and version. It is empty if that fails.
+func Version(ctx context.Context, env *probes.Env, socket string) string {
+	var client criClient
+	defer client.conn.Close()
+	path, err := env.Host.Root.Resolve(socket)
+	if err != nil {
+		return ""
+	}
+	client.conn.SetEndpoint(host.Endpoint{Address: path, Socket: true, GRPC: true}, 0, nil)
+	version, _ := client.version(ctx, env.Trace("runtime", socket)) // The runtime's own check reports a failure.
+	return version
 }

@@ -107,6 +107,9 @@ func (s scenario) run(t *testing.T) {
 	alert := monitoring.awaitFiring(name)
 	recordDetection(s, found.at.Sub(began), alert.arrived.Sub(began))
 	checkAlertLeadsToReport(node, alert)
+	if description := alert.Annotations["description"]; strings.Contains(description, ": "+alert.Annotations["summary"]) {
+		t.Errorf("the alert repeats its title, and gives no cause: %s", description)
+	}
 	monitoring.checkDashboard()
 	if !testing.Short() {
 		time.Sleep(time.Until(began.Add(s.lasts)))

@@ -50,6 +50,9 @@ func notAfter(now time.Time, o model.Observation) model.Observation {
 	case model.Snapshot:
 		o.Time = now
 		return o
+	case model.ErrorLine:
+		o.Time = now
+		return o
 	case model.Recovery:
 		o.Time = now
 		return o

@@ -57,6 +57,8 @@ type Config struct {
 	// Publish, if set, is given the active findings in their public form, every
 	// second and on every change. It must not block.
 	Publish func(*model.Report)
+	// Annotate, if set, adds to each report what only a look at the host can tell.
+	Annotate func(*model.Report)
 
 	// wallClock replaces time.Now in tests that step the clock.
 	wallClock func() time.Time
@@ -207,6 +209,9 @@ func (p *Pipeline) view(build func(now time.Time) model.Report) (r model.Report)
 			r.Sources = append(r.Sources, s.shownStatus())
 		}
 	})
+	if p.config.Annotate != nil {
+		p.config.Annotate(&r)
+	}
 	return r
 }
 
@@ -259,3 +264,12 @@ func (p *Pipeline) Counters() (counters []model.Counters) {
 
 // Opened counts the findings that have opened since the start.
 func (p *Pipeline) Opened() uint64 { return p.news.opened.Load() }
+
+// WorksSince is the engine's, for a source.
+func (p *Pipeline) WorksSince(component model.Component) (started time.Time, works bool) {
+	p.locked(func(now time.Time) {
+		started, works = p.engine.WorksSince(component, now)
+		works = works && !p.isSettling()
+	})
+	return started, works
+}

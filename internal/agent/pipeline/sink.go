@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/agent/history"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 // maxStagedBytes bounds what one source has waiting for the engine: staged, or
@@ -21,6 +22,7 @@ type sink struct {
 
 	staged []model.Observation
 	lines  uint64
+	errors signature.RecentErrors
 	// stagedBytes is about the memory of staged, and heldBytes of what went on to
 	// the pipeline's backlog.
 	stagedBytes, heldBytes int
@@ -79,9 +81,22 @@ func (k *sink) countDrops() {
 func (k *sink) Line(line *model.Line) {
 	k.lines++
 	k.pipeline.Settings().Matcher.Match(line, k.stage)
+	k.errors.Add(line)
+}
+
+func (k *sink) stageErrors() {
+	k.errors.Flush(func(line *model.Line) {
+		if complaint, ok := k.pipeline.Settings().Matcher.ErrorLine(line); ok {
+			k.Stage(complaint)
+		}
+	})
 }
 
 func (k *sink) Stage(o model.Observation) {
+	// What a program said comes before its end, and before its next start.
+	if _, isEvent := o.(model.Event); isEvent {
+		k.stageErrors()
+	}
 	k.staged = append(k.staged, o)
 	// A source's batch fills this only if each line matches many signatures. The
 	// position then lags, so a crash can count those lines twice, but loses none.
@@ -100,6 +115,8 @@ func sizeOf(o model.Observation) int {
 		for i := range o.Evidence {
 			size += len(o.Evidence[i].Text)
 		}
+	case model.ErrorLine:
+		size += len(o.Message) + len(o.Evidence.Text)
 	case model.Event:
 		size += len(o.Subject) + len(o.Evidence.Text)
 	}
@@ -124,6 +141,7 @@ func (k *sink) clearStaged() {
 }
 
 func (k *sink) Commit(position string) {
+	k.stageErrors()
 	p, name := k.pipeline, k.supervisor.spec.Name
 	k.ifCurrent(func(now time.Time) {
 		// The position goes first, so that a line that makes the engine panic is

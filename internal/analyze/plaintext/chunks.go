@@ -104,3 +104,6 @@ func (c *Chunker) Err() error {
 	}
 	return c.err
 }
+
+// AtEnd reports whether the last chunk has been returned.
+func (c *Chunker) AtEnd() bool { return c.err != nil }

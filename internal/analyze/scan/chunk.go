@@ -11,6 +11,7 @@ import (
 	"github.com/nodediag/nodediag/internal/crilog"
 	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 // A chunk turns some whole lines into records.
@@ -21,6 +22,11 @@ type chunk struct {
 	// thorough has every line parsed. The start of a file is, since it is cheap
 	// and shows years, zones and node names that no signature looks for.
 	thorough bool
+	isLast   bool
+	// recalled is the last line that has been searched for complaints.
+	recalled int
+	// nearsExit says that the line just parsed shows a program's end.
+	nearsExit bool
 
 	records   []record
 	lines     int
@@ -92,8 +98,11 @@ func (c *chunk) search(text []byte) {
 			}
 		}
 		c.lines++
-		if line := text[start:end]; len(line) > 0 && (everyLine || hit < end || c.wanted > 0 || !c.passOver(line)) {
+		if line := text[start:end]; len(line) > 0 && (everyLine || hit < end || line[0] == 'F' && !c.profile.hosts || c.wanted > 0 || !c.passOver(line)) {
 			c.parse(line, start)
+			if c.nearsExit {
+				c.recallErrors(end+1, c.lines+1, linesBeforeExit)
+			}
 			c.parsedTo = end
 		}
 		c.hasOdd = c.hasOdd || start < end && !c.isUsual(text[start:end])
@@ -160,7 +169,9 @@ func (c *chunk) recordTime(text []byte, number int) bool {
 	if line.Clock.Kind == logline.NoClock || line.Form == logline.Heading {
 		return false
 	}
-	c.records = append(c.records, record{number: number, form: line.Form, clock: line.Clock, inner: line.Inner, origin: origin})
+	c.records = append(c.records, record{
+		number: number, form: line.Form, clock: line.Clock, inner: line.Inner, origin: origin, fraction: fractionOf(line.Clock, line.Inner),
+	})
 	c.last.origin, c.last.writer = origin, c.scanner.writerOf(&line, c.placeOf(origin.lead))
 	return true
 }
@@ -182,12 +193,16 @@ func (c *chunk) finish() {
 		c.recordLine(&line, c.last.origin)
 	}
 	if c.entries != nil {
+		c.entries.recordErrors()
 		c.records = append(c.records, c.entries.flush()...)
 		c.unreadable += c.entries.unreadable
 	}
 	c.forgetHosts()
 	if !c.profile.hosts {
 		c.lookBack(len(bytes.TrimSuffix(c.text, []byte("\n")))+1, c.lines+1)
+	}
+	if c.isLast {
+		c.recallErrors(len(bytes.TrimSuffix(c.text, []byte("\n")))+1, c.lines+1, linesBeforeEnd)
 	}
 	slices.SortStableFunc(c.records, func(a, b record) int { return cmp.Compare(a.number, b.number) })
 	c.text, c.hosts = nil, nil
@@ -220,7 +235,7 @@ func (c *chunk) read(text []byte) (logline.Line, origin) {
 }
 
 func (c *chunk) parse(text []byte, start int) {
-	c.wanted = max(c.wanted-1, 0)
+	c.wanted, c.nearsExit = max(c.wanted-1, 0), false
 	if c.profile.fenced && plaintext.IsFence(text) {
 		c.inFence = !c.inFence
 	}
@@ -231,6 +246,7 @@ func (c *chunk) parse(text []byte, start int) {
 		}
 		whole := text
 		text = line.Split()
+		c.nearsExit = c.nearsExit || signature.NearsExit(line.Text)
 		switch line.Form {
 		case logline.Bare:
 			c.parseBare(&line, from, whole, start)
@@ -289,6 +305,7 @@ func (c *chunk) recordLine(line *logline.Line, from origin) {
 	if place.Writer != model.Application {
 		c.scanner.match(&model.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSuffix(line.Text, []byte("```"))}, &r)
 	}
+	c.nearsExit = c.nearsExit || hasCrash(r.observations)
 	if c.thorough {
 		if isNearAnEnd := len(c.records) < openingLines || len(c.text)-c.parsedTo < closingBytes; place.Numbered && isNearAnEnd {
 			r.phase = logline.PhaseOf(line.Text)
@@ -327,6 +344,7 @@ func (c *chunk) parseBare(line *logline.Line, from origin, whole []byte, start i
 	r := record{number: c.lines, origin: from}
 	c.scanner.match(&model.Line{Writer: writer, Container: containerIn(place), Text: bytes.TrimSpace(line.Text)}, &r)
 	if len(r.observations) > 0 {
+		c.nearsExit = c.nearsExit || hasCrash(r.observations)
 		c.records = append(c.records, r)
 		if c.profile.Timed > 0 {
 			c.wanted = reach

@@ -7,6 +7,7 @@ import (
 	"github.com/nodediag/nodediag/internal/journalfile"
 	"github.com/nodediag/nodediag/internal/logline"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/signature"
 )
 
 // entryReader turns journal entries into records: one for each hit, and for the
@@ -16,6 +17,7 @@ type entryReader struct {
 	selector journalfile.Selector
 	builder  journalfile.Builder
 	records  []record
+	errors   signature.RecentErrors
 	// passed is the last entry, and unrecorded whether it has no record yet.
 	passed     bootClue
 	number     int
@@ -41,8 +43,8 @@ func (r *entryReader) add(entry *journalfile.Entry, number int) {
 		r.ofNode = true
 		if r.selector.Line(entry, &line) != nil {
 			r.unreadable++
-		} else if r.scanner.matcher.MayMatch(line.Text) {
-			r.scanner.match(&line, &found)
+		} else {
+			r.read(line, number, &found)
 		}
 	}
 	if entry.Init && bytes.HasPrefix(line.Text, []byte("Reached target ")) {
@@ -54,6 +56,16 @@ func (r *entryReader) add(entry *journalfile.Entry, number int) {
 		last.digest, last.observations = found.digest, found.observations
 		last.fraction = fractionOf(last.clock, logline.OwnClock(line.Text))
 	}
+}
+
+func (r *entryReader) read(line model.Line, number int, found *record) {
+	own := line
+	if own.Number = number; r.scanner.matcher.MayMatch(line.Text) {
+		if r.scanner.match(&line, found); hasCrash(found.observations) {
+			r.recordErrors()
+		}
+	}
+	r.errors.Add(&own)
 }
 
 func (r *entryReader) recordPassed() {

@@ -80,6 +80,7 @@ func (f *folder) fold(records []record, lines int) {
 func (f *folder) foldTimed(r pending) {
 	on := f.trackFor(&r.record)
 	now := moment{on, on.advance(r.clock, r.line)}
+	on.noteFraction(r.fraction)
 	f.learn(now, &r.record)
 	on.notePhase(now.reading, r.phase)
 	if on.Named == "" {

@@ -36,6 +36,7 @@ func (s *Scanner) Binary(log Log, file io.ReaderAt) Result {
 }
 
 func (r *entryReader) finish(folder *folder, lines int, err error) Result {
+	r.recordErrors()
 	if folder.fold(r.flush(), lines); errors.Is(err, io.EOF) {
 		err = nil
 	}

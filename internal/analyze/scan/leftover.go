@@ -70,10 +70,8 @@ func (l *leftovers) addLine(s *Scanner, writer model.Component, text []byte, num
 			if o.Weight != model.Hint {
 				l.add(Leftover{Line: number, What: "looks like a fault", Symptom: o})
 			}
-		case model.Event:
-			if o.Kind == model.Crashed && o.Component != model.Application {
-				l.add(Leftover{Line: number, What: "looks like a crash"})
-			}
+		case model.ErrorLine:
+			l.add(Leftover{Line: number, What: "looks like a crash"})
 		}
 	}
 }

@@ -147,7 +147,7 @@ func (s *Scanner) Text(log Log, profile Profile, text io.Reader) Result {
 			break
 		}
 		searched := make(chan *chunk, 1)
-		c := &chunk{scanner: s, log: &log, profile: &profile, thorough: first, records: spare}
+		c := &chunk{scanner: s, log: &log, profile: &profile, thorough: first, isLast: chunker.AtEnd(), records: spare}
 		spare = nil
 		searchers.run(func() {
 			c.search(plaintext.Clean(data))

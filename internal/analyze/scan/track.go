@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/analyze/timeline"
@@ -21,6 +22,9 @@ type track struct {
 	// previous is the last reading, and rises how many more steps went up than down.
 	previous int64
 	rises    int
+	// These two are the same for the parts of a second that messages give.
+	fraction      time.Duration
+	fractionRises int
 	// inYear is the last Yearless clock, and years the year's ends passed by then.
 	inYear int64
 	years  int
@@ -32,7 +36,18 @@ type track struct {
 	phaseAt int64
 }
 
-func (t *track) runsBackwards() bool { return t.rises < 0 }
+func (t *track) runsBackwards() bool { return cmp.Or(t.rises, t.fractionRises) < 0 }
+
+// noteFraction tells the direction of a log whose prefixes all show the same second.
+func (t *track) noteFraction(fraction time.Duration) {
+	if fraction == 0 {
+		return
+	}
+	if t.fraction != 0 {
+		t.fractionRises += cmp.Compare(fraction, t.fraction)
+	}
+	t.fraction = fraction
+}
 
 // trackFor finds a record's track. A new one begins where the clock changes: at
 // a boot for uptimes, and where the prefixes move to another zone.
@@ -74,11 +89,7 @@ func (t *track) advance(clock logline.Clock, line int) int64 {
 	if !t.started {
 		t.started, t.First, t.Last, t.previous, t.FirstLine = true, reading, reading, reading, line
 	}
-	if reading > t.previous {
-		t.rises++
-	} else if reading < t.previous {
-		t.rises--
-	}
+	t.rises += cmp.Compare(reading, t.previous)
 	if reading < t.First {
 		t.First, t.FirstLine = reading, line
 	}

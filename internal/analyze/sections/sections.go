@@ -9,6 +9,7 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/nodediag/nodediag/internal/analyze/plaintext"
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -43,6 +44,9 @@ func Begin(head []byte) bool {
 }
 
 func parseHeading(line []byte) (Heading, bool) {
+	if len(line) > 0 && line[0] == '\x1b' {
+		line = plaintext.Clean(bytes.Clone(line))
+	}
 	if !bytes.HasPrefix(bytes.TrimPrefix(line, []byte("* ")), []byte("==")) {
 		return Heading{}, false
 	}

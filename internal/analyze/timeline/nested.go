@@ -42,7 +42,7 @@ func asHistory(observation model.Observation) model.Observation {
 			o.Summary += " (in an older archive within this one)"
 		}
 		return o
-	case model.Event, model.Snapshot, model.Manifests:
+	case model.Event, model.ErrorLine, model.Snapshot, model.Manifests:
 		return nil
 	}
 	return observation

@@ -184,6 +184,9 @@ func withoutLine(observation model.Observation) model.Observation {
 	case model.Event:
 		o.Evidence = model.Evidence{}
 		return o
+	case model.ErrorLine:
+		o.Evidence = model.Evidence{}
+		return o
 	}
 	return observation
 }
@@ -216,6 +219,9 @@ func restamp(hit Hit, stamp model.Stamp) model.Observation {
 		}
 		return o
 	case model.Event:
+		o.Stamp, o.Evidence = stamp, locate(o.Evidence)
+		return o
+	case model.ErrorLine:
 		o.Stamp, o.Evidence = stamp, locate(o.Evidence)
 		return o
 	case model.Recovery:

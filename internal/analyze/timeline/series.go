@@ -30,6 +30,9 @@ type meaning struct {
 	isSymptom bool
 }
 
+// errorLines is a group that only explains findings, so nothing is missed for want of one.
+const errorLines = "error"
+
 func meaningOf(observation model.Observation) meaning {
 	switch o := observation.(type) {
 	case model.Symptom:
@@ -41,6 +44,8 @@ func meaningOf(observation model.Observation) meaning {
 		return meaning{group: "event", detail: string(o.Kind), subject: o.Subject, component: o.Component, container: o.Container, restarts: o.Restarts}
 	case model.Recovery:
 		return meaning{group: "recovery", detail: string(o.Problem), subject: o.Subject, container: o.Container}
+	case model.ErrorLine:
+		return meaning{group: errorLines, subject: o.Unit, detail: model.Shape(o.Message), component: o.Component, container: o.Container}
 	case model.Identity:
 		return meaning{group: "container name", detail: o.Sandbox, container: o.Container}
 	case model.Snapshot:

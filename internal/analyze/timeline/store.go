@@ -148,7 +148,7 @@ func (s *store) omissions() (all []model.Omission) {
 	for _, owner := range s.shares {
 		note := func(lost map[string]int, why string) {
 			for _, group := range slices.Sorted(maps.Keys(lost)) {
-				if lost[group] > 0 {
+				if lost[group] > 0 && group != errorLines {
 					all = append(all, model.Omission{
 						Node: owner.track.node, What: fmt.Sprintf("%s of %s in %s, %s", model.Count(lost[group], "line"), group, owner.track.Path, why),
 					})

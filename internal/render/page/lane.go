@@ -129,7 +129,7 @@ func shapeOf(kind model.EventKind) shape {
 	switch kind {
 	case model.Boot, model.Shutdown:
 		return boot
-	case model.ManifestAdded, model.ManifestChanged, model.ManifestRemoved:
+	case model.ManifestAdded, model.ManifestChanged, model.ManifestRemoved, model.ConfigChanged:
 		return edit
 	case model.Crashed:
 		return crash

@@ -26,13 +26,20 @@ const (
 	QuorumLost Rule = "quorum-lost"
 	// APIEndpoint takes the signs of a local API server on a node that has none.
 	APIEndpoint Rule = "api-endpoint"
+	// FailedOperation takes each failure of the kubelet to do something for a pod, and is
+	// reported once unrelated pods fail alike. StaticPodOperation is reported for one static pod.
+	FailedOperation    Rule = "failed-operation"
+	StaticPodOperation Rule = "static-pod-operation"
+	// Disagreement compares a setting that two components log, and is reported if
+	// static pods then keep exiting.
+	Disagreement Rule = "disagreement"
 	// BlindSource reports a source that cannot see.
 	BlindSource Rule = "blind-source"
 )
 
 var knownRules = []Rule{
 	StaticPodLoop, ContainerLoop, UnitLoop, RefusedCommand, MissingManifest, SeveralPorts, MemberDown, NoLeader, QuorumLost,
-	APIEndpoint, BlindSource,
+	APIEndpoint, FailedOperation, StaticPodOperation, Disagreement, BlindSource,
 }
 
 // Has reports whether the problem has one of these rules.

@@ -7,7 +7,8 @@ components:
     needs: [loopback, connections, etcd-quorum, etcd, etcd-requests]
     needs_to_start: [kubelet, runtime, disk, processes, inotify]
   # The cluster's API, at whichever address this node dials.
-  - {name: api, needs: [loopback, kube-apiserver]}
+  - {name: api, needs: [loopback, kube-apiserver, api-balancer]}
+  - {name: api-balancer, needs_to_start: [kubelet, runtime, disk, processes, inotify]}
   - name: kube-controller-manager
     needs: [api, kube-apiserver, loopback]
     needs_to_start: [kubelet, runtime, disk, processes, inotify]
@@ -56,11 +57,13 @@ problems:
     sign_of: kube-apiserver
     means: [stopped]
     seen_by_clients: true
+    causes:
+      - {problems: [StaticPodCannotStart, StaticPodCrashLoop], of: [api-balancer], logs_only: true}
     meaning: >-
       Port 6443 on loopback refuses connections, so the API server on this control-plane node is not running. It also
       exits by itself when it cannot reach etcd as it starts.
     advice:
-      - See whether it runs with `sudo crictl ps -a --name kube-apiserver`, and read the end of its last log under `/var/log/pods`.
+      - See whether it runs with `sudo crictl ps -a --name kube-apiserver`.
     fix:
       - If there is no container, check that its manifest is in place and that the kubelet and the runtime are up.
       - If its log ends with errors about port 2379, mend etcd first.
@@ -115,6 +118,67 @@ problems:
       - Refused means that nothing listens there or the balancer has no healthy backend. A timeout means routing or a firewall. `no such host` means DNS.
       - If the address is not the cluster's any more, correct the server in the kubeconfig with `sudo install -m 600 --backup=numbered FILE /root/ && sudoedit FILE`, and restart what reads it.
 
+  - name: APIAccessDenied
+    area: API server
+    severity: warning
+    title: The API server refuses the identity of one of the node's components
+    count: 3
+    for: 15s
+    ends_after: 90s
+    own_grace: true
+    grace: [kube-apiserver]
+    causes:
+      - {problems: [CertificateExpired, CertificateRejected], same: component}
+      - {problems: [NodeNameMismatch], when: [kubelet]}
+      - {problems: [ClockSkew]}
+    meaning: >-
+      The API server is up and answers 401 or 403. With 401 it does not accept the certificate or token. With 403 it
+      knows who asks, and that identity lacks the rights.
+    advice:
+      - Leave the API server alone. Correct the credentials in that component's kubeconfig, or the rights of its identity.
+    fix:
+      - A kubelet must be `system:node:NAME`, in the group `system:nodes`, where NAME is its node's name.
+      - On EKS, the node's IAM role needs an access entry or a line in the `aws-auth` ConfigMap.
+      - Test an identity with `kubectl auth can-i --list --as USER`.
+
+  - name: AdmissionWebhookFailing
+    area: API server
+    severity: critical
+    title: An admission webhook makes the API server refuse the cluster's own writes
+    component: kube-apiserver
+    count: 3
+    for: 15s
+    ends_after: 90s
+    grace: [kube-apiserver]
+    causes:
+      - {problems: [PodNetworkFailing]}
+    meaning: >-
+      The API server is up, but asks a webhook about each write, and the webhook fails or says no. Leases are not renewed,
+      so nodes turn unreachable and controllers exit.
+    advice:
+      - Find its configuration with `kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations`, and bring its service back.
+      - If the service is gone for good, save that configuration and then remove it. Its policy is then no longer enforced.
+    fix:
+      - Keep leases, nodes and `kube-system` out of the webhook's rules, so that its outage is not the cluster's.
+
+  - name: StoredDataUnreadable
+    area: API server
+    severity: critical
+    title: The API server cannot decrypt what is stored in etcd
+    persistent: true
+    component: kube-apiserver
+    count: 3
+    for: 10s
+    ends_after: 2m
+    breaks: kube-apiserver
+    meaning: >-
+      Objects were encrypted with a key or provider that this API server's encryption configuration lacks, or its KMS
+      does not answer. Nothing is lost while the old key exists.
+    advice:
+      - Delete nothing. Put the old key back in the file that `--encryption-provider-config` names, after the new one, on every control-plane node.
+    fix:
+      - Drop a key only after every object has been written again with another.
+
   - name: LeaderElectionLost
     area: API server
     severity: warning
@@ -125,6 +189,8 @@ problems:
     sign_of: leader-election
     means: [failing, slow]
     causes:
+      - {problems: [APIAccessDenied], same: component}
+      - {problems: [AdmissionWebhookFailing]}
       - {problems: [EtcdNoLeader, EtcdRequestTimeout], any_node: true}
       - {problems: [CertificateExpired], same: component}
     meaning: >-
@@ -209,7 +275,7 @@ signatures:
     literals: [ailed to update lease, ailed to update node lease, 'lease exists, will retry', Error updating node status, Unable to register node]
     when: [dial.target is local-api, dial.failure is reset]
     subject: *local
-    only_because: &no-delay [loopback, kube-apiserver, etcd, etcd-quorum, etcd-requests, ConntrackFull, PLEGUnhealthy]
+    only_because: &no-delay [loopback, kube-apiserver, api-balancer, etcd, etcd-quorum, etcd-requests, ConntrackFull, PLEGUnhealthy]
     summary: Connections to the Kubernetes API at 127.0.0.1:6443 {dial.outcome}, as by a balancer that reaches no server
     examples:
       - '"Failed to ensure lease exists, will retry" err="Get \"https://127.0.0.1:6443/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/w1?timeout=10s\": EOF" interval="7s"'
@@ -329,6 +395,82 @@ signatures:
     component: kube-apiserver
     examples:
       - 'I0304 10:00:01.000000       1 storage_scheduling.go:111] all system priority classes are created successfully or already exist.'
+
+  - name: kubelet-asks-for-another-name
+    problem: APIAccessDenied
+    writers: [kubelet]
+    literals: &own-writes [ailed to update lease, ailed to update node lease, 'lease exists, will retry', Error updating node status, Unable to register node]
+    pattern: 'nodes? "(?P<asked>[\w.-]+)" is forbidden: node "(?P<name>[\w.-]+)" (?:cannot|is not allowed to) modify'
+    component: kubelet
+    summary: The kubelet calls its node {asked}, but its certificate is for the node {name}, so the API server refuses it
+    examples:
+      - 'Unable to register node "edge-7" with API server: nodes "edge-7" is forbidden: node "cp-1" cannot modify node "edge-7"'
+
+  - name: kubelet-lacks-rights
+    problem: APIAccessDenied
+    writers: [kubelet]
+    literals: *own-writes
+    pattern: &forbidden 'is forbidden: User "(?P<user>[^"]+)" cannot (?P<call>\w+) (?:resource ")?(?P<resource>[\w/]+)'
+    component: kubelet
+    summary: 'The API server is up, but the kubelet''s identity, {user}, lacks the rights to {call} {resource}'
+    examples:
+      - 'Unable to register node "w1" with API server: nodes is forbidden: User "node-client" cannot create resource "nodes" in API group "" at the cluster scope'
+
+  - name: kubelet-is-not-known
+    problem: APIAccessDenied
+    writers: [kubelet]
+    literals: *own-writes
+    require: &unknown [Unauthorized, asked for the client to provide credentials]
+    component: kubelet
+    summary: The API server is up, but does not accept the kubelet's credentials (401 Unauthorized)
+    examples:
+      - '"Unable to register node with API server" err="Unauthorized" node="w1"'
+
+  # An API server that has just started refuses these for some seconds.
+  - name: controller-lacks-rights
+    problem: APIAccessDenied
+    writers: &lease-holders [kube-controller-manager, kube-scheduler, api-balancer]
+    literals: &locks [rror retrieving resource lock, ailed to update lock, rror retrieving lease lock]
+    pattern: *forbidden
+    about: writer
+    for: 45s
+    summary: 'The API server is up, but the identity[ of {log.pod|log.writer}], {user}, lacks the rights to {call} {resource}'
+    examples:
+      - 'error retrieving resource lock kube-system/kube-scheduler: leases.coordination.k8s.io "kube-scheduler" is forbidden: User "system:kube-scheduler" cannot get resource "leases" in API group "coordination.k8s.io"'
+
+  - name: controller-is-not-known
+    problem: APIAccessDenied
+    writers: *lease-holders
+    literals: *locks
+    require: *unknown
+    about: writer
+    for: 45s
+    summary: The API server is up, but does not accept the credentials[ of {log.pod|log.writer}] (401 Unauthorized)
+    examples:
+      - 'error retrieving resource lock kube-system/kube-scheduler: Unauthorized'
+
+  # That an application's own writes are refused is not the node's trouble.
+  - name: webhook-blocks-lease
+    problem: AdmissionWebhookFailing
+    writers: [kubelet, kube-controller-manager, kube-scheduler]
+    literals: [failed calling webhook, failed calling admission webhook, '" denied the request']
+    require: [update lease, update node lease, lease exists, updating node status, register node, update lock, initially creating leader election]
+    pattern: 'webhook "(?P<webhook>[\w.-]+)"'
+    subject: '{webhook}'
+    summary: 'The API server is up, but the admission webhook {webhook} blocks leases and node updates: {log.cause}'
+    examples:
+      - '"Failed to update lease" err="Internal error occurred: failed calling webhook \"check.example.com\": failed to call webhook: service \"policy\" not found"'
+    harmless:
+      - 'Error creating: Internal error occurred: failed calling webhook "check.example.com": context deadline exceeded'
+
+  - name: stored-object-not-decrypted
+    problem: StoredDataUnreadable
+    writers: [kube-apiserver]
+    literals: [unable to transform key, failed to transform key, failed to decrypt data]
+    pattern: '(?:transform key "/[\w.]+/(?P<resource>[\w.]+)/|failed to decrypt)'
+    summary: 'The API server cannot decrypt stored objects[ of the kind {resource}] with its encryption configuration: {log.cause}'
+    examples:
+      - 'failed to list *core.Secret: unable to transform key "/registry/secrets/shop/db-login": no matching prefix found'
 
   - name: leader-lease-lost
     problem: LeaderElectionLost

@@ -33,6 +33,7 @@ problems:
     breaks: control-plane
     causes:
       - {problems: [ClockSkew]}
+      - {problems: [CertificateExpired], of: [kubelet, kube-controller-manager, kube-scheduler], when: [kube-apiserver], logs_only: true}
     meaning: >-
       TLS connections that use this certificate fail. kubeadm's certificates last a year and are renewed by upgrades. The
       kubelet's can run out while a node is switched off.
@@ -177,6 +178,18 @@ signatures:
     summary: A client is turned away because its certificate has expired[, at {end}]
     examples:
       - 'E0304 10:00:01.000000       1 authentication.go:63] "Unable to authenticate the request" err="[x509: certificate has expired or is not yet valid: current time 2025-03-04T10:00:01Z is after 2025-03-01T08:00:00Z, verifying certificate SN=41 failed]"'
+
+  # gRPC may print the address on an earlier line. The API server uses it over TLS only for etcd.
+  - name: etcd-certificate-expired
+    problem: CertificateExpired
+    writers: [kube-apiserver]
+    literals: [certificate has expired or is not yet valid]
+    pattern: 'transport: authentication handshake failed.* is after (?P<end>[0-9TZ:+-]+)'
+    when: [dial.address is unknown]
+    about: writer
+    summary: The API server's connections to etcd fail on an expired certificate, which ended at {end}
+    examples:
+      - '}. Err: connection error: desc = "transport: authentication handshake failed: x509: certificate has expired or is not yet valid: current time 2024-01-09T06:34:40Z is after 2023-12-28T03:11:09Z"'
 
   - name: certificate-expired
     problem: CertificateExpired

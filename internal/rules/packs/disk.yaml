@@ -304,6 +304,20 @@ signatures:
     harmless:
       - 'E0304 10:00:01.000000     912 kubelet.go:1431] "Image garbage collection failed once. Stats initialization may not have completed yet" err="invalid capacity 0 on image filesystem"'
 
+  - name: disk-pressure-evicts
+    problem: DiskFull
+    writers: [kubelet]
+    literals: [must evict pod(s) to reclaim]
+    require: [ephemeral-storage, nodefs, imagefs, inodes]
+    subject: file system
+    weight: proof
+    severity: warning
+    summary: A file system of the node has so little space left that the kubelet evicts pods
+    examples:
+      - 'eviction manager: must evict pod(s) to reclaim ephemeral-storage'
+    harmless:
+      - 'eviction manager: must evict pod(s) to reclaim memory'
+
   - name: node-directory-read-only
     problem: FilesystemReadOnly
     writers: *node

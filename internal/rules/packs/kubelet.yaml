@@ -24,17 +24,18 @@ problems:
     means: [stopped]
     rules: [unit-loop]
     causes:
+      - {problems: [CgroupDriverMismatch]}
       - {problems: [LeaderElectionLost], of: [all-in-one]}
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [kubelet]}
     meaning: >-
       Running containers carry on, but none is restarted, probed or updated, static pods included. In under a minute the
       node is marked unreachable, and five minutes later its pods are evicted.
     advice:
-      - Run `systemctl status kubelet` and `sudo journalctl -u kubelet -n 50`. The last line before each exit gives the reason.
-      - On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane.
+      - Run `systemctl status kubelet`. If it is stopped, ask who stopped it before you start it again.
     fix:
+      - On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane.
       - If it is frozen, or stopped and nobody is upgrading or restoring the node, run `sudo systemctl restart kubelet`. Running containers stay up, but edits to static pods take effect.
-      - If it exits at each start, look for a bad flag or configuration file, swap, a cgroup driver mismatch or an expired certificate.
+      - If it exits at each start, the finding gives its own reason, and what has changed since it last worked.
 
   - name: NodeHeartbeatFailing
     area: Kubelet
@@ -49,6 +50,8 @@ problems:
     sign_of: node-lease
     means: [failing, slow]
     causes:
+      - {problems: [APIAccessDenied], same: component}
+      - {problems: [AdmissionWebhookFailing, NodeNameMismatch]}
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [kubelet, kube-apiserver, etcd]}
       - {problems: [ClockSkew]}
       - {problems: [EtcdNoLeader, EtcdRequestTimeout], any_node: true}
@@ -97,7 +100,8 @@ signatures:
       - ailed to construct kubelet dependencies
       - 'kubelet exited: '
       - 'Kubelet exited: '
-    summary: 'The kubelet exits at its start: {log.error}'
+    summary: The kubelet exits at its start
+    reason: log.message
     examples: &exits
       - 'F0304 10:00:01.000000     912 server.go:274] failed to run Kubelet: running with swap on is not supported, please disable swap!'
       - 'E0304 10:00:01.000000     912 run.go:74] "command failed" err="failed to load kubelet config file, path: /var/lib/kubelet/config.yaml, error: open /var/lib/kubelet/config.yaml: no such file or directory"'
@@ -115,31 +119,6 @@ signatures:
     literals: *fatal
     component: kubelet
     examples: *exits
-
-  - name: kubelet-exits-fatally
-    event: crashed
-    writers: [kubelet]
-    literals:
-      - 'unknown flag: '
-      - 'panic: runtime error'
-      - 'panic: close of '
-      - 'panic: send on closed'
-      - 'fatal error: '
-      - address already in use
-      - no such file or directory
-      - permission denied
-      - no space left on device
-      - too many open files
-      - context deadline exceeded
-      - connection refused
-      - invalid configuration
-    # At any other level these are the words of a program that the kubelet ran.
-    when: [log.writer is kubelet, log.level is fatal]
-    component: kubelet
-    examples:
-      - 'F0304 10:00:01.000000     912 server.go:156] unknown flag: --allow-privileged'
-    harmless:
-      - 'E0304 10:00:01.000000     912 kuberuntime_manager.go:815] container start failed: runc did not terminate successfully: fatal error: runtime: out of memory'
 
   - name: kubelet-gives-up
     event: crashed
@@ -275,6 +254,17 @@ signatures:
       - 'W0304 10:00:01.000000     912 eviction_manager.go:159] Failed to admit pod cart-0_shop(0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60) - node has conditions: [DiskPressure]'
     harmless:
       - '"Pod admission denied" pod="shop/cart-0" reason="NodeShutdown" message="Pod was rejected as the node is shutting down."'
+
+  - name: static-pod-evicted
+    problem: StaticPodCannotStart
+    writers: [kubelet]
+    literals: [is evicted successfully]
+    when: [container.kind is static]
+    about: container
+    weight: proof
+    summary: The kubelet evicted the static pod {container.full}
+    examples:
+      - 'eviction manager: pod etcd-cp-1_kube-system(0123456789abcdef0123456789abcdef) is evicted successfully'
 
   # A pod that outgrows its own storage limit is evicted in the same words.
   - name: pod-evicted

@@ -85,6 +85,17 @@ signatures:
     harmless:
       - 'I0304 10:00:01.000000    2391 update.go:92] error when evicting pod "cart-0" (will retry after 5s): Cannot evict pod as it would violate the pod''s disruption budget.'
 
+  # A budget holds up most drains for some minutes.
+  - name: disruption-budget-blocks-drain
+    problem: MachineConfigDegraded
+    writers: [machine-config]
+    literals: [disruption budget]
+    pattern: 'evicting pods?[ /]"(?P<name>[^"]+)"(?: -n "(?P<space>[^"]+)")?'
+    for: 8m
+    summary: The node cannot be drained, because evicting the pod [{space}/]{name} would violate its disruption budget
+    examples:
+      - 'error when evicting pods/"db-0" -n "shop" (will retry after 5s): Cannot evict pod as it would violate the pod''s disruption budget.'
+
   - name: machine-config-controller-sees-degraded-node
     problem: MachineConfigDegraded
     writers: [platform]

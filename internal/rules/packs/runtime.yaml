@@ -85,8 +85,8 @@ problems:
     advice:
       - Read its state with `systemctl status containerd crio` and `ps -o pid,stat,wchan:20,cmd -C containerd,crio,dockerd`. T is stopped, and `sudo kill -CONT PID` resumes it. D is waiting for a disk, which no restart mends.
       - If it is stuck otherwise, have it dump its stacks with `sudo kill -USR1 PID`, then run `sudo systemctl restart UNIT`. Running containers survive that with containerd and CRI-O, but with Docker only if live-restore is on.
-      - On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane, so do one node at a time.
     fix:
+      - On k3s and RKE2 the unit is `k3s`, `k3s-agent`, `rke2-server` or `rke2-agent`. Restarting a server's interrupts its control plane, so do one node at a time.
       - Check that it answers with `sudo crictl --timeout 5s version`.
       - If it does not start, `sudo journalctl -u containerd -u crio -n 50` usually names a bad configuration line. On k3s and RKE2 read `/var/lib/rancher/*/agent/containerd/containerd.log`.
 
@@ -252,7 +252,7 @@ signatures:
     writers: [kubelet]
     literals: *deadlines
     # Those wait for a registry or a network plugin, not for the runtime.
-    unless: &plugins [setup network, set up pod, destroy network, network sandbox, teardown pod]
+    unless: &plugins [setup network, set up pod, destroy network, network sandbox, teardown pod, sandbox image, pull image, pulling image, pinging container registry]
     when: [grpc.call is known, grpc.call is not PullImage Exec Attach PortForward]
     summary: The container runtime does not answer the kubelet's {grpc.call} call before its deadline
     examples:

@@ -3,7 +3,7 @@ version: 1
 
 components:
   - name: static-pod
-    one_of: [etcd, kube-apiserver, kube-controller-manager, kube-scheduler]
+    one_of: [etcd, kube-apiserver, kube-controller-manager, kube-scheduler, api-balancer]
     needs_to_start: [kubelet, runtime, disk, processes, inotify]
   # The kubelet's replacing of a pod whose manifest has changed.
   - {name: pod-updates, needs: [kubelet, runtime]}
@@ -145,14 +145,15 @@ problems:
     causes:
       - {problems: [ExecProbeHang], same: pod}
       - {problems: [LeaderElectionLost], same: component, when: [kube-controller-manager, kube-scheduler]}
+      - {problems: [CgroupDriverMismatch, NodeNameMismatch]}
       - {problems: [CertificateNameMismatch, CertificateRejected], of: [kube-apiserver, etcd], when: [kube-apiserver]}
     meaning: >-
       The container exits or fails its liveness probe again and again, and the kubelet waits up to five minutes between
       starts. The controller manager and the scheduler exit whenever they lose the API server, so they are usually victims.
     advice:
-      - Read the start and the end of the container's last log under `/var/log/pods`. That works without the API server.
+      - It gave no reason, so it may have been killed. See its exit code and reason with `sudo crictl ps -a` and `sudo crictl inspect ID`.
     fix:
-      - List the attempts with `sudo crictl ps -a` and read one with `sudo crictl logs ID`.
+      - The logs of its last attempts are under `/var/log/pods`, and need no API server.
       - Exit code 137 without an out-of-memory kill usually means that the liveness probe failed.
       - *save-logs
       - *edit
@@ -425,67 +426,6 @@ signatures:
     evidence: command
     examples:
       - 'Error: "kube-apiserver" does not take any arguments, got ["30"]'
-
-  - name: control-plane-exits-fatally
-    event: crashed
-    writers: *control-plane
-    # klog marks a fatal line with one letter, too little for a literal. These are
-    # the errors that such lines end in.
-    literals:
-      - '"level":"fatal"'
-      - '"level":"panic"'
-      - ' C | etcdmain'
-      - ' C | etcdserver'
-      - 'panic: runtime error'
-      - 'panic: freepages'
-      - 'panic: assertion failed'
-      - 'fatal error: '
-      - context deadline exceeded
-      - timed out waiting for the condition
-      - connection refused
-      - no route to host
-      - i/o timeout
-      - address already in use
-      - no such file or directory
-      - permission denied
-      - no space left on device
-      - 'unknown flag: '
-      - 'Error: failed to'
-      - 'Error: unable to'
-      - 'Error: error '
-      - 'error: invalid '
-      - eaderelection lost
-      - 'panic: failed to'
-      - 'panic: tocommit'
-      - 'panic: invalid '
-      - ' C | raft: '
-      - ' C | mvcc: '
-      - 'PostStartHook "'
-      - Unable to perform initial
-      - Unable to create storage backend
-      - error starting controllers
-      - error building controller context
-      - invalid configuration
-      - 'x509: certificate'
-      - 'tls: private key'
-      - 'tls: failed to'
-      - cannot assign requested address
-      - network is unreachable
-      - no such host
-      - read-only file system
-      - too many open files
-      - is forbidden
-      - must be specified
-      - required flag
-    when: [log.level is fatal, log.writer is not all-in-one]
-    about: writer
-    examples:
-      - 'F0304 10:00:01.000000       1 instance.go:232] Error creating leases: error creating storage factory: context deadline exceeded'
-      - 'panic: context deadline exceeded'
-      - 'Error: failed to create listener: failed to listen on 0.0.0.0:6443: listen tcp 0.0.0.0:6443: bind: address already in use'
-    harmless:
-      - 'E0304 10:00:01.000000       1 runtime.go:79] Observed a panic: runtime error: invalid memory address or nil pointer dereference'
-      - 'E0304 10:00:01.000000       1 status.go:71] apiserver received an error that is not an metav1.Status: context deadline exceeded'
 
   - name: control-plane-gives-up
     event: crashed

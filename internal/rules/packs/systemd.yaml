@@ -18,6 +18,20 @@ problems:
     advice:
       - Nothing, if the node comes back. Reboot only one control-plane node at a time.
 
+  - name: ServiceFailing
+    area: Kubelet
+    severity: warning
+    title: One of the node's other services fails
+    component: platform
+    ends_after: 10m
+    rules: [unit-loop]
+    causes:
+      - {problems: [DiskFull, FilesystemReadOnly, PIDExhausted]}
+    meaning: >-
+      bootkube, kube-proxy, the time service or a unit that the settings name has exited with an error.
+    advice:
+      - See its state with `systemctl status UNIT`.
+
 signatures:
   - name: kernel-boots
     event: boot
@@ -92,6 +106,8 @@ signatures:
       - Started etcd
       - Started Etcd
       - Started kube-
+      - Started Bootstrap a Kubernetes
+      - Started bootkube
       - Started snap.microk8s.daemon-
       - Started Service for snap application microk8s
     # The kubelet logs "Started kubelet" too.
@@ -148,3 +164,23 @@ signatures:
     harmless:
       - 'backup.service: Main process exited, code=exited, status=1/FAILURE'
       - 'kubelet.service: Main process exited, code=killed, status=15/TERM'
+
+  # Of other services, systemd's line about the start gives no name to search for.
+  - name: service-is-restarted
+    event: started
+    writers: [systemd]
+    literals: [Scheduled restart job, 'holdoff time over']
+    unless: [bootkube]
+    when: [unit.component is platform]
+    about: unit
+    examples:
+      - 'chronyd.service: Scheduled restart job, restart counter is at 1.'
+
+  - name: unit-never-runs
+    event: crashed
+    writers: [systemd, kubelet, runtime, etcd, platform]
+    literals: [Failed at step, Failed to locate executable, Failed to load environment files, 'Failed to execute /']
+    require: ['.service: ']
+    about: unit
+    examples:
+      - 'kubelet.service: Failed at step EXEC spawning /usr/bin/kubelet: No such file or directory'

@@ -17,6 +17,8 @@ type Matcher struct {
 	// rulesOf gives, for each of the prefilter's literals, the rules that list it.
 	rulesOf [][]int
 	scratch sync.Pool
+	// extraUnits are the further services whose exits count.
+	extraUnits []string
 }
 
 // scratch is the memory that matching one line needs.
@@ -27,8 +29,8 @@ type scratch struct {
 }
 
 // Compile checks the form of each signature and prepares them for matching.
-func Compile(signatures []Signature, problems *catalog.Catalog) (*Matcher, error) {
-	m := &Matcher{scratch: sync.Pool{New: func() any { return new(scratch) }}}
+func Compile(signatures []Signature, problems *catalog.Catalog, extraUnits ...string) (*Matcher, error) {
+	m := &Matcher{extraUnits: extraUnits, scratch: sync.Pool{New: func() any { return new(scratch) }}}
 	var literals []string
 	numbers := map[string]int{}
 	names := map[string]bool{}
@@ -52,6 +54,11 @@ func Compile(signatures []Signature, problems *catalog.Catalog) (*Matcher, error
 			m.rulesOf[number] = append(m.rulesOf[number], i)
 		}
 	}
+	for _, mark := range exitMarks {
+		if _, taken := numbers[mark]; !taken {
+			literals, m.rulesOf = append(literals, mark), append(m.rulesOf, nil)
+		}
+	}
 	m.prefilter = newPrefilter(literals)
 	return m, nil
 }
@@ -65,7 +72,7 @@ func (m *Matcher) MayMatch(text []byte) bool { return m.prefilter.first(text) >=
 func (m *Matcher) Next(buffer []byte) int { return m.prefilter.first(buffer) }
 
 // Match calls emit with everything that the line means, in the order of the
-// signatures. No observation shares memory with line.Text.
+// signatures. A crash comes after its reason. No observation shares memory with line.Text.
 func (m *Matcher) Match(line *model.Line, emit func(model.Observation)) {
 	var room [16]int
 	literals := m.prefilter.all(line.Text, room[:0])
@@ -75,12 +82,19 @@ func (m *Matcher) Match(line *model.Line, emit func(model.Observation)) {
 	s, _ := m.scratch.Get().(*scratch)
 	s.findCandidates(m, literals, line.Writer)
 	s.message.reset(line)
+	s.message.extraUnits = m.extraUnits
 	s.said = s.said[:0]
 	for _, i := range s.candidates {
 		r := m.rules[i]
 		if !slices.Contains(s.said, r.meaning) && r.refusal(&s.message) == "" && r.observe(&s.message, emit) {
 			s.said = append(s.said, r.meaning)
 		}
+	}
+	isCrash := func(said meaning) bool { return said.event == model.Crashed }
+	if mayComplain(line) && gravityOf(s.message.raw) == model.Fatal && !slices.ContainsFunc(s.said, isCrash) {
+		complaint := errorLine(&s.message, model.Fatal, line.Writer)
+		complaint.Known = true
+		emit(complaint)
 	}
 	// A rare huge line must not pin its buffers.
 	const longestReused = 64 << 10

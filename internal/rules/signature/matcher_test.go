@@ -67,11 +67,11 @@ func TestSymptomSaysWhereItCameFrom(t *testing.T) {
 	}
 	var got []model.Observation
 	compile(t, builtinSignatures()...).Match(line, func(o model.Observation) { got = append(got, o) })
-	if len(got) != 2 {
-		t.Fatalf("got %+v, want a symptom and a crash", got)
+	if len(got) != 3 {
+		t.Fatalf("got %+v, want a symptom, a reason and a crash", got)
 	}
 	symptom, _ := got[0].(model.Symptom)
-	crash, _ := got[1].(model.Event)
+	crash, _ := got[2].(model.Event)
 	evidence := symptom.Evidence[0]
 	if symptom.Time != line.Time || symptom.Node != line.Node || symptom.Container != etcd || symptom.Flag != "wal-dri" ||
 		evidence.Source != line.Source || evidence.Line != 7 || evidence.Text != string(line.Text) || evidence.Time != testTime {

@@ -17,8 +17,9 @@ type message struct {
 	text, full, own string
 	prepared        bool
 	// groups holds the current rule's submatches in text.
-	groups   []int
-	evidence string
+	groups     []int
+	evidence   string
+	extraUnits []string
 
 	named    lazy[model.Container]
 	dialed   lazy[dial]
@@ -83,7 +84,7 @@ func (m *message) dial() *dial {
 
 func (m *message) unit() unit {
 	if !m.unitRead.done {
-		m.unitRead = lazy[unit]{readUnit(m.full), true}
+		m.unitRead = lazy[unit]{readUnit(m.full, m.extraUnits), true}
 	}
 	return m.unitRead.value
 }

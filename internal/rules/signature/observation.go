@@ -40,7 +40,11 @@ func (r *rule) observeAbout(m *message, container model.Container, emit func(mod
 		if r.About != "" && component == "" && container.ID == "" {
 			return false
 		}
-		emit(r.event(m, component, container))
+		event := r.event(m, component, container)
+		if event.Kind == model.Crashed {
+			emit(exitLine(m, &event))
+		}
+		emit(event)
 	default:
 		emit(r.symptom(m, component, container))
 	}
@@ -70,7 +74,11 @@ func (r *rule) symptom(m *message, component model.Component, container model.Co
 		Stamp: r.stamp(m), Problem: r.Problem, Subject: r.subject.fill(m), Summary: r.summary.sentence(m),
 		Weight: r.weight, Severity: r.Severity, Component: component, Container: container,
 		Lasting: r.Lasting, Unexpected: r.Unexpected, Flag: keep(strings.TrimLeft(r.group(m, "flag"), "-")),
-		OnlyBecause: r.OnlyBecause, Evidence: []model.Evidence{r.evidence(m)},
+		OnlyBecause: r.OnlyBecause, For: r.For, Evidence: []model.Evidence{r.evidence(m)},
+	}
+	if r.reason != nil {
+		text, _ := r.reason.find(m)
+		symptom.Reason = strings.Trim(tidyError(text), `" `)
 	}
 	if r.About == AboutContainer && component == model.Application && r.usualSeverity > model.Warning {
 		symptom.Severity = model.Warning
@@ -95,13 +103,18 @@ func (r *rule) container(m *message) model.Container {
 	if r.groups == nil {
 		return c
 	}
-	return model.Container{
+	c = model.Container{
 		Namespace: cmp.Or(r.group(m, "namespace"), c.Namespace),
 		Pod:       cmp.Or(r.group(m, "pod"), c.Pod),
 		Name:      cmp.Or(r.group(m, "container"), c.Name),
 		UID:       cmp.Or(r.group(m, "uid"), c.UID),
 		ID:        cmp.Or(r.group(m, "id"), c.ID),
 	}
+	// Some lines name a static pod without its namespace, which is nearly always this.
+	if c.Namespace == "" && c.Pod != "" && c.IsStatic() {
+		c.Namespace = "kube-system"
+	}
+	return c
 }
 
 func (r *rule) component(m *message, container model.Container) model.Component {

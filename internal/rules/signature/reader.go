@@ -19,6 +19,7 @@ var readers = []reader{
 	{"log.writer", func(m *message) string { return string(m.line.Writer) }, componentNames()},
 	{"log.pod", func(m *message) string { return m.line.Container.Pod }, nil},
 	{"log.error", readError, nil},
+	{"log.message", readMessage, nil},
 	{"log.cause", readCause, nil},
 	{"log.took", readTook, nil},
 
@@ -42,12 +43,13 @@ var readers = []reader{
 	{"unit.name", func(m *message) string { return m.unit().name }, nil},
 	{"unit.component", func(m *message) string { return string(m.unit().component) }, componentNames()},
 
+	{"cgroup.driver", readCgroupDriver, nil},
 	{"health.failed", readFailedChecks, nil},
 }
 
 // freeText lists the readers that give a message, where the others give a name,
 // a figure or our own words.
-var freeText = []string{"log.error", "log.cause"}
+var freeText = []string{"log.error", "log.message", "log.cause"}
 
 func readerNames() (names []string) {
 	for _, r := range readers {
@@ -137,4 +139,12 @@ func readFailedChecks(m *message) string {
 		}
 	}
 	return strings.Join(checks, ", ")
+}
+
+// readCgroupDriver names the driver that containerd's first SystemdCgroup stands for.
+func readCgroupDriver(m *message) string {
+	if strings.HasPrefix(after(m.text, "SystemdCgroup:"), "true") {
+		return "systemd"
+	}
+	return "cgroupfs"
 }

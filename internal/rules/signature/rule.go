@@ -26,6 +26,7 @@ type rule struct {
 	when    []condition
 
 	subject, summary, lasted template
+	reason                   *value
 }
 
 // meaning is what one line can say only once.
@@ -135,6 +136,12 @@ func (r *rule) compileResult() error {
 		*t.into = parsed
 	}
 	r.summary.publish(r.subject)
+	if r.Reason != "" {
+		var err error
+		if r.reason, err = parseValue(r.Reason, r.groups); err != nil {
+			return fmt.Errorf("reason: %w", err)
+		}
+	}
 	switch r.Weight {
 	case "proof":
 		r.weight = model.Proof

@@ -3,6 +3,8 @@
 package signature
 
 import (
+	"time"
+
 	"github.com/nodediag/nodediag/internal/model"
 )
 
@@ -56,6 +58,11 @@ type Signature struct {
 	// Weight is sign (the default), proof or hint: see observe.Weight.
 	Weight   string         `yaml:"weight"`
 	Severity model.Severity `yaml:"severity"`
+	// Reason is the value that holds the program's own error. It is added to the summary,
+	// and what it names is looked up on the host.
+	Reason string `yaml:"reason"`
+	// For is how long such lines must go on, where the problem's own time is too short.
+	For time.Duration `yaml:"for"`
 	// Lasted is how long the fault had lasted when the line was written.
 	Lasted string `yaml:"lasted"`
 	// Lasting keeps the finding open until a recovery.

@@ -110,7 +110,10 @@ func TestApplicationsMatchNothing(t *testing.T) {
 }
 
 func TestEveryProblemThatLogsCanShowHasASignature(t *testing.T) {
-	covered := map[model.ProblemName]bool{"StaticPodStale": true, "SourceFailing": true}
+	covered := map[model.ProblemName]bool{
+		"StaticPodStale": true, "SourceFailing": true, "CNIConfigMissing": true, "KubeletMisconfigured": true, "NodeNameMismatch": true,
+		"ServiceFailing": true, "StaticPodMisconfigured": true, "StaticPodNotRunning": true,
+	}
 	for _, s := range builtinSignatures() {
 		covered[s.Problem] = true
 	}

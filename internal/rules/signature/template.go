@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 )
 
@@ -112,6 +113,9 @@ func (t template) sentence(m *message) string {
 				continue
 			}
 			text, public := p.value.find(m)
+			if text == string(model.AllInOne) {
+				text = "" // That word is ours, and means nothing to a reader.
+			}
 			if text == "" && s.optional {
 				out = out[:start]
 				break

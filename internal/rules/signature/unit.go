@@ -1,6 +1,7 @@
 package signature
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -31,6 +32,7 @@ var unitDescriptions = []struct{ start, name string }{
 	{"rancher kubernetes engine v2 (agent)", "rke2-agent.service"},
 	{"service for snap application microk8s.daemon-kubelite", "snap.microk8s.daemon-kubelite.service"},
 	{"service for snap application microk8s.daemon-containerd", "snap.microk8s.daemon-containerd.service"},
+	{"bootstrap a kubernetes cluster", "bootkube.service"},
 	{"etcd server", "etcd.service"},
 	{"etcd key-value store", "etcd.service"},
 	{"etcd - highly-available", "etcd.service"},
@@ -40,18 +42,21 @@ var unitDescriptions = []struct{ start, name string }{
 }
 
 // readUnit finds the unit that one of systemd's lines is about.
-func readUnit(text string) unit {
+func readUnit(text string, extra []string) unit {
 	name := describedUnit(text)
 	if head, _, found := strings.Cut(text, ".service"); found {
 		name = text[len(head)-len(lastWord(head)) : len(head)+len(".service")]
 	}
 	switch component := model.WriterOf(name); component {
-	case model.Kubelet, model.Runtime, model.AllInOne,
+	case model.Kubelet, model.Runtime, model.AllInOne, model.Platform,
 		model.Etcd, model.APIServer, model.ControllerManager, model.Scheduler:
 		return unit{name, component}
 	default:
-		return unit{}
 	}
+	if name != "" && slices.ContainsFunc(extra, func(unit string) bool { return model.ProgramOf(unit) == model.ProgramOf(name) }) {
+		return unit{name, model.Platform}
+	}
+	return unit{}
 }
 
 func describedUnit(text string) string {

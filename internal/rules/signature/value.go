@@ -27,7 +27,7 @@ type valueSource struct {
 // may hold anything, so a summary quotes it.
 var publicNames = strings.Fields(`
 	address asked call cgroup checks conditions config container device flag member name namespace node offered
-	operator path peer pod port process program resource socket space state task unit
+	operator path peer pod port process program resource socket space state task unit user webhook
 	age delay drift end late limit nodes now percent period revision seconds start time
 	field.node field.path field.pod field.resourceName field.remote-peer-id field.clock-drift field.exceeded-duration`)
 

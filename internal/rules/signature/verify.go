@@ -22,8 +22,10 @@ func (s Signature) Verify(problems *catalog.Catalog) error {
 		}
 	}
 	for _, harmless := range s.Harmless {
-		matcher.Match(s.lineOf(harmless), func(model.Observation) {
-			faults = append(faults, fmt.Errorf("signature %q: harmless line %q matches", s.Name, harmless))
+		matcher.Match(s.lineOf(harmless), func(o model.Observation) {
+			if o.Origin().Signature != "" {
+				faults = append(faults, fmt.Errorf("signature %q: harmless line %q matches", s.Name, harmless))
+			}
 		})
 	}
 	return errors.Join(faults...)

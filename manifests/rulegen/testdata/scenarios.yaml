@@ -23,6 +23,29 @@ tests:
               runbook_url: http://a/problems/BackupFailing
       - {alertname: NodediagCustomProblem, eval_time: 4m, exp_alerts: []}
 
+  - name: an alert gives its own finding's cause, and stays one alert when the wording changes
+    interval: 1m
+    input_series:
+      - {series: 'nodediag_node_info{instance="a",node_name="node-a"}', values: 1x30}
+      - {series: 'nodediag_finding_info{instance="a",problem="BackupFailing",severity="critical",role="root",subject="/srv"}', values: 1x30}
+      - {series: 'nodediag_cause_info{instance="a",problem="BackupFailing",subject="/srv",cause="The backup fails"}', values: 1x2 stale}
+      - {series: 'nodediag_cause_info{instance="a",problem="BackupFailing",subject="/srv",cause="/srv is 100% full"}', values: _x3 1x9}
+      - {series: 'nodediag_cause_info{instance="a",problem="BackupFailing",subject="/opt",cause="Another subject"}', values: 1x30}
+      - {series: 'nodediag_cause_info{instance="b",problem="BackupFailing",subject="/srv",cause="Another node"}', values: 1x30}
+    alert_rule_test:
+      - alertname: NodediagCustomProblem
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {instance: a, node: node-a, problem: BackupFailing, severity: critical, subject: /srv}
+            exp_annotations:
+              summary: A problem that has no alert of its own was found.
+              description: >-
+                Root cause on node-a (/srv): /srv is 100% full. For the evidence, its effects and what to do, run as
+                root on the node:
+                curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+              command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+              runbook_url: http://a/problems/BackupFailing
+
   - name: a root cause crowded out of the labelled findings still pages
     interval: 1m
     input_series:

@@ -72,6 +72,16 @@ func TestAnOldReasonDoesNotExplainANewFault(t *testing.T) {
 	}
 }
 
+func TestOnePodIsEnoughForAnErrorThatCannotBeItsOwn(t *testing.T) {
+	for last, want := range map[int]string{10: "", 60: "PodOperationFailing"} {
+		s := saved(t)
+		s.log(model.Symptom{
+			Problem: "PodOperationFailing", Subject: "sandbox", Weight: model.Proof, Container: model.Container{Namespace: "shop", Pod: "web-0"}, Reason: "no sandbox image",
+		}, every(10, 10, last)...)
+		s.conclude(60, want)
+	}
+}
+
 func TestOnlyUnrelatedPodsThatFailAlikeAreTheNodesFault(t *testing.T) {
 	pod := func(namespace, name string) model.Container { return model.Container{Namespace: namespace, Pod: name} }
 	for name, c := range map[string]struct {

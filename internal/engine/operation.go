@@ -25,7 +25,7 @@ func (e *Engine) operationFailed(n *node, source string, s *model.Symptom) bool 
 	if !n.joinFailure(s) {
 		return false
 	}
-	// A hint is an error that is likely the pod's own.
+	// A hint is an error that is likely the pod's own, and proof one that cannot be.
 	if s.Container.IsStatic() && s.Subject != execOperation && s.Subject != stopOperation {
 		e.staticPodFailed(n, source, *s)
 	}
@@ -42,10 +42,15 @@ func (e *Engine) operationFailed(n *node, source string, s *model.Symptom) bool 
 	}
 	n.failures.put(key, run)
 	workloads := slices.Compact(slices.Sorted(maps.Values(run.pods)))
-	if len(workloads) < enoughWorkloads {
+	switch {
+	case len(workloads) >= enoughWorkloads:
+		s.Summary += " for several unrelated pods"
+	case s.Weight == model.Proof && !s.Container.IsStatic():
+		s.Summary += " for any pod"
+	default:
 		return false
 	}
-	s.Summary += " for several unrelated pods"
+	s.Weight = model.Sign
 	s.Since, s.Container, s.Component, s.Severity, s.Lasting = run.first, model.Container{}, model.Runtime, 0, false
 	return true
 }

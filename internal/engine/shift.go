@@ -80,6 +80,15 @@ func (e *Engine) Shift(step time.Duration) {
 			shift(&x.At, &x.RestartedAt, &x.Evidence.Time)
 		}
 	}
+	for i := range n.settings {
+		shift(&n.settings[i].Time, &n.settings[i].Since)
+		n.settings[i].Evidence = shiftEvidence(n.settings[i].Evidence)
+	}
+	shift(&n.podlessFailure.Time, &n.podlessFailure.Since)
+	n.podlessFailure.Evidence = shiftEvidence(n.podlessFailure.Evidence)
+	for _, run := range n.failures.values() {
+		shift(&run.first, &run.last)
+	}
 	for _, run := range n.ports.values() {
 		shift(&run.first, &run.last)
 		run.evidence = shiftEvidence(run.evidence)

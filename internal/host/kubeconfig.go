@@ -18,6 +18,8 @@ type Kubeconfig struct {
 	// the file that holds it, which is the kubeconfig itself if it is embedded.
 	Client     *x509.Certificate
 	ClientFile string
+	// ClientChain is Client and its intermediates. Authorities are those that it trusts, if they are known.
+	ClientChain, Authorities []*x509.Certificate
 	// ClientErr says why a certificate that it names could not be read.
 	ClientErr error
 }
@@ -34,8 +36,12 @@ type kubeconfigFile struct {
 type kubeconfigEntry struct {
 	Name    string                         `yaml:"name"`
 	Context struct{ Cluster, User string } `yaml:"context"`
-	Cluster struct{ Server string }        `yaml:"cluster"`
-	User    struct {
+	Cluster struct {
+		Server        string `yaml:"server"`
+		Authority     string `yaml:"certificate-authority"`
+		AuthorityData string `yaml:"certificate-authority-data"`
+	} `yaml:"cluster"`
+	User struct {
 		Certificate     string `yaml:"client-certificate"`
 		CertificateData string `yaml:"client-certificate-data"`
 	} `yaml:"user"`
@@ -55,25 +61,31 @@ func ReadKubeconfig(root hostfs.Root, file string) (Kubeconfig, error) {
 		return Kubeconfig{}, err
 	}
 	context := entryNamed(content.Contexts, content.Current).Context
-	config := Kubeconfig{Server: entryNamed(content.Clusters, context.Cluster).Cluster.Server}
+	cluster, user := entryNamed(content.Clusters, context.Cluster).Cluster, entryNamed(content.Users, context.User).User
+	config := Kubeconfig{Server: cluster.Server}
 	if config.Server == "" {
 		return config, fmt.Errorf("%s names no server in its current context", file)
 	}
-	var chain []*x509.Certificate
-	switch user := entryNamed(content.Users, context.User).User; {
-	case user.CertificateData != "":
-		config.ClientFile = file
-		embedded, err := base64.StdEncoding.DecodeString(user.CertificateData)
-		chain, config.ClientErr = parseCertificates(file, embedded)
-		config.ClientErr = cmp.Or(config.ClientErr, err)
-	case user.Certificate != "":
-		if config.ClientFile = user.Certificate; !path.IsAbs(user.Certificate) {
-			config.ClientFile = path.Join(path.Dir(file), user.Certificate)
-		}
-		chain, config.ClientErr = ReadCertificates(root, config.ClientFile)
-	}
-	if len(chain) > 0 {
-		config.Client = chain[0]
+	_, config.Authorities, _ = kubeconfigCertificates(root, file, cluster.AuthorityData, cluster.Authority) // Then they are unknown.
+	config.ClientFile, config.ClientChain, config.ClientErr = kubeconfigCertificates(root, file, user.CertificateData, user.Certificate)
+	if len(config.ClientChain) > 0 {
+		config.Client = config.ClientChain[0]
 	}
 	return config, nil
+}
+
+// kubeconfigCertificates reads those that a kubeconfig embeds, or else those in the file that it names.
+func kubeconfigCertificates(root hostfs.Root, kubeconfig, data, named string) (file string, all []*x509.Certificate, err error) {
+	switch {
+	case data != "":
+		embedded, decodeErr := base64.StdEncoding.DecodeString(data)
+		all, err = parseCertificates(kubeconfig, embedded)
+		return kubeconfig, all, cmp.Or(err, decodeErr)
+	case named == "":
+		return "", nil, nil
+	case !path.IsAbs(named):
+		named = path.Join(path.Dir(kubeconfig), named)
+	}
+	all, err = ReadCertificates(root, named)
+	return named, all, err
 }

@@ -197,7 +197,7 @@ func (p *endpointsCheck) verify(conn *dial.Conn) (symptoms []model.Symptom) {
 	if err := host.VerifyChain(conn.Served, p.roots, x509.ExtKeyUsageServerAuth); err != nil {
 		symptoms = append(symptoms, model.Symptom{
 			Problem: certificateRejected, Subject: address, Component: model.Etcd,
-			Summary:  "The API server cannot trust the certificate of etcd at " + address,
+			Summary:  oneline.FromNode("The API server does not trust the certificate of etcd at " + address + " with its --etcd-cafile, " + p.ca),
 			Evidence: probes.Evidence(err.Error(), "it is issued by "+leaf.Issuer.String()+", and the API server trusts "+p.ca),
 		})
 	}

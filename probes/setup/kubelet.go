@@ -114,13 +114,17 @@ func (i *inspection) kubeletIdentity(files host.KubeletFiles) {
 	}
 }
 
-// kubeconfig judges the dates of its client certificate, and returns that.
+// kubeconfig judges its certificates, and returns the client's.
 func (i *inspection) kubeconfig(file string, of model.Component) *x509.Certificate {
 	if file == "" || i.look(file) != host.Present {
 		return nil
 	}
 	config, err := host.ReadKubeconfig(i.host.Root, file)
-	if err != nil || config.ClientFile == "" || i.look(config.ClientFile) != host.Present || config.Client == nil {
+	if err != nil {
+		return nil
+	}
+	i.trust(file, &config, of)
+	if config.ClientFile == "" || i.look(config.ClientFile) != host.Present || config.Client == nil {
 		return nil
 	}
 	i.judgeDates(config.Client, of, config.ClientFile, fmt.Sprintf("The client certificate of %s in %s", of, shown(config.ClientFile)))

@@ -136,12 +136,6 @@ func (i *inspection) addresses(pod *model.StaticPod) {
 
 // localEtcd checks that an API server that dials etcd on loopback has the right port.
 func (i *inspection) localEtcd(ctx context.Context, apiServer *model.StaticPod) {
-	flagOf := func(pod *model.StaticPod, name string) (found model.Flag) {
-		if at := slices.IndexFunc(pod.Flags, func(flag model.Flag) bool { return flag.Name == name }); at >= 0 {
-			found = pod.Flags[at]
-		}
-		return found
-	}
 	etcd := slices.IndexFunc(i.pods, func(pod model.StaticPod) bool { return pod.Component == model.Etcd })
 	if etcd < 0 {
 		return
@@ -163,4 +157,11 @@ func (i *inspection) localEtcd(ctx context.Context, apiServer *model.StaticPod) 
 			"Correct the API server's flag, or etcd's --listen-client-urls if that is what was changed. "+host.EditAdvice(apiServer.Path),
 			apiServer.Path, i.pods[etcd].Path)
 	}
+}
+
+func flagOf(pod *model.StaticPod, name string) (found model.Flag) {
+	if at := slices.IndexFunc(pod.Flags, func(flag model.Flag) bool { return flag.Name == name }); at >= 0 {
+		found = pod.Flags[at]
+	}
+	return found
 }

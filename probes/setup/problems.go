@@ -4,6 +4,7 @@ import "github.com/nodediag/nodediag/internal/model"
 
 // The problems that this package reports. The rule packs declare them.
 const (
+	certificateRejected    model.ProblemName = "CertificateRejected"
 	cgroupDriverMismatch   model.ProblemName = "CgroupDriverMismatch"
 	cniConfigMissing       model.ProblemName = "CNIConfigMissing"
 	kubeletMisconfigured   model.ProblemName = "KubeletMisconfigured"

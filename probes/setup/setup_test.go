@@ -28,6 +28,17 @@ func TestInvariants(t *testing.T) {
 		n.Write(pki+"a.key", key)
 		n.AddPod(model.APIServer, "tls-cert-file="+pki+"a.crt", "tls-private-key-file="+pki+"a.key")
 	}
+	trusting := func(n *hosttree.Node, server string, isRight bool) {
+		certificate, _ := n.Credentials("api", later)
+		n.Write(pki+"a.crt", certificate)
+		if !isRight {
+			certificate, _ = n.Credentials("api", later)
+		}
+		n.Write(pki+"ca.crt", certificate)
+		n.AddPod(model.APIServer, "tls-cert-file="+pki+"a.crt", "client-ca-file="+pki+"ca.crt", "secure-port=6443")
+		n.Write("/etc/kubernetes/kubelet.conf", "current-context: c\ncontexts: [{name: c, context: {cluster: c, user: u}}]\n"+
+			"clusters: [{name: c, cluster: {server: '"+server+"', certificate-authority: pki/ca.crt}}]\nusers: [{name: u, user: {client-certificate: client.crt}}]\n")
+	}
 	for _, c := range []struct {
 		name   string
 		change func(*hosttree.Node)
@@ -71,6 +82,14 @@ func TestInvariants(t *testing.T) {
 			n.Write(pki+"ca.crt", certificate)
 			n.AddPod(model.APIServer, "client-ca-file="+pki+"ca.crt")
 		}, "authority in /etc/kubernetes/pki/ca.crt expires"},
+		{"another cluster's authority", func(n *hosttree.Node) { trusting(n, "https://localhost:6443", false) }, "kubelet.conf did not sign the API server's certificate"},
+		{"the right authority", func(n *hosttree.Node) { trusting(n, "https://localhost:6443", true) }, ""},
+		{"the authority of a balancer", func(n *hosttree.Node) { trusting(n, "https://localhost:8443", false) }, ""},
+		{"another cluster's client", func(n *hosttree.Node) {
+			trusting(n, "https://localhost:6443", true)
+			client, _ := n.Credentials("system:node:cp-1", later)
+			n.Write("/etc/kubernetes/client.crt", client)
+		}, "client.crt was not signed by the CA that the API server trusts"},
 		{"an old address", func(n *hosttree.Node) { n.AddPod(model.Etcd, "listen-peer-urls=https://203.0.113.9:2380") }, "203.0.113.9, which is on none"},
 		{"an address behind NAT", func(n *hosttree.Node) { n.AddPod(model.APIServer, "advertise-address=203.0.113.9") }, ""},
 		{"a wrong port", func(n *hosttree.Node) {

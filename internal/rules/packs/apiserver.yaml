@@ -438,6 +438,19 @@ signatures:
     examples:
       - 'error retrieving resource lock kube-system/kube-scheduler: leases.coordination.k8s.io "kube-scheduler" is forbidden: User "system:kube-scheduler" cannot get resource "leases" in API group "coordination.k8s.io"'
 
+  # The scheduler fills its caches before it asks for its lease. Controllers have accounts of their own.
+  - name: controller-may-not-list
+    problem: APIAccessDenied
+    writers: [kube-controller-manager, kube-scheduler]
+    literals: ['" cannot list resource "', '" cannot list resource \"']
+    unless: ['system:serviceaccount:', extension-apiserver-authentication]
+    pattern: *forbidden
+    about: writer
+    for: 45s
+    summary: 'The API server is up, but the identity[ of {log.pod|log.writer}], {user}, lacks the rights to {call} {resource}'
+    examples:
+      - '"Failed to watch" err="failed to list *v1.Node: nodes is forbidden: User \"system:node:cp-1\" cannot list resource \"nodes\" in API group \"\" at the cluster scope" logger="UnhandledError"'
+
   - name: controller-is-not-known
     problem: APIAccessDenied
     writers: *lease-holders

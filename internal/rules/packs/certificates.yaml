@@ -75,6 +75,7 @@ problems:
       - {problems: [CertificateExpired, CertificateNameMismatch], of: [kubelet, kube-apiserver, kube-controller-manager, kube-scheduler, etcd, all-in-one], any_node: true}
       - {problems: [ClockSkew]}
       - {problems: [CertificateRejected], same: pod}
+      - {problems: [CertificateRejected], of: [etcd], when: [etcd], logs_only: true}
     meaning: >-
       One side of a TLS connection refuses the other's certificate: it has another authority or the wrong key usage. With
       `remote error: tls: bad certificate` it is the other side that refused, and only its log has the reason.

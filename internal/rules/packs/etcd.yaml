@@ -54,6 +54,7 @@ problems:
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], same: subject}
       - {problems: [EtcdMemberDown], any_node: true, excuses: true}
       - {problems: [CertificateNameMismatch, CertificateExpired], of: [kube-apiserver, etcd]}
+      - {problems: [CertificateRejected], of: [etcd]}
     meaning: >-
       An address in the API server's `--etcd-servers` refuses connections, times out or fails the TLS handshake. With no
       endpoint left, the API server fails its checks and then exits.

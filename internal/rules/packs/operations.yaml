@@ -136,19 +136,36 @@ signatures:
     examples:
       - '"Error syncing pod, skipping" err="failed to \"StartContainer\" for \"web\" with ErrImagePull: \"dial tcp: lookup registry.example: no such host\"" pod="shop/web-0"'
 
+  # No pod chooses the sandbox's image or these files, so one pod's failure is proof of the node's.
+  - name: sandbox-lacks-what-the-node-provides
+    problem: PodOperationFailing
+    writers: [kubelet]
+    literals: [with CreatePodSandboxError]
+    require: [sandbox image, pause image, 'open /etc/', 'stat /etc/', 'open /run/systemd/', 'stat /run/systemd/', 'exec /usr/', 'in $PATH']
+    unless: [context canceled, setup network, set up pod, network sandbox, .sock, seccomp, no runtime for]
+    pattern: &inner 'with \w+: "(?:\w[\w ]* for pod "[^"]*"(?: failed)?: )?(?P<why>.*?)"+(?: pod="|,"pod"|\]|$)'
+    about: container
+    subject: sandbox
+    weight: proof
+    for: 20s
+    summary: The kubelet cannot create a sandbox
+    reason: why
+    examples:
+      - '"Error syncing pod, skipping" err="failed to \"CreatePodSandbox\" for \"web-0_shop(0b9e)\" with CreatePodSandboxError: \"Failed to create sandbox for pod \\\"web-0_shop(0b9e)\\\": open /run/systemd/resolve/resolv.conf: no such file or directory\"" pod="shop/web-0"'
+
   # The network plugin's failures and the runtime's silence are problems of their own.
   - name: sandbox-fails
     problem: PodOperationFailing
     writers: [kubelet]
     literals: [with CreatePodSandboxError]
     unless: [context canceled, setup network, set up pod, network sandbox, .sock, reserve sandbox name, name is reserved, 'desc = context deadline exceeded']
-    pattern: &inner 'with \w+: "(?:\w[\w ]* for pod "[^"]*"(?: failed)?: )?(?P<why>.*?)"+(?: pod="|,"pod"|\]|$)'
+    pattern: *inner
     about: container
     subject: sandbox
     summary: The kubelet cannot create a sandbox
     reason: why
     examples:
-      - '"Error syncing pod, skipping" err="failed to \"CreatePodSandbox\" for \"web-0_shop(0b9e)\" with CreatePodSandboxError: \"Failed to create sandbox for pod \\\"web-0_shop(0b9e)\\\": open /run/systemd/resolve/resolv.conf: no such file or directory\"" pod="shop/web-0"'
+      - '"Error syncing pod, skipping" err="failed to \"CreatePodSandbox\" for \"web-0_shop(0b9e)\" with CreatePodSandboxError: \"Failed to create sandbox for pod \\\"web-0_shop(0b9e)\\\": failed to create shim task: unable to apply cgroup configuration\"" pod="shop/web-0"'
 
   - name: container-start-fails
     problem: PodOperationFailing

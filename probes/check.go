@@ -36,6 +36,10 @@ type Spec struct {
 	Interval, Retry time.Duration
 	// NeedsLoopback says that a failed request proves nothing while loopback is broken.
 	NeedsLoopback bool
+	// ReadsKernel marks a check of the kernel's own figures. It runs only on a Kubernetes
+	// node, is not timed, and is believed even while the agent is held up, since
+	// that is often the fault that it reports.
+	ReadsKernel bool
 	// TimesRequests says that the check fills in Outcome.Results. Otherwise the
 	// runner times each attempt as one stage.
 	TimesRequests bool
@@ -49,6 +53,9 @@ type Spec struct {
 // Env is what a check and its runner are given.
 type Env struct {
 	Host *host.View
+	// NodeAddress is the one that the kubelet reports, and StateDir where a check may
+	// save what it has learnt. Either may be empty.
+	NodeAddress, StateDir string
 	dial.Pace
 	// Record receives the result of each request or attempt. It may be nil.
 	Record func(model.ProbeResult)

@@ -30,6 +30,7 @@ type runner struct {
 	loopback dial.LoopbackTest
 	status   model.SourceStatus
 	stalls   int
+	isNode   bool
 	// since holds, for each scope, when its current symptoms began.
 	since map[string]map[model.Key]time.Time
 }
@@ -59,7 +60,7 @@ func (r *runner) Run(ctx context.Context, sink model.Sink) error {
 func (r *runner) attempt(ctx context.Context, sink model.Sink) time.Duration {
 	began := time.Now()
 	watch := watchForStall()
-	seen := r.check.Check(ctx)
+	seen := r.look(ctx)
 	if r.spec.NeedsLoopback && seen.failed() {
 		// The node's own address is reached through lo as well.
 		if _, err := r.loopback.Try(ctx, &dial.Trace{Pace: r.env.Pace}, r.env.Host); err != nil {
@@ -69,7 +70,7 @@ func (r *runner) attempt(ctx context.Context, sink model.Sink) time.Duration {
 			seen = Outcome{Blind: err, Results: seen.Results}
 		}
 	}
-	stalled := watch.stop()
+	stalled := watch.stop() && !r.spec.ReadsKernel
 	if ctx.Err() != nil {
 		return 0
 	}
@@ -89,6 +90,15 @@ func (r *runner) attempt(ctx context.Context, sink model.Sink) time.Duration {
 		return r.env.Scaled(min(r.spec.Interval, absentInterval))
 	}
 	return max(r.env.Scaled(r.spec.Interval)-time.Since(began), r.env.Scaled(min(r.spec.Interval, r.spec.Retry))/2)
+}
+
+func (r *runner) look(ctx context.Context) Outcome {
+	if r.spec.ReadsKernel && !r.isNode {
+		if r.isNode = r.env.Host.IsNode(); !r.isNode {
+			return Outcome{Absent: true, Detail: "this is not a Kubernetes node"}
+		}
+	}
+	return r.check.Check(ctx)
 }
 
 func (r *runner) deliver(seen *Outcome, began time.Time, sink model.Sink) {
@@ -123,7 +133,7 @@ func (r *runner) deliver(seen *Outcome, began time.Time, sink model.Sink) {
 
 // record passes the attempt's timing on to the metrics and the debug routes.
 func (r *runner) record(seen *Outcome, began time.Time) {
-	if r.env.Record == nil {
+	if r.env.Record == nil || r.spec.ReadsKernel {
 		return
 	}
 	results := seen.Results

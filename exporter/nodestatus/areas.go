@@ -23,6 +23,7 @@ var areas = []area{
 	{"Certificates and time", "NodediagCertificateProblem"},
 	{"OpenShift", "NodediagMachineConfigProblem"},
 	{"Kernel and resources", "NodediagKernelProblem"},
+	{"Host network", "NodediagNetworkProblem"},
 }
 
 // otherType is for every other problem, such as a user's own. The condition is

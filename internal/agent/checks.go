@@ -8,9 +8,15 @@ import (
 	"github.com/nodediag/nodediag/probes"
 	"github.com/nodediag/nodediag/probes/apiserver"
 	"github.com/nodediag/nodediag/probes/certificates"
+	"github.com/nodediag/nodediag/probes/clock"
 	"github.com/nodediag/nodediag/probes/etcd"
+	"github.com/nodediag/nodediag/probes/filesystems"
 	"github.com/nodediag/nodediag/probes/kubelet"
+	"github.com/nodediag/nodediag/probes/limits"
 	"github.com/nodediag/nodediag/probes/loopback"
+	"github.com/nodediag/nodediag/probes/network"
+	"github.com/nodediag/nodediag/probes/pressure"
+	"github.com/nodediag/nodediag/probes/reboot"
 	"github.com/nodediag/nodediag/probes/runtime"
 	"github.com/nodediag/nodediag/probes/setup"
 )
@@ -24,12 +30,18 @@ var checks = []probes.Spec{
 	kubelet.Spec,
 	certificates.Spec,
 	setup.Spec,
+	pressure.Spec,
+	filesystems.Spec,
+	limits.Spec,
+	network.Spec,
+	clock.Spec,
+	reboot.Spec,
 }
 
 // checkSource gives a check the shared view of the host, and somewhere to record its timing.
 func (n *node) checkSource(check probes.Spec) source {
 	construct := perRun(func(run context.Context) model.Source {
-		env := probes.Env{Host: n.host, Record: n.views.recordProbe}
+		env := probes.Env{Host: n.host, NodeAddress: n.address, StateDir: n.stateDir, Record: n.views.recordProbe}
 		if check.Name == etcd.Spec.Name {
 			env.PublishEtcd = n.views.etcd.publisher(run)
 		}

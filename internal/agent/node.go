@@ -46,7 +46,8 @@ type NodeOptions struct {
 // node is the sources of one node, and the pipeline that they feed.
 type node struct {
 	NodeOptions
-	stateDir string
+	// address is the one that the kubelet reports, if the agent was told.
+	address, stateDir string
 	// client is nil without credentials, and noClient then says why.
 	client   *kube.Client
 	noClient error

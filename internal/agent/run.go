@@ -60,6 +60,7 @@ func New(options Options) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.address = options.NodeAddress
 	if err := cmp.Or(checkAddress("--web.listen-address", options.WebAddress), checkAddress("--debug.listen-address", options.DebugAddress)); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/probes/custom"
 )
 
 // LoadSettings reads and checks the settings file, which may name the agent's sources.
@@ -100,5 +101,7 @@ func (n *node) sources(settings *rules.Settings) []source {
 	for _, check := range checks {
 		all = append(all, n.checkSource(check))
 	}
-	return all
+	declared := n.checkSource(custom.Spec(settings.Checks))
+	declared.Options = fmt.Sprint(settings.Checks)
+	return append(all, declared)
 }

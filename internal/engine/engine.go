@@ -96,6 +96,7 @@ type node struct {
 	// podlessFailure is the latest error whose pod is still to be named.
 	podlessFailure model.Symptom
 	settings       []model.Symptom
+	preface        preface
 	pods           map[string]manifest
 	// manifestsWatched says that pods comes from a source that follows the directory.
 	manifestsWatched bool

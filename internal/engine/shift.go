@@ -84,8 +84,11 @@ func (e *Engine) Shift(step time.Duration) {
 		shift(&n.settings[i].Time, &n.settings[i].Since)
 		n.settings[i].Evidence = shiftEvidence(n.settings[i].Evidence)
 	}
-	shift(&n.podlessFailure.Time, &n.podlessFailure.Since)
+	shift(&n.podlessFailure.Time, &n.podlessFailure.Since, &n.preface.at)
 	n.podlessFailure.Evidence = shiftEvidence(n.podlessFailure.Evidence)
+	for _, unknown := range n.unknownErrors.values() {
+		shift(&unknown.first, &unknown.last, &unknown.evidence.Time)
+	}
 	for _, run := range n.failures.values() {
 		shift(&run.first, &run.last)
 	}

@@ -44,6 +44,9 @@ func (e *Engine) logged(n *node, source string, s model.Symptom) {
 		n.noteSetting(s)
 		return
 	}
+	if problem.Has(catalog.SeveralLines) && !n.joinPreface(&s) || s.Weight == model.Preface {
+		return
+	}
 	if problem.Has(catalog.FailedOperation) && !e.operationFailed(n, source, &s) {
 		return
 	}

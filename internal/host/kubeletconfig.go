@@ -24,11 +24,17 @@ type kubeletSettings struct {
 	HealthzAddress  string `yaml:"healthzBindAddress"`
 	RuntimeEndpoint string `yaml:"containerRuntimeEndpoint"`
 	PodLogsDir      string `yaml:"podLogsDir"`
+	// EvictionHard has a threshold for each signal.
+	EvictionHard map[string]string `yaml:"evictionHard"`
 }
 
 // over returns s, with what it leaves open taken from base.
 func (s kubeletSettings) over(base kubeletSettings) kubeletSettings {
+	if s.EvictionHard == nil {
+		s.EvictionHard = base.EvictionHard
+	}
 	return kubeletSettings{
+		EvictionHard:    s.EvictionHard,
 		StaticPodPath:   cmp.Or(s.StaticPodPath, base.StaticPodPath),
 		HealthzPort:     cmp.Or(s.HealthzPort, base.HealthzPort),
 		HealthzAddress:  cmp.Or(s.HealthzAddress, base.HealthzAddress),

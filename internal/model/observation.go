@@ -32,6 +32,8 @@ const (
 	Proof
 	// Hint adds evidence and keeps a finding open, but never opens one.
 	Hint
+	// Preface is an earlier line of a report, which completes the summary of the next.
+	Preface
 )
 
 // Symptom is evidence of one problem. On its own it is a moment, such as a log

@@ -21,6 +21,7 @@ type Declarations struct {
 	Components []catalog.Component   `yaml:"components"`
 	Problems   []catalog.Problem     `yaml:"problems"`
 	Signatures []signature.Signature `yaml:"signatures"`
+	Checks     []Check               `yaml:"checks"`
 }
 
 // Pack is one file's declarations.
@@ -74,6 +75,7 @@ type packSet struct {
 	components table[catalog.Component]
 	problems   table[catalog.Problem]
 	signatures table[signature.Signature]
+	checks     table[Check]
 }
 
 // table holds the declarations of one kind, each under its name.
@@ -141,7 +143,8 @@ func (s *packSet) add(pack Pack) (warnings []string, err error) {
 	components, err1 := s.components.add(&pack, "component", pack.Components, func(c *catalog.Component) string { return string(c.Name) })
 	problems, err2 := s.problems.add(&pack, "problem", pack.Problems, func(p *catalog.Problem) string { return string(p.Name) })
 	signatures, err3 := s.signatures.add(&pack, "signature", pack.Signatures, func(s *signature.Signature) string { return s.Name })
-	return slices.Concat(components, problems, signatures), cmp.Or(err1, err2, err3, s.problems.limit(maxProblems), s.components.limit(maxComponents))
+	_, err4 := s.checks.add(&pack, "check", pack.Checks, func(c *Check) string { return c.Name })
+	return slices.Concat(components, problems, signatures), cmp.Or(err1, err2, err3, err4, s.problems.limit(maxProblems), s.components.limit(maxComponents))
 }
 
 // inherit keeps what ties a replaced problem to the engine and to other problems,

@@ -19,6 +19,7 @@ const version = 1
 type Settings struct {
 	Catalog *catalog.Catalog
 	Matcher *signature.Matcher
+	Checks  []Check
 	Ignore  []model.Ignore
 	// Maintenance lists the nodes that page nobody.
 	Maintenance []model.Scope
@@ -89,6 +90,9 @@ func (s Snapshot) Settings(sources []string) (*Settings, error) {
 		return nil, err
 	}
 	if settings.Matcher, err = all.matcher(settings.Catalog, settings.Units); err != nil {
+		return nil, err
+	}
+	if settings.Checks, err = all.verifiedChecks(settings.Catalog); err != nil {
 		return nil, err
 	}
 	if err := f.fill(doc, settings, sources); err != nil {

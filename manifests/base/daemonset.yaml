@@ -94,6 +94,12 @@ spec:
             - name: cover
               mountPath: /host/var/lib/kubelet/plugins
               readOnly: true
+            - name: cgroups
+              mountPath: /host/sys/fs/cgroup
+              readOnly: true
+            - name: pstore
+              mountPath: /host/var/lib/systemd/pstore
+              readOnly: true
             - name: state
               mountPath: /var/lib/nodediag
             - name: socket
@@ -116,6 +122,10 @@ spec:
           hostPath: {path: /var/lib/kubelet, type: Directory}
         - name: cover
           emptyDir: {}
+        - name: cgroups
+          hostPath: {path: /sys/fs/cgroup, type: Directory}
+        - name: pstore
+          hostPath: {path: /var/lib/systemd/pstore, type: DirectoryOrCreate}
         - name: state
           hostPath: {path: /var/lib/nodediag, type: DirectoryOrCreate}
         - name: socket

@@ -221,6 +221,28 @@ groups:
           advice: Run `timedatectl` and `chronyc tracking` on both nodes, and mend the time service of the one that is off.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ClockSkew
+      - alert: NodediagClockStepped
+        expr: node_problem_subject:nodediag_root_cause:info{problem="ClockStepped"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node's clock has jumped.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node''s clock has jumped{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Compare `date -u` with another node's, and see who keeps the time with `timedatectl` or `chronyc tracking`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/ClockStepped
+      - alert: NodediagClockUnsynchronized
+        expr: node_problem_subject:nodediag_root_cause:info{problem="ClockUnsynchronized"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node's clock is no longer synchronised.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node''s clock is no longer synchronised{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: See whether the daemon runs and reaches its servers with `timedatectl timesync-status` or `chronyc sources`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/ClockUnsynchronized
       - alert: NodediagEtcdMemberDown
         expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdMemberDown"}
         for: 30s
@@ -429,6 +451,83 @@ groups:
           advice: Read the last attempt under `/var/log/pods` on the node, or with `kubectl logs --previous -n NAMESPACE POD -c CONTAINER`.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ContainerCrashLoop
+      - alert: NodediagNodeLinkDown
+        expr: node_problem_subject:nodediag_root_cause:info{problem="NodeLinkDown"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node's network link is down or flapping.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node''s network link is down or flapping{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Look at it from the console with `ip -s link` and `sudo journalctl -k`. Then check the cable, the switch port or the virtual machine's adapter.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/NodeLinkDown
+      - alert: NodediagNodeAddressLost
+        expr: node_problem_subject:nodediag_root_cause:info{problem="NodeAddressLost"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node has lost its address.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node has lost its address{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Compare `ip address` with the network's configuration, and have the network service apply that again. Give the node the same address, since certificates and etcd's member list may hold it.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/NodeAddressLost
+      - alert: NodediagDefaultRouteLost
+        expr: node_problem_subject:nodediag_root_cause:info{problem="DefaultRouteLost"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node has lost its default route.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node has lost its default route{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Compare `ip route` with the network's configuration, and have the network service apply that again.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/DefaultRouteLost
+      - alert: NodediagNameServersFailing
+        expr: node_problem_subject:nodediag_root_cause:info{problem="NameServersFailing"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node's name servers do not answer.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node''s name servers do not answer{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Check the servers in `/etc/resolv.conf`, or with systemd-resolved those in `resolvectl status`. If there are none, restart the network service that should supply them.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/NameServersFailing
+      - alert: NodediagForwardingOff
+        expr: node_problem_subject:nodediag_root_cause:info{problem="ForwardingOff"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: Forwarding or bridge filtering is switched off.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Forwarding or bridge filtering is switched off{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Set it again with `sudo modprobe br_netfilter && sudo sysctl net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/ForwardingOff
+      - alert: NodediagKubeProxyFailing
+        expr: node_problem_subject:nodediag_root_cause:info{problem="KubeProxyFailing"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: kube-proxy does not keep the rules for Services up to date.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}kube-proxy does not keep the rules for Services up to date{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Restart kube-proxy on this node, by deleting its pod or restarting its unit. The rules stay in place meanwhile.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/KubeProxyFailing
+      - alert: NodediagNeighbourTableFull
+        expr: node_problem_subject:nodediag_root_cause:info{problem="NeighbourTableFull"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The neighbour (ARP) table is full.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The neighbour (ARP) table is full{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: 'Raise its limits: `sudo sysctl net.ipv4.neigh.default.gc_thresh2=8192 net.ipv4.neigh.default.gc_thresh3=16384`, or for `ndisc_cache` the same under `net.ipv6`.'
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/NeighbourTableFull
       - alert: NodediagFilesystemError
         expr: node_problem_subject:nodediag_root_cause:info{problem="FilesystemError"}
         for: 30s
@@ -475,6 +574,30 @@ groups:
             Delete nothing by hand from etcd's or the runtime's data directory, or from `/var/lib/kubelet`, where pods' volumes are mounted. The runbook says what can go.
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/DiskFull
+      - alert: NodediagDiskFilling
+        expr: node_problem_subject:nodediag_root_cause:info{problem="DiskFilling"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: A file system of the node will soon be too full.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A file system of the node will soon be too full{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Find the file system with `df -h` and `df -i`, and what grew on it with `sudo du -xh -d 3 MOUNTPOINT | sort -h | tail`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/DiskFilling
+      - alert: NodediagMountHung
+        expr: node_problem_subject:nodediag_root_cause:info{problem="MountHung"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: A mounted file system does not answer.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A mounted file system does not answer{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: |-
+            List the remote mounts with `findmnt -t nfs,nfs4,cifs,ceph`, or `grep fuse /proc/mounts`, and bring their server back. `df` and `ls` would hang too.
+            Detach one with `sudo umount -f -l MOUNTPOINT` only if its server is gone for good, since writes that are waiting are lost.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/MountHung
       - alert: NodediagKernelOOMKill
         expr: node_problem_subject:nodediag_root_cause:info{problem="KernelOOMKill"}
         for: 30s
@@ -556,6 +679,61 @@ groups:
           advice: 'Compare `sudo sysctl net.netfilter.nf_conntrack_count net.netfilter.nf_conntrack_max`. For relief, double the maximum, which costs memory: `sudo sysctl net.netfilter.nf_conntrack_max=$((2 * $(cat /proc/sys/net/netfilter/nf_conntrack_max)))`.'
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/ConntrackFull
+      - alert: NodediagNodeMemoryPressure
+        expr: node_problem_subject:nodediag_root_cause:info{problem="NodeMemoryPressure"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: A lack of memory stalls the node's own services.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A lack of memory stalls the node''s own services{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: If the largest user has grown beyond its usual size, delete that pod or stop that unit. See the others with `systemd-cgtop -m -n 1`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/NodeMemoryPressure
+      - alert: NodediagNodeCPUPressure
+        expr: node_problem_subject:nodediag_root_cause:info{problem="NodeCPUPressure"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: A lack of CPU time stalls the node's own services.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A lack of CPU time stalls the node''s own services{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: If the largest user has run away, delete that pod or stop that unit. See the others with `systemd-cgtop -c -n 2`.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/NodeCPUPressure
+      - alert: NodediagDiskSlow
+        expr: node_problem_subject:nodediag_root_cause:info{problem="DiskSlow"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: A disk of the node is saturated or does not answer.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A disk of the node is saturated or does not answer{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: If one pod or unit does most of the work, stop it or move it. Otherwise check the disk's own limits and health at its provider.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/DiskSlow
+      - alert: NodediagOpenFilesExhausted
+        expr: node_problem_subject:nodediag_root_cause:info{problem="OpenFilesExhausted"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node, or one of its services, is running out of open files.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node, or one of its services, is running out of open files{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: 'For relief, double the node''s limit: `sudo sysctl fs.file-max=$((2 * $(cat /proc/sys/fs/file-max)))`. Then restart the largest holder if it leaks.'
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/OpenFilesExhausted
+      - alert: NodediagUnexpectedReboot
+        expr: node_problem_subject:nodediag_root_cause:info{problem="UnexpectedReboot"}
+        for: 30s
+        labels:
+          severity: '{{ $labels.severity }}'
+        annotations:
+          summary: The node went down without a shutdown.
+          description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}The node went down without a shutdown{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+          advice: Read the end of the last boot with `sudo journalctl -b -1 -n 100`, and the machine's console or event log at its provider.
+          command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+          runbook_url: http://{{ $labels.instance }}/problems/UnexpectedReboot
       - alert: NodediagKubeletMisconfigured
         expr: node_problem_subject:nodediag_root_cause:info{problem="KubeletMisconfigured"}
         for: 30s
@@ -774,7 +952,7 @@ groups:
           command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
           runbook_url: http://{{ $labels.instance }}/problems/StaticPodCrashLoop
       - alert: NodediagCustomProblem
-        expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|APIAccessDenied|AdmissionWebhookFailing|StoredDataUnreadable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|RuntimeMisconfigured|CgroupDriverMismatch|CNIConfigMissing|PodNetworkFailing|PodOperationFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|FilesystemError|FilesystemReadOnly|FilesystemUnmounted|DiskFull|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|KubeletMisconfigured|NodeNameMismatch|KubeletDown|NodeHeartbeatFailing|PodEviction|ServiceFailing|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodMisconfigured|StaticPodInstallerFailing|StaticPodCannotStart|StaticPodNotRunning|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
+        expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|APIAccessDenied|AdmissionWebhookFailing|StoredDataUnreadable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|ClockStepped|ClockUnsynchronized|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|RuntimeMisconfigured|CgroupDriverMismatch|CNIConfigMissing|PodNetworkFailing|PodOperationFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|NodeLinkDown|NodeAddressLost|DefaultRouteLost|NameServersFailing|ForwardingOff|KubeProxyFailing|NeighbourTableFull|FilesystemError|FilesystemReadOnly|FilesystemUnmounted|DiskFull|DiskFilling|MountHung|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|NodeMemoryPressure|NodeCPUPressure|DiskSlow|OpenFilesExhausted|UnexpectedReboot|KubeletMisconfigured|NodeNameMismatch|KubeletDown|NodeHeartbeatFailing|PodEviction|ServiceFailing|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodMisconfigured|StaticPodInstallerFailing|StaticPodCannotStart|StaticPodNotRunning|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
         for: 30s
         labels:
           severity: '{{ $labels.severity }}'

@@ -45,14 +45,20 @@ type change struct {
 // attach waits until the node's agent answers and has nothing to report.
 func (n *node) attach() *agent {
 	n.t.Helper()
+	return n.attachBy(func(ctx context.Context) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", n.path(debugSocket))
+	}, pollEvery)
+}
+
+// attachBy is attach with another way to the debug socket.
+func (n *node) attachBy(dial func(context.Context) (net.Conn, error), pause time.Duration) *agent {
+	n.t.Helper()
 	a := &agent{t: n.t, node: n, client: &http.Client{
-		Timeout: 10 * time.Second,
-		Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", n.path(debugSocket))
-		}},
+		Timeout:   10 * time.Second,
+		Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }},
 	}}
 	var watching sync.WaitGroup
-	watching.Go(func() { a.watch(n.t.Context()) })
+	watching.Go(func() { a.watch(n.t.Context(), pause) })
 	n.t.Cleanup(func() {
 		watching.Wait()
 		if n.t.Failed() {
@@ -66,8 +72,8 @@ func (n *node) attach() *agent {
 
 func (a *agent) currentPID() string { return a.node.tryShell("pgrep -x nodediag") }
 
-func (a *agent) watch(ctx context.Context) {
-	for ; ctx.Err() == nil; time.Sleep(pollEvery) {
+func (a *agent) watch(ctx context.Context, pause time.Duration) {
+	for ; ctx.Err() == nil; time.Sleep(pause) {
 		var current model.Report
 		body, err := get(a.client, "http://localhost/debug/findings?format=json")
 		if err != nil || json.Unmarshal([]byte(body), &current) != nil {

@@ -63,7 +63,10 @@ func boot(t *testing.T, name string, command ...string) *node {
 
 func (n *node) command(args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(repository, "test/lab/lab"), args...)
-	command.Env = append(os.Environ(), "LAB_DIR="+n.dir)
+	command.Env = append(os.Environ(), "LAB_DIR="+n.dir, "LAB_KIND=namespaces")
+	if n.name == "lab-vm" {
+		command.Env = append(command.Env, "LAB_KIND=vm")
+	}
 	return command
 }
 

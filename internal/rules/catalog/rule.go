@@ -33,13 +33,15 @@ const (
 	// Disagreement compares a setting that two components log, and is reported if
 	// static pods then keep exiting.
 	Disagreement Rule = "disagreement"
+	// SeveralLines joins the lines of one report: see model.Preface.
+	SeveralLines Rule = "several-lines"
 	// BlindSource reports a source that cannot see.
 	BlindSource Rule = "blind-source"
 )
 
 var knownRules = []Rule{
 	StaticPodLoop, ContainerLoop, UnitLoop, RefusedCommand, MissingManifest, SeveralPorts, MemberDown, NoLeader, QuorumLost,
-	APIEndpoint, FailedOperation, StaticPodOperation, Disagreement, BlindSource,
+	APIEndpoint, FailedOperation, StaticPodOperation, Disagreement, SeveralLines, BlindSource,
 }
 
 // Has reports whether the problem has one of these rules.

@@ -19,6 +19,7 @@ problems:
       - {problems: [APIServerTimeout, APIServerRefused, APIServerNotReady], same: component}
       - {problems: [APIEndpointUnreachable], when: [kube-apiserver]}
       - {problems: [LoopbackBroken], when: [etcd, kube-apiserver, kubelet]}
+      - {problems: [NodeMemoryPressure, NodeCPUPressure, MountHung, NodeLinkDown, NodeAddressLost, InotifyExhausted, OpenFilesExhausted]}
     meaning: >-
       One of the agent's sources cannot read or probe what it should. Faults there go unseen, and findings that came from
       it stay open until it can look again.

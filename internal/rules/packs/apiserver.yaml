@@ -4,10 +4,10 @@ version: 1
 
 components:
   - name: kube-apiserver
-    needs: [loopback, connections, etcd-quorum, etcd, etcd-requests]
+    needs: [loopback, connections, etcd-quorum, etcd, etcd-requests, capacity]
     needs_to_start: [kubelet, runtime, disk, processes, inotify]
   # The cluster's API, at whichever address this node dials.
-  - {name: api, needs: [loopback, kube-apiserver, api-balancer]}
+  - {name: api, needs: [loopback, kube-apiserver, api-balancer, uplink]}
   - {name: api-balancer, needs_to_start: [kubelet, runtime, disk, processes, inotify]}
   - name: kube-controller-manager
     needs: [api, kube-apiserver, loopback]
@@ -15,7 +15,7 @@ components:
   - name: kube-scheduler
     needs: [api, kube-apiserver, loopback]
     needs_to_start: [kubelet, runtime, disk, processes, inotify]
-  - {name: leader-election, needs: [api, kube-apiserver, loopback, etcd-quorum, etcd-requests]}
+  - {name: leader-election, needs: [api, kube-apiserver, loopback, etcd-quorum, etcd-requests, uplink, capacity]}
 
 problems:
   - name: APIServerTimeout
@@ -104,10 +104,13 @@ problems:
     grace: [kubelet]
     sign_of: api
     causes:
-      - {problems: [ConntrackFull]}
+      - {problems: [ConntrackFull, NeighbourTableFull, DefaultRouteLost, NameServersFailing]}
       - {problems: [EtcdSlow, EtcdRequestTimeout]}
       # A node that is wedged this badly no longer gets its own requests through.
       - {problems: [PLEGUnhealthy]}
+      - {problems: [NodeMemoryPressure, NodeCPUPressure]}
+      - {problems: [KernelTaskHung], subject: CPU}
+      - {problems: [APIAccessDenied], of: [api-balancer]}
     rules: [api-endpoint]
     meaning: >-
       This node's components cannot reach the API at an address other than port 6443 on loopback: a load balancer, a
@@ -275,10 +278,22 @@ signatures:
     literals: [ailed to update lease, ailed to update node lease, 'lease exists, will retry', Error updating node status, Unable to register node]
     when: [dial.target is local-api, dial.failure is reset]
     subject: *local
-    only_because: &no-delay [loopback, kube-apiserver, api-balancer, etcd, etcd-quorum, etcd-requests, ConntrackFull, PLEGUnhealthy]
+    only_because: &no-delay [loopback, kube-apiserver, api-balancer, etcd, etcd-quorum, etcd-requests, ConntrackFull, PLEGUnhealthy,
+      uplink, DefaultRouteLost, NeighbourTableFull, NodeMemoryPressure, NodeCPUPressure, KernelTaskHung, APIAccessDenied]
     summary: Connections to the Kubernetes API at 127.0.0.1:6443 {dial.outcome}, as by a balancer that reaches no server
     examples:
       - '"Failed to ensure lease exists, will retry" err="Get \"https://127.0.0.1:6443/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/w1?timeout=10s\": EOF" interval="7s"'
+
+  - name: api-endpoint-is-not-resolved
+    problem: APIEndpointUnreachable
+    literals: [':53: read udp ', ':53: dial udp ', ':53: write udp ', server misbehaving]
+    unless: *add-ons
+    when: [dial.target is api, dial.failure is unresolved]
+    subject: '{dial.address}'
+    only_because: [NameServersFailing, uplink, DefaultRouteLost, ConntrackFull, NeighbourTableFull]
+    summary: Connections to the Kubernetes API at {dial.address} {dial.outcome}
+    examples:
+      - '"Error updating node status, will retry" err="Get \"https://api.example:6443/api/v1/nodes/w1?timeout=10s\": dial tcp: lookup api.example on [::1]:53: read udp [::1]:55616->[::1]:53: read: connection refused"'
 
   - name: api-endpoint-fails
     problem: APIEndpointUnreachable
@@ -431,10 +446,10 @@ signatures:
     problem: APIAccessDenied
     writers: &lease-holders [kube-controller-manager, kube-scheduler, api-balancer]
     literals: &locks [rror retrieving resource lock, ailed to update lock, rror retrieving lease lock]
-    pattern: *forbidden
+    pattern: '(?:"(?P<name>[\w.-]+)" )?is forbidden: User "(?P<user>[^"]+)" cannot (?P<call>\w+) (?:resource ")?(?P<resource>[\w/]+)'
     about: writer
     for: 45s
-    summary: 'The API server is up, but the identity[ of {log.pod|log.writer}], {user}, lacks the rights to {call} {resource}'
+    summary: 'The API server is up, but the identity[ of {log.pod|log.writer}], {user}, lacks the rights to {call} {resource}[ such as {name}]'
     examples:
       - 'error retrieving resource lock kube-system/kube-scheduler: leases.coordination.k8s.io "kube-scheduler" is forbidden: User "system:kube-scheduler" cannot get resource "leases" in API group "coordination.k8s.io"'
 

@@ -34,6 +34,7 @@ problems:
     causes:
       - {problems: [ClockSkew]}
       - {problems: [CertificateExpired], of: [kubelet, kube-controller-manager, kube-scheduler], when: [kube-apiserver], logs_only: true}
+      - {problems: [ClockStepped]}
     meaning: >-
       TLS connections that use this certificate fail. kubeadm's certificates last a year and are renewed by upgrades. The
       kubelet's can run out while a node is switched off.
@@ -75,7 +76,6 @@ problems:
       - {problems: [CertificateExpired, CertificateNameMismatch], of: [kubelet, kube-apiserver, kube-controller-manager, kube-scheduler, etcd, all-in-one], any_node: true}
       - {problems: [ClockSkew]}
       - {problems: [CertificateRejected], same: pod}
-      - {problems: [CertificateRejected], of: [etcd], when: [etcd], logs_only: true}
     meaning: >-
       One side of a TLS connection refuses the other's certificate: it has another authority or the wrong key usage. With
       `remote error: tls: bad certificate` it is the other side that refused, and only its log has the reason.
@@ -91,6 +91,8 @@ problems:
     title: This node's clock differs from another's
     count: 2
     ends_after: 3m
+    causes:
+      - {problems: [ClockStepped, ClockUnsynchronized]}
     meaning: >-
       Clocks that differ make new certificates and tokens seem not yet valid, and make logs hard to compare.
     advice:
@@ -98,7 +100,52 @@ problems:
     fix:
       - etcd also reports drift when a peer is merely slow. If the clocks agree, check the load and the network.
 
+  - name: ClockStepped
+    area: Certificates and time
+    severity: warning
+    title: The node's clock has jumped
+    component: kernel
+    ends_after: 5m
+    meaning: >-
+      The clock was set by five seconds or more, and this is reported for five minutes. A jump can make leases, tokens and
+      certificates seem to have run out. The first correction after a boot does not count.
+    advice:
+      - Compare `date -u` with another node's, and see who keeps the time with `timedatectl` or `chronyc tracking`.
+    fix:
+      - Let only one thing set the clock. A hypervisor's tools and a time daemon can undo each other's work.
+
+  - name: ClockUnsynchronized
+    area: Certificates and time
+    severity: warning
+    title: The node's clock is no longer synchronised
+    component: kernel
+    hold: 20m
+    ends_after: 60m
+    causes:
+      - {problems: [ClockStepped, NodeLinkDown, NodeAddressLost, DefaultRouteLost, NameServersFailing]}
+    meaning: >-
+      A time daemon kept the clock, and has not for 20 minutes, which is longer than its longest pause between polls. The clock drifts from now on.
+    advice:
+      - See whether the daemon runs and reaches its servers with `timedatectl timesync-status` or `chronyc sources`.
+    fix:
+      - Let UDP port 123 through to the time servers.
+
 signatures:
+  # The first correction after a boot looks the same.
+  - name: time-daemon-steps-clock
+    problem: ClockStepped
+    writers: [platform]
+    literals: [System clock was stepped by]
+    pattern: 'stepped by (?P<seconds>-?(?:[5-9]|\d{2,}))\.\d+ seconds'
+    subject: clock
+    weight: proof
+    severity: info
+    summary: The time daemon set the node's clock by {seconds} seconds
+    examples:
+      - 'System clock was stepped by -7201.402311 seconds'
+    harmless:
+      - 'System clock was stepped by 0.000104 seconds'
+
   - name: clock-behind-certificate
     problem: ClockSkew
     literals: [is not yet valid]
@@ -272,7 +319,7 @@ signatures:
   - name: visitors-refuse-certificate
     problem: CertificateRejected
     literals: &refusals ['remote error: tls: bad certificate', 'remote error: tls: unknown certificate', 'remote error: tls: certificate required']
-    require: ['TLS handshake error from']
+    require: ['TLS handshake error from', rejected connection on client endpoint]
     about: writer
     subject: incoming connections
     severity: info

@@ -69,6 +69,8 @@ problems:
     title: A control-plane pod's settings do not fit the node
     hold: 4s
     breaks: static-pod
+    causes:
+      - {problems: [NodeAddressLost]}
     meaning: >-
       A flag names a file that is missing or not mounted, a key that is not its certificate's, an address that the node
       lacks, or a port on which etcd does not listen. A container that is running may carry on, and fails at its next start.

@@ -65,6 +65,8 @@ problems:
     ends_after: 6m
     breaks: disk
     ends_at_boot: false
+    causes:
+      - {problems: [DiskFull, DiskFilling], logs_only: true}
     meaning: >-
       Writes fail with `no space left on device`, or the kubelet cannot free enough. etcd, the runtime and the logs all stop on a full disk.
     advice:
@@ -77,7 +79,72 @@ problems:
       - If images are what grew, `sudo crictl rmi --prune` deletes every image that no container uses, with older crictl the pause image too. Use it only if the node can pull them all again.
       - Otherwise grow the file system, or move the files that grew to another.
 
+  - name: DiskFilling
+    area: Kernel and resources
+    severity: warning
+    title: A file system of the node will soon be too full
+    component: kernel
+    hold: 8s
+    meaning: >-
+      Its space or its inodes are within two percentage points of where the kubelet evicts pods, or of none. It is also reported
+      when it has shrunk in each of five minutes, at a rate that gets there within a quarter of an hour.
+    advice:
+      - Find the file system with `df -h` and `df -i`, and what grew on it with `sudo du -xh -d 3 MOUNTPOINT | sort -h | tail`.
+    fix:
+      - The runbook of DiskFull says what can go. Limit logs with the kubelet's `containerLogMaxSize`, and pods with `ephemeral-storage`.
+
+  - name: MountHung
+    area: Kernel and resources
+    severity: warning
+    title: A mounted file system does not answer
+    component: kernel
+    hold: 8s
+    ends_after: 5m
+    degrades: kernel
+    causes:
+      - {problems: [MountHung], logs_only: true, subject: volumes}
+      - {problems: [NodeLinkDown, NodeAddressLost, DefaultRouteLost, DiskSlow]}
+    meaning: >-
+      Whatever touches the mount waits without end. Pods that use it cannot stop, and the kubelet can hang with them.
+    advice:
+      - List the remote mounts with `findmnt -t nfs,nfs4,cifs,ceph`, or `grep fuse /proc/mounts`, and bring their server back. `df` and `ls` would hang too.
+      - Detach one with `sudo umount -f -l MOUNTPOINT` only if its server is gone for good, since writes that are waiting are lost.
+    fix:
+      - If processes stay stuck after that, drain and reboot the node.
+
 signatures:
+  # A hard mount says this once, and nothing more until its server is back.
+  - name: nfs-server-does-not-answer
+    problem: MountHung
+    writers: [kernel]
+    literals: ['not responding, still trying']
+    pattern: 'nfs: server (?P<address>\S+) not'
+    subject: '{address}'
+    lasting: true
+    summary: The NFS server {address} does not answer, so whatever uses its mounts waits
+    examples:
+      - 'nfs: server 203.0.113.40 not responding, still trying'
+
+  - name: remote-file-system-times-out
+    problem: MountHung
+    writers: [kernel]
+    literals: ['not responding, timed out', 'has not responded in']
+    pattern: '(?:nfs: server |CIFS:? VFS: (?:Server |\\\\))(?P<address>\S+) (?:has )?not'
+    subject: '{address}'
+    summary: The file server {address} does not answer, so requests to its mounts time out
+    examples:
+      - 'nfs: server files.example not responding, timed out'
+      - 'CIFS: VFS: \\files.example has not responded in 180 seconds. Reconnecting...'
+
+  - name: nfs-server-answers-again
+    recovery: MountHung
+    writers: [kernel]
+    literals: ['nfs: server ']
+    pattern: 'server (?P<address>\S+) OK$'
+    subject: '{address}'
+    examples:
+      - 'nfs: server 203.0.113.40 OK'
+
   - name: filesystem-fails-at-unmount
     problem: FilesystemUnmounted
     writers: [kernel]

@@ -8,7 +8,7 @@ components:
     needs_to_start: [kubelet, runtime, processes, inotify]
   - {name: etcd-quorum, cluster_wide: true}
   # Reads and writes, as etcd's clients make them.
-  - {name: etcd-requests, cluster_wide: true, needs: [etcd-quorum, etcd, loopback]}
+  - {name: etcd-requests, cluster_wide: true, needs: [etcd-quorum, etcd, loopback, capacity]}
 
 problems:
   - name: EtcdMemberDown
@@ -27,6 +27,7 @@ problems:
       - {problems: [StaticPodCrashLoop], same: pod}
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd]}
       - {problems: [PlannedReboot], same: node}
+      - {problems: [NodeLinkDown, NodeAddressLost]}
     meaning: >-
       This node's member does not answer, or a peer cannot be reached. Three members survive the loss of one, but not of a
       second. An orderly stop and a lost peer are `info` for five minutes, since that is how a planned reboot looks.
@@ -78,6 +79,7 @@ problems:
     causes:
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd]}
       - {problems: [EtcdSlow]}
+      - {problems: [NodeLinkDown, NodeAddressLost]}
     meaning: >-
       Elections keep failing, so this member serves neither writes nor consistent reads. Either most members are down, or
       this one is cut off from them.
@@ -156,6 +158,7 @@ problems:
       - {problems: [FilesystemError, KernelTaskHung, HardwareError]}
       - {problems: [EtcdQuorumLost], any_node: true}
       - {problems: [StaticPodDuplicate], of: [etcd]}
+      - {problems: [DiskSlow, NodeMemoryPressure, NodeCPUPressure, NodeLinkDown]}
     meaning: >-
       Writes to etcd's log take too long to reach the disk, or the leader sends its heartbeats late. That leads to
       elections, timeouts and lost leases. One slow request on a busy node is normal and is not reported.

@@ -17,6 +17,9 @@ problems:
     component: kernel
     ends_after: 5m
     breaks: program
+    rules: [several-lines]
+    causes:
+      - {problems: [NodeMemoryPressure]}
     meaning: >-
       The node, or a cgroup with a limit, ran out of memory. If it was the node, the victim need not be the process that
       used the memory.
@@ -35,7 +38,7 @@ problems:
     ends_after: 5m
     degrades: kernel
     causes:
-      - {problems: [FilesystemError, HardwareError, KernelOops]}
+      - {problems: [FilesystemError, HardwareError, KernelOops, MountHung, DiskSlow]}
     meaning: >-
       A process has waited without interruption for minutes, usually for a disk or a network file system, or a CPU has
       stopped scheduling. Such a process cannot be killed.
@@ -86,6 +89,7 @@ problems:
     title: The node is out of inotify watches or instances
     component: kernel
     count: 2
+    hold: 4s
     ends_after: 3m
     breaks: inotify
     meaning: >-
@@ -104,12 +108,14 @@ problems:
     title: The node cannot start more processes or threads
     component: kernel
     count: 2
+    hold: 10s
     ends_after: 3m
     breaks: processes
     causes:
       - {problems: [ExecProcessLeak]}
     meaning: >-
       Forks fail because the node or a system service has reached its limit of tasks. No container or exec probe can start.
+      The check warns from 90% of the limit.
     advice:
       - Find who has the most threads with `ps -eo nlwp,pid,comm --sort=-nlwp | head`, and the most children with `ps -eo ppid= | sort | uniq -c | sort -n | tail`.
       - Restart that container only if its count is far above its usual one. On a control-plane node, first check that the other etcd members are healthy.
@@ -149,13 +155,33 @@ signatures:
     problem: KernelOOMKill
     writers: [kernel]
     literals: ['oom_memcg=/kubepods.slice,', 'oom_memcg=/kubepods,']
-    pattern: ',task=(?P<process>[^,]+),pid='
+    pattern: 'task_memcg=(?:[^,]*pod(?P<uid>[0-9a-f_-]{32,36})[^,]*?(?P<id>[0-9a-f]{64}))?[^,]*,task=(?P<process>[^,]+),pid='
     weight: proof
     summary: The pods together used all the memory that the node has for them, and the kernel killed {process}
     examples:
       - 'oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=/,mems_allowed=0,oom_memcg=/kubepods.slice,task_memcg=/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod0b9e7c1a_52d4.slice,task=java,pid=4100,uid=0'
     harmless:
       - 'oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=/,mems_allowed=0,oom_memcg=/kubepods.slice/kubepods-pod0b9e7c1a_52d4.slice,task_memcg=/kubepods.slice/kubepods-pod0b9e7c1a_52d4.slice,task=java,pid=4100,uid=0'
+
+  - name: oom-report-gives-limit
+    problem: KernelOOMKill
+    writers: [kernel]
+    literals: ['memory: usage ']
+    pattern: 'usage \d+kB, limit (?P<limit>\d+)kB, failcnt'
+    weight: preface
+    summary: the limit is {limit} KiB
+    examples:
+      - 'memory: usage 65536kB, limit 65536kB, failcnt 38'
+
+  - name: oom-report-gives-container
+    problem: KernelOOMKill
+    writers: [kernel]
+    literals: ['oom-kill:constraint=CONSTRAINT_MEMCG', killed as a result of limit of]
+    pattern: '(?:task_memcg=|Task in )[^, ]*pod(?P<uid>[0-9a-f_-]{32,36})[^, ]*?(?P<id>[0-9a-f]{64})'
+    weight: preface
+    summary: A container was killed
+    examples:
+      - 'oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),task_memcg=/kubepods/burstable/pod0b9e7c1a-52d4-4f6e-8a3b-7c1d2e9f4a60/3c7a91f04be2d8565a0c1e7f92b4d6a83c7a91f04be2d8565a0c1e7f92b4d6a8,task=java,pid=4120,uid=0'
 
   # A container that outgrows its own limit says nothing about the node.
   - name: oom-kill-at-limit
@@ -166,7 +192,7 @@ signatures:
     subject: container limits
     weight: proof
     severity: info
-    summary: The kernel killed {process} at a cgroup's memory limit, usually its container's own
+    summary: The kernel killed {process} at a cgroup's memory limit, and the node itself had enough
     examples:
       - 'Memory cgroup out of memory: Killed process 4120 (java) total-vm:4812344kB, anon-rss:1040212kB, file-rss:0kB, shmem-rss:0kB, UID:1000'
 
@@ -186,7 +212,7 @@ signatures:
     problem: KernelOOMKill
     writers: [kernel]
     literals: [',global_oom,']
-    pattern: ',task=(?P<program>[^,]+),pid='
+    pattern: 'task_memcg=(?:[^,]*pod(?P<uid>[0-9a-f_-]{32,36})[^,]*?(?P<id>[0-9a-f]{64}))?[^,]*,task=(?P<program>[^,]+),pid='
     weight: proof
     summary: The node ran out of memory, and the kernel killed {program}
     examples:
@@ -236,6 +262,7 @@ signatures:
     writers: [kernel]
     literals: ['soft lockup - CPU', detected hard LOCKUP, self-detected stall on CPU, detected stalls on CPUs, detected stall on CPU, 'BUG: workqueue lockup']
     pattern: '(?:stuck for (?P<time>\d+s)(?:! \[(?P<task>.+):\d+\])?|LOCKUP|stall)'
+    subject: CPU
     weight: proof
     summary: A CPU was stuck in the kernel[ for {time}][, running {task}]
     examples:

@@ -3,11 +3,11 @@ version: 1
 
 components:
   - name: kubelet
-    needs: [runtime, disk, processes, kernel]
+    needs: [runtime, disk, processes, kernel, capacity]
     needs_to_start: [inotify]
   # The node's lease and status in the API.
   - name: node-lease
-    needs: [api, kube-apiserver, loopback, kubelet, etcd-quorum, etcd-requests, connections, kernel]
+    needs: [api, kube-apiserver, loopback, kubelet, etcd-quorum, etcd-requests, connections, kernel, uplink, capacity]
 
 problems:
   - name: KubeletDown
@@ -27,6 +27,7 @@ problems:
       - {problems: [CgroupDriverMismatch]}
       - {problems: [LeaderElectionLost], of: [all-in-one]}
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [kubelet]}
+      - {problems: [NodeMemoryPressure, NodeCPUPressure]}
     meaning: >-
       Running containers carry on, but none is restarted, probed or updated, static pods included. In under a minute the
       node is marked unreachable, and five minutes later its pods are evicted.
@@ -75,6 +76,7 @@ problems:
     ends_after: 6m
     causes:
       - {problems: [DiskFull, PIDExhausted]}
+      - {problems: [DiskFilling, NodeMemoryPressure]}
     meaning: >-
       Memory, disk space, inodes or process IDs fell below the kubelet's eviction threshold, so it kills pods and admits no new ones.
     advice:

@@ -67,6 +67,7 @@ problems:
     title: The connection-tracking table is full
     component: network
     ends_after: 3m
+    hold: 10s
     degrades: connections
     meaning: >-
       The kernel drops the packets of new connections, on loopback too. Probes, DNS and API calls time out at random.

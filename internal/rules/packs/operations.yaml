@@ -15,6 +15,7 @@ problems:
     rules: [failed-operation]
     causes:
       - {problems: [RuntimeMisconfigured, CgroupDriverMismatch, RuntimeUnresponsive, DiskFull, FilesystemReadOnly, PIDExhausted, InotifyExhausted]}
+      - {problems: [OpenFilesExhausted, NameServersFailing, NodeLinkDown, NodeAddressLost, DefaultRouteLost, MountHung]}
     meaning: >-
       Pulling images, creating sandboxes, starting or stopping containers, or running commands in them fails with one
       error for pods that have nothing to do with each other. The fault is therefore the node's, and the error is its reason.
@@ -35,6 +36,7 @@ problems:
     causes:
       - {problems: [PodOperationFailing, RuntimeMisconfigured, CgroupDriverMismatch, PodEviction]}
       - {problems: [DiskFull, FilesystemReadOnly, PIDExhausted, InotifyExhausted]}
+      - {problems: [OpenFilesExhausted, NameServersFailing]}
     meaning: >-
       The manifest is valid, but its program never runs: the pod is not admitted, or its image, a volume, its sandbox or
       a container cannot be set up.

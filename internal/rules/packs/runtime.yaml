@@ -3,9 +3,9 @@ version: 1
 
 components:
   - name: runtime
-    needs: [disk, processes, kernel]
+    needs: [disk, processes, kernel, capacity]
     needs_to_start: [inotify]
-  - {name: exec, needs: [runtime, processes, kernel]}
+  - {name: exec, needs: [runtime, processes, kernel, capacity]}
   # Any pod that does not come from a manifest.
   - {name: pod, one_of: [network, platform, machine-config, application], needs_to_start: [disk, processes, inotify]}
   # The cluster's own pods, apart from the control plane and the network plugin.

@@ -145,11 +145,13 @@ func (r *rule) compileResult() error {
 	switch r.Weight {
 	case "proof":
 		r.weight = model.Proof
+	case "preface":
+		r.weight = model.Preface
 	case "hint":
 		r.weight = model.Hint
 	}
 	return errors.Join(
-		oneOf("weight", r.Weight, "sign", "proof", "hint"),
+		oneOf("weight", r.Weight, "sign", "proof", "hint", "preface"),
 		oneOf("about", r.About, AboutContainer, AboutPods, AboutWriter, AboutUnit),
 		oneOf("evidence", r.Evidence, model.CommandEvidence),
 	)

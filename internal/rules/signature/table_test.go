@@ -35,7 +35,7 @@ func match(m *Matcher, writer model.Component, text string) (all []model.Observa
 func describe(o model.Observation) string {
 	switch o := o.(type) {
 	case model.Symptom:
-		text := fmt.Sprintf("%s %s %s subject=%q %s %s", o.Problem, [...]string{"sign", "proof", "hint"}[o.Weight],
+		text := fmt.Sprintf("%s %s %s subject=%q %s %s", o.Problem, [...]string{"sign", "proof", "hint", "preface"}[o.Weight],
 			o.Severity, o.Subject, o.Component, o.Container)
 		if o.Flag != "" {
 			text += " flag=" + o.Flag

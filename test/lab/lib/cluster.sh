@@ -3,7 +3,9 @@
 
 readonly CONTROL_PLANE=(kube-apiserver kube-controller-manager kube-scheduler)
 
-kubectl() { node kubectl --request-timeout=10s "$@"; }
+kubectl() {
+	if is_vm; then on_control_plane exec kubectl "$@"; else node kubectl --request-timeout=10s "$@"; fi
+}
 
 on_control_plane() { LAB_DIR=$JOINED "$LAB_SRC/lab" "$@"; }
 
@@ -52,10 +54,19 @@ cmd_image() (
 			Entrypoint: [$entrypoint | select(. != "")]}}' >"$work/config.json"
 	jq -n --arg tag "localhost/$name" \
 		'[{Config: "config.json", RepoTags: [$tag], Layers: ["layer.tar"]}]' >"$work/manifest.json"
-	tar -C "$work" -c manifest.json config.json layer.tar |
-		node ctr -n k8s.io images import - >/dev/null
+	tar -C "$work" -c manifest.json config.json layer.tar | import_image
 	log "imported localhost/$name"
 )
+
+# A virtual machine reads it from a shared directory, since emulated ssh is slow.
+import_image() {
+	if is_vm; then
+		tee "$VM/share/image.tar" | on_control_plane exec ctr -n k8s.io images import - >/dev/null
+		node ctr -n k8s.io images import /share/image.tar >/dev/null
+	else
+		node ctr -n k8s.io images import - >/dev/null
+	fi
+}
 
 import_base_images() {
 	local name busybox=$LAB_DIR/busybox
@@ -103,7 +114,7 @@ oomScoreAdj: 0
 maxOpenFiles: $(ulimit -Hn)
 failSwapOn: false
 imageGCHighThresholdPercent: 100
-evictionHard: {memory.available: 100Mi}
+evictionHard: {memory.available: 100Mi$(! is_vm || echo ', nodefs.available: 10%, nodefs.inodesFree: 5%')}
 CONFIG
 }
 
@@ -149,13 +160,21 @@ cluster_start() {
 }
 
 # A worker has no manifest directory, although its kubelet is told to read one.
-worker_start() {
-	import_base_images
+write_worker_files() {
 	write_kubelet_config
 	put /etc/kubernetes/pki/ca.crt <"$JOINED/root/etc/kubernetes/pki/ca.crt"
 	on_control_plane exec kubeadm kubeconfig user --config /etc/kubeadm.yaml \
 		--client-name "system:node:$NODE_NAME" --org system:nodes | put /etc/kubernetes/kubelet.conf
+}
+
+worker_start() {
+	import_base_images
+	write_worker_files
 	node systemctl start kubelet
+	await_worker
+}
+
+await_worker() {
 	wait_for 300 "a ready worker" \
 		on_control_plane exec kubectl wait --timeout=0 --for=condition=Ready "node/$NODE_NAME"
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Faults. NAME is injected by fault_NAME and undone by heal_NAME.
+# Faults. NAME is injected by fault_NAME, after any prepare_NAME, and undone by heal_NAME.
 
 readonly FAULTS=(mcdorig etcd-typo etcd-split-flag apiserver-drop apiserver-stop
 	apiserver-freeze loopback-down lo-link-down exec-hang runtime-freeze
@@ -9,6 +9,11 @@ readonly ACTIVE=$LAB_DIR/faults # one file per active fault, holding what heal n
 check_fault_name() {
 	local name
 	for name in "${FAULTS[@]}"; do [[ $name != "$1" ]] || return 0; done
+	for name in "${HOST_FAULTS[@]}"; do
+		[[ $name == "$1" ]] || continue
+		is_vm || die "$1 changes the kernel, so it needs LAB_KIND=vm"
+		return 0
+	done
 	die "no fault named '$1'; choose from: ${FAULTS[*]}"
 }
 
@@ -16,6 +21,7 @@ cmd_fault() {
 	check_fault_name "$1"
 	[[ ! -e $ACTIVE/$1 ]] || die "$1 is already active"
 	mkdir -p "$ACTIVE"
+	if declare -F "prepare_${1//-/_}" >/dev/null; then "prepare_${1//-/_}" >&2; fi
 	node systemd-cat -t lab echo "fault $1"
 	date +%s.%N
 	"fault_${1//-/_}" "$ACTIVE/$1" >&2
@@ -108,9 +114,9 @@ fault_exec_hang() {
 		probed_container killed sleep 86401
 		probed_container leaking sh -c 'sleep 86402 >/dev/null 2>&1; echo ok'
 		probed_container wedged sh -c 'sleep 86403; echo ok'
-	} | jq -s '{apiVersion: "v1", kind: "Pod", metadata: {name: "exec-hang"},
-		spec: {containers: ., dnsPolicy: "Default", terminationGracePeriodSeconds: 1}}' |
+	} | jq -s --arg node "$NODE_NAME" '{apiVersion: "v1", kind: "Pod", metadata: {name: "exec-hang"},
+		spec: {nodeName: $node, containers: ., dnsPolicy: "Default", terminationGracePeriodSeconds: 1}}' |
 		kubectl apply -f -
-	node kubectl wait --timeout=180s --for=condition=Ready pod/exec-hang
+	kubectl wait --request-timeout=0 --timeout=180s --for=condition=Ready pod/exec-hang
 }
-heal_exec_hang() { node kubectl delete pod exec-hang --ignore-not-found --timeout=180s; }
+heal_exec_hang() { kubectl delete --request-timeout=0 pod exec-hang --ignore-not-found --timeout=180s; }

@@ -20,9 +20,8 @@ network_create() {
 	network_join "$(node_pid)"
 }
 
-# network_join CONTROL-PLANE-PID. One DNAT rule stands in for kube-proxy.
+# network_join CONTROL-PLANE-PID
 network_join() {
-	local rule="ip daddr $SERVICE_IP tcp dport 443 dnat to $API_IP:6443"
 	nsenter --net="$(monitor_namespace "$1")" ip -batch - <<-COMMANDS
 		link add $NODE_NAME type veth peer name eth0 netns $(node_pid)
 		link set $NODE_NAME master br0 up
@@ -32,7 +31,13 @@ network_join() {
 		link set eth0 up
 		route add $SERVICE_IP/32 dev eth0
 	COMMANDS
-	node nft -f - <<-RULES
+	service_rules | node nft -f -
+}
+
+# One DNAT rule stands in for kube-proxy.
+service_rules() {
+	local rule="ip daddr $SERVICE_IP tcp dport 443 dnat to $API_IP:6443"
+	cat <<-RULES
 		table ip lab-service {
 			chain prerouting { type nat hook prerouting priority -100; $rule; }
 			chain output { type nat hook output priority -100; $rule; }

@@ -9,7 +9,7 @@ put() { install -D -m 644 /dev/stdin "$ROOT$1"; }
 
 start_time() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | cut -d' ' -f20; }
 
-# Prints the host PID of the node's init. The start time guards against reuse.
+# Prints the host PID of the node's init, or of its qemu. The start time guards against reuse.
 node_pid() {
 	local pid started
 	[[ -s $LAB_DIR/init ]] && read -r pid started <"$LAB_DIR/init" &&
@@ -19,6 +19,7 @@ node_pid() {
 # node CMD...: run a command inside the node.
 node() (
 	pid=$(node_pid) || die "the node is not up"
+	if is_vm; then vm_exec "$@"; exit; fi
 	cgroups_join_running
 	exec nsenter -t "$pid" --mount --net --pid --uts --ipc --cgroup \
 		env -i PATH="$NODE_PATH" HOME=/root TERM="${TERM:-dumb}" \
@@ -143,12 +144,16 @@ node_boot() {
 	exec env -i container=nodediag-lab /usr/lib/systemd/systemd --log-target=journal
 }
 
-node_start() {
-	local parent pid
+write_node_files() {
 	write_root
 	write_sudo_config
 	write_units
 	write_runtime_config
+}
+
+node_start() {
+	local parent pid
+	write_node_files
 	cgroups_create
 	(
 		cgroups_join

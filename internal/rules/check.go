@@ -1,0 +1,73 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
+)
+
+const maxChecks = 50
+
+// Check is a simple check that a pack declares. Exactly one of File, Sysctl, Unit, TCP and HTTP is set.
+type Check struct {
+	// Name is the subject of its finding.
+	Name    string            `yaml:"name"`
+	Problem model.ProblemName `yaml:"problem"`
+	// File must exist, and hold something that Matches if that is set.
+	File    string `yaml:"file"`
+	Matches string `yaml:"matches"`
+	// Sysctl must have the Value.
+	Sysctl string `yaml:"sysctl"`
+	Value  string `yaml:"value"`
+	// Unit must have a running process.
+	Unit string `yaml:"unit"`
+	// TCP is a HOST:PORT that must accept a connection, and HTTP a URL that must answer below 400.
+	TCP  string `yaml:"tcp"`
+	HTTP string `yaml:"http"`
+}
+
+// verify returns the key at which a check is wrong.
+func (c *Check) verify(problems *catalog.Catalog) (key string, err error) {
+	kinds := slices.DeleteFunc([]string{c.File, c.Sysctl, c.Unit, c.TCP, c.HTTP}, func(target string) bool { return target == "" })
+	_, isKnown := problems.Lookup(c.Problem)
+	_, patternErr := regexp.Compile(c.Matches)
+	_, port, _ := net.SplitHostPort(c.TCP)
+	address, urlErr := url.Parse(c.HTTP)
+	switch {
+	case c.Name == "":
+		return "name", errors.New("a check needs a name")
+	case !isKnown:
+		return "problem", fmt.Errorf("no pack declares the problem %q", c.Problem)
+	case len(kinds) != 1:
+		return "name", errors.New("a check needs exactly one of file, sysctl, unit, tcp and http")
+	case c.File != "" && !path.IsAbs(c.File):
+		return "file", errors.New("the path must begin with /")
+	case c.Matches != "" && c.File == "":
+		return "matches", errors.New("matches needs a file")
+	case patternErr != nil:
+		return "matches", patternErr
+	case (c.Sysctl == "") != (c.Value == ""):
+		return "name", errors.New("sysctl and value go together")
+	case c.TCP != "" && port == "":
+		return "tcp", fmt.Errorf("%q is not HOST:PORT", c.TCP)
+	case c.HTTP != "" && (urlErr != nil || address.Host == "" || address.User != nil || address.Scheme != "http" && address.Scheme != "https"):
+		return "http", errors.New("expected an http or https URL without a password")
+	}
+	return "", nil
+}
+
+func (s *packSet) verifiedChecks(problems *catalog.Catalog) ([]Check, error) {
+	for _, each := range s.checks {
+		if key, err := each.value.verify(problems); err != nil {
+			return nil, each.errorAt(at{key}, err)
+		}
+	}
+	return s.checks.values(), s.checks.limit(maxChecks)
+}

@@ -82,7 +82,8 @@ func TestPermissions(t *testing.T) {
 			documents := build(t, test.base, test.components...)
 			pod := ofKind[appsv1.DaemonSet](t, documents, "DaemonSet")[0].Spec.Template.Spec
 			checkUnprivileged(t, pod)
-			checkHostPaths(t, pod, append(test.hostPaths, "/etc", "/run/log", "/run/nodediag", "/usr", "/var/lib/kubelet", "/var/lib/nodediag", "/var/log"))
+			checkHostPaths(t, pod, append(test.hostPaths,
+				"/etc", "/run/log", "/run/nodediag", "/sys/fs/cgroup", "/usr", "/var/lib/kubelet", "/var/lib/nodediag", "/var/lib/systemd/pstore", "/var/log"))
 
 			var rules []string
 			for _, role := range ofKind[rbacv1.ClusterRole](t, documents, "ClusterRole") {
@@ -97,13 +98,20 @@ func TestPermissions(t *testing.T) {
 	}
 }
 
+func TestCapabilitiesAddUp(t *testing.T) {
+	pod := ofKind[appsv1.DaemonSet](t, build(t, "overlays/openshift", "firewall", "inotify-holders"), "DaemonSet")[0].Spec.Template.Spec
+	if got := fmt.Sprint(pod.Containers[0].SecurityContext.Capabilities.Add); got != "[NET_ADMIN SYS_PTRACE]" {
+		t.Errorf("the capabilities are %s", got)
+	}
+}
+
 func checkUnprivileged(t *testing.T, pod corev1.PodSpec) {
 	t.Helper()
 	agent := pod.Containers[0]
 	want := &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),
 		ReadOnlyRootFilesystem:   new(true),
-		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}, Add: []corev1.Capability{}},
 	}
 	if diff := cmp.Diff(want, agent.SecurityContext); diff != "" {
 		t.Errorf("security context (-want +got):\n%s", diff)

@@ -13,7 +13,7 @@ import (
 // EndOfLastBoot returns the last lines that the kernel and systemd logged before the
 // given boot, oldest first. It returns none if the journal holds no earlier boot.
 func EndOfLastBoot(root hostfs.Root, boot hostfs.Boot) (lines []model.Evidence) {
-	const lookBack, kept, longest = 2 * time.Minute, 200, 1024
+	const lookBackMicros, kept, longest = uint64(2 * time.Minute / time.Microsecond), 200, 1024
 	isEarlier := func(s *journalfile.Stamp) bool { return s.Boot.String() != boot.ID }
 	// The file with the latest entry of an earlier boot.
 	var newest *file
@@ -21,7 +21,8 @@ func EndOfLastBoot(root hostfs.Root, boot hostfs.Boot) (lines []model.Evidence) 
 	for _, each := range (&directories{root: root}).list() {
 		if each.failure == nil && each.streamKey().Name == systemName {
 			withReader(root, each, func(reader *journalfile.Reader) {
-				if last, _ := reader.Skip(isEarlier); last.Realtime > end.Realtime { // Damage only ends the search early.
+				// Damage only ends the search early. Within a boot the clock may have been set back.
+				if last, _ := reader.Skip(isEarlier); last.Boot == end.Boot && last.Monotonic > end.Monotonic || last.Boot != end.Boot && last.Realtime > end.Realtime {
 					newest, end = each, last
 				}
 			})
@@ -31,7 +32,9 @@ func EndOfLastBoot(root hostfs.Root, boot hostfs.Boot) (lines []model.Evidence) 
 		return nil
 	}
 	withReader(root, newest, func(reader *journalfile.Reader) {
-		_, _ = reader.Skip(func(s *journalfile.Stamp) bool { return isEarlier(s) && s.Time().Before(end.Time().Add(-lookBack)) })
+		_, _ = reader.Skip(func(s *journalfile.Stamp) bool {
+			return isEarlier(s) && (s.Boot != end.Boot || s.Monotonic+lookBackMicros < end.Monotonic)
+		})
 		for entry, err := reader.Next(); err == nil && entry != nil && isEarlier(&entry.Stamp); entry, err = reader.Next() {
 			isSystems := entry.Transport == "kernel" || entry.Init || entry.FromJournald() || !entry.InPod && strings.HasPrefix(entry.Unit, "systemd-")
 			if message, err := entry.Message(); err == nil && isSystems {

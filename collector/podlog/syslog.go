@@ -162,7 +162,7 @@ func (s *Syslog) frame(file int, line *model.Line) bool {
 	if line.Writer = s.writerOf(program); line.Writer == model.Application || s.copies.seen(file, line.Text) {
 		return false
 	}
-	line.Unit = string(program)
+	line.Unit = program
 	if line.Text = parsed.Text; line.Writer == model.Kernel && bytes.HasPrefix(line.Text, []byte("Linux version ")) {
 		s.sink.Stage(model.Event{
 			Stamp: line.Stamp, Kind: model.Boot, Subject: line.Time.UTC().Format(time.RFC3339),

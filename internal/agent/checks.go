@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 
+	"github.com/nodediag/nodediag/collector/journal"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/probes"
@@ -35,7 +36,7 @@ var checks = []probes.Spec{
 	limits.Spec,
 	network.Spec,
 	clock.Spec,
-	reboot.Spec,
+	reboot.Spec(journal.EndOfLastBoot),
 }
 
 // checkSource gives a check the shared view of the host, and somewhere to record its timing.

@@ -3,6 +3,7 @@ package host
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -46,7 +47,7 @@ func TestSettingsAreLayeredAsByTheKubelet(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got, err := readKubeletSettings(hostfs.Root(root), ParseFlags(strings.Fields(c.flags))); got != c.want || (err != nil) != c.unread {
+		if got, err := readKubeletSettings(hostfs.Root(root), ParseFlags(strings.Fields(c.flags))); !reflect.DeepEqual(got, c.want) || (err != nil) != c.unread {
 			t.Errorf("%s: got %+v and %v, want %+v", c.name, got, err, c.want)
 		}
 	}

@@ -15,26 +15,8 @@ import (
 
 const maxChecks = 50
 
-// Check is a simple check that a pack declares. Exactly one of File, Sysctl, Unit, TCP and HTTP is set.
-type Check struct {
-	// Name is the subject of its finding.
-	Name    string            `yaml:"name"`
-	Problem model.ProblemName `yaml:"problem"`
-	// File must exist, and hold something that Matches if that is set.
-	File    string `yaml:"file"`
-	Matches string `yaml:"matches"`
-	// Sysctl must have the Value.
-	Sysctl string `yaml:"sysctl"`
-	Value  string `yaml:"value"`
-	// Unit must have a running process.
-	Unit string `yaml:"unit"`
-	// TCP is a HOST:PORT that must accept a connection, and HTTP a URL that must answer below 400.
-	TCP  string `yaml:"tcp"`
-	HTTP string `yaml:"http"`
-}
-
-// verify returns the key at which a check is wrong.
-func (c *Check) verify(problems *catalog.Catalog) (key string, err error) {
+// verifyCheck returns the key at which a check is wrong.
+func verifyCheck(c *model.Check, problems *catalog.Catalog) (key string, err error) {
 	kinds := slices.DeleteFunc([]string{c.File, c.Sysctl, c.Unit, c.TCP, c.HTTP}, func(target string) bool { return target == "" })
 	_, isKnown := problems.Lookup(c.Problem)
 	_, patternErr := regexp.Compile(c.Matches)
@@ -63,9 +45,9 @@ func (c *Check) verify(problems *catalog.Catalog) (key string, err error) {
 	return "", nil
 }
 
-func (s *packSet) verifiedChecks(problems *catalog.Catalog) ([]Check, error) {
+func (s *packSet) verifiedChecks(problems *catalog.Catalog) ([]model.Check, error) {
 	for _, each := range s.checks {
-		if key, err := each.value.verify(problems); err != nil {
+		if key, err := verifyCheck(&each.value, problems); err != nil {
 			return nil, each.errorAt(at{key}, err)
 		}
 	}

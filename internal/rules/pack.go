@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/internal/rules/packs"
 	"github.com/nodediag/nodediag/internal/rules/signature"
@@ -21,7 +22,7 @@ type Declarations struct {
 	Components []catalog.Component   `yaml:"components"`
 	Problems   []catalog.Problem     `yaml:"problems"`
 	Signatures []signature.Signature `yaml:"signatures"`
-	Checks     []Check               `yaml:"checks"`
+	Checks     []model.Check         `yaml:"checks"`
 }
 
 // Pack is one file's declarations.
@@ -75,7 +76,7 @@ type packSet struct {
 	components table[catalog.Component]
 	problems   table[catalog.Problem]
 	signatures table[signature.Signature]
-	checks     table[Check]
+	checks     table[model.Check]
 }
 
 // table holds the declarations of one kind, each under its name.
@@ -143,7 +144,7 @@ func (s *packSet) add(pack Pack) (warnings []string, err error) {
 	components, err1 := s.components.add(&pack, "component", pack.Components, func(c *catalog.Component) string { return string(c.Name) })
 	problems, err2 := s.problems.add(&pack, "problem", pack.Problems, func(p *catalog.Problem) string { return string(p.Name) })
 	signatures, err3 := s.signatures.add(&pack, "signature", pack.Signatures, func(s *signature.Signature) string { return s.Name })
-	_, err4 := s.checks.add(&pack, "check", pack.Checks, func(c *Check) string { return c.Name })
+	_, err4 := s.checks.add(&pack, "check", pack.Checks, func(c *model.Check) string { return c.Name })
 	return slices.Concat(components, problems, signatures), cmp.Or(err1, err2, err3, err4, s.problems.limit(maxProblems), s.components.limit(maxComponents))
 }
 

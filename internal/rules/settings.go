@@ -19,7 +19,7 @@ const version = 1
 type Settings struct {
 	Catalog *catalog.Catalog
 	Matcher *signature.Matcher
-	Checks  []Check
+	Checks  []model.Check
 	Ignore  []model.Ignore
 	// Maintenance lists the nodes that page nobody.
 	Maintenance []model.Scope

@@ -62,6 +62,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+              add: []
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - name: etc

@@ -18,7 +18,6 @@ import (
 	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/cgroups"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/rules"
 	"github.com/nodediag/nodediag/probes"
 	"github.com/nodediag/nodediag/probes/dial"
 	"github.com/nodediag/nodediag/probes/internal/oneline"
@@ -27,7 +26,7 @@ import (
 const answerLimit = 3 * time.Second
 
 // Spec describes the one source that runs them all.
-func Spec(declared []rules.Check) probes.Spec {
+func Spec(declared []model.Check) probes.Spec {
 	return probes.Spec{
 		Name: "checks", Interval: 10 * time.Second, TimesRequests: true,
 		New: func(env *probes.Env) probes.Check { return &check{env, declared} },
@@ -36,7 +35,7 @@ func Spec(declared []rules.Check) probes.Spec {
 
 type check struct {
 	env      *probes.Env
-	declared []rules.Check
+	declared []model.Check
 }
 
 func (c *check) Check(ctx context.Context) probes.Outcome {
@@ -59,7 +58,7 @@ func (c *check) Check(ctx context.Context) probes.Outcome {
 }
 
 // run says what is wrong, if anything. The error says why that cannot be known.
-func (c *check) run(ctx context.Context, declared *rules.Check) (fault string, unseen error) {
+func (c *check) run(ctx context.Context, declared *model.Check) (fault string, unseen error) {
 	ctx, cancel := context.WithTimeout(ctx, c.env.Scaled(answerLimit))
 	defer cancel()
 	switch {

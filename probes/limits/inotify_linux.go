@@ -14,7 +14,7 @@ func tryInotify() (exhausted string) {
 	} else if err != nil {
 		return ""
 	}
-	defer unix.Close(instance) //nolint:errcheck // Nothing was written.
+	defer unix.Close(instance)
 	if _, err := unix.InotifyAddWatch(instance, "/", unix.IN_DELETE_SELF); errors.Is(err, unix.ENOSPC) {
 		return "watches"
 	}

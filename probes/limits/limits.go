@@ -28,9 +28,8 @@ type check struct {
 	fs         procfs.FS
 	tryInotify func() (exhausted string)
 	runtime    host.ProcessSearch
-	// overflows counts the refused entries of each neighbour table, and overflowedAt is when one last was.
-	overflows    map[string]uint64
-	overflowedAt map[string]time.Time
+	// overflows has an entry for each neighbour table.
+	overflows map[string]overflow
 	// seen says how full each table is.
 	seen []string
 }

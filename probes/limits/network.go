@@ -66,12 +66,19 @@ func (c *check) ownerOf(address string) string {
 	return address
 }
 
+// overflow is how many entries a neighbour table has refused, when it last did, and its limit. Raising that ends the fault.
+type overflow struct {
+	refused uint64
+	at      time.Time
+	limit   int64
+}
+
 // neighbours goes by entries that were refused. The count includes permanent ones, which the limit does not.
 func (c *check) neighbours() (symptoms []model.Symptom) {
 	const lately = 30 * time.Second
 	tables, _ := c.fs.NetStat() // Only the first network namespace has them on older kernels.
 	if c.overflows == nil {
-		c.overflows, c.overflowedAt = map[string]uint64{}, map[string]time.Time{}
+		c.overflows = map[string]overflow{}
 	}
 	for _, table := range tables {
 		family := map[string]string{"arp_cache": "ipv4", "ndisc_cache": "ipv6"}[table.Filename]
@@ -82,15 +89,19 @@ func (c *check) neighbours() (symptoms []model.Symptom) {
 		for _, count := range table.Stats["table_fulls"] {
 			refused += count
 		}
-		if before, isKnown := c.overflows[family]; isKnown && refused > before {
-			c.overflowedAt[family] = c.host.Now()
+		setting := "net." + family + ".neigh.default.gc_thresh3"
+		limit := c.host.SysctlNumber(setting)
+		last, isKnown := c.overflows[family]
+		if isKnown && refused > last.refused && limit <= last.limit {
+			last.at = c.host.Now()
+		} else if limit > last.limit {
+			last.at = time.Time{}
 		}
-		if c.overflows[family] = refused; c.host.Now().Sub(c.overflowedAt[family]) > lately {
+		if c.overflows[family] = (overflow{refused, last.at, limit}); c.host.Now().Sub(last.at) > lately {
 			continue
 		}
-		setting := "net." + family + ".neigh.default.gc_thresh3"
 		symptom := model.Symptom{Problem: neighbourTableFull, Subject: table.Filename, Summary: fmt.Sprintf(
-			"The neighbour table, %s, has reached the %d entries that %s allows, so new addresses cannot be reached", table.Filename, c.host.SysctlNumber(setting), setting)}
+			"The neighbour table, %s, has reached the %d entries that %s allows, so new addresses cannot be reached", table.Filename, limit, setting)}
 		if family == "ipv4" {
 			cgroups.Blame(&symptom, c.neighbourHolders().Largest(0), "has %d%% of them")
 		}
@@ -126,7 +137,10 @@ func lines(name string) iter.Seq[string] {
 			return
 		}
 		defer file.Close()
-		for scanner := bufio.NewScanner(file); scanner.Scan() && yield(scanner.Text()); {
+		for scanner := bufio.NewScanner(file); scanner.Scan(); {
+			if !yield(scanner.Text()) {
+				return
+			}
 		}
 	}
 }

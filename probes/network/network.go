@@ -22,7 +22,7 @@ var Spec = probes.Spec{
 }
 
 // askInterval is how often a server that answers is asked.
-const askInterval = 15 * time.Second
+const askInterval = 10 * time.Second
 
 type check struct {
 	env *probes.Env

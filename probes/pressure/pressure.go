@@ -23,7 +23,7 @@ var Spec = probes.Spec{
 
 const (
 	// A service is stalled once it waits for this share of its time.
-	memoryStall, cpuStall, ioStall = 0.25, 0.7, 0.6
+	memoryStall, cpuStall, ioStall = 0.1, 0.7, 0.6
 	// window is the time over which shares are measured.
 	window = 15 * time.Second
 )
@@ -92,6 +92,10 @@ func (s *sample) read(fs procfs.FS, tree cgroups.Tree, disks []string) {
 		s.stalls[resource] = cgroups.Measure(s.groups, func(g cgroups.Group) int64 {
 			if !g.IsNodeService() {
 				return 0
+			}
+			// A service's own tasks compete for the CPU too, so there it counts only if none runs.
+			if resource == "cpu" {
+				return g.Field("cpu.pressure", "full", "total")
 			}
 			return g.Field(resource+".pressure", "some", "total")
 		})

@@ -11,19 +11,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodediag/nodediag/collector/journal"
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/probes"
 )
 
-// Spec describes the check.
-var Spec = probes.Spec{
-	Name: "reboot", Area: "Kernel and resources", Interval: time.Minute, ReadsKernel: true,
-	New: func(env *probes.Env) probes.Check {
-		return &check{env: env, lastLines: journal.EndOfLastBoot, sysfs: "/sys"}
-	},
+// Spec describes the check. lastLines reads what was logged just before the given boot.
+func Spec(lastLines func(hostfs.Root, hostfs.Boot) []model.Evidence) probes.Spec {
+	return probes.Spec{
+		Name: "reboot", Area: "Kernel and resources", Interval: time.Minute, ReadsKernel: true,
+		New: func(env *probes.Env) probes.Check { return &check{env: env, lastLines: lastLines, sysfs: "/sys"} },
+	}
 }
 
 // reportedFor is how long after the boot an unexpected end is a finding.
@@ -62,7 +61,7 @@ func (c *check) Check(context.Context) probes.Outcome {
 	}
 	var snapshot model.Snapshot
 	if !c.ending.isOrderly && view.Now().Sub(boot.Time) < reportedFor {
-		symptom := model.Symptom{Problem: unexpectedReboot, Subject: "last boot", Since: boot.Time, Summary: "The node's last boot ended " + c.ending.how}
+		symptom := model.Symptom{Problem: unexpectedReboot, Subject: "last boot", Since: boot.Time, Summary: "The node runs again, but its last boot ended " + c.ending.how}
 		for _, line := range c.ending.lines {
 			if !line.Time.IsZero() {
 				line.Text = line.Time.Format(time.DateTime) + " UTC " + line.Text

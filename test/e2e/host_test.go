@@ -38,7 +38,7 @@ var hostFaults = map[string][]hostFault{
 		{fault: "address-lost", root: "NodeAddressLost", says: `10\.200\.0\.3`, lingers: true},
 		{fault: "link-down", root: "NodeLinkDown", says: `eth0.*switched off`},
 		{fault: "neighbours", root: "NeighbourTableFull", says: `gc_thresh3.*batch/hog`, lingers: true},
-		{fault: "conntrack", root: "ConntrackFull", says: `nf_conntrack_max.*batch/hog`, buildsUp: time.Minute, lingers: true},
+		{fault: "conntrack", root: "ConntrackFull", says: `nf_conntrack_max.*batch/hog`, buildsUp: 10 * time.Second, lingers: true},
 		{fault: "kube-proxy-freeze", root: "KubeProxyFailing", says: `does not answer`, buildsUp: 20 * time.Second},
 		{fault: "link-flap", root: "NodeLinkDown", says: `eth0.*lost its link`, buildsUp: 10 * time.Second, lingers: true},
 		{fault: "clock-step", root: "ClockStepped", says: `forward by (2m|1m5)`},
@@ -52,12 +52,12 @@ var hostFaults = map[string][]hostFault{
 		{fault: "mount-hang", root: "MountHung", says: `uploads \(fuse\.s3fs\)`, buildsUp: 10 * time.Second},
 		{fault: "disk-saturated", root: "DiskSlow", says: `vda.*batch/hog does`, buildsUp: 40 * time.Second},
 		{fault: "cpu-pressure", root: "NodeCPUPressure", says: `batch/hog uses`, buildsUp: 30 * time.Second},
-		{fault: "inotify", root: "InotifyExhausted", says: `max_user_instances`, buildsUp: 20 * time.Second, lingers: true},
+		{fault: "inotify", root: "InotifyExhausted", says: `max_user_instances.*batch/hog`, buildsUp: 20 * time.Second, lingers: true},
 		{fault: "oom-limit", root: "KernelOOMKill", says: `batch/hog/work.*65536 KiB`, lingers: true},
 		{fault: "memory-pressure", root: "NodeMemoryPressure", says: `batch/hog holds`, buildsUp: 2 * time.Minute},
 		{fault: "oom-node", root: "KernelOOMKill", says: `node ran out of memory.*batch/hog/work`, buildsUp: time.Minute, lingers: true},
 		{fault: "exec-hang", root: "ExecProbeHang", says: `exec-hang`, buildsUp: time.Minute, lingers: true},
-		{fault: "disk-read-only", root: "FilesystemReadOnly", says: `vda`, lingers: true},
+		{fault: "disk-read-only", root: "FilesystemReadOnly", says: `vda.*read-only`, lingers: true},
 	},
 }
 
@@ -71,7 +71,7 @@ func bootVM(t *testing.T) (*node, *agent) {
 	control := &node{t: t, dir: filepath.Join(vm.dir, "control"), name: "lab-node"}
 	control.root = filepath.Join("/proc", control.lab("pid"), "root")
 	vm.importAgent()
-	control.apply()
+	control.apply("inotify-holders")
 	return vm, vm.attachBy(func(ctx context.Context) (net.Conn, error) {
 		return inMonitorNamespace(control, func() (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:9744") })
 	}, 2*time.Second)

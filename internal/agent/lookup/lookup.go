@@ -3,6 +3,7 @@
 package lookup
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -54,12 +55,13 @@ func (a *Annotator) Annotate(r *model.Report) {
 	deadline := time.Now().Add(patience)
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		if !f.Active() || f.Severity < model.Warning || f.Reason == "" && !f.IsRoot() {
+		unnamed := unnamedContainer.FindString(f.Summary)
+		if !f.Active() || unnamed == "" && (f.Severity < model.Warning || f.Reason == "" && !f.IsRoot()) {
 			continue
 		}
 		var notes []note
-		if f.Reason != "" {
-			notes = a.ask(question{f.Reason, f.Component, f.Namespace, f.Pod}, deadline)
+		if text := cmp.Or(f.Reason, unnamed); text != "" {
+			notes = a.ask(question{text, f.Component, f.Namespace, f.Pod}, deadline)
 		}
 		for _, n := range slices.Concat(notes, a.changed(f)) {
 			sentence := ". " + safetext.Line(n.text)

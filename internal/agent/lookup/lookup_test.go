@@ -78,3 +78,11 @@ func TestOnlyItsOwnEarlierChangesAreNamed(t *testing.T) {
 		t.Errorf("got %q with %+v", got.Summary, got.Evidence)
 	}
 }
+
+func TestAContainerIsNamedByItsLink(t *testing.T) {
+	n := hosttree.New(t)
+	n.Write("/var/log/containers/cart-0_shop_java-"+strings.Repeat("3c7a", 16)+".log", "")
+	if got := (&Annotator{Host: n.View()}).container("it ran in the container 3c7a3c7a3c7a of the pod"); len(got) != 1 || got[0].text != "That container is shop/cart-0/java" {
+		t.Errorf("got %+v", got)
+	}
+}

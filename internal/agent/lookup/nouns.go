@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/nodediag/nodediag/internal/crilog"
 	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -18,15 +19,31 @@ import (
 var (
 	paths = regexp.MustCompile(`(?:^|[ "'(=\[])((?:/[\w.@+-]+){2,})`)
 	// names finds flags, and words that are written as settings are.
-	names    = regexp.MustCompile(`--?[a-z][\w.-]{3,}|\b[A-Za-z][a-z]+(?:[A-Z][A-Za-z0-9]*)+\b|\b[a-z]+(?:[_-][a-z]+)+\b`)
-	settings = regexp.MustCompile(`^[\s{-]*"?([A-Za-z][\w.-]*)"?\s*[:=]|(--[a-z][\w-]+)`)
-	binding  = regexp.MustCompile(`listen (?:tcp|udp)[46]? \[?([\w.:]*?)\]?:(\d+): bind: (address already in use|cannot assign)`)
-	images   = regexp.MustCompile(`[Ii]mage "([^"\s]+)"`)
+	names            = regexp.MustCompile(`--?[a-z][\w.-]{3,}|\b[A-Za-z][a-z]+(?:[A-Z][A-Za-z0-9]*)+\b|\b[a-z]+(?:[_-][a-z]+)+\b`)
+	settings         = regexp.MustCompile(`^[\s{-]*"?([A-Za-z][\w.-]*)"?\s*[:=]|(--[a-z][\w-]+)`)
+	binding          = regexp.MustCompile(`listen (?:tcp|udp)[46]? \[?([\w.:]*?)\]?:(\d+): bind: (address already in use|cannot assign)`)
+	unnamedContainer = regexp.MustCompile(`the container ([0-9a-f]{12}) `)
+	images           = regexp.MustCompile(`[Ii]mage "([^"\s]+)"`)
 )
 
 func (a *Annotator) lookUp(q question) []note {
 	pod := a.podOf(q.component, q.namespace, q.pod)
-	return slices.Concat(a.address(q.reason), a.files(q.reason, pod), a.setting(q, pod), a.image(q.reason, pod))
+	return slices.Concat(a.address(q.reason), a.files(q.reason, pod), a.setting(q, pod), a.image(q.reason, pod), a.container(q.reason))
+}
+
+// container names one that started before the logs that the agent has read.
+func (a *Annotator) container(text string) []note {
+	match := unnamedContainer.FindStringSubmatch(text)
+	if match == nil {
+		return nil
+	}
+	links, _ := a.Host.Root.ReadDir(host.ContainerLinksDir) // The ID will have to do.
+	for _, link := range links {
+		if named, ok := crilog.ParseLink(link.Name()); ok && strings.HasPrefix(named.ID, match[1]) {
+			return []note{{text: "That container is " + named.String()}}
+		}
+	}
+	return nil
 }
 
 // files says of each path in the error what is really there.

@@ -129,9 +129,9 @@ signatures:
     problem: MountHung
     writers: [kernel]
     literals: ['not responding, timed out', 'has not responded in']
-    pattern: '(?:nfs: server |CIFS:? VFS: (?:Server |\\\\))(?P<address>\S+) (?:has )?not'
-    subject: '{address}'
-    summary: The file server {address} does not answer, so requests to its mounts time out
+    pattern: 'nfs: server (?P<address>\S+) not|CIFS'
+    subject: '[{address}]'
+    summary: A file server[, {address},] does not answer, so requests to its mounts time out
     examples:
       - 'nfs: server files.example not responding, timed out'
       - 'CIFS: VFS: \\files.example has not responded in 180 seconds. Reconnecting...'

@@ -48,6 +48,8 @@ problems:
     ends_after: 6m
     breaks: loopback
     rules: [several-ports]
+    causes:
+      - {problems: [NeighbourTableFull, ConntrackFull]}
     meaning: >-
       The `lo` interface is down, its packets are dropped, or `localhost` resolves to another host. Everything that dials
       itself times out, so liveness probes restart a sound etcd and API server. Network plugins have been known to set the

@@ -43,8 +43,9 @@ func (r *RecentErrors) Add(line *model.Line) {
 		return
 	}
 	slot := &s.lines[s.added%len(s.lines)]
-	buffer := append(slot.Text[:0], line.Text[:min(len(line.Text), longest)]...)
+	buffer := slot.Text[:0]
 	*slot, s.added, s.closed = *line, s.added+1, gravity == model.Fatal
+	buffer = append(buffer, line.Text[:min(len(line.Text), longest)]...)
 	slot.Text = buffer
 }
 

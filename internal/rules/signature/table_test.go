@@ -113,6 +113,7 @@ func TestEveryProblemThatLogsCanShowHasASignature(t *testing.T) {
 	covered := map[model.ProblemName]bool{
 		"StaticPodStale": true, "SourceFailing": true, "CNIConfigMissing": true, "KubeletMisconfigured": true, "NodeNameMismatch": true,
 		"ServiceFailing": true, "StaticPodMisconfigured": true, "StaticPodNotRunning": true,
+		"ClockUnsynchronized": true, "DefaultRouteLost": true, "DiskFilling": true, "DiskSlow": true, "NodeCPUPressure": true, "NodeMemoryPressure": true,
 	}
 	for _, s := range builtinSignatures() {
 		covered[s.Problem] = true

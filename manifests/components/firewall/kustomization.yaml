@@ -7,8 +7,8 @@ patches:
   - target: {kind: DaemonSet, name: nodediag}
     patch: |-
       - op: add
-        path: /spec/template/spec/containers/0/securityContext/capabilities/add
-        value: [NET_ADMIN]
+        path: /spec/template/spec/containers/0/securityContext/capabilities/add/-
+        value: NET_ADMIN
   - target: {kind: SecurityContextConstraints}
     patch: |-
       - op: add

@@ -28,7 +28,10 @@ type Node struct {
 }
 
 // KubeletConfig and ContainerdConfig are the paths of those files.
-const KubeletConfig, ContainerdConfig = "/var/lib/kubelet/config.yaml", "/etc/containerd/config.toml"
+const (
+	KubeletConfig    = "/var/lib/kubelet/config.yaml"
+	ContainerdConfig = "/etc/containerd/config.toml"
+)
 
 // New returns a healthy node with a running kubelet.
 func New(t testing.TB) *Node {

@@ -102,6 +102,6 @@ func (n *node) sources(settings *rules.Settings) []source {
 		all = append(all, n.checkSource(check))
 	}
 	declared := n.checkSource(custom.Spec(settings.Checks))
-	declared.Options = fmt.Sprint(settings.Checks)
+	declared.Options, declared.areas = fmt.Sprint(settings.Checks), nil
 	return append(all, declared)
 }

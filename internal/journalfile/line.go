@@ -94,7 +94,7 @@ func (s *Selector) identify(sender *Sender) (model.Component, string) {
 		return model.Systemd, "systemd-journald"
 	case sender.Relayed:
 		return model.Application, name
-	case sender.Init && (sender.Unit == "" || sender.Unit == initScope):
+	case sender.Init && sender.Unit == "", sender.Unit == initScope && (sender.Init || byIdentifier == model.Systemd):
 		return model.Systemd, "systemd"
 	case byUnit != model.Application && sender.Unit != initScope && !sender.InPod:
 		return byUnit, sender.Unit

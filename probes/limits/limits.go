@@ -32,6 +32,8 @@ type check struct {
 	overflows map[string]overflow
 	// seen says how full each table is.
 	seen []string
+	// disproved ends what the log said of a table that refuses nothing now.
+	disproved []model.Key
 }
 
 func (c *check) Check(context.Context) probes.Outcome {
@@ -39,7 +41,7 @@ func (c *check) Check(context.Context) probes.Outcome {
 	if c.fs, err = procfs.NewFS(c.host.Procfs); err != nil {
 		return probes.Outcome{Blind: err}
 	}
-	c.seen = nil
+	c.seen, c.disproved = nil, nil
 	var symptoms []model.Symptom
 	for _, look := range []func() []model.Symptom{c.tasks, c.files, c.filesOfServices, c.inotify, c.conntrack, c.neighbours} {
 		symptoms = append(symptoms, look()...)
@@ -47,7 +49,7 @@ func (c *check) Check(context.Context) probes.Outcome {
 	if len(c.seen) == 0 {
 		return probes.Outcome{Absent: true, Detail: "the kernel's limits are not in view"}
 	}
-	return probes.Saw(model.Snapshot{Symptoms: symptoms}, strings.Join(c.seen, ", "))
+	return probes.Saw(model.Snapshot{Symptoms: symptoms, Disproves: c.disproved}, strings.Join(c.seen, ", "))
 }
 
 // judge returns a symptom if the table is nearly full. A limit of 0 is one that the kernel lacks.

@@ -98,6 +98,9 @@ func (c *check) neighbours() (symptoms []model.Symptom) {
 			last.at = time.Time{}
 		}
 		if c.overflows[family] = (overflow{refused, last.at, limit}); c.host.Now().Sub(last.at) > lately {
+			if isKnown {
+				c.disproved = append(c.disproved, model.Key{Problem: neighbourTableFull, Subject: table.Filename})
+			}
 			continue
 		}
 		symptom := model.Symptom{Problem: neighbourTableFull, Subject: table.Filename, Summary: fmt.Sprintf(

@@ -23,7 +23,7 @@ var Spec = probes.Spec{
 
 const (
 	// A service is stalled once it waits for this share of its time.
-	memoryStall, cpuStall, ioStall = 0.1, 0.7, 0.6
+	memoryStall, pagingStall, cpuStall, ioStall = 0.1, 0.25, 0.7, 0.6
 	// window is the time over which shares are measured.
 	window = 15 * time.Second
 )
@@ -37,11 +37,11 @@ type check struct {
 
 // sample holds counters. Those of groups are read only while the node is under pressure.
 type sample struct {
-	at             time.Time
-	cpu            procfs.CPUStat
-	groups         []cgroups.Group
-	stalls         map[string]cgroups.Usage
-	cpuTime, bytes cgroups.Usage
+	at                          time.Time
+	cpu                         procfs.CPUStat
+	groups                      []cgroups.Group
+	stalls                      map[string]cgroups.Usage
+	cpuTime, bytes, majorFaults cgroups.Usage
 }
 
 func (c *check) Check(context.Context) probes.Outcome {
@@ -77,7 +77,7 @@ func (c *check) Check(context.Context) probes.Outcome {
 
 // nodeStalls reports whether any task at all waits enough for a service to be stalled.
 func nodeStalls(fs procfs.FS) (stalling, hasPSI bool) {
-	for resource, share := range map[string]float64{"memory": memoryStall, "cpu": cpuStall, "io": ioStall} {
+	for resource, share := range map[string]float64{"memory": memoryStall, "cpu": cpuStall, "io": pagingStall} {
 		if psi, err := fs.PSIStatsForResource(resource); err == nil && psi.Some != nil {
 			stalling, hasPSI = stalling || psi.Some.Avg10/100 >= share/2, true
 		}
@@ -101,6 +101,12 @@ func (s *sample) read(fs procfs.FS, tree cgroups.Tree, disks []string) {
 		})
 	}
 	s.cpuTime = cgroups.Measure(s.groups, func(g cgroups.Group) int64 { return g.Field("cpu.stat", "usage_usec", "") })
+	s.majorFaults = cgroups.Measure(s.groups, func(g cgroups.Group) int64 {
+		if !g.IsNodeService() {
+			return 0
+		}
+		return g.Field("memory.stat", "pgmajfault", "")
+	})
 	s.bytes = cgroups.Measure(s.groups, func(g cgroups.Group) (sum int64) {
 		for _, disk := range disks {
 			sum += g.Field("io.stat", disk, "rbytes") + g.Field("io.stat", disk, "wbytes")
@@ -120,11 +126,23 @@ func (s *sample) stalled(before *sample, resource string, share float64) string 
 	return ""
 }
 
+// waitsForMemory includes the wait for a program's own pages, most of which the kernel counts as I/O.
+func (s *sample) waitsForMemory(before *sample) string {
+	const faultsPerSecond = 5
+	if waits := s.stalled(before, "memory", memoryStall); waits != "" {
+		return waits
+	}
+	if most := s.majorFaults.Since(before.majorFaults).Largest(0); len(most) > 0 && float64(most[0].Amount) >= faultsPerSecond*s.at.Sub(before.at).Seconds() {
+		return s.stalled(before, "io", pagingStall)
+	}
+	return ""
+}
+
 // judge blames the node only if it has little left. Otherwise a service is at a limit of its own.
 func (s *sample) judge(before *sample, fs procfs.FS, slowDisks []model.Symptom, busiest *disk) (symptoms []model.Symptom) {
 	const littleLeft = 0.15
 	memory, _ := fs.Meminfo()
-	if waits := s.stalled(before, "memory", memoryStall); waits != "" && memory.MemTotalBytes != nil && memory.MemAvailableBytes != nil &&
+	if waits := s.waitsForMemory(before); waits != "" && memory.MemTotalBytes != nil && memory.MemAvailableBytes != nil &&
 		float64(*memory.MemAvailableBytes) < littleLeft*float64(*memory.MemTotalBytes) {
 		symptom := model.Symptom{Problem: memoryPressure, Summary: fmt.Sprintf("The node has only %s of %s of memory left, and %s for memory",
 			model.Bytes(*memory.MemAvailableBytes), model.Bytes(*memory.MemTotalBytes), waits)}

@@ -13,7 +13,7 @@ import (
 type load struct {
 	resource                     string
 	podStall, kubeletStall       int
-	free, idle                   int
+	free, idle, majorFaults      int
 	requests, waitMillis, podMiB int
 	stuck                        bool
 }
@@ -36,6 +36,7 @@ func (l load) write(n *hosttree.Node, seconds int) {
 	n.Write(hosttree.PodCgroup+"memory.current", fmt.Sprint(800<<20))
 	n.Write(hosttree.PodCgroup+"cpu.stat", fmt.Sprintf("usage_usec %d\n", 9e5*int64(seconds)))
 	n.Write(hosttree.PodCgroup+"io.stat", fmt.Sprintf("254:1 rbytes=0 wbytes=%d\n", l.podMiB*seconds<<20))
+	n.Write(hosttree.KubeletCgroup+"memory.stat", fmt.Sprintf("pgmajfault %d\n", l.majorFaults*seconds))
 	busy, inFlight := min(l.requests*l.waitMillis, 1000), 0
 	if l.stuck {
 		busy, inFlight = 1000, 3
@@ -55,11 +56,13 @@ func TestOnlyWhatStallsTheNodesServicesCounts(t *testing.T) {
 		"the kubelet at its own ceiling": {load{resource: "memory", kubeletStall: 90, free: 600}, ""},
 		"memory": {load{resource: "memory", kubeletStall: 40, free: 20},
 			"NodeMemoryPressure: The node has only 20 MiB of 1000 MiB of memory left, and kubelet.service waits 40% of the time for memory; batch/export-7 holds 80% of it"},
-		"CPU":                 {load{resource: "cpu", kubeletStall: 80, free: 900}, "waits 80% of the time for one; batch/export-7 uses 90% of their time"},
-		"a busy, quick disk":  {load{resource: "io", podStall: 90, requests: 500, waitMillis: 5, podMiB: 90}, ""},
-		"a saturated disk":    {load{requests: 10, waitMillis: 2000, podMiB: 90}, "a request takes 2.0 s; batch/export-7 does 100% of the reads and writes"},
-		"a stalling disk":     {load{resource: "io", kubeletStall: 70, requests: 50, waitMillis: 300, podMiB: 9}, "waits 70% of the time for it; batch/export-7 does"},
-		"a disk that is dead": {load{stuck: true}, "The disk vda1, which holds the kubelet's directory, the pods' logs and the runtime's state, has stopped completing requests"},
+		"its pages come from the disk": {load{resource: "io", kubeletStall: 50, majorFaults: 90, free: 20}, "kubelet.service waits 50% of the time for memory"},
+		"it only writes":               {load{resource: "io", kubeletStall: 50, free: 20}, ""},
+		"CPU":                          {load{resource: "cpu", kubeletStall: 80, free: 900}, "waits 80% of the time for one; batch/export-7 uses 90% of their time"},
+		"a busy, quick disk":           {load{resource: "io", podStall: 90, requests: 500, waitMillis: 5, podMiB: 90}, ""},
+		"a saturated disk":             {load{requests: 10, waitMillis: 2000, podMiB: 90}, "a request takes 2.0 s; batch/export-7 does 100% of the reads and writes"},
+		"a stalling disk":              {load{resource: "io", kubeletStall: 70, requests: 50, waitMillis: 300, podMiB: 9}, "waits 70% of the time for it; batch/export-7 does"},
+		"a disk that is dead":          {load{stuck: true}, "The disk vda1, which holds the kubelet's directory, the pods' logs and the runtime's state, has stopped completing requests"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := hosttree.New(t)

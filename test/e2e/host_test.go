@@ -37,7 +37,7 @@ var hostFaults = map[string][]hostFault{
 		{fault: "bridge-filter-off", root: "ForwardingOff", says: `br_netfilter`},
 		{fault: "address-lost", root: "NodeAddressLost", says: `10\.200\.0\.3`, lingers: true},
 		{fault: "link-down", root: "NodeLinkDown", says: `eth0.*switched off`},
-		{fault: "neighbours", root: "NeighbourTableFull", says: `gc_thresh3.*batch/hog`, lingers: true},
+		{fault: "neighbours", root: "NeighbourTableFull", says: `gc_thresh3.*batch/hog`},
 		{fault: "conntrack", root: "ConntrackFull", says: `nf_conntrack_max.*batch/hog`, buildsUp: 10 * time.Second, lingers: true},
 		{fault: "kube-proxy-freeze", root: "KubeProxyFailing", says: `does not answer`, buildsUp: 20 * time.Second},
 		{fault: "link-flap", root: "NodeLinkDown", says: `eth0.*lost its link`, buildsUp: 10 * time.Second, lingers: true},

@@ -36,7 +36,8 @@ problems:
     breaks: disk
     causes:
       - {problems: [FilesystemUnmounted], same: subject, excuses: true}
-      - {problems: [FilesystemReadOnly, FilesystemError, HardwareError]}
+      - {problems: [FilesystemReadOnly], logs_only: true}
+      - {problems: [FilesystemError, HardwareError]}
     meaning: >-
       After an error the kernel stopped all writes to protect the data. Everything that stores anything there fails.
     advice:

@@ -162,9 +162,9 @@ func TestOnlyTheNodesComponentsAreRead(t *testing.T) {
 	w.config.ExtraUnits = []string{"gpu"}
 	w.expectStatus(model.SourceOK, "/"+journaltest.PersistentDir)
 	want := []model.Line{
-		{Stamp: model.Stamp{Time: noon.Add(-time.Minute)}, Writer: model.Kubelet, Source: "journal kubelet.service", Text: []byte("from the kubelet")},
-		{Stamp: model.Stamp{Time: noon}, Writer: model.Platform, Source: "journal gpu.service", Text: []byte("from an extra unit")},
-		{Stamp: model.Stamp{Time: noon}, Writer: model.Kernel, Source: "journal kernel", Text: []byte("from the kernel")},
+		{Stamp: model.Stamp{Time: noon.Add(-time.Minute)}, Writer: model.Kubelet, Unit: "kubelet.service", Source: "journal kubelet.service", Text: []byte("from the kubelet")},
+		{Stamp: model.Stamp{Time: noon}, Writer: model.Platform, Unit: "gpu.service", Source: "journal gpu.service", Text: []byte("from an extra unit")},
+		{Stamp: model.Stamp{Time: noon}, Writer: model.Kernel, Unit: "kernel", Source: "journal kernel", Text: []byte("from the kernel")},
 	}
 	if diff := cmp.Diff(want, w.Lines()); diff != "" {
 		t.Error(diff)

@@ -97,10 +97,14 @@ func (l *Line) mayStartWith(b byte) bool {
 	if l.Form == Klog || l.Clock.Kind == Yearless {
 		return b != ' ' && b != '"' && (l.Form != Klog || b-'A' < 26)
 	}
-	return b == '1' || b == '2' || b == 't'
+	return b == '1' || b == '2' || b == 't' || l.Form == Timed && b-'A' < 26
 }
 
 func (l *Line) isFollowedBy(next *Line) bool {
+	// A program that uses logrus quotes its messages, and client-go logs beside it with klog.
+	if l.Form == Timed && next.Form == Klog && bytes.HasPrefix(l.Text, []byte(`time="`)) {
+		return true
+	}
 	if next.Form != l.Form || next.Clock.Kind != l.Clock.Kind {
 		return false
 	}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The cluster: containerd's configuration, local images and kubeadm.
+# The cluster: local images and kubeadm.
 
 readonly CONTROL_PLANE=(kube-apiserver kube-controller-manager kube-scheduler)
 
@@ -10,23 +10,6 @@ kubectl() {
 on_control_plane() { LAB_DIR=$JOINED "$LAB_SRC/lab" "$@"; }
 
 kube_version() { "$LAB_TOOLS/bin/kubeadm" version -o short; }
-
-write_runtime_config() {
-	put /etc/containerd/config.toml <<-CONFIG
-		version = 2
-		[plugins."io.containerd.grpc.v1.cri"]
-		sandbox_image = "localhost/pause:lab"
-		restrict_oom_score_adj = true
-		disable_apparmor = true
-		cni.bin_dir = "/usr/lib/cni"
-		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-		runtime_type = "io.containerd.runc.v2"
-		options.SystemdCgroup = true
-	CONFIG
-	jq -n --arg subnet "$POD_CIDR" '{cniVersion: "1.0.0", name: "lab", plugins: [{
-		type: "bridge", bridge: "cni0", isGateway: true, isDefaultGateway: true,
-		ipam: {type: "host-local", subnet: $subnet}}]}' | put /etc/cni/net.d/10-lab.conflist
-}
 
 # cmd_image NAME[:TAG] DIR|BINARY. A directory becomes the image's root. A binary
 # goes in /usr/local/bin with the libraries it needs and becomes the entry point.
@@ -58,16 +41,6 @@ cmd_image() (
 	log "imported localhost/$name"
 )
 
-# A virtual machine reads it from a shared directory, since emulated ssh is slow.
-import_image() {
-	if is_vm; then
-		tee "$VM/share/image.tar" | on_control_plane exec ctr -n k8s.io images import - >/dev/null
-		node ctr -n k8s.io images import /share/image.tar >/dev/null
-	else
-		node ctr -n k8s.io images import - >/dev/null
-	fi
-}
-
 import_base_images() {
 	local name busybox=$LAB_DIR/busybox
 	cmd_image pause "$LAB_TOOLS/bin/pause"
@@ -85,20 +58,21 @@ import_control_plane_images() {
 	for name in "${CONTROL_PLANE[@]}"; do cmd_image "$name:$(kube_version)" "$LAB_TOOLS/bin/$name"; done
 }
 
+# write_kubeadm_config [ETCD-ARGUMENTS]
 write_kubeadm_config() {
 	put /etc/kubeadm.yaml <<CONFIG
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: InitConfiguration
 localAPIEndpoint: {advertiseAddress: $NODE_IP, bindPort: 6443}
-nodeRegistration: {name: $NODE_NAME, criSocket: "unix:///run/containerd/containerd.sock"}
+nodeRegistration: {name: $NODE_NAME, criSocket: "unix://$(runtime_socket)"}
 ---
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 kubernetesVersion: $(kube_version)
 imageRepository: localhost
 encryptionAlgorithm: ECDSA-P256
-apiServer: {certSANs: [localhost, 127.0.0.1]}
-etcd: {local: {imageTag: $ETCD_VERSION}}
+apiServer: {certSANs: [localhost, 127.0.0.1, $MONITOR_IP]}
+etcd: {local: {imageTag: $ETCD_VERSION, extraArgs: [${1:-}]}}
 CONFIG
 }
 
@@ -107,7 +81,7 @@ write_kubelet_config() {
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 staticPodPath: /etc/kubernetes/manifests
-containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
+containerRuntimeEndpoint: unix://$(runtime_socket)
 authentication: {x509: {clientCAFile: /etc/kubernetes/pki/ca.crt}}
 cgroupDriver: systemd
 oomScoreAdj: 0
@@ -134,15 +108,14 @@ cluster_serving() {
 # try comes before the API server can admit one, its second is 90 seconds later.
 cluster_ready() {
 	cluster_serving &&
-		kubectl -n kube-system get pods -l tier=control-plane -o json |
+		kubectl -n kube-system get pods -l tier=control-plane --field-selector "spec.nodeName=$NODE_NAME" -o json |
 		jq -e '[.items[].status.containerStatuses[]? | select(.ready)] | length == 4'
 }
 
-cluster_start() {
+# write_control_plane [ETCD-ARGUMENTS]
+write_control_plane() {
 	local kube=$ROOT/etc/kubernetes
-	import_base_images
-	import_control_plane_images
-	write_kubeadm_config
+	write_kubeadm_config "$@"
 	write_kubelet_config
 	run_kubeadm certs all
 	run_kubeadm kubeconfig all
@@ -152,19 +125,29 @@ cluster_start() {
 	sed -i 's/imagePullPolicy: .*/imagePullPolicy: Never/' "$MANIFESTS"/*.yaml
 	# The node's components dial localhost:6443; kubectl keeps the node address.
 	sed -i "s|//$NODE_IP:6443|//localhost:6443|" "$kube"/{kubelet,controller-manager,scheduler}.conf
+}
+
+cluster_start() {
+	import_base_images
+	import_control_plane_images
+	write_control_plane
 	node systemctl start kubelet
 	wait_for 600 "a working cluster" cluster_serving
 	# The API server reaches the kubelet (kubectl exec, logs) as a member of this group.
 	kubectl create clusterrolebinding kubeadm:cluster-admins \
 		--clusterrole=cluster-admin --group=kubeadm:cluster-admins >/dev/null
+	mark_control_plane
 }
+
+mark_control_plane() { kubectl label node "$NODE_NAME" node-role.kubernetes.io/control-plane= >/dev/null; }
 
 # A worker has no manifest directory, although its kubelet is told to read one.
 write_worker_files() {
 	write_kubelet_config
 	put /etc/kubernetes/pki/ca.crt <"$JOINED/root/etc/kubernetes/pki/ca.crt"
 	on_control_plane exec kubeadm kubeconfig user --config /etc/kubeadm.yaml \
-		--client-name "system:node:$NODE_NAME" --org system:nodes | put /etc/kubernetes/kubelet.conf
+		--client-name "system:node:$NODE_NAME" --org system:nodes |
+		sed "s|//$API_IP:6443|//$(api_address):6443|" | put /etc/kubernetes/kubelet.conf
 }
 
 worker_start() {

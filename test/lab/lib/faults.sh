@@ -3,7 +3,7 @@
 
 readonly FAULTS=(mcdorig etcd-typo etcd-split-flag apiserver-drop apiserver-stop
 	apiserver-freeze loopback-down lo-link-down exec-hang runtime-freeze
-	kubelet-stop kubelet-freeze)
+	kubelet-stop kubelet-freeze etcd-freeze etcd-names partition foreign-data)
 readonly ACTIVE=$LAB_DIR/faults # one file per active fault, holding what heal needs
 
 check_fault_name() {
@@ -90,8 +90,38 @@ fault_apiserver_freeze() {
 # The kubelet may have replaced the frozen process by now.
 heal_apiserver_freeze() { node kill -CONT "$(<"$1")" 2>/dev/null || true; }
 
-fault_runtime_freeze() { node systemctl kill --kill-whom=main -s STOP containerd; }
-heal_runtime_freeze() { node systemctl kill --kill-whom=main -s CONT containerd; }
+fault_etcd_freeze() { node pkill -STOP -x etcd; }
+heal_etcd_freeze() { node pkill -CONT -x etcd || true; }
+
+# Of these names, only the first is in its member's certificate.
+readonly ETCD_NAMES=https://lab-node:2379,https://etcd-2:2379,https://etcd-3:2379
+fault_etcd_names() { edit_manifest kube-apiserver.yaml "s|--etcd-servers=.*|--etcd-servers=$ETCD_NAMES|"; }
+heal_etcd_names() { edit_manifest kube-apiserver.yaml 's|--etcd-servers=.*|--etcd-servers=https://127.0.0.1:2379|'; }
+
+# The node still reaches the monitoring namespace, and so the balancer.
+fault_partition() { drop_input lab-partition "iif eth0 ip saddr != $MONITOR_IP"; }
+heal_partition() { node nft delete table inet lab-partition; }
+
+# The data is that of a new cluster of one, as a snapshot restored on one node leaves it.
+prepare_foreign_data() {
+	node timeout 4 etcd --name "$NODE_NAME" --data-dir /var/lib/foreign-etcd --log-level error \
+		--{listen,advertise}-client-urls=http://127.0.0.1:12379 \
+		--listen-peer-urls=http://127.0.0.1:12380 --initial-cluster-token other \
+		--initial-advertise-peer-urls="https://$NODE_IP:2380" --initial-cluster "$NODE_NAME=https://$NODE_IP:2380" || (($? == 124))
+}
+# swap_etcd_data FROM TO
+swap_etcd_data() {
+	node pkill -STOP -x etcd || true
+	node mkdir -p "$2"
+	node mv /var/lib/etcd/member "$2"
+	node mv "$1/member" /var/lib/etcd
+	node pkill -KILL -x etcd || true
+}
+fault_foreign_data() { swap_etcd_data /var/lib/foreign-etcd /var/lib/own-etcd; }
+heal_foreign_data() { swap_etcd_data /var/lib/own-etcd /var/lib/foreign-etcd; }
+
+fault_runtime_freeze() { node systemctl kill --kill-whom=main -s STOP "$(runtime)"; }
+heal_runtime_freeze() { node systemctl kill --kill-whom=main -s CONT "$(runtime)"; }
 
 fault_kubelet_stop() { node systemctl stop kubelet; }
 heal_kubelet_stop() { node systemctl start kubelet; }

@@ -4,7 +4,7 @@
 readonly KUBE_VERSION=1.34.3 ETCD_VERSION=3.6.5
 readonly KUBE_PROGRAMS=(kubeadm kubectl kubelet kube-apiserver kube-controller-manager kube-scheduler)
 readonly PACKAGES=(buildah busybox-static containerd containernetworking-plugins curl dbus
-	iproute2 iptables jq nftables procps prometheus prometheus-alertmanager runc sudo systemd)
+	haproxy iproute2 iptables jq nftables procps prometheus prometheus-alertmanager runc sudo systemd)
 
 # Builds etcd and the pod sandbox's pause program.
 build_go_tools() (

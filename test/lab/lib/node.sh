@@ -2,7 +2,7 @@
 # The node: a root directory, a cgroup subtree and systemd as PID 1 of a set of
 # private namespaces.
 
-readonly NODE_PATH=/usr/local/bin:/opt/lab/bin:/usr/sbin:/usr/bin
+readonly NODE_PATH=/usr/local/bin:/opt/programs:/opt/lab/bin:/usr/sbin:/usr/bin
 
 # put FILE: write standard input to FILE in the node.
 put() { install -D -m 644 /dev/stdin "$ROOT$1"; }
@@ -39,6 +39,8 @@ write_root() {
 	put /etc/hostname <<<"$NODE_NAME"
 	put /etc/resolv.conf </dev/null
 	printf '127.0.0.1 localhost\n%s %s\n' "$NODE_IP" "$NODE_NAME" | put /etc/hosts
+	[[ $NODE_IP == "$API_IP" ]] || echo "$API_IP lab-node" >>"$ROOT/etc/hosts"
+	printf '10.200.0.1%s etcd-%s\n' 2 2 3 3 >>"$ROOT/etc/hosts"
 	grep -E '^(root|messagebus|nobody):' /etc/passwd | put /etc/passwd
 	grep -E '^(root|messagebus|nogroup|systemd-journal):' /etc/group | put /etc/group
 	printf '[Journal]\nStorage=auto\nReadKMsg=no\nAudit=no\n' | put /etc/systemd/journald.conf
@@ -63,27 +65,16 @@ write_units() {
 	UNIT
 	put "$units/default.target" <<-UNIT
 		[Unit]
-		Wants=basic.target dbus.service containerd.service
+		Wants=basic.target dbus.service $(runtime).service
 	UNIT
-	put "$units/containerd.service" <<-UNIT
-		[Unit]
-		Description=containerd container runtime
-		After=dbus.service
-		[Service]
-		Type=notify
-		ExecStart=/usr/bin/containerd
-		Delegate=yes
-		KillMode=process
-		Restart=always
-		TasksMax=infinity
-	UNIT
+	write_runtime_unit
 	put "$units/kubelet.service" <<-UNIT
 		[Unit]
 		Description=Kubernetes Kubelet
-		After=containerd.service
+		After=$(runtime).service
 		[Service]
 		EnvironmentFile=-/etc/default/kubelet
-		ExecStart=/opt/lab/bin/kubelet --config=/var/lib/kubelet/config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf --node-ip=$NODE_IP \$KUBELET_EXTRA_ARGS
+		ExecStart=$(program kubelet /opt/lab/bin) --config=/var/lib/kubelet/config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf --node-ip=$NODE_IP \$KUBELET_EXTRA_ARGS
 		Restart=always
 		RestartSec=10
 	UNIT
@@ -165,7 +156,7 @@ node_start() {
 	pid=$(pgrep -P "$parent")
 	echo "$pid $(start_time "$pid")" >"$LAB_DIR/init"
 	wait_for 120 "systemd (see $LAB_DIR/boot.log)" grep -qx systemd "/proc/$pid/comm"
-	wait_for 120 containerd node systemctl is-active containerd
+	wait_for 120 "$(runtime)" node systemctl is-active "$(runtime)"
 }
 
 # The kernel ends every process of a PID namespace along with its init, and the

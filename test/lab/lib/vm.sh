@@ -85,7 +85,7 @@ write_vm_units() {
 	UNIT
 	put "$units/lab-setup.service" <<-UNIT
 		[Unit]
-		Before=containerd.service kubelet.service lab-ssh.service
+		Before=$(runtime).service kubelet.service lab-ssh.service
 		[Service]
 		Type=oneshot
 		RemainAfterExit=yes
@@ -166,7 +166,7 @@ start_qemu() {
 # shellcheck disable=SC2016 # The inner shell expands it.
 tell_qemu() { in_monitor bash -c 'exec 3<>/dev/tcp/127.0.0.1/4444; echo "$0" >&3; sleep 0.2' "$1"; }
 
-vm_ready() { node systemctl is-active containerd && node curl -fsm 5 http://127.0.0.1:10248/healthz; }
+vm_ready() { node systemctl is-active "$(runtime)" && node curl -fsm 5 http://127.0.0.1:10248/healthz; }
 
 vm_up() {
 	vm_install
@@ -182,7 +182,7 @@ vm_up() {
 	rm -rf "$ROOT"
 	create_vm_network
 	start_qemu
-	wait_for 600 "the virtual machine (see $LAB_DIR/boot.log)" node systemctl is-active containerd
+	wait_for 600 "the virtual machine (see $LAB_DIR/boot.log)" node systemctl is-active "$(runtime)"
 	import_base_images
 	await_worker
 }

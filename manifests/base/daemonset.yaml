@@ -52,7 +52,8 @@ spec:
               containerPort: 9743
           resources:
             requests:
-              cpu: 10m
+              # Several times its idle use, since this is its share of a saturated node.
+              cpu: 50m
               memory: 48Mi
             limits:
               cpu: 500m

@@ -61,6 +61,10 @@ type Env struct {
 	Record func(model.ProbeResult)
 	// PublishEtcd receives Outcome.EtcdMember after each attempt. It may be nil.
 	PublishEtcd func(*model.EtcdMember)
+	// PublishPeers receives Outcome.EtcdPeers in the same way.
+	PublishPeers func([]model.EtcdPeer)
+	// Nodes lists the cluster's nodes as they are now. It may be nil.
+	Nodes func(context.Context) ([]model.ClusterNode, error)
 }
 
 // Trace starts the timing of requests to one target. probe is a metric label.

@@ -22,6 +22,8 @@ type Outcome struct {
 	Results []model.ProbeResult
 	// EtcdMember is the state of this node's etcd member, if the check saw it.
 	EtcdMember *model.EtcdMember
+	// EtcdPeers are the members that it lists.
+	EtcdPeers []model.EtcdPeer
 }
 
 // Saw is the outcome of an attempt that saw all it looked for. detail is shown in the source's status.

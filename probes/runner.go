@@ -10,8 +10,9 @@ import (
 	"github.com/nodediag/nodediag/probes/internal/oneline"
 )
 
-// tolerableStalls is how many attempts in a row may be dropped in silence.
-const tolerableStalls = 2
+// Attempts are dropped in silence until there have been more than tolerableStalls in
+// a row, over stallPatience. A busy node holds the agent up for seconds at a time.
+const tolerableStalls, stallPatience = 2, 30 * time.Second
 
 // absentInterval is the longest that something new on the node goes unnoticed.
 const absentInterval = 15 * time.Second
@@ -30,7 +31,9 @@ type runner struct {
 	loopback dial.LoopbackTest
 	status   model.SourceStatus
 	stalls   int
-	isNode   bool
+	// stalledSince is when the first of those attempts began.
+	stalledSince time.Time
+	isNode       bool
 	// since holds, for each scope, when its current symptoms began.
 	since map[string]map[model.Key]time.Time
 }
@@ -75,7 +78,10 @@ func (r *runner) attempt(ctx context.Context, sink model.Sink) time.Duration {
 		return 0
 	}
 	if stalled && seen.hasTrouble() {
-		if r.stalls++; r.stalls <= tolerableStalls {
+		if r.stalls++; r.stalls == 1 {
+			r.stalledSince = began
+		}
+		if r.stalls <= tolerableStalls || !r.env.IsDue(r.stalledSince, stallPatience) {
 			return r.env.Scaled(min(r.spec.Retry, time.Second))
 		}
 		seen = Outcome{Blind: errStalled}
@@ -106,6 +112,9 @@ func (r *runner) deliver(seen *Outcome, began time.Time, sink model.Sink) {
 	r.record(seen, began)
 	if r.env.PublishEtcd != nil {
 		r.env.PublishEtcd(seen.EtcdMember)
+	}
+	if r.env.PublishPeers != nil {
+		r.env.PublishPeers(seen.EtcdPeers)
 	}
 	covered := map[string]bool{}
 	for _, snapshot := range seen.Snapshots {

@@ -22,6 +22,10 @@ func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
 	cmd.Flag("debug.tcp-full", "Also serve bundles, pprof, diffs and full command lines on that address.").BoolVar(&o.DebugTCPFull)
 	socket := socketFlag(cmd)
 	cmd.Flag("state.dir", "Where to keep the history and the last good settings.").Default("/var/lib/nodediag").StringVar(&o.StateDir)
+	cmd.Flag("cluster.peer", "An agent for the cluster view to ask, beside those that etcd and the API server name. Repeat it for more.").
+		PlaceHolder("HOST[:PORT]").StringsVar(&o.ClusterPeers)
+	cmd.Flag("cluster.http-config.file", "TLS and a password for asking other agents, in Prometheus' HTTP client format.").
+		PlaceHolder("FILE").StringVar(&o.ClusterHTTPConfig)
 	cmd.Flag("alertmanager.url", "Post root causes straight to this Alertmanager. Repeat it for every instance.").
 		PlaceHolder("URL").StringsVar(&o.AlertmanagerURLs)
 	cmd.Flag("alertmanager.http-config.file", "TLS and credentials for Alertmanager, in Prometheus' HTTP client format.").

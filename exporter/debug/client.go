@@ -27,9 +27,18 @@ type Client struct {
 
 // Report returns the agent's active findings.
 func (c Client) Report(ctx context.Context) (model.Report, error) {
+	return c.report(ctx, "/debug/findings?format=json")
+}
+
+// Cluster returns the agent's cluster view.
+func (c Client) Cluster(ctx context.Context, withWorkers bool) (model.Report, error) {
+	return c.report(ctx, fmt.Sprintf("/debug/cluster?format=json&workers=%t", withWorkers))
+}
+
+func (c Client) report(ctx context.Context, path string) (model.Report, error) {
 	const timeout = 10 * time.Second
 	var r model.Report
-	err := c.get(ctx, "/debug/findings?format=json", timeout, func(body io.Reader) error {
+	err := c.get(ctx, path, timeout, func(body io.Reader) error {
 		if err := json.NewDecoder(body).Decode(&r); err != nil {
 			return err
 		}

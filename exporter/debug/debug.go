@@ -35,7 +35,9 @@ type Config struct {
 	// Report gives the active findings.
 	Report func() model.Report
 	// History also gives the events and the findings that ended within that time.
-	History   func(since time.Duration) model.Report
+	History func(since time.Duration) model.Report
+	// Cluster asks the other agents, and joins their findings with these.
+	Cluster   func(withWorkers bool) model.Report
 	Inventory func() model.Inventory
 	Exec      func() []model.ExecProcess
 	Problems  func() []*catalog.Problem

@@ -56,6 +56,7 @@ func start(t *testing.T, change func(*Config)) agent {
 		Socket:    socketPath(t),
 		Report:    func() model.Report { return live },
 		History:   func(time.Duration) model.Report { return live },
+		Cluster:   func(bool) model.Report { return live },
 		Inventory: func() model.Inventory { return inventory },
 		Exec:      func() []model.ExecProcess { return processes },
 		Problems:  rules.Default().Catalog.Problems,

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -25,11 +26,14 @@ func answer[T any](w http.ResponseWriter, r *http.Request, value T, text func(re
 		_ = encoder.Encode(value)
 	case "", "text":
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		verbose := query.Has("verbose") && query.Get("verbose") != "0" && query.Get("verbose") != "false"
-		_ = text(render.Options{Verbose: verbose, VerboseHint: "?verbose=1"})
+		_ = text(render.Options{Verbose: isSet(query, "verbose"), VerboseHint: "?verbose=1"})
 	default:
 		http.Error(w, fmt.Sprintf("unknown format %q: use text or json", format), http.StatusBadRequest)
 	}
+}
+
+func isSet(query url.Values, name string) bool {
+	return query.Has(name) && query.Get(name) != "0" && query.Get(name) != "false"
 }
 
 // period is the time that a history is asked for. until is zero for now.

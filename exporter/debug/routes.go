@@ -35,6 +35,7 @@ func (v *view) routes() []route {
 		handle("/", "/{$}", "the page for a browser, the findings for curl", v.home),
 		handle("/debug/", "/debug/{$}", "this list", v.index),
 		handle("/debug/findings", "/debug/findings", "active findings, root cause first; ?verbose=1 for all in full", v.findings),
+		handle("/debug/cluster", "/debug/cluster", "the findings of the whole control plane as one tree; ?workers=1 asks the workers too", v.cluster),
 		handle("/debug/timeline?since=1h", "/debug/timeline", "findings, edits, restarts and reboots in order; since and until take times too", v.timeline),
 		handle("/debug/sources", "/debug/sources", "what the agent can and cannot see", v.sources),
 		handle("/debug/manifests", "/debug/manifests", "the static-pod directory as the kubelet reads it", v.manifests),
@@ -88,6 +89,19 @@ func (v *view) findings(w http.ResponseWriter, r *http.Request) {
 	answer(w, r, render.WithVerdict(&current), func(o render.Options) error {
 		o.RunbookHint = v.runbookHint(r)
 		return render.Text(w, &current, o)
+	})
+}
+
+func (v *view) cluster(w http.ResponseWriter, r *http.Request) {
+	joined := v.screen(v.config.Cluster(isSet(r.URL.Query(), "workers")), "/debug/cluster")
+	if page.IsWanted(r) {
+		page.SetHeaders(w.Header())
+		_ = page.Write(w, page.Data{Report: &joined, Problems: v.config.Problems(), Period: time.Hour})
+		return
+	}
+	answer(w, r, render.WithVerdict(&joined), func(o render.Options) error {
+		o.RunbookHint = v.runbookHint(r)
+		return render.Text(w, &joined, o)
 	})
 }
 

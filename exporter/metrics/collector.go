@@ -9,12 +9,11 @@ import (
 
 	"github.com/nodediag/nodediag/exporter/alerting"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const (
-	maxFindingSeries = 50
+	maxFindingSeries = model.MaxPeerFindings
 
 	findingInfoName = "nodediag_finding_info"
 	findingInfoHelp = "1 for each active finding; at most 50, roots first."
@@ -163,40 +162,24 @@ func (s *scrape) findingCounts(findings []model.Finding, problems []*catalog.Pro
 	}
 }
 
-// findingSeries names findings up to the cap: the first root of each problem, so
-// that a flood of one cannot hide another, then other roots, then effects.
 func (s *scrape) findingSeries(findings []model.Finding) {
 	room := maxFindingSeries
-	send := func(role string, wanted func(*model.Finding) bool) {
-		for i := 0; i < len(findings) && room > 0; i++ {
-			f := &findings[i]
-			if f.Active() && wanted(f) && s.finding(f, role) {
-				room--
-			}
+	for f := range byImportance(findings) {
+		role := "effect"
+		if f.IsRoot() {
+			role = "root"
+		}
+		if room > 0 && s.finding(f, role) {
+			room--
 		}
 	}
-	named := map[model.ProblemName]bool{}
-	send("root", func(f *model.Finding) bool {
-		first := f.IsRoot() && !named[f.Problem]
-		named[f.Problem] = named[f.Problem] || first
-		return first
-	})
-	send("root", (*model.Finding).IsRoot)
-	send("effect", func(f *model.Finding) bool { return !f.IsRoot() })
 }
 
 // causeSeries is for an alert's text. No alert takes its labels from it, so a change of
 // wording makes no new alert.
 func (s *scrape) causeSeries(findings []model.Finding) {
-	const most, longest = 10, 400
-	sent := 0
-	for i := range findings {
-		if f := &findings[i]; f.Pages() && sent < most {
-			cause := strings.ReplaceAll(f.Public.Summary, ": "+safetext.Withheld, "")
-			if cause != "" && s.add(causeInfo, 1, string(f.Problem), f.Subject, safetext.Truncate(cause, longest)) {
-				sent++
-			}
-		}
+	for f, cause := range publicCauses(findings) {
+		s.add(causeInfo, 1, string(f.Problem), f.Subject, cause)
 	}
 }
 

@@ -49,7 +49,7 @@ type Config struct {
 	Health func() error
 }
 
-// Exporter serves /metrics, /healthz and the runbooks that alerts link to.
+// Exporter serves /metrics, /healthz, the runbooks that alerts link to, and other agents.
 type Exporter struct {
 	config  Config
 	probes  *probeMetrics
@@ -86,6 +86,7 @@ func (e *Exporter) Serve(ctx context.Context, listener net.Listener) error {
 	defer listener.Close()
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", e.scrapes)
+	mux.HandleFunc("GET "+model.PeerReportPath, e.servePeer)
 	mux.HandleFunc("GET /healthz", e.health)
 	mux.HandleFunc("GET "+alerting.RunbookPath+"{name}", e.runbook)
 	logger := slog.New(slog.NewTextHandler(httpserve.LogWriter{Logger: e.config.Logger}, &slog.HandlerOptions{Level: slog.LevelWarn}))

@@ -44,7 +44,7 @@ func (n *node) checkSource(check probes.Spec) source {
 	construct := perRun(func(run context.Context) model.Source {
 		env := probes.Env{Host: n.host, NodeAddress: n.address, StateDir: n.stateDir, Record: n.views.recordProbe}
 		if check.Name == etcd.Spec.Name {
-			env.PublishEtcd = n.views.etcd.publisher(run)
+			env.PublishEtcd, env.PublishPeers, env.Nodes = n.views.etcd.publisher(run), n.views.etcdPeers.publisher(run), n.directory.Nodes
 		}
 		return check.Source(env)
 	})

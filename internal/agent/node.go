@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/nodediag/nodediag/collector/execproc"
+	"github.com/nodediag/nodediag/internal/agent/cluster"
 	"github.com/nodediag/nodediag/internal/agent/evidence"
 	"github.com/nodediag/nodediag/internal/agent/history"
 	"github.com/nodediag/nodediag/internal/agent/lookup"
@@ -49,12 +50,13 @@ type node struct {
 	// address is the one that the kubelet reports, if the agent was told.
 	address, stateDir string
 	// client is nil without credentials, and noClient then says why.
-	client   *kube.Client
-	noClient error
-	pods     *execproc.Pods
-	host     *host.View
-	views    *views
-	pipeline *pipeline.Pipeline
+	client    *kube.Client
+	noClient  error
+	pods      *execproc.Pods
+	directory *cluster.Directory
+	host      *host.View
+	views     *views
+	pipeline  *pipeline.Pipeline
 	// ownFiles are the sources that report on the agent's own configuration.
 	ownFiles []pipeline.Spec
 
@@ -84,6 +86,7 @@ func newNode(options NodeOptions) (*node, error) {
 	}
 	n.client, n.noClient = kube.Open(options.Kubeconfig)
 	n.pods = execproc.NewPods(execproc.PodsConfig{Client: n.client, Unavailable: n.noClient, Node: n.Name})
+	n.directory = n.newDirectory()
 	return n, nil
 }
 

@@ -29,6 +29,10 @@ type Options struct {
 	DebugTCPFull              bool
 	StateDir                  string
 
+	// ClusterPeers are further agents for the cluster view to ask.
+	ClusterPeers      []string
+	ClusterHTTPConfig string
+
 	AlertmanagerURLs       []string
 	AlertmanagerHTTPConfig string
 	AlertmanagerLabels     map[string]string
@@ -98,12 +102,16 @@ func New(options Options) (*Agent, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--web.config.file: %w", err)
 	}
+	viewer, err := newViewer(&options, n)
+	if err != nil {
+		return nil, err
+	}
 	a.debug = debug.New(debug.Config{
 		Socket: options.DebugSocket, TCPFull: options.DebugTCPFull, Logger: options.Logger,
 		Report: current, Problems: problems,
 		History:   func(period time.Duration) model.Report { return n.pipeline.History(period) },
 		Inventory: n.views.inventory.get, Exec: n.views.processes.get,
-		Bundle: n.writeBundle, Metrics: a.metrics.handler(),
+		Cluster: viewer.View, Bundle: n.writeBundle, Metrics: a.metrics.handler(),
 	})
 	n.views.probeRecorders = []func(model.ProbeResult){a.metrics.recordProbe, a.debug.RecordProbe}
 	return a, nil

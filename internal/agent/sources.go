@@ -13,6 +13,7 @@ import (
 	"github.com/nodediag/nodediag/collector/nodeobject"
 	"github.com/nodediag/nodediag/collector/podlog"
 	"github.com/nodediag/nodediag/collector/staticpod"
+	"github.com/nodediag/nodediag/internal/agent/cluster"
 	"github.com/nodediag/nodediag/internal/agent/evidence"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/model"
@@ -98,6 +99,7 @@ func (n *node) sources(settings *rules.Settings) []source {
 	add(pipeline.Spec{Name: "node", Watches: model.APIServer, Options: fmt.Sprint(needsObject), New: func() model.Source {
 		return &nodeobject.Source{Client: n.client, Unavailable: n.noClient, Node: n.Name, Needed: needsObject}
 	}})
+	add(pipeline.Spec{Name: cluster.SourceName, Harmless: true, New: func() model.Source { return n.directory.Source(n.stateDir) }})
 	for _, check := range checks {
 		all = append(all, n.checkSource(check))
 	}

@@ -17,6 +17,7 @@ type views struct {
 	pods      latest[[]model.StaticPod]
 	changes   latest[[]model.Change]
 	etcd      latest[*model.EtcdMember]
+	etcdPeers latest[[]model.EtcdPeer]
 	// probeRecorders is set before any source runs.
 	probeRecorders []func(model.ProbeResult)
 

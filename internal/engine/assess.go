@@ -34,8 +34,16 @@ type item struct {
 	routine string
 	// lostPeers are the members whose absence a loss of quorum was logged with.
 	lostPeers []string
-	cause     *item
-	id        string
+	// absent are the findings from which a loss of quorum was worked out.
+	absent []*item
+	// seenFrom names the nodes that saw it, if it is about another. quorumSide names
+	// those that keep quorum without the member that it takes out.
+	seenFrom, quorumSide []string
+	// home is the node of the etcd member that others saw fail.
+	home   *model.Peer
+	spread *spread
+	cause  *item
+	id     string
 }
 
 func (n *node) item(rec *record, problem *catalog.Problem, v verdict, now time.Time) *item {
@@ -93,11 +101,12 @@ func (e *Engine) verdictAt(n *node, rec *record, now time.Time) (verdict, *windo
 // assess judges every record that had not ended before since, and links them.
 func (e *Engine) assess(now, since time.Time) ([]*item, []model.Grace) {
 	items, unconfirmed, settling := e.judgeAll(now, since)
-	items = e.withSaved(withoutRepeatedExits(items))
-	items = append(items, e.quorumLosses(items, now)...)
+	items = e.mergeSightings(e.withSaved(withoutRepeatedExits(items)))
+	items = append(items, e.withoutDisprovedLosses(e.quorumLosses(items, now))...)
 	namePeers(items)
 	e.lowerRoutine(items)
 	e.link(items)
+	e.joinNodes(items)
 	// Once the data has ended, nothing will be confirmed.
 	if e.endOfData == nil {
 		items = e.withoutWaiting(items, unconfirmed)
@@ -132,7 +141,7 @@ func (e *Engine) judgeAll(at, since time.Time) (items, unconfirmed []*item, sett
 			consider(n, rec)
 		}
 		for _, component := range slices.Sorted(maps.Keys(n.windows)) {
-			if w := n.openWindow(component, e.seenUntil(n, at)); w != nil && (len(holding[w]) > 0 || w.Occasion == rollingOut) {
+			if w := n.openWindow(component, e.seenUntil(n, at)); w != nil && (len(holding[w]) > 0 || w.awaitsNewInstance(e.seenUntil(n, at))) {
 				settling = append(settling, model.Grace{
 					Node: n.name, Component: component, Reason: w.Occasion.reason(), Since: w.Start, Until: w.End, Holding: holding[w],
 				})

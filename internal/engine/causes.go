@@ -90,8 +90,9 @@ func (it *item) onset() time.Time {
 func (e *Engine) link(items []*item) {
 	l := e.newLinker(items)
 	// What is excused must be info before anything can take it for a cause.
+	// An agent's own judgement stands, whatever another says.
 	for _, effect := range items {
-		if slices.ContainsFunc(effect.problem.Causes, func(rule catalog.Cause) bool { return rule.Excuses }) {
+		if effect.origin == nil && slices.ContainsFunc(effect.problem.Causes, func(rule catalog.Cause) bool { return rule.Excuses }) {
 			if cause := l.causeOf(effect, atOnset(effect)); cause != nil && cause.Severity == model.Info {
 				effect.Severity = model.Info
 			}

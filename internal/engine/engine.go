@@ -58,7 +58,9 @@ type Engine struct {
 	nodes      map[string]*node
 	sources    map[string]model.SourceState
 	// saved holds the reports that agents made elsewhere, the newest first.
-	saved    []*model.SavedReport
+	saved []*model.SavedReport
+	// peers are the nodes of a cluster view.
+	peers    []model.Peer
 	routines []model.Routine
 	// endOfData is set once nothing more will be observed.
 	endOfData *model.EndOfData
@@ -142,6 +144,9 @@ func (e *Engine) ObserveFrom(source string, o model.Observation) {
 	switch o := o.(type) {
 	case model.EndOfData:
 		e.endOfData = &o
+		return
+	case model.Peers:
+		e.peers = o.Nodes
 		return
 	case model.Routine:
 		e.routines = append(e.routines, o)

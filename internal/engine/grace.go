@@ -64,6 +64,13 @@ func (w *window) openAt(t time.Time) bool {
 	return w != nil && !w.Succeeded && !w.Crashed && !t.Before(w.Start) && t.Before(w.End)
 }
 
+// awaitsNewInstance reports whether a rollout is still under way. A scheduler or a controller
+// manager that stands by never says that it works, so it is given a minute.
+func (w *window) awaitsNewInstance(now time.Time) bool {
+	mayStandBy := w.Component == model.Scheduler || w.Component == model.ControllerManager
+	return w.Occasion == rollingOut && (!mayStandBy || len(w.Started) == 0 || now.Sub(w.Start) < time.Minute)
+}
+
 func (n *node) lastWindow(component model.Component) *window {
 	if windows := n.windows[component]; len(windows) > 0 {
 		return windows[len(windows)-1]

@@ -52,6 +52,15 @@ func TestTheOldInstanceAnsweringDoesNotEndARollout(t *testing.T) {
 	}
 }
 
+func TestASchedulerThatStandsByIsNotSettlingForLong(t *testing.T) {
+	s := live(t)
+	s.happen(model.ManifestChanged, model.Scheduler, 0)
+	s.start(schedulerPod, 0, 5)
+	if soon, later := s.Report(at(30)).Settling, s.Report(at(61)).Settling; len(soon) != 1 || len(later) != 0 {
+		t.Errorf("settling after 30 s: %+v; after 61 s: %+v", soon, later)
+	}
+}
+
 func TestAnEtcdRolloutHoldsTheAPIServerUntilEtcdCrashes(t *testing.T) {
 	s := live(t)
 	s.happen(model.ManifestChanged, model.Etcd, 0)

@@ -74,6 +74,8 @@ func (e *Engine) quorumLosses(items []*item, now time.Time) []*item {
 	for _, it := range items {
 		switch {
 		case it.Timeless:
+		case it.isPeer && it.home != nil:
+			own = append(own, absencesOf(it.Node, it)...)
 		case it.isPeer:
 			peersOf[it.Node] = append(peersOf[it.Node], absencesOf(cmp.Or(it.Member, it.Subject), it)...)
 		case IsOwnMemberDown(it.problem, it.Component, it.Subject):
@@ -92,7 +94,7 @@ func (e *Engine) quorumLosses(items []*item, now time.Time) []*item {
 			members = clusterSize{counted, counted}
 		}
 		for _, loss := range e.overlaps(survivor, peersOf[survivor], members) {
-			known := loss.coincides(catalog.QuorumLost, items) || loss.coincides(catalog.QuorumLost, losses)
+			known := loss.coincides(catalog.QuorumLost, items) || loss.coincides(catalog.QuorumLost, losses) || loss.coincides(catalog.CutOff, items)
 			if !known && loss.coincides(catalog.NoLeader, items) {
 				losses = append(losses, loss)
 			}
@@ -254,13 +256,17 @@ func (e *Engine) quorumLoss(node string, involved []absence, from, to time.Time,
 		evidence.Text = fmt.Sprintf("%s was down from %s to %s UTC", a.member, a.from.Format(layout), a.to.Format(layout))
 		rec.Seen = append(rec.Seen, evidence)
 	}
-	return &item{record: rec, problem: problem, judged: problem.Severity, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, seenUntil: to}
+	loss := &item{record: rec, problem: problem, judged: problem.Severity, verdict: verdict{Severity: problem.Severity, Ended: ended, End: to}, seenUntil: to}
+	for _, a := range involved {
+		loss.absent = append(loss.absent, a.of)
+	}
+	return loss
 }
 
 // namePeers adds to a loss of quorum that a member logged whom that member could not reach.
 func namePeers(items []*item) {
 	for _, loss := range items {
-		if !loss.problem.Has(catalog.QuorumLost) || !loss.Logs.Proven {
+		if !loss.problem.Has(catalog.QuorumLost) || !loss.Logs.Proven || loss.SeenByCheck {
 			continue
 		}
 		for _, peer := range items {

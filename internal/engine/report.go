@@ -98,6 +98,7 @@ func (e *Engine) finding(it *item) model.Finding {
 	if len(f.Public.Advice) == 0 {
 		f.Public.Advice = it.problem.Advice
 	}
+	e.warnOfSpread(it, &f)
 	if it.Ended {
 		f.ResolvedAt, f.EndedBy = new(it.End), model.ByRecovery
 		if it.fellSilent() {
@@ -116,6 +117,15 @@ func (e *Engine) finding(it *item) model.Finding {
 	var notes []string
 	if len(it.lostPeers) > 0 {
 		notes = append(notes, "it cannot reach "+strings.Join(it.lostPeers, " and "))
+	}
+	if it.seenFrom != nil {
+		notes = append(notes, "seen from "+someOf(it.seenFrom))
+	}
+	if it.spread != nil {
+		notes = append(notes, it.spread.note())
+	}
+	if it.quorumSide != nil {
+		notes = append(notes, "etcd's quorum holds, on "+model.List(it.quorumSide))
 	}
 	if it.total.episodes >= recurringFrom && it.origin == nil {
 		notes = append(notes, fmt.Sprintf("it keeps coming back: %d episodes", it.total.episodes))
@@ -141,6 +151,16 @@ func (e *Engine) finding(it *item) model.Finding {
 		f.Summary, f.Public.Summary = f.Summary+note, f.Public.Summary+note
 	}
 	return f
+}
+
+// someOf names a few nodes, and counts the rest.
+func someOf(nodes []string) string {
+	const named = 4
+	nodes = slices.Sorted(slices.Values(nodes))
+	if len(nodes) > named+1 {
+		nodes = append(nodes[:named], model.Count(len(nodes)-named, "other node"))
+	}
+	return model.List(nodes)
 }
 
 func findingID(node string, key model.Key) string {

@@ -111,7 +111,7 @@ func (e *Engine) savedItem(saved *model.SavedReport, f *model.Finding) *item {
 		Node: n.name, Problem: f.Problem, Subject: f.Subject, Component: f.Component,
 		Container: model.Container{Namespace: f.Namespace, Pod: f.Pod, Name: f.Container},
 		Since:     f.Since, First: f.Since, Last: f.LastSeen, Open: true, OpenedAt: f.Since, Count: f.Count, Timeless: f.Since.IsZero(),
-		Description: description{Summary: f.Summary, Advice: f.Advice}, Seen: f.Evidence,
+		Description: description{Summary: f.Summary, Advice: f.Advice, Public: f.Public}, Seen: f.Evidence,
 	}
 	problem, v := e.problemOf(rec), verdict{Severity: f.Severity}
 	if !f.Active() {

@@ -61,8 +61,10 @@ type Etcd struct {
 	// CA is what client certificates must be signed by. Without one, none is needed.
 	CA string
 	// Identities are the key pairs that might be accepted, the least privileged first.
-	Identities                        []KeyPair
-	Certificate, Key, PeerCertificate string
+	Identities       []KeyPair
+	Certificate, Key string
+	// Peer is what the member shows to its peers.
+	Peer KeyPair
 	// InitialMembers is the cluster's size when this member joined.
 	InitialMembers int
 }
@@ -171,13 +173,13 @@ func (s *discovery) readEtcd(set podSettings) *Etcd {
 		set.flags = config.flags()
 	}
 	found := &Etcd{
-		Name:            set.flags["name"],
-		Client:          nearestEndpoint(set.flags["listen-client-urls"]),
-		CA:              set.file("trusted-ca-file"),
-		Certificate:     set.file("cert-file"),
-		Key:             set.file("key-file"),
-		PeerCertificate: set.file("peer-cert-file"),
-		InitialMembers:  model.CountEtcdMembers(set.flags["initial-cluster"]),
+		Name:           set.flags["name"],
+		Client:         nearestEndpoint(set.flags["listen-client-urls"]),
+		CA:             set.file("trusted-ca-file"),
+		Certificate:    set.file("cert-file"),
+		Key:            set.file("key-file"),
+		Peer:           KeyPair{set.file("peer-cert-file"), set.file("peer-key-file")},
+		InitialMembers: model.CountEtcdMembers(set.flags["initial-cluster"]),
 	}
 	if strings.Contains(found.Name, "$") {
 		found.Name = ""
@@ -194,8 +196,7 @@ func (s *discovery) readEtcd(set podSettings) *Etcd {
 	if s.found.APIServer != nil {
 		found.Identities = append(found.Identities, s.found.APIServer.EtcdClient)
 	}
-	found.Identities = append(found.Identities,
-		KeyPair{found.PeerCertificate, set.file("peer-key-file")}, KeyPair{found.Certificate, found.Key})
+	found.Identities = append(found.Identities, found.Peer, KeyPair{found.Certificate, found.Key})
 	return found
 }
 

@@ -5,6 +5,7 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -171,9 +172,9 @@ func Patch[T any](ctx context.Context, c *Client, path string, patch *T) (T, err
 }
 
 type request struct {
-	method, path, contentType string
-	query                     url.Values
-	body                      []byte
+	method, path, contentType, accept string
+	query                             url.Values
+	body                              []byte
 }
 
 func exchange[Out, In any](ctx context.Context, c *Client, r request, in *In) (out Out, err error) {
@@ -207,7 +208,7 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	httpRequest.Header.Set("Accept", "application/json")
+	httpRequest.Header.Set("Accept", cmp.Or(r.accept, "application/json"))
 	if r.contentType != "" {
 		httpRequest.Header.Set("Content-Type", r.contentType)
 	}

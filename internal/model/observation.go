@@ -5,7 +5,7 @@ import (
 )
 
 // Observation is one of Symptom, Snapshot, Recovery, Event, ErrorLine, Identity, Manifests,
-// SavedReport, Routine, Worker and EndOfData, passed by value.
+// SavedReport, Peers, Routine, Worker and EndOfData, passed by value.
 type Observation interface {
 	Origin() Stamp
 }

@@ -31,6 +31,8 @@ type Report struct {
 	Unexplained []RepeatedError `json:"unexplained,omitempty"`
 	// Events is the timeline, oldest first. Only analyses and histories have one.
 	Events []TimelineEvent `json:"events,omitempty"`
+	// Cluster is set in a cluster view, where Node is the node that asked.
+	Cluster *Cluster `json:"cluster,omitempty"`
 	// Input says what an analysis read.
 	Input *Input `json:"input,omitempty"`
 }

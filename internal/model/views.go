@@ -75,7 +75,7 @@ type ProbeStage struct {
 // EtcdMember is what this node knows of its own etcd member and the cluster's
 // size. Fleet rules work out quorum from it.
 type EtcdMember struct {
-	Name    string `json:"name"`
+	Name    string `json:"name,omitempty"`
 	Healthy bool   `json:"healthy"`
 	// ExpectedMembers is 0 if unknown.
 	ExpectedMembers int `json:"expected_members"`

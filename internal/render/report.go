@@ -15,6 +15,7 @@ func Text(w io.Writer, r *model.Report, options Options) error {
 	p := &reportPrinter{printer: newPrinter(w, options, r.Time), report: r, shownDiffs: map[string]bool{}}
 	roots := Trees(r)
 	p.verdict(Judge(r, roots))
+	p.nodes()
 	p.findings(roots)
 	p.settling()
 	if r.Input != nil {
@@ -114,7 +115,7 @@ func (p *reportPrinter) sourceSummary() {
 	if len(p.report.Sources) == 0 {
 		return
 	}
-	p.heading(cell{bold, "Sources"}, cell{faint, "(what can be seen, not what is healthy)"})
+	p.heading(cell{bold, "Sources" + onAsker(p.report)}, cell{faint, "(what can be seen, not what is healthy)"})
 	for _, source := range p.report.Sources {
 		if source.State == model.SourceFailing {
 			p.paragraph(2, "FAILING  ", red, source.Name+": "+source.Detail)

@@ -40,11 +40,11 @@ type Verdict struct {
 
 // Judge sums up r, whose findings roots holds.
 func Judge(r *model.Report, roots []*Tree) Verdict {
-	v := Verdict{Level: Healthy, Headline: "no problem found" + on(r.Node), Scope: scope(r), Unseen: unseen(r), Notices: notices(r)}
+	v := Verdict{Level: Healthy, Headline: "no problem found" + on(subjectOf(r)), Scope: scope(r), Unseen: unseen(r), Notices: notices(r)}
 	failing, seeing := sourceNames(r, model.SourceFailing), sourceNames(r, model.SourceOK)
 	// A source that cannot see is no fault of the node, and must not head the report of one.
 	roots = slices.DeleteFunc(slices.Clone(roots), func(root *Tree) bool {
-		return root.Problem == sourceFailing && root.Explains == 0 && slices.Contains(failing, root.Subject)
+		return root.Problem == sourceFailing && root.Explains == 0 && slices.Contains(failing, root.Subject) && (r.Cluster == nil || root.Node == r.Node)
 	})
 	switch {
 	case len(roots) > 0 && roots[0].Worst >= model.Warning:
@@ -55,6 +55,8 @@ func Judge(r *model.Report, roots []*Tree) Verdict {
 	case len(failing) > 0:
 		v.Level = Incomplete
 		v.Headline += ", but cannot see " + strings.Join(failing, ", ")
+	case len(UnseenNodes(r)) > 0:
+		v.Level, v.Headline = Incomplete, "no problem found, but not every node could be asked"
 	case r.Input == nil && len(seeing) == 0, r.Input != nil && r.Input.Files == 0:
 		v.Level, v.Headline = Incomplete, "nothing has been looked at"+on(r.Node)
 	case r.Input == nil && isNoNode(r):
@@ -67,12 +69,20 @@ func Judge(r *model.Report, roots []*Tree) Verdict {
 	case len(down(r)) > 0:
 		v.Level, v.Headline = Unsettled, "out of service"+on(r.Node)+": "+strings.Join(down(r), ", ")
 		v.Extent = "This is expected for a while in a rollout or a boot. It becomes a finding if it lasts."
-	case len(r.Settling) > 0:
+	case len(r.Settling) > 0 || r.Cluster != nil && slices.ContainsFunc(r.Cluster.Nodes, func(p model.Peer) bool { return len(p.OutOfService) > 0 }):
 		v.Level = Unsettled
 		v.Headline += " so far"
 	}
 	v.Outcome = outcome(r, roots, v.Level, len(v.Unseen) > 0)
 	return v
+}
+
+// subjectOf names the node or the nodes that a live report is about.
+func subjectOf(r *model.Report) string {
+	if r.Cluster != nil {
+		return model.Count(len(r.Cluster.Nodes), "node")
+	}
+	return r.Node
 }
 
 // down names the components that are out of service.
@@ -88,7 +98,7 @@ func down(r *model.Report) (names []string) {
 func notices(r *model.Report) (list []string) {
 	for _, d := range r.Downtime {
 		if !d.DownSince.IsZero() {
-			list = append(list, fmt.Sprintf("%s has been out of service for %s, since %s.", d.Component, between(d.DownSince, r.Time), Clock(d.DownSince, r.Time)))
+			list = append(list, fmt.Sprintf("%s has been out of service for %s, since %s.", string(d.Component)+onAsker(r), between(d.DownSince, r.Time), Clock(d.DownSince, r.Time)))
 		}
 	}
 	if m := r.Maintenance; m != nil {
@@ -133,7 +143,7 @@ func omissions(r *model.Report) (list []string) {
 }
 
 func unseen(r *model.Report) []string {
-	var list []string
+	list := UnseenNodes(r)
 	if r.Input != nil {
 		list = slices.Clone(r.Input.Warnings)
 	}
@@ -184,6 +194,9 @@ func extent(roots []*Tree) string {
 
 func scope(r *model.Report) string {
 	in := r.Input
+	if r.Cluster != nil {
+		return clusterScope(r)
+	}
 	if in == nil {
 		return "As of " + Moment(r.Time)
 	}

@@ -107,6 +107,9 @@ func SoleNode(r *model.Report) string {
 	if r.Input != nil && len(r.Input.Nodes) == 1 {
 		return r.Input.Nodes[0]
 	}
+	if r.Cluster != nil {
+		return ""
+	}
 	return r.Node
 }
 

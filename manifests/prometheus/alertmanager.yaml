@@ -11,6 +11,12 @@ route:
     # than Prometheus takes, so that they page only when it cannot.
     - matchers: ['route="direct"']
       group_wait: 2m
+      routes:
+        - &etcd
+          # Each control-plane node tells its part of etcd's trouble. That is one page.
+          matchers: ['alertname=~"Nodediag.+"', 'subject=~"etcd|peer .+|.+:2379|.*/etcd[-.].*"']
+          group_by: [cluster]
+    - *etcd
 
 receivers:
   - name: on-call

@@ -132,7 +132,7 @@ func (p *check) list(node *host.ControlPlane) (servers []servedCertificate, file
 		if identity, err := etcd.ClientCertificate(p.env.Host.Root); err == nil && etcd.Client.Secure {
 			servers = append(servers, servedCertificate{component: model.Etcd, endpoint: etcd.Client, file: etcd.Certificate, key: etcd.Key, identity: identity})
 		}
-		addFiles(model.Etcd, etcd.Certificate, etcd.PeerCertificate)
+		addFiles(model.Etcd, etcd.Certificate, etcd.Peer.Certificate)
 	}
 	for _, controller := range node.Controllers {
 		servers = append(servers, servedCertificate{

@@ -52,6 +52,11 @@ func KindOf(err error) FailureKind {
 	return Broken
 }
 
+// IsUnanswered reports whether an attempt to connect got no word from the other machine.
+func IsUnanswered(err error) bool {
+	return StageOf(err) == StageTCP && (KindOf(err) == TimedOut || KindOf(err) == unreachable)
+}
+
 // Describe words a failure to read on from a component's name.
 func Describe(err error) string {
 	switch KindOf(err) {

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,7 +27,7 @@ const (
 
 // etcdStatus is what a member knows without asking the others.
 type etcdStatus struct {
-	id                   string
+	id, clusterID        string
 	hasLeader, isLearner bool
 	// errors has the alarms, as in "memberID:1 alarm:NOSPACE".
 	errors string
@@ -36,7 +37,8 @@ func askStatus(ctx context.Context, conn *dial.Conn, t *dial.Trace) (etcdStatus,
 	var reply etcdserverpb.StatusResponse
 	err := conn.Call(ctx, t, "status", etcdserverpb.Maintenance_Status_FullMethodName, etcdLimit, &etcdserverpb.StatusRequest{}, &reply)
 	return etcdStatus{
-		id: hexID(reply.GetHeader().GetMemberId()), hasLeader: reply.GetLeader() != 0, isLearner: reply.GetIsLearner(),
+		id: hexID(reply.GetHeader().GetMemberId()), clusterID: hexID(reply.GetHeader().GetClusterId()),
+		hasLeader: reply.GetLeader() != 0, isLearner: reply.GetIsLearner(),
 		errors: strings.Join(reply.GetErrors(), " "),
 	}, err
 }
@@ -46,6 +48,8 @@ type etcdPeer struct {
 	id, name, url string
 	learner       bool
 }
+
+func (p etcdPeer) displayName() string { return cmp.Or(p.name, p.id) }
 
 // askMembers needs no quorum.
 func askMembers(ctx context.Context, conn *dial.Conn, t *dial.Trace) ([]etcdPeer, error) {

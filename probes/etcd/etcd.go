@@ -63,5 +63,6 @@ func (p *check) checkParts(ctx context.Context, node *host.ControlPlane) probes.
 		Snapshots:  append(member.Snapshots, endpoints.Snapshots...),
 		Results:    append(member.Results, endpoints.Results...),
 		EtcdMember: member.EtcdMember,
+		EtcdPeers:  member.EtcdPeers,
 	}
 }

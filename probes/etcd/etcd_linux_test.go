@@ -39,7 +39,7 @@ func TestEtcdLosesOneMemberThenQuorum(t *testing.T) {
 
 	c.Members[2].Kill()
 	findings := w.AwaitFindings(n, "one member down", func(all []model.Finding) bool {
-		return len(all) == 2 && having("EtcdMemberDown", "member-2 is down, or cut off from this node; quorum is kept")(all) &&
+		return len(all) == 2 && having("EtcdMemberDown", "member-2 is down: it refuses connections; quorum holds")(all) &&
 			having("EtcdUnreachable", c.Members[2].Client+" refuses connections")(all)
 	})
 	for _, finding := range findings {
@@ -54,6 +54,17 @@ func TestEtcdLosesOneMemberThenQuorum(t *testing.T) {
 		t.Errorf("the report opens with %s", first)
 	}
 	n.AwaitMember(model.EtcdMember{Name: "member-0", ExpectedMembers: 3})
+}
+
+// etcd counts a frozen peer as connected for a long time.
+func TestAFrozenPeerIsNoticed(t *testing.T) {
+	t.Parallel()
+	n := nodetest.NewNode(t)
+	c := nodetest.StartEtcd(t, n, 3)
+	w := n.Start(Spec)
+	w.AwaitWorking(model.Etcd)
+	nodetest.OK(t, c.Members[2].Command.Process.Signal(syscall.SIGSTOP))
+	w.AwaitSymptom("EtcdMemberDown", "member-2 is down: it accepts connections, but the TLS handshake hangs")
 }
 
 func TestOneOfTwoMembersHasNoQuorum(t *testing.T) {

@@ -3,10 +3,14 @@ package etcd
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/model"
@@ -29,6 +33,8 @@ type memberCheck struct {
 	client, web dial.Conn
 	// noIdentity says why the ports that want a client certificate are left alone.
 	noIdentity error
+	// peerIdentity is nil if the member's peer certificate cannot be used.
+	peerIdentity *tls.Certificate
 
 	scrapedAt time.Time
 	// scrapeErr is the failure of the latest scrape.
@@ -36,6 +42,7 @@ type memberCheck struct {
 	metricsShowFault bool
 	cluster          clusterView
 	disk             diskView
+	search           host.ProcessSearch
 }
 
 // memberReading is what one attempt learnt. A part that was not learnt is nil.
@@ -61,6 +68,9 @@ func (p *memberCheck) configure(env *probes.Env, layout *host.Etcd) {
 	}
 	identity, err := layout.ClientCertificate(env.Host.Root)
 	p.noIdentity = err
+	if p.peerIdentity, err = layout.Peer.Load(env.Host.Root); err != nil {
+		p.peerIdentity = nil
+	}
 	p.client.SetEndpoint(layout.Client, etcdConnectionAge, identity)
 	p.web.SetEndpoint(layout.HTTP, etcdConnectionAge, identity)
 }
@@ -82,7 +92,8 @@ func (p *memberCheck) Check(ctx context.Context) probes.Outcome {
 	clientAnswers := reading.status != nil || dial.IsCallError(reading.clientErr) || dial.IsTLSAlert(reading.clientErr)
 	switch {
 	case reading.status != nil || reading.health != nil || reading.metrics != nil:
-		p.judge(&reading, &snapshot)
+		p.judge(ctx, &reading, &snapshot)
+		seen.EtcdPeers = p.cluster.publishedMembers()
 		if reading.clientErr != nil && !clientAnswers && dial.KindOf(reading.clientErr) != dial.AgentLimit && len(snapshot.Working) > 0 {
 			snapshot.Working = nil
 			snapshot.Symptoms = append(snapshot.Symptoms, unreachableEndpoint(p.client.Endpoint.Address, reading.clientErr))
@@ -135,7 +146,7 @@ func (p *memberCheck) read(ctx context.Context) (r memberReading) {
 		t := p.env.Trace("etcd", p.client.Endpoint.Address)
 		status, err := askStatus(ctx, &p.client, t)
 		if r.clientErr = err; err == nil {
-			r.status, p.cluster.self, p.cluster.isLearner = &status, status.id, status.isLearner
+			r.status, p.cluster.self, p.cluster.clusterID, p.cluster.isLearner = &status, status.id, status.clusterID, status.isLearner
 			if scrape = scrape || !status.hasLeader; scrape && !status.isLearner {
 				// A list that cannot be renewed may name members that were removed.
 				p.cluster.members, _ = askMembers(ctx, &p.client, t)
@@ -148,6 +159,12 @@ func (p *memberCheck) read(ctx context.Context) (r memberReading) {
 		return r
 	}
 
+	// Without a leader, /health can only wait and fail.
+	if r.status != nil && !r.status.hasLeader {
+		p.scrape(ctx, &r)
+		r.webErr = p.scrapeErr
+		return r
+	}
 	limit := etcdHealthLimit
 	silent := r.clientErr != nil && dial.KindOf(r.clientErr) == dial.TimedOut
 	if silent {
@@ -163,17 +180,27 @@ func (p *memberCheck) read(ctx context.Context) (r memberReading) {
 	}
 	r.results = append(r.results, t.Result(err))
 
+	// It may have lost its leader while /health waited.
+	if r.status != nil && !health.healthy {
+		if status, err := askStatus(ctx, &p.client, p.env.Trace("etcd", p.client.Endpoint.Address)); err == nil {
+			r.status, scrape = &status, scrape || !status.hasLeader
+		}
+	}
 	// /health waits for the other members, so only its own timeout leaves hope.
 	if r.webErr != nil && (silent || dial.StageOf(r.webErr) != "health" || dial.KindOf(r.webErr) != dial.TimedOut) {
 		return r
 	}
 	if scrape || !health.healthy && r.alarms() == "" {
-		t := p.env.Trace("etcd-metrics", p.web.Endpoint.Address)
-		p.scrapedAt = time.Now()
-		r.metrics, p.scrapeErr = askMetrics(ctx, &p.web, t)
-		r.results = append(r.results, t.Result(p.scrapeErr))
+		p.scrape(ctx, &r)
 	}
 	return r
+}
+
+func (p *memberCheck) scrape(ctx context.Context, r *memberReading) {
+	t := p.env.Trace("etcd-metrics", p.web.Endpoint.Address)
+	p.scrapedAt = time.Now()
+	r.metrics, p.scrapeErr = askMetrics(ctx, &p.web, t)
+	r.results = append(r.results, t.Result(p.scrapeErr))
 }
 
 func (r *memberReading) hasLeader() bool {
@@ -208,12 +235,21 @@ func (p *memberCheck) down(r *memberReading) model.Symptom {
 	for _, result := range r.results {
 		symptom.Evidence = append(symptom.Evidence, probes.Evidence(result.Target+": "+result.Detail)...)
 	}
+	if dial.KindOf(cmp.Or(r.clientErr, r.webErr)) == dial.TimedOut {
+		probes.AddProcess(&symptom, p.search.Find(p.env.Host, "etcd", p.isOwnProcess))
+	}
 	p.cluster.needsFreshMetrics, p.cluster.active, p.disk = true, nil, diskView{}
 	return symptom
 }
 
+// isOwnProcess tells the member from an application's etcd.
+func (p *memberCheck) isOwnProcess(candidate procfs.Proc) bool {
+	arguments, _ := candidate.CmdLine() // It may have ended.
+	return p.layout.Name != "" && slices.Contains(arguments, "--name="+p.layout.Name)
+}
+
 // judge fills in the snapshot of a member that is up.
-func (p *memberCheck) judge(r *memberReading, snapshot *model.Snapshot) {
+func (p *memberCheck) judge(ctx context.Context, r *memberReading, snapshot *model.Snapshot) {
 	add := func(problem model.ProblemName, summary string, seen ...string) {
 		snapshot.Symptoms = append(snapshot.Symptoms, model.Symptom{Problem: problem, Summary: summary, Evidence: probes.Evidence(seen...)})
 	}
@@ -230,7 +266,9 @@ func (p *memberCheck) judge(r *memberReading, snapshot *model.Snapshot) {
 	} else if r.health == nil {
 		p.cluster.active, p.disk = nil, diskView{}
 	}
-	p.cluster.judge(hasLeader, snapshot)
+	p.cluster.hasLeader = hasLeader
+	p.askPeers(ctx)
+	p.cluster.judge(p.env.Pace, snapshot)
 
 	alarms := r.alarms()
 	if strings.Contains(alarms, "NOSPACE") {

@@ -7,6 +7,9 @@ const (
 	certificateExpired      model.ProblemName = "CertificateExpired"
 	certificateNameMismatch model.ProblemName = "CertificateNameMismatch"
 	certificateRejected     model.ProblemName = "CertificateRejected"
+	etcdClusterMismatch     model.ProblemName = "EtcdClusterMismatch"
+	etcdMemberCutOff        model.ProblemName = "EtcdMemberCutOff"
+	etcdStaleMember         model.ProblemName = "EtcdStaleMember"
 	etcdDataCorrupt         model.ProblemName = "EtcdDataCorrupt"
 	etcdMemberDown          model.ProblemName = "EtcdMemberDown"
 	etcdNoLeader            model.ProblemName = "EtcdNoLeader"
@@ -14,4 +17,6 @@ const (
 	etcdQuorumLost          model.ProblemName = "EtcdQuorumLost"
 	etcdSlow                model.ProblemName = "EtcdSlow"
 	etcdUnreachable         model.ProblemName = "EtcdUnreachable"
+	nodeAddressLost         model.ProblemName = "NodeAddressLost"
+	nodeLinkDown            model.ProblemName = "NodeLinkDown"
 )

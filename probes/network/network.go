@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/host/statefile"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/probes"
 	"github.com/nodediag/nodediag/probes/internal/oneline"
@@ -30,7 +31,7 @@ type check struct {
 	kernel                    func(address, link string) (kernelState, error)
 	dnsPort, kubeProxy, sysfs string
 
-	store store
+	store statefile.Store[lastGood]
 	good  *lastGood
 	flaps flaps
 	// These are the latest answers of the name servers and of kube-proxy.
@@ -40,7 +41,9 @@ type check struct {
 
 func (c *check) Check(ctx context.Context) probes.Outcome {
 	if c.good == nil {
-		c.good = c.store.load(c.env.StateDir)
+		good, _ := c.store.Load(c.env.StateDir, stateFile, stateVersion)
+		good.Version = stateVersion
+		c.good = &good
 	}
 	if address := c.env.NodeAddress; address != "" && address != c.good.Address && c.good.Address != "" {
 		// The kubelet has moved on to another address.
@@ -60,7 +63,7 @@ func (c *check) Check(ctx context.Context) probes.Outcome {
 	}
 	symptoms := slices.Concat(uplink, c.judgeForwarding(), c.silent, c.failed)
 	detail := c.good.String()
-	if err := c.store.save(c.good); err != nil {
+	if err := c.store.Save(c.good); err != nil {
 		detail += "; cannot save that: " + err.Error()
 	}
 	return probes.Saw(model.Snapshot{Symptoms: symptoms}, oneline.FromNode(detail))

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodediag/nodediag/internal/host/statefile"
 	"github.com/nodediag/nodediag/probes"
 	"github.com/nodediag/nodediag/test/harness/hosttree"
 )
@@ -126,10 +127,9 @@ func TestSavedStateOpensWholeOrIsKept(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, stateFile), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		var s store
-		good := s.load(dir)
-		s.saved = nil
-		if err := s.save(good); err != nil {
+		var s statefile.Store[lastGood]
+		good, _ := s.Load(dir, stateFile, stateVersion)
+		if err := s.Save(&good); err != nil {
 			t.Fatal(err)
 		}
 		if kept, _ := os.ReadFile(filepath.Join(dir, keptAs)); string(kept) != content {

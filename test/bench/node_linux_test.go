@@ -150,9 +150,9 @@ type agent struct {
 }
 
 // start runs an agent that has no history.
-func (n *node) start() agent {
+func (n *node) start(flags ...string) agent {
 	must(n.b, os.RemoveAll(n.StateDir()))
-	started, err := n.Start("--config.file="+n.Path("/etc/nodediag.yaml"), "--kubeconfig="+n.Path("/etc/kubeconfig"))
+	started, err := n.Start(append(flags, "--config.file="+n.Path("/etc/nodediag.yaml"), "--kubeconfig="+n.Path("/etc/kubeconfig"))...)
 	must(n.b, err)
 	n.b.Cleanup(func() { started.Stop(syscall.SIGKILL) })
 	return agent{started, n.b}

@@ -137,7 +137,7 @@ func (a *agent) checkNoTrouble() {
 	a.t.Helper()
 	for _, c := range a.changesSince(time.Time{}) {
 		if c.Troubled() {
-			a.t.Errorf("false alarm at %s: %s", c.at.Format(time.TimeOnly), outline(c.Report))
+			a.t.Errorf("false alarm at %s:\n%s", c.at.Format(time.TimeOnly), describeFindings(c.Report))
 			return
 		}
 	}

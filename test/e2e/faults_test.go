@@ -111,7 +111,7 @@ func (s scenario) run(t *testing.T) {
 		t.Errorf("the alert repeats its title, and gives no cause: %s", description)
 	}
 	monitoring.checkDashboard()
-	if !testing.Short() {
+	if !isBrief() {
 		time.Sleep(time.Until(began.Add(s.lasts)))
 	}
 	s.checkSoleRoot(t, agent.changesSince(began), found.at)
@@ -122,7 +122,7 @@ func (s scenario) run(t *testing.T) {
 	if s.fault == "mcdorig" {
 		node.shell("kubectl get --raw /readyz") // Resolved means recovered.
 	}
-	if !testing.Short() {
+	if !isBrief() {
 		agent.awaitQuiet()
 	}
 	monitoring.awaitResolved()

@@ -24,6 +24,7 @@ const repository = "../.."
 
 var (
 	agentFlag = flag.String("agent", "", "deploy this `binary` instead of building one")
+	briefFlag = flag.Bool("brief", false, "heal each fault as soon as its alert has arrived, as -short does")
 	keepFlag  = flag.Bool("keep", false, "leave the node of a failed test running")
 )
 
@@ -58,6 +59,8 @@ func recordDetection(s scenario, found, alerted time.Duration) {
 	detections.rows = append(detections.rows, fmt.Sprintf("| `%s` | `%s` | %.1f s | %.0f s | %.0f s |",
 		s.fault, s.root, found.Seconds(), s.within.Seconds(), alerted.Seconds()))
 }
+
+func isBrief() bool { return testing.Short() || *briefFlag }
 
 func skipInShortRun(t *testing.T) {
 	t.Helper()

@@ -39,7 +39,7 @@ alerting:
   alertmanagers: [{static_configs: [{targets: ["` + alertmanagerAddress + `"]}]}]
 scrape_configs:
   - job_name: nodediag
-    static_configs: [{targets: ["` + metricsAddress + `"]}]
+    static_configs: [{targets: [%s]}]
 `
 
 // monitoring is Prometheus, Alertmanager and a webhook, beside a node but out of
@@ -59,11 +59,13 @@ type alert struct {
 	Labels      map[string]string
 	Annotations map[string]string
 	arrived     time.Time
+	// group is the notification that it is part of, and so the page.
+	group string
 }
 
 // monitor starts monitoring with the shipped rules and routing, and waits for
-// the first scrape.
-func (n *node) monitor() *monitoring {
+// the first scrape. It scrapes the node and any other targets.
+func (n *node) monitor(others ...string) *monitoring {
 	t := n.t
 	t.Helper()
 	m := &monitoring{t: t, node: n}
@@ -85,7 +87,7 @@ func (n *node) monitor() *monitoring {
 		"\nroute:\n", "\nroute:\n  group_wait: 1s\n  group_interval: 2s\n",
 		"- name: on-call\n", "- name: on-call\n    webhook_configs: [{url: 'http://"+webhookAddress+"/'}]\n",
 	).Replace(readFile(t, shipped+"/alertmanager.yaml")))
-	writeFile(t, dir+"/prometheus.yaml", fmt.Sprintf(prometheusConfig, shipped+"/rules.yaml"))
+	writeFile(t, dir+"/prometheus.yaml", fmt.Sprintf(prometheusConfig, shipped+"/rules.yaml", strings.Join(append(others, metricsAddress), ", ")))
 
 	m.start(testenv.Tool(t, "prometheus-alertmanager", "alertmanager"), "--config.file="+dir+"/alertmanager.yaml",
 		"--storage.path="+dir+"/alerts", "--web.listen-address="+alertmanagerAddress, "--cluster.listen-address=")
@@ -119,14 +121,17 @@ func (m *monitoring) start(program string, args ...string) {
 }
 
 func (m *monitoring) receive(_ http.ResponseWriter, request *http.Request) {
-	var notification struct{ Alerts []alert }
+	var notification struct {
+		Alerts      []alert
+		GroupLabels map[string]string
+	}
 	if err := json.NewDecoder(request.Body).Decode(&notification); err != nil {
 		m.t.Errorf("read a notification: %v", err)
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	for _, alert := range notification.Alerts {
-		alert.arrived = time.Now()
+		alert.arrived, alert.group = time.Now(), fmt.Sprint(notification.GroupLabels)
 		m.received = append(m.received, alert)
 	}
 }
@@ -162,6 +167,18 @@ func (m *monitoring) awaitResolved() {
 		}
 		return len(firing) == 0
 	})
+}
+
+// pagesSince gives the names of the alerts that have fired, by their page.
+func (m *monitoring) pagesSince(moment time.Time) map[string][]string {
+	pages := map[string][]string{}
+	for _, alert := range m.alerts() {
+		name := alert.Labels["alertname"] + " on " + alert.Labels["node"]
+		if alert.Status == "firing" && alert.arrived.After(moment) && !slices.Contains(pages[alert.group], name) {
+			pages[alert.group] = append(pages[alert.group], name)
+		}
+	}
+	return pages
 }
 
 // checkToldOnce fails if an alert fired again after it had resolved, or changed its labels.

@@ -131,6 +131,14 @@ func (n *node) heal(fault string) {
 	n.lab("heal", fault)
 }
 
+// runtime is the unit of the node's container runtime.
+func (n *node) runtime() string {
+	if _, err := os.Stat(n.path("/opt/programs/crio")); err == nil {
+		return "crio"
+	}
+	return "containerd"
+}
+
 // importAgent gives the node the image that the manifests name.
 func (n *node) importAgent() {
 	n.t.Helper()
@@ -144,6 +152,9 @@ func (n *node) apply(components ...string) {
 	n.t.Helper()
 	n.importAgent()
 	must(n.t, os.CopyFS(n.path("/root/manifests"), os.DirFS(filepath.Join(repository, "manifests"))))
+	if n.runtime() == "crio" {
+		components = append(components, "cri-o")
+	}
 	if len(components) == 0 {
 		n.shell("kubectl apply -k /root/manifests/base")
 		return

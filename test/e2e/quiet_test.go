@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ import (
 func TestHealthy(t *testing.T) {
 	t.Parallel()
 	quiet := 5 * time.Minute
-	if testing.Short() {
+	if isBrief() {
 		quiet = time.Minute
 	}
 	node := bootControlPlane(t)
@@ -29,9 +30,9 @@ func TestHealthy(t *testing.T) {
 	agent.checkNoTrouble()
 	monitoring.checkOnly()
 	agent.checkNeverRestarted()
-	// Only plain log files are lacking here. Any other absence is a missing mount.
+	// The node has no plain log files, no earlier boot and no checks of a user's. Any other absence is a missing mount.
 	for _, source := range agent.report().Sources {
-		if source.State != model.SourceOK && source.Name != "logfile" {
+		if source.State != model.SourceOK && !slices.Contains([]string{"logfile", "reboot", "checks"}, source.Name) {
 			t.Errorf("source %s is %s: %s", source.Name, source.State, source.Detail)
 		}
 	}
@@ -59,7 +60,7 @@ func TestMaintenance(t *testing.T) {
 
 	for _, step := range []struct{ name, script, done string }{
 		{"kubelet restart", "systemctl restart kubelet", "curl -fsS http://127.0.0.1:10248/healthz"},
-		{"runtime restart", "systemctl restart containerd", "ctr version"},
+		{"runtime restart", "systemctl restart " + node.runtime(), "systemctl is-active " + node.runtime()},
 		{
 			"valid edit of the API server's manifest",
 			`cd /etc/kubernetes

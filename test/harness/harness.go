@@ -4,6 +4,7 @@ package harness
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,6 +49,8 @@ func Manifest(name string, command ...string) []byte {
 // Node is a scratch directory that stands for a node.
 type Node struct {
 	Binary string
+	// Name is node-a unless it is set.
+	Name string
 	// Dir holds the agent's socket and state, and Root the node's files.
 	Dir, Root string
 	// Wrapper, if set, is a command that runs the agent and must exec it.
@@ -91,7 +94,7 @@ type Agent struct {
 // Start runs the agent with further flags, and returns once it listens.
 func (n Node) Start(flags ...string) (*Agent, error) {
 	args := slices.Concat(n.Wrapper, []string{
-		n.Binary, "run", "--node-name=node-a", "--log.format=json", "--path.rootfs=" + n.Root, "--state.dir=" + n.StateDir(),
+		n.Binary, "run", "--node-name=" + cmp.Or(n.Name, "node-a"), "--log.format=json", "--path.rootfs=" + n.Root, "--state.dir=" + n.StateDir(),
 		"--debug.socket=" + n.Socket(), "--web.listen-address=127.0.0.1:0", "--debug.listen-address=127.0.0.1:0",
 	}, flags)
 	cmd := exec.Command(args[0], args[1:]...)

@@ -160,6 +160,18 @@ func TestInChromium(t *testing.T) {
 	})
 }
 
+func TestClusterPageInChromium(t *testing.T) {
+	data := live()
+	data.Report.Cluster = &model.Cluster{Nodes: []model.Peer{
+		{Node: data.Report.Node, State: model.PeerAnswered, Etcd: &model.EtcdMember{Healthy: true, ExpectedMembers: 3}},
+		{Node: "master-1", State: model.PeerSilent, Failure: "<img src=x>", Known: "its Node was Ready"},
+	}}
+	b := startBrowser(t)
+	b.open(data, 375)
+	b.expect(shows("1 of 2 nodes answered") + " && " + shows("<img src=x>; its Node was Ready") + " && " + shows("up, in a cluster of 3"))
+	b.expect("document.images.length === 0 && document.documentElement.scrollWidth <= innerWidth")
+}
+
 func TestPageWithNothingToChart(t *testing.T) {
 	timeless := rendertest.Analysis().Findings[2]
 	for want, r := range map[string]model.Report{

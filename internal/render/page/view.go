@@ -123,6 +123,21 @@ func (v *view) Nodes() []string {
 	return nodes
 }
 
+// nodeRows is the table of a cluster view, and how many sound nodes it leaves out.
+type nodeRows struct {
+	Shown []render.NodeRow
+	Quiet int
+}
+
+// NodeRows is for a cluster view.
+func (v *view) NodeRows() nodeRows {
+	shown, quiet := render.NodeRows(v.Report, false)
+	return nodeRows{shown, quiet}
+}
+
+// UnseenNodes says which nodes a cluster view lacks.
+func (v *view) UnseenNodes() []string { return render.UnseenNodes(v.Report) }
+
 // Periods are the choices of how far back to look.
 func (*view) Periods() []string { return []string{"15m", "1h", "6h", "1d", "7d"} }
 

@@ -24,6 +24,11 @@ const (
 	MemberDown Rule = "member-down"
 	NoLeader   Rule = "no-leader"
 	QuorumLost Rule = "quorum-lost"
+	// CutOff marks a member that cannot reach the others, which may well have a quorum. A
+	// cluster view also reports it of a node that nothing reaches.
+	CutOff Rule = "cut-off"
+	// Spreads marks a fault that a change can bring to one control-plane node after another.
+	Spreads Rule = "spreads"
 	// APIEndpoint takes the signs of a local API server on a node that has none.
 	APIEndpoint Rule = "api-endpoint"
 	// FailedOperation takes each failure of the kubelet to do something for a pod, and is
@@ -41,7 +46,7 @@ const (
 
 var knownRules = []Rule{
 	StaticPodLoop, ContainerLoop, UnitLoop, RefusedCommand, MissingManifest, SeveralPorts, MemberDown, NoLeader, QuorumLost,
-	APIEndpoint, FailedOperation, StaticPodOperation, Disagreement, SeveralLines, BlindSource,
+	CutOff, Spreads, APIEndpoint, FailedOperation, StaticPodOperation, Disagreement, SeveralLines, BlindSource,
 }
 
 // Has reports whether the problem has one of these rules.

@@ -280,6 +280,18 @@ signatures:
     examples:
       - 'time="2025-03-04T10:00:01Z" level=warning msg="kubelet/client-kubelet.crt: certificate CN=system:node:n1,O=system:nodes will expire within 90 days at 2025-04-20T08:00:00Z"'
 
+  # etcd's client names only its first endpoint, but the name asked for tells which one failed.
+  - name: etcd-certificate-has-other-names
+    problem: CertificateNameMismatch
+    literals: ['certificate is valid for']
+    require: ['etcd-endpoints://']
+    pattern: 'etcd-endpoints://[^"]*:(?P<port>\d+)".*certificate is valid for (?P<offered>.*?), not (?P<asked>[\w.-]*\w)\\?"'
+    about: writer
+    subject: '{asked}:{port}'
+    summary: The client asks for the name {asked}, but etcd's certificate there is for {offered}
+    examples:
+      - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","logger":"etcd-client","msg":"retrying of unary invoker failed","target":"etcd-endpoints://0xc0004a2000/etcd-1:2379","error":"rpc error: code = DeadlineExceeded desc = latest balancer error: last connection error: connection error: desc = \"transport: authentication handshake failed: tls: failed to verify certificate: x509: certificate is valid for n3, localhost, not etcd-3\""}'
+
   - name: certificate-has-other-names
     problem: CertificateNameMismatch
     literals: ['certificate is valid for']

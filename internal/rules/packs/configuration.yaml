@@ -9,6 +9,7 @@ problems:
     component: kubelet
     hold: 4s
     breaks: kubelet
+    rules: [spreads]
     meaning: >-
       Its configuration cannot be read, or the node does not fit it. A kubelet that is running carries on, and fails at its next start.
     advice:
@@ -24,6 +25,7 @@ problems:
     hold: 4s
     ends_after: 3m
     breaks: runtime
+    rules: [spreads]
     meaning: >-
       Its configuration cannot be parsed, switches CRI off or names another socket than the kubelet's, or its OCI runtime
       is gone. Running containers carry on.
@@ -39,7 +41,7 @@ problems:
     component: runtime
     hold: 4s
     ends_after: 6m
-    rules: [disagreement]
+    rules: [disagreement, spreads]
     meaning: >-
       Sandboxes then cannot be created, or are torn down again and again, so that static pods restart with no error of their own.
     advice:
@@ -69,6 +71,7 @@ problems:
     title: A control-plane pod's settings do not fit the node
     hold: 4s
     breaks: static-pod
+    rules: [spreads]
     causes:
       - {problems: [NodeAddressLost]}
     meaning: >-

@@ -24,16 +24,18 @@ problems:
     sign_of: etcd
     rules: [member-down, unit-loop]
     causes:
+      - {problems: [EtcdStaleMember, EtcdClusterMismatch], same: subject}
       - {problems: [StaticPodCrashLoop], same: pod}
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd]}
       - {problems: [PlannedReboot], same: node}
-      - {problems: [NodeLinkDown, NodeAddressLost]}
+      - {problems: [EtcdMemberCutOff, NodeLinkDown, NodeAddressLost]}
+      - {problems: [EtcdClusterMismatch], subject: etcd}
     meaning: >-
       This node's member does not answer, or a peer cannot be reached. Three members survive the loss of one, but not of a
       second. An orderly stop and a lost peer are `info` for five minutes, since that is how a planned reboot looks.
     advice:
       - Do not reboot, drain or edit another control-plane node until this member is back.
-      - On the member's node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings` and read etcd's log under `/var/log/pods`.
+      - See what the member's own node says, and whether quorum holds, with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster`. etcd's log is under `/var/log/pods` there.
     fix:
       - If it runs but its peers cannot reach it, check port 2380 between the nodes, and the peer certificates.
       - A member that is only down rejoins by itself. Replace it only if its log says that its data is damaged or that it was removed, as EtcdDataCorrupt describes.
@@ -77,6 +79,8 @@ problems:
     sign_of: etcd-quorum
     rules: [no-leader]
     causes:
+      - {problems: [EtcdMemberCutOff]}
+      - {problems: [EtcdClusterMismatch], subject: etcd}
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd]}
       - {problems: [EtcdSlow]}
       - {problems: [NodeLinkDown, NodeAddressLost]}
@@ -85,7 +89,7 @@ problems:
       this one is cut off from them.
     advice:
       - >-
-        Check the other members: on their nodes, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`. If they have a leader, check port 2380 and the peer certificates between this node and them.
+        Check the other members with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster`. If they have a leader, check port 2380 and the peer certificates between this node and them.
     fix:
       - Do not use `--force-new-cluster` while the other members may still come back.
       - &etcdctl-kubeadm >-
@@ -109,17 +113,86 @@ problems:
     breaks: etcd-quorum
     rules: [quorum-lost]
     causes:
+      - {problems: [EtcdMemberCutOff]}
+      - {problems: [EtcdClusterMismatch], subject: etcd}
       - {problems: [CertificateExpired, CertificateNameMismatch, CertificateRejected], of: [etcd]}
     meaning: >-
       Fewer than a majority of the members are up, so the cluster can store nothing. Running workloads carry on. Quorum
       returns by itself as soon as enough members do.
     advice:
       - Stop every rollout, drain and reboot of control-plane nodes, and leave the surviving member alone.
-      - Bring back the member that is easiest to mend. On its node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`.
+      - Bring back the member that is easiest to mend. See what ails each with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster`.
     fix:
       - >-
         Before any recovery, go to the survivor, check that /root has room, and copy the data directory: `sudo sh -c 'd=$(mktemp -d /root/etcd-XXXXXX) && cp -aL /var/lib/etcd $d && mv -nvT $d $d.saved'`. On k3s and RKE2 it is `/var/lib/rancher/*/server/db`.
       - Only if the other members are lost for good, follow your distribution's disaster recovery, from the survivor or a snapshot. A snapshot loses every write made since.
+
+  - name: EtcdMemberCutOff
+    area: etcd
+    severity: warning
+    title: A control-plane node is cut off from the others
+    component: etcd
+    hold: 6s
+    own_grace: true
+    breaks: etcd
+    rules: [cut-off]
+    causes:
+      - {problems: [NodeLinkDown, NodeAddressLost, DefaultRouteLost]}
+    meaning: >-
+      No packet gets through between this node and the other members' machines. Only the side with most members can store
+      anything. From one side, a partition looks the same as machines that are down, so ask on the other side too.
+    advice:
+      - Reboot, drain and edit no control-plane node, and do not force a new cluster on the smaller side. Its member rejoins by itself.
+      - Run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster` on a node of the other side, to see that it has quorum.
+      - Check that the machines are on. Then check the firewalls, routes and switches between them, for port 2380 above all.
+    fix:
+      - If a balancer still sends clients to the API server of the smaller side, take that one out until its member is back.
+
+  - name: EtcdStaleMember
+    area: etcd
+    severity: warning
+    title: etcd still lists a member whose machine is gone
+    persistent: true
+    component: etcd
+    hold: 45s
+    meaning: >-
+      A control-plane node was deleted or replaced, and its member was not removed. That member still counts towards quorum, so
+      one more failure may stop the cluster, and etcd refuses to add a member while one is away.
+    advice:
+      - Reboot and drain no control-plane node until this is mended.
+      - Make sure that the member's machine is gone for good. Then save a snapshot and remove that member alone. The runbook has each command.
+    fix:
+      - *etcdctl-kubeadm
+      - *etcdctl-openshift
+      - *etcdctl-rancher
+      - &snapshot >-
+        Save a snapshot, which needs as much free disk as the database, and copy it off the node: `etcdctl snapshot save /var/lib/etcd/snapshot-$(date +%s%N).db`. On k3s use `sudo k3s etcd-snapshot save`, and on RKE2 `sudo rke2 etcd-snapshot save`.
+      - Compare `etcdctl member list -w table` with `kubectl get nodes -o wide`, and see that every other member answers `etcdctl endpoint health --cluster`.
+      - Only if the member's machine will not come back, run `etcdctl member remove ID` with the ID in the summary. That cannot be undone.
+
+  - name: EtcdClusterMismatch
+    area: etcd
+    severity: critical
+    title: An etcd member has another cluster's data
+    persistent: true
+    component: etcd
+    count: 3
+    for: 3s
+    hold: 6s
+    ends_after: 1m
+    breaks: etcd
+    meaning: >-
+      Members that should be one cluster have different cluster IDs, and ignore each other. A snapshot was restored on only some
+      of them, a data directory came from elsewhere, or a member started anew on an empty one. An API server that uses the odd
+      member serves other objects than the rest, and takes writes that the cluster will never have.
+    advice:
+      - Delete nothing yet. See which side has the majority with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster`.
+      - Take the odd node's API server out of the balancer, so that no client reads from it or writes to it.
+    fix:
+      - If a restore is under way on all members, finish it. Each must be restored from the same snapshot.
+      - >-
+        Otherwise, on the odd node, check that /root has room, and copy the data directory: `sudo sh -c 'd=$(mktemp -d /root/etcd-XXXXXX) && cp -aL /var/lib/etcd $d && mv -nvT $d $d.saved'`. On k3s and RKE2 it is `/var/lib/rancher/*/server/db`.
+      - Only if the majority has the data that you want, replace the odd member by your distribution's procedure.
 
   - name: EtcdRequestTimeout
     area: etcd
@@ -186,8 +259,7 @@ problems:
       - *etcdctl-kubeadm
       - *etcdctl-openshift
       - *etcdctl-rancher
-      - &snapshot >-
-        Save a snapshot, which needs as much free disk as the database, and copy it off the node: `etcdctl snapshot save /var/lib/etcd/snapshot-$(date +%s%N).db`. On k3s use `sudo k3s etcd-snapshot save`, and on RKE2 `sudo rke2 etcd-snapshot save`.
+      - *snapshot
       - Read the revision with `etcdctl endpoint status -w fields | grep Revision`, and run `etcdctl --command-timeout 5m compact --physical REVISION` once. Clients that watch older revisions must list again.
       - On each member's node in turn, the leader last, run `etcdctl --command-timeout 5m defrag`. The member answers nothing meanwhile, which can take minutes, so wait for it before the next.
       - When `etcdctl endpoint status --cluster -w table` shows every member below its quota, run `etcdctl alarm disarm`. That clears a CORRUPT alarm too, so mend that first.
@@ -299,6 +371,17 @@ signatures:
     examples:
       - '2019-03-04 10:00:01.000000 I | rafthttp: peer 8e9e05c52164694d became active'
       - '{"level":"info","ts":"2025-03-04T10:00:01.000Z","caller":"rafthttp/peer_status.go:53","msg":"peer became active","peer-id":"8e9e05c52164694d"}'
+
+  # The caller may be the odd one, so a check that finds this member among a majority ends it.
+  - name: etcd-called-by-other-cluster
+    problem: EtcdClusterMismatch
+    writers: [etcd]
+    literals: [request cluster ID mismatch]
+    pattern: '(?:"local-member-cluster-id": ?"(?P<name>[0-9a-f]+)".*"remote-peer-cluster-id": ?"(?P<peer>[0-9a-f]+)|\(got (?P<peer>[0-9a-f]+) want (?P<name>[0-9a-f]+))'
+    summary: This node's etcd member has the data of cluster {name}, but members of cluster {peer} take it for one of theirs
+    examples:
+      - '{"level":"warn","ts":"2025-03-04T10:00:01.000Z","caller":"rafthttp/http.go:502","msg":"request cluster ID mismatch","local-member-id":"8e9e05c52164694d","local-member-cluster-id":"cdf818194e3a8c32","remote-peer-server-name":"91bc3c398fb3c146","remote-peer-cluster-id":"7c3f2a1b9d0e4f56"}'
+      - '2019-03-04 10:00:01.000000 E | rafthttp: request cluster ID mismatch (got 7c3f2a1b9d0e4f56 want cdf818194e3a8c32)'
 
   - name: etcd-member-serves-again
     recovery: EtcdMemberDown

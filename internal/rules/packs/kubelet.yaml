@@ -22,7 +22,7 @@ problems:
     own_grace: true
     sign_of: kubelet
     means: [stopped]
-    rules: [unit-loop]
+    rules: [unit-loop, spreads]
     causes:
       - {problems: [CgroupDriverMismatch]}
       - {problems: [LeaderElectionLost], of: [all-in-one]}

@@ -32,7 +32,7 @@ problems:
     for: 3s
     ends_after: 3m
     breaks: static-pod
-    rules: [static-pod-operation]
+    rules: [static-pod-operation, spreads]
     causes:
       - {problems: [PodOperationFailing, RuntimeMisconfigured, CgroupDriverMismatch, PodEviction]}
       - {problems: [DiskFull, FilesystemReadOnly, PIDExhausted, InotifyExhausted]}

@@ -15,6 +15,7 @@ problems:
     title: A backup or leftover file lies among the static-pod manifests
     count: 1
     ends_after: 5m
+    rules: [spreads]
     meaning: >-
       The kubelet reads every file in its manifest directory whose name does not start with a dot, whatever the suffix.
       A `.mcdorig`, `.bak` or `~` copy is a manifest like any other, and if its name sorts last the kubelet runs the copy
@@ -34,6 +35,7 @@ problems:
     title: Two files define the same static pod
     persistent: true
     breaks: static-pod
+    rules: [spreads]
     causes:
       - {problems: [StaticPodStrayFile], same: pod}
     meaning: >-
@@ -55,6 +57,7 @@ problems:
     for: 5s
     ends_after: 90s
     breaks: static-pod
+    rules: [spreads]
     causes:
       - {problems: [StaticPodStrayFile], same: subject}
     meaning: >-
@@ -73,7 +76,7 @@ problems:
     persistent: true
     ends_after: 6m
     breaks: static-pod
-    rules: [refused-command]
+    rules: [refused-command, spreads]
     causes:
       - {problems: [StaticPodStrayFile], same: subject}
     meaning: >-
@@ -96,7 +99,7 @@ problems:
     for: 10s
     ends_after: 2m
     breaks: static-pod
-    rules: [missing-manifest]
+    rules: [missing-manifest, spreads]
     causes:
       - {problems: [StaticPodInvalid], same: subject}
     # At each start RKE2 removes manifests, and writes them back once etcd is ready.
@@ -141,7 +144,7 @@ problems:
     grace: [kube-apiserver]
     sign_of: static-pod
     means: [exiting, slow]
-    rules: [static-pod-loop]
+    rules: [static-pod-loop, spreads]
     causes:
       - {problems: [ExecProbeHang], same: pod}
       - {problems: [LeaderElectionLost], same: component, when: [kube-controller-manager, kube-scheduler]}

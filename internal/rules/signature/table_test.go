@@ -114,6 +114,7 @@ func TestEveryProblemThatLogsCanShowHasASignature(t *testing.T) {
 		"StaticPodStale": true, "SourceFailing": true, "CNIConfigMissing": true, "KubeletMisconfigured": true, "NodeNameMismatch": true,
 		"ServiceFailing": true, "StaticPodMisconfigured": true, "StaticPodNotRunning": true,
 		"ClockUnsynchronized": true, "DefaultRouteLost": true, "DiskFilling": true, "DiskSlow": true, "NodeCPUPressure": true, "NodeMemoryPressure": true,
+		"EtcdMemberCutOff": true, "EtcdStaleMember": true,
 	}
 	for _, s := range builtinSignatures() {
 		covered[s.Problem] = true

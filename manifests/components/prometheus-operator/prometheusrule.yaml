@@ -261,7 +261,7 @@ spec:
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}An etcd member is down{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             advice: |-
               Do not reboot, drain or edit another control-plane node until this member is back.
-              On the member's node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings` and read etcd's log under `/var/log/pods`.
+              See what the member's own node says, and whether quorum holds, with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster`. etcd's log is under `/var/log/pods` there.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://{{ $labels.instance }}/problems/EtcdMemberDown
         - alert: NodediagEtcdUnreachable
@@ -283,7 +283,7 @@ spec:
           annotations:
             summary: This etcd member has no leader.
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}This etcd member has no leader{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
-            advice: 'Check the other members: on their nodes, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`. If they have a leader, check port 2380 and the peer certificates between this node and them.'
+            advice: Check the other members with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster`. If they have a leader, check port 2380 and the peer certificates between this node and them.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://{{ $labels.instance }}/problems/EtcdNoLeader
         - alert: NodediagEtcdQuorumLost
@@ -296,9 +296,49 @@ spec:
             description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}Most etcd members are down{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
             advice: |-
               Stop every rollout, drain and reboot of control-plane nodes, and leave the surviving member alone.
-              Bring back the member that is easiest to mend. On its node, run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings`.
+              Bring back the member that is easiest to mend. See what ails each with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster`.
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://{{ $labels.instance }}/problems/EtcdQuorumLost
+        - alert: NodediagEtcdMemberCutOff
+          expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdMemberCutOff"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: A control-plane node is cut off from the others.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}A control-plane node is cut off from the others{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Reboot, drain and edit no control-plane node, and do not force a new cluster on the smaller side. Its member rejoins by itself.
+              Run `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster` on a node of the other side, to see that it has quorum.
+              Check that the machines are on. Then check the firewalls, routes and switches between them, for port 2380 above all.
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdMemberCutOff
+        - alert: NodediagEtcdStaleMember
+          expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdStaleMember"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: etcd still lists a member whose machine is gone.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}etcd still lists a member whose machine is gone{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Reboot and drain no control-plane node until this is mended.
+              Make sure that the member's machine is gone for good. Then save a snapshot and remove that member alone. The runbook has each command.
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdStaleMember
+        - alert: NodediagEtcdClusterMismatch
+          expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdClusterMismatch"}
+          for: 30s
+          labels:
+            severity: '{{ $labels.severity }}'
+          annotations:
+            summary: An etcd member has another cluster's data.
+            description: 'Root cause on {{ $labels.node }}{{ with $labels.subject }} ({{ . }}){{ end }}: {{ with printf "nodediag_cause_info{job=%q,instance=%q,cluster=%q,problem=%q,subject=%q}" $labels.job $labels.instance $labels.cluster $labels.problem $labels.subject | query }}{{ . | first | label "cause" }}{{ else }}An etcd member has another cluster''s data{{ end }}. For the evidence, its effects and what to do, run as root on the node: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings'
+            advice: |-
+              Delete nothing yet. See which side has the majority with `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/cluster`.
+              Take the odd node's API server out of the balancer, so that no client reads from it or writes to it.
+            command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
+            runbook_url: http://{{ $labels.instance }}/problems/EtcdClusterMismatch
         - alert: NodediagEtcdRequestTimeout
           expr: node_problem_subject:nodediag_root_cause:info{problem="EtcdRequestTimeout"}
           for: 30s
@@ -960,7 +1000,7 @@ spec:
             command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
             runbook_url: http://{{ $labels.instance }}/problems/StaticPodCrashLoop
         - alert: NodediagCustomProblem
-          expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|APIAccessDenied|AdmissionWebhookFailing|StoredDataUnreadable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|ClockStepped|ClockUnsynchronized|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|RuntimeMisconfigured|CgroupDriverMismatch|CNIConfigMissing|PodNetworkFailing|PodOperationFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|NodeLinkDown|NodeAddressLost|DefaultRouteLost|NameServersFailing|ForwardingOff|KubeProxyFailing|NeighbourTableFull|FilesystemError|FilesystemReadOnly|FilesystemUnmounted|DiskFull|DiskFilling|MountHung|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|NodeMemoryPressure|NodeCPUPressure|DiskSlow|OpenFilesExhausted|UnexpectedReboot|KubeletMisconfigured|NodeNameMismatch|KubeletDown|NodeHeartbeatFailing|PodEviction|ServiceFailing|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodMisconfigured|StaticPodInstallerFailing|StaticPodCannotStart|StaticPodNotRunning|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
+          expr: node_problem_subject:nodediag_root_cause:info{problem!~"SourceFailing|APIServerTimeout|APIServerRefused|APIServerNotReady|APIEndpointUnreachable|APIAccessDenied|AdmissionWebhookFailing|StoredDataUnreadable|LeaderElectionLost|LoopbackBroken|CertificateNameMismatch|CertificateExpired|CertificateExpiring|CertificateRejected|ClockSkew|ClockStepped|ClockUnsynchronized|EtcdMemberDown|EtcdUnreachable|EtcdNoLeader|EtcdQuorumLost|EtcdMemberCutOff|EtcdStaleMember|EtcdClusterMismatch|EtcdRequestTimeout|EtcdSlow|EtcdNoSpace|EtcdDataCorrupt|RuntimeMisconfigured|CgroupDriverMismatch|CNIConfigMissing|PodNetworkFailing|PodOperationFailing|ExecProbeHang|ExecProcessLeak|RuntimeUnresponsive|PLEGUnhealthy|ContainerCrashLoop|NodeLinkDown|NodeAddressLost|DefaultRouteLost|NameServersFailing|ForwardingOff|KubeProxyFailing|NeighbourTableFull|FilesystemError|FilesystemReadOnly|FilesystemUnmounted|DiskFull|DiskFilling|MountHung|KernelOOMKill|KernelTaskHung|KernelOops|HardwareError|InotifyExhausted|PIDExhausted|ConntrackFull|NodeMemoryPressure|NodeCPUPressure|DiskSlow|OpenFilesExhausted|UnexpectedReboot|KubeletMisconfigured|NodeNameMismatch|KubeletDown|NodeHeartbeatFailing|PodEviction|ServiceFailing|MachineConfigDegraded|ClusterOperatorDegraded|StaticPodMisconfigured|StaticPodInstallerFailing|StaticPodCannotStart|StaticPodNotRunning|StaticPodStrayFile|StaticPodDuplicate|StaticPodInvalid|StaticPodBadCommand|StaticPodMissing|StaticPodStale|StaticPodCrashLoop"}
           for: 30s
           labels:
             severity: '{{ $labels.severity }}'

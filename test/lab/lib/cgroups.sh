@@ -4,7 +4,8 @@
 
 # Against other work on the host, the node counts as this many processes. As one,
 # a compiler beside it would starve etcd and cause faults that nobody injected.
-readonly CPU_WEIGHT=16
+# A virtual machine needs a whole core.
+cpu_weight() { if is_vm; then echo 100; else echo 16; fi; }
 
 is_cgroup_v2() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
 
@@ -27,7 +28,7 @@ cgroups_create_v1() {
 		if [[ $mount == cpuset ]]; then
 			for file in cpuset.cpus cpuset.mems; do cat "$dir/../$file" >"$dir/$file"; done
 		fi
-		[[ ! -e $dir/cpu.shares ]] || echo $((1024 * CPU_WEIGHT)) >"$dir/cpu.shares"
+		[[ ! -e $dir/cpu.shares ]] || echo $((1024 * $(cpu_weight))) >"$dir/cpu.shares"
 	done </proc/self/cgroup
 }
 
@@ -43,7 +44,7 @@ cgroups_create_v2() {
 		fi
 	done
 	mkdir -p "$root/$1"
-	[[ ! -e $root/$1/cpu.weight ]] || echo $((100 * CPU_WEIGHT)) >"$root/$1/cpu.weight"
+	[[ ! -e $root/$1/cpu.weight ]] || echo $((100 * $(cpu_weight))) >"$root/$1/cpu.weight"
 	echo ". v2 $root/$1" >"$LAB_DIR/cgroups"
 }
 

@@ -181,7 +181,8 @@ vm_up() {
 	mke2fs -q -t ext4 -d "$ROOT" "$VM/disk" 4G >/dev/null
 	rm -rf "$ROOT"
 	create_vm_network
-	start_qemu
+	cgroups_create
+	(cgroups_join && start_qemu)
 	wait_for 600 "the virtual machine (see $LAB_DIR/boot.log)" node systemctl is-active "$(runtime)"
 	import_base_images
 	await_worker
@@ -205,8 +206,7 @@ cmd_reboot() {
 }
 
 vm_down() {
-	local pid
 	vm_hang_up
-	if pid=$(node_pid); then kill -KILL "$pid"; fi
+	node_stop
 	LAB_DIR=$LAB_DIR/control "$LAB_SRC/lab" down
 }

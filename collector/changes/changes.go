@@ -38,9 +38,9 @@ type Config struct {
 
 type source struct {
 	Config
-	state    *state
-	inputs   []host.Input
-	listedAt time.Time
+	state                 *state
+	inputs                []host.Input
+	listedAt, firstScanAt time.Time
 	// stamps spare reading the files that have not been written.
 	stamps map[string]string
 }
@@ -86,7 +86,7 @@ func (s *source) scan(sink model.Sink) {
 		}
 		s.settle(it, now)
 	}
-	s.state.scannedAt = now
+	s.state.scannedAt, s.firstScanAt = now, model.Earlier(s.firstScanAt, now)
 	s.Publish(s.state.changes())
 	if problem := s.state.save(s.StateDir, now); problem != "" {
 		sink.Status(model.SourceFailing, problem)
@@ -133,8 +133,8 @@ func (s *source) scanFacts(sink model.Sink, now time.Time) {
 
 func (s *source) update(sink model.Sink, it *item, next version) {
 	if it.Current.At.IsZero() {
-		// A file that is older than the last scan was there before it was followed.
-		isNew := it.isFile() && next.Digest != "" && !s.state.scannedAt.IsZero() && s.Host.Now().Sub(next.At) < 2*listInterval
+		// A file that is older than the first scan, or than two lists, was there before it was followed.
+		isNew := it.isFile() && next.Digest != "" && !s.firstScanAt.IsZero() && next.At.After(s.firstScanAt) && s.Host.Now().Sub(next.At) < 2*listInterval
 		if it.Current, it.Good, s.state.dirty = next, next, true; !isNew {
 			return
 		}

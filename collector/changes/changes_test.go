@@ -86,6 +86,15 @@ func TestFilesThatComeAndGo(t *testing.T) {
 	w.after(time.Minute, "the host name changed", "kubelet was added", "runc was removed")
 }
 
+func TestAFileThatIsFollowedLateWasNotAdded(t *testing.T) {
+	w := &watcher{Node: hosttree.New(t), t: t, stateDir: t.TempDir(), works: true}
+	w.Write("/etc/kubernetes/pki/ca.crt", "a certificate")
+	w.restart()
+	w.after(time.Second)
+	w.AddPod(model.APIServer, "client-ca-file=/etc/kubernetes/pki/ca.crt")
+	w.after(listInterval)
+}
+
 func TestNoSecretIsKept(t *testing.T) {
 	w := watch(t)
 	w.Write("/etc/kubernetes/kubelet.conf", "client-key-data: second-secret")

@@ -24,10 +24,10 @@ var scenariosFlag = flag.String("scenarios", "testdata/everyday.toml", "the file
 
 // everydayFault is one entry of that file, whose heading explains each key.
 type everydayFault struct {
-	About, Prepare, Run, Proof string
-	Names                      []string
-	Seconds                    int
-	Quiet, Check, Short        bool
+	About, Needs, Prepare, Run, Proof string
+	Names                             []string
+	Seconds                           int
+	Quiet, Check, Short               bool
 }
 
 func TestEverydayFault(t *testing.T) {
@@ -50,6 +50,9 @@ func (f everydayFault) run(t *testing.T) {
 	n := bootControlPlane(t)
 	bash := func(script string) string {
 		return n.lab("exec", "bash", "-ec", "M=/etc/kubernetes/manifests\n"+script)
+	}
+	if _, err := output(n.command("exec", "bash", "-ec", f.Needs)); err != nil {
+		t.Skip("this is no fault with the programs in LAB_PROGRAMS")
 	}
 	a := n.deploy()
 	a.awaitQuiet()

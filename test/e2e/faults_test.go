@@ -88,6 +88,10 @@ func (s scenario) run(t *testing.T) {
 	agent := node.deploy()
 	monitoring := node.monitor()
 	agent.checkNoTrouble()
+	// Under CRI-O a timeout is not logged and leaves no process, so it takes three runs to show.
+	if s.fault == "exec-hang" && node.runtime() == "crio" {
+		s.within, s.recalled = 45*time.Second, s.recalled[:1]
+	}
 
 	began := node.inject(s.fault)
 	t.Logf("injected at %s", began.Format("15:04:05.0"))

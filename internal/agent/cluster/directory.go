@@ -157,8 +157,12 @@ func (d *Directory) fetch(ctx context.Context, withWorkers bool) error {
 	if withWorkers && !slices.ContainsFunc(nodes, func(n model.ClusterNode) bool { return n.Name == d.Node }) {
 		return fmt.Errorf("the API server has no Node named %s", d.Node)
 	}
+	isControlPlane := d.IsControlPlane()
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if !isControlPlane {
+		d.known.Members = nil // Nothing would ever renew them.
+	}
 	d.known.Nodes, d.known.HasWorkers, d.known.ListedAt = nodes, withWorkers, time.Now().UTC()
 	return nil
 }

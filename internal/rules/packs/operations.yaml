@@ -143,7 +143,7 @@ signatures:
     problem: PodOperationFailing
     writers: [kubelet]
     literals: [with CreatePodSandboxError]
-    require: [sandbox image, pause image, 'open /etc/', 'stat /etc/', 'open /run/systemd/', 'stat /run/systemd/', 'exec /usr/', 'in $PATH']
+    require: [sandbox image, pause image, pull image, 'source docker://', 'open /etc/', 'stat /etc/', 'open /run/systemd/', 'stat /run/systemd/', 'exec /usr/', 'in $PATH']
     unless: [context canceled, setup network, set up pod, network sandbox, .sock, seccomp, no runtime for]
     pattern: &inner 'with \w+: "(?:\w[\w ]* for pod "[^"]*"(?: failed)?: )?(?P<why>.*?)"+(?: pod="|,"pod"|\]|$)'
     about: container
@@ -154,6 +154,7 @@ signatures:
     reason: why
     examples:
       - '"Error syncing pod, skipping" err="failed to \"CreatePodSandbox\" for \"web-0_shop(0b9e)\" with CreatePodSandboxError: \"Failed to create sandbox for pod \\\"web-0_shop(0b9e)\\\": open /run/systemd/resolve/resolv.conf: no such file or directory\"" pod="shop/web-0"'
+      - '"Error syncing pod, skipping" err="failed to \"CreatePodSandbox\" for \"web-0_shop(0b9e)\" with CreatePodSandboxError: \"Failed to create sandbox for pod \\\"web-0_shop(0b9e)\\\": rpc error: code = Unknown desc = failed to pull image \\\"localhost/pause:3.10.2\\\": failed to resolve image: connection refused\"" pod="shop/web-0"'
 
   # The network plugin's failures and the runtime's silence are problems of their own.
   - name: sandbox-fails

@@ -118,4 +118,7 @@ type PeerFinding struct {
 
 // MaxPeerFindings is the most that a PeerReport holds, and BriefPeerFindings the
 // most when it is asked for with ?brief=1, which also leaves out the evidence.
-const MaxPeerFindings, BriefPeerFindings = 50, 8
+const (
+	MaxPeerFindings   = 50
+	BriefPeerFindings = 8
+)

@@ -1030,7 +1030,7 @@ groups:
       - alert: NodediagFleetProblemWidespread
         expr: |
           count by (cluster, namespace, problem, severity) (
-            count by (cluster, namespace, problem, severity, node) (node_problem_subject:nodediag_root_cause:info{severity="critical"})
+            count by (cluster, namespace, problem, severity, node) (node_problem_subject:nodediag_root_cause:info{severity="critical",subject!~"peer .+|.+:2379"})
           )
           >= on (cluster) group_left ()
           clamp_min(count by (cluster) (count by (cluster, node_name) (last_over_time(nodediag_node_info[20m]))) / 5, 3)
@@ -1045,7 +1045,7 @@ groups:
       - alert: NodediagFleetWarningWidespread
         expr: |
           count by (cluster, namespace, problem, severity) (
-            count by (cluster, namespace, problem, severity, node) (node_problem_subject:nodediag_root_cause:info{severity="warning"})
+            count by (cluster, namespace, problem, severity, node) (node_problem_subject:nodediag_root_cause:info{severity="warning",subject!~"peer .+|.+:2379"})
           )
           >= on (cluster) group_left ()
           clamp_min(count by (cluster) (count by (cluster, node_name) (last_over_time(nodediag_node_info[20m]))) / 5, 3)

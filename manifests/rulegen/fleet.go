@@ -39,10 +39,11 @@ unless on (cluster) ` + rootCauses + `{problem="` + string(etcdQuorumLost) + `"}
 `
 
 // The share keeps three unrelated crash loops among a thousand nodes quiet. Agents
-// that have just gone count, as their causes do.
+// that have just gone count, as their causes do. An etcd member or endpoint that
+// several nodes see is one fault, which the routing already makes one page.
 func widespreadExpr(severity labels) string {
 	return `count by (cluster, namespace, problem, severity) (
-  count by (cluster, namespace, problem, severity, node) (` + rootCauses + `{severity="` + severity.Severity + `"})
+  count by (cluster, namespace, problem, severity, node) (` + rootCauses + `{severity="` + severity.Severity + `",subject!~"peer .+|.+:2379"})
 )
 >= on (cluster) group_left ()
 clamp_min(count by (cluster) (count by (cluster, node_name) (last_over_time(nodediag_node_info[` + hold + `]))) / 5, 3)

@@ -71,9 +71,7 @@ func TestClusterBadEdits(t *testing.T) {
 				return n.tryShell("pgrep -f ^kube-apiserver.*etcd-2 && curl -fsk https://localhost:6443/readyz") != ""
 			})
 		}
-		// The wrong names are a fault of their own, which pages before the edit is made.
-		m.monitoring.awaitFiring("NodediagFleetProblemWidespread")
-		m.began = m.nodes[0].inject("etcd-split-flag")
+		m.nodes[0].inject("etcd-split-flag")
 		m.expectToPage(time.Minute,
 			blame{"StaticPodBadCommand", "lab-node", `etcd\.yaml line \d+`},
 			blame{"CertificateNameMismatch", "cluster", `asked for as etcd-2, but its certificate is for lab-node-2`},

@@ -573,3 +573,15 @@ tests:
                 curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               command: curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/findings
               runbook_url: http://a/problems/ClockSkew
+
+  - name: one stale member that three nodes see is not widespread
+    interval: 1m
+    input_series:
+      - {series: 'nodediag_node_info{instance="a",node_name="node-a"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="a",problem="EtcdStaleMember",subject="peer 9c73",severity="warning",role="root"}', values: 1x9}
+      - {series: 'nodediag_node_info{instance="b",node_name="node-b"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="b",problem="EtcdStaleMember",subject="peer 9c73",severity="warning",role="root"}', values: 1x9}
+      - {series: 'nodediag_node_info{instance="c",node_name="node-c"}', values: 1x9}
+      - {series: 'nodediag_finding_info{instance="c",problem="EtcdStaleMember",subject="peer 9c73",severity="warning",role="root"}', values: 1x9}
+    alert_rule_test:
+      - {alertname: NodediagFleetWarningWidespread, eval_time: 5m, exp_alerts: []}

@@ -100,7 +100,7 @@ func TestPermissions(t *testing.T) {
 
 func TestCapabilitiesAddUp(t *testing.T) {
 	pod := ofKind[appsv1.DaemonSet](t, build(t, "overlays/openshift", "firewall", "inotify-holders"), "DaemonSet")[0].Spec.Template.Spec
-	if got := fmt.Sprint(pod.Containers[0].SecurityContext.Capabilities.Add); got != "[NET_ADMIN SYS_PTRACE]" {
+	if got := fmt.Sprint(pod.Containers[0].SecurityContext.Capabilities.Add); got != "[IPC_LOCK NET_ADMIN SYS_PTRACE]" {
 		t.Errorf("the capabilities are %s", got)
 	}
 }
@@ -111,7 +111,7 @@ func checkUnprivileged(t *testing.T, pod corev1.PodSpec) {
 	want := &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),
 		ReadOnlyRootFilesystem:   new(true),
-		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}, Add: []corev1.Capability{}},
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}, Add: []corev1.Capability{"IPC_LOCK"}},
 	}
 	if diff := cmp.Diff(want, agent.SecurityContext); diff != "" {
 		t.Errorf("security context (-want +got):\n%s", diff)

@@ -136,6 +136,9 @@ func (a *Agent) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := stayResident(); err != nil {
+		a.options.Logger.WithError(err).Info("The program's pages are not locked, so a lack of memory can hold the agent up")
+	}
 	a.reloader.save()
 	a.node.connect(a.settings, a.options.StateDir, a.pushers.updater(a.node))
 	p := a.node.pipeline

@@ -63,7 +63,8 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              add: []
+              # Keeps the program in memory while the node runs short of it.
+              add: [IPC_LOCK]
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - name: etc

@@ -139,12 +139,13 @@ func (s *sample) waitsForMemory(before *sample) string {
 }
 
 // judge blames the node only if it has little left. Otherwise a service is at a limit of its own.
+// A stall dates from the start of its window, or it would seem younger than its effects.
 func (s *sample) judge(before *sample, fs procfs.FS, slowDisks []model.Symptom, busiest *disk) (symptoms []model.Symptom) {
 	const littleLeft = 0.15
 	memory, _ := fs.Meminfo()
 	if waits := s.waitsForMemory(before); waits != "" && memory.MemTotalBytes != nil && memory.MemAvailableBytes != nil &&
 		float64(*memory.MemAvailableBytes) < littleLeft*float64(*memory.MemTotalBytes) {
-		symptom := model.Symptom{Problem: memoryPressure, Summary: fmt.Sprintf("The node has only %s of %s of memory left, and %s for memory",
+		symptom := model.Symptom{Problem: memoryPressure, Since: before.at, Summary: fmt.Sprintf("The node has only %s of %s of memory left, and %s for memory",
 			model.Bytes(*memory.MemAvailableBytes), model.Bytes(*memory.MemTotalBytes), waits)}
 		held := cgroups.Measure(s.groups, func(g cgroups.Group) int64 {
 			return g.Number("memory.current") - g.Field("memory.stat", "inactive_file", "")
@@ -154,7 +155,7 @@ func (s *sample) judge(before *sample, fs procfs.FS, slowDisks []model.Symptom, 
 	}
 	total := sum(s.cpu) - sum(before.cpu)
 	if waits := s.stalled(before, "cpu", cpuStall); waits != "" && s.cpu.Idle+s.cpu.Iowait-before.cpu.Idle-before.cpu.Iowait < littleLeft*total {
-		symptom := model.Symptom{Problem: cpuPressure, Summary: "The node's CPUs are saturated, and " + waits + " for one"}
+		symptom := model.Symptom{Problem: cpuPressure, Since: before.at, Summary: "The node's CPUs are saturated, and " + waits + " for one"}
 		if stolen := (s.cpu.Steal - before.cpu.Steal) / total; stolen >= littleLeft {
 			symptom.Summary += fmt.Sprintf("; the hypervisor takes %.0f%% of their time", 100*stolen)
 		}

@@ -10,7 +10,7 @@ allowHostNetwork: true
 allowHostPID: true
 allowHostPorts: true
 allowHostIPC: false
-allowedCapabilities: []
+allowedCapabilities: [IPC_LOCK]
 defaultAddCapabilities: []
 requiredDropCapabilities: [ALL]
 readOnlyRootFilesystem: true

@@ -3,9 +3,12 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 func TestClusterLosesQuorum(t *testing.T) {
@@ -18,7 +21,9 @@ func TestClusterLosesQuorum(t *testing.T) {
 		found := m.agents[0].awaitChange(second, "EtcdQuorumLost", leads("EtcdQuorumLost"))
 		checkWithin(m.t, "EtcdQuorumLost on the survivor", found.at.Sub(second), 20*time.Second)
 		lost := blame{"EtcdQuorumLost", "cluster", `no quorum since .*lab-node-2 and lab-node-3 are down`}
-		m.expect(m.agents[:1], time.Until(second.Add(20*time.Second)), lost)
+		await(m.t, "the loss in the view", func() bool {
+			return slices.ContainsFunc(m.view(m.agents[0]).Findings, func(f model.Finding) bool { return f.IsRoot() && lost.matches(f) })
+		})
 		checkWithin(m.t, "EtcdQuorumLost in the view", time.Since(second), 20*time.Second)
 		m.monitoring.awaitFiring("NodediagEtcdQuorumLost")
 		m.expect(m.agents, 10*time.Second, lost)

@@ -43,7 +43,7 @@ var scenarios = []scenario{
 		},
 	},
 	{fault: "etcd-split-flag", root: "StaticPodBadCommand", within: 3 * time.Second, lasts: 150 * time.Second},
-	{fault: "etcd-typo", root: "StaticPodBadCommand", within: 60 * time.Second, lasts: 150 * time.Second},
+	{fault: "etcd-typo", root: "StaticPodBadCommand", within: 3 * time.Second, lasts: 150 * time.Second},
 	{
 		fault: "apiserver-stop", root: "StaticPodMissing", within: 30 * time.Second, lasts: 90 * time.Second,
 		also: expectation{"APIServerRefused", 1, 30 * time.Second},

@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"reflect"
 	"strings"
@@ -20,7 +21,11 @@ type Client struct {
 // format. With no file it speaks plain HTTP.
 func NewClient(path string) (*Client, error) {
 	const maxHeader = 4 << 10
-	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxHeader}
+	transport := &http.Transport{
+		// Connecting goes on after its request has ended, so it needs limits of its own.
+		DialContext: (&net.Dialer{Timeout: askLimit}).DialContext, TLSHandshakeTimeout: askLimit,
+		DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxHeader,
+	}
 	client := &Client{transport, "http"}
 	if path == "" {
 		return client, nil

@@ -129,6 +129,7 @@ func (w *world) expect(roots string, words ...string) model.Report {
 	w.t.Helper()
 	began := time.Now()
 	r := w.viewer.View(false)
+	synctest.Wait()
 	if took := time.Since(began); took > 5*time.Second {
 		w.t.Errorf("the view took %s", took)
 	}

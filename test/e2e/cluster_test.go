@@ -11,8 +11,9 @@ import (
 	"github.com/nodediag/nodediag/internal/model"
 )
 
+// These tests run alone, since three masters beside a virtual machine would starve etcd.
+
 func TestClusterLosesQuorum(t *testing.T) {
-	t.Parallel()
 	bootMasters(t).scenario("frozen-members", 1, func(m *masters) {
 		m.nodes[1].inject("etcd-freeze")
 		m.expect(m.agents, 40*time.Second, blame{"EtcdMemberDown", "lab-node-2", `quorum holds, on lab-node and lab-node-3`})
@@ -36,7 +37,6 @@ func TestClusterLosesQuorum(t *testing.T) {
 
 func TestClusterFaultOfOneMaster(t *testing.T) {
 	skipInShortRun(t)
-	t.Parallel()
 	m := bootMasters(t)
 	for _, s := range []struct {
 		fault string
@@ -58,7 +58,6 @@ func TestClusterFaultOfOneMaster(t *testing.T) {
 
 func TestClusterBadEdits(t *testing.T) {
 	skipInShortRun(t)
-	t.Parallel()
 	m := bootMasters(t)
 	m.scenario("rolled-out", 1, func(m *masters) {
 		m.nodes[1].inject("etcd-typo")
@@ -86,7 +85,6 @@ func TestClusterBadEdits(t *testing.T) {
 
 func TestClusterUpkeep(t *testing.T) {
 	skipInShortRun(t)
-	t.Parallel()
 	m := bootMasters(t)
 	m.scenario("leader-change", 0, func(m *masters) { m.routine(m.moveLeader) })
 	m.scenario("renewal-and-rolling-restart", 0, func(m *masters) {

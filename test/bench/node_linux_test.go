@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -190,13 +191,17 @@ func (a agent) await(prefix string, value int, pace time.Duration) {
 
 func (a agent) memoryMiB(name string) float64 { return memoryMiB(a.Process.Pid, name) }
 
+// lacking are the sources for which this node has nothing: other nodes, an earlier boot, a kubelet's
+// process, a user's checks.
+var lacking = []string{"peers", "reboot", "setup", "checks"}
+
 // findings fails unless every source works: a blind agent would be a cheap one.
 func (a agent) findings() []model.Finding {
 	r, err := a.Report()
 	must(a.b, err)
 	for _, source := range r.Sources {
-		if source.State != model.SourceOK {
-			a.b.Fatalf("%s is %s: %s", source.Name, source.State, source.Detail)
+		if source.State != model.SourceOK && (source.State != model.SourceAbsent || !slices.Contains(lacking, source.Name)) {
+			a.b.Errorf("%s is %s: %s", source.Name, source.State, source.Detail)
 		}
 	}
 	return r.Findings

@@ -58,7 +58,7 @@ import_control_plane_images() {
 	for name in "${CONTROL_PLANE[@]}"; do cmd_image "$name:$(kube_version)" "$LAB_TOOLS/bin/$name"; done
 }
 
-# write_kubeadm_config [ETCD-ARGUMENTS]
+# write_kubeadm_config ETCD-ARGUMENTS
 write_kubeadm_config() {
 	put /etc/kubeadm.yaml <<CONFIG
 apiVersion: kubeadm.k8s.io/v1beta4
@@ -72,7 +72,7 @@ kubernetesVersion: $(kube_version)
 imageRepository: localhost
 encryptionAlgorithm: ECDSA-P256
 apiServer: {certSANs: [localhost, 127.0.0.1, $MONITOR_IP]}
-etcd: {local: {imageTag: $ETCD_VERSION, extraArgs: [${1:-}]}}
+etcd: {local: {imageTag: $ETCD_VERSION, extraArgs: [$1]}}
 CONFIG
 }
 
@@ -112,10 +112,10 @@ cluster_ready() {
 		jq -e '[.items[].status.containerStatuses[]? | select(.ready)] | length == 4'
 }
 
-# write_control_plane [ETCD-ARGUMENTS]
+# write_control_plane ETCD-ARGUMENTS
 write_control_plane() {
 	local kube=$ROOT/etc/kubernetes
-	write_kubeadm_config "$@"
+	write_kubeadm_config "$1"
 	write_kubelet_config
 	run_kubeadm certs all
 	run_kubeadm kubeconfig all
@@ -130,7 +130,7 @@ write_control_plane() {
 cluster_start() {
 	import_base_images
 	import_control_plane_images
-	write_control_plane
+	write_control_plane ''
 	node systemctl start kubelet
 	wait_for 600 "a working cluster" cluster_serving
 	# The API server reaches the kubelet (kubectl exec, logs) as a member of this group.

@@ -9,7 +9,7 @@ take_number() {
 	local number
 	for ((number = 2; number <= LAST_NUMBER; number++)); do
 		if mkdir "$JOINED/number-$number" 2>/dev/null; then
-			echo "$number" >"$NUMBER"
+			echo "$number" >"$NUMBER_FILE"
 			return
 		fi
 	done

@@ -36,7 +36,8 @@ network_join() {
 
 # One DNAT rule stands in for kube-proxy.
 service_rules() {
-	local rule="ip daddr $SERVICE_IP tcp dport 443 dnat to $(api_address):6443"
+	local rule
+	rule="ip daddr $SERVICE_IP tcp dport 443 dnat to $(api_address):6443"
 	cat <<-RULES
 		table ip lab-service {
 			chain prerouting { type nat hook prerouting priority -100; $rule; }

@@ -48,13 +48,7 @@ func fold(items []*item) []*item {
 	if len(into) == 0 {
 		return items
 	}
-	items = slices.DeleteFunc(items, func(it *item) bool { return into[it] != nil })
-	moved := map[*item]*item{}
-	for _, it := range items {
-		if latest := into[it.cause]; latest != nil {
-			moved[it], it.cause = latest, nil
-		}
-	}
+	items, moved := withoutMerged(items, into)
 	for _, it := range items {
 		if cause := moved[it]; cause != nil && !cause.followsFrom(it) {
 			it.cause = cause
@@ -85,4 +79,16 @@ func foldLatest(records []*item) int {
 	}
 	last.total = total
 	return len(records) - first
+}
+
+// withoutMerged drops the items that went into another. Their effects become roots, and
+// moved gives each the item that took its cause's place.
+func withoutMerged(items []*item, into map[*item]*item) (kept []*item, moved map[*item]*item) {
+	kept, moved = slices.DeleteFunc(items, func(it *item) bool { return into[it] != nil }), map[*item]*item{}
+	for _, it := range kept {
+		if cause := into[it.cause]; cause != nil {
+			moved[it], it.cause = cause, nil
+		}
+	}
+	return kept, moved
 }

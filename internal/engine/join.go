@@ -102,8 +102,12 @@ func (e *Engine) mergeSightings(items []*item) []*item {
 			kept.First, kept.total.since = kept.Since, kept.Since
 		}
 	}
+	// All are placed before any moves, or the map's order would decide.
 	for _, it := range first {
-		if it.home = e.homeOf(it, items); it.home != nil {
+		it.home = e.homeOf(it, items)
+	}
+	for _, it := range first {
+		if it.home != nil {
 			it.Node = it.home.Node
 		} else if len(it.seenFrom) > 1 {
 			it.Node = Cluster
@@ -111,13 +115,7 @@ func (e *Engine) mergeSightings(items []*item) []*item {
 			it.seenFrom = nil
 		}
 	}
-	items = slices.DeleteFunc(items, func(it *item) bool { return into[it] != nil })
-	moved := map[*item]*item{}
-	for _, it := range items {
-		if kept := into[it.cause]; kept != nil {
-			moved[it], it.cause = kept, nil
-		}
-	}
+	items, moved := withoutMerged(items, into)
 	for _, it := range items {
 		it.follow(moved[it])
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 	"github.com/nodediag/nodediag/probes/dial"
 	"github.com/nodediag/nodediag/probes/internal/oneline"
 )
@@ -50,10 +51,7 @@ func (r *runner) Run(ctx context.Context, sink model.Sink) error {
 			if r.status.State != "" {
 				sink.Status(r.status.State, r.status.Detail)
 			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(min(pause, model.StatusInterval)):
-			}
+			sleep.For(ctx, sleep.Aligned(min(pause, model.StatusInterval)))
 		}
 	}
 	return nil

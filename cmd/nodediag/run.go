@@ -55,6 +55,7 @@ func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
 			fmt.Println("The configuration is valid.")
 			return nil
 		}
+		tuneForIdling()
 		return a.Run(ctx)
 	}
 }

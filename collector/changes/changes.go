@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 // Name is the source's.
@@ -40,6 +41,7 @@ type source struct {
 	Config
 	state                 *state
 	inputs                []host.Input
+	sawKubelet            bool
 	listedAt, firstScanAt time.Time
 	// stamps spare reading the files that have not been written.
 	stamps map[string]string
@@ -53,16 +55,10 @@ func (s *source) Run(ctx context.Context, sink model.Sink) error {
 	if s.state, err = load(s.StateDir, s.Host.Now()); err != nil {
 		return err
 	}
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
+	for ; ctx.Err() == nil; sleep.For(ctx, sleep.Aligned(interval)) {
 		s.scan(sink)
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
-		}
 	}
+	return nil
 }
 
 func (s *source) scan(sink model.Sink) {
@@ -72,8 +68,8 @@ func (s *source) scan(sink model.Sink) {
 		return
 	}
 	// The kubelet's files are known only once it has been seen.
-	if now.Sub(s.listedAt) >= listInterval || s.Host.KubeletFiles().Flags == nil {
-		s.inputs, s.listedAt = s.Host.Inputs(), now
+	if now.Sub(s.listedAt) >= listInterval || s.Host.Kubelet(false).WasSeenRunning() != s.sawKubelet {
+		s.inputs, s.listedAt, s.sawKubelet = s.Host.Inputs(), now, s.Host.Kubelet(false).WasSeenRunning()
 		s.scanFacts(sink, now)
 		s.state.forgetUnused(s.inputs, now)
 	}

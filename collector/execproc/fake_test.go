@@ -81,6 +81,12 @@ func (n *fakeNode) pids() (pids []int, _ error) {
 	return pids, nil
 }
 
+// newPIDs never shows that a process has ended.
+func (n *fakeNode) newPIDs() ([]int, bool) {
+	pids, _ := n.pids()
+	return pids, true
+}
+
 // read returns a copy of the process whose file is asked for.
 func (n *fakeNode) read(pid int, file string) (fakeProcess, error) {
 	var onRead func(string) error

@@ -2,8 +2,10 @@ package execproc
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,6 +23,9 @@ const (
 type processReader interface {
 	uptime() (time.Duration, error)
 	pids() ([]int, error)
+	// newPIDs lists the processes that may have started since the last listing of either
+	// kind. It is much cheaper than pids, but is not always possible.
+	newPIDs() (pids []int, ok bool)
 	// ownPID is 0 if the agent is not among the processes.
 	ownPID() int
 	stat(pid int) (stat, error)
@@ -47,6 +52,8 @@ func (s *stat) isBlocked() bool { return s.state == 'D' }
 type mountedProcfs struct {
 	path string
 	fs   procfs.FS
+	// lastPID is the last that the kernel had given out before the latest listing, or 0.
+	lastPID int
 }
 
 func openProcfs(path string) (processReader, error) {
@@ -54,10 +61,10 @@ func openProcfs(path string) (processReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mountedProcfs{path, fs}, nil
+	return &mountedProcfs{path: path, fs: fs}, nil
 }
 
-func (m mountedProcfs) uptime() (time.Duration, error) {
+func (m *mountedProcfs) uptime() (time.Duration, error) {
 	content, err := os.ReadFile(filepath.Join(m.path, "uptime"))
 	if err != nil {
 		return 0, err
@@ -70,7 +77,8 @@ func (m mountedProcfs) uptime() (time.Duration, error) {
 	return uptime, nil
 }
 
-func (m mountedProcfs) pids() ([]int, error) {
+func (m *mountedProcfs) pids() ([]int, error) {
+	m.lastPID = m.readLastPID()
 	processes, err := m.fs.AllProcs()
 	pids := make([]int, len(processes))
 	for i, p := range processes {
@@ -79,12 +87,44 @@ func (m mountedProcfs) pids() ([]int, error) {
 	return pids, err
 }
 
-func (m mountedProcfs) ownPID() int {
+// newPIDs lists /proc from the last PID on. An entry's offset there is its PID plus a few hundred.
+func (m *mountedProcfs) newPIDs() (pids []int, ok bool) {
+	from := m.lastPID
+	if m.lastPID = m.readLastPID(); from == 0 || m.lastPID < from {
+		return nil, false // The PIDs have wrapped round.
+	}
+	dir, err := os.Open(m.path)
+	if err != nil {
+		return nil, false
+	}
+	defer dir.Close()
+	if _, err := dir.Seek(int64(from), io.SeekStart); err != nil {
+		return nil, false
+	}
+	names, err := dir.Readdirnames(-1)
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, err == nil
+}
+
+// readLastPID returns 0 if the agent is in another PID namespace, since the figure is then that one's.
+func (m *mountedProcfs) readLastPID() (pid int) {
+	content, _ := os.ReadFile(filepath.Join(m.path, "loadavg")) // procfs does not give this field.
+	if fields := strings.Fields(string(content)); len(fields) == 5 && m.ownPID() == os.Getpid() {
+		pid, _ = strconv.Atoi(fields[4])
+	}
+	return pid
+}
+
+func (m *mountedProcfs) ownPID() int {
 	self, _ := m.fs.Self() // The link leads nowhere in another namespace's /proc.
 	return self.PID
 }
 
-func (m mountedProcfs) stat(pid int) (stat, error) {
+func (m *mountedProcfs) stat(pid int) (stat, error) {
 	p, err := m.fs.Proc(pid)
 	if err != nil {
 		return stat{}, err
@@ -99,7 +139,7 @@ func (m mountedProcfs) stat(pid int) (stat, error) {
 	}, nil
 }
 
-func (m mountedProcfs) commandLine(pid int) []string {
+func (m *mountedProcfs) commandLine(pid int) []string {
 	p, err := m.fs.Proc(pid)
 	if err != nil {
 		return nil
@@ -117,7 +157,7 @@ func limitCommand(argv []string) []string {
 	return strings.Split(strings.Clone(line), "\x00")
 }
 
-func (m mountedProcfs) cgroups(pid int) (paths []string) {
+func (m *mountedProcfs) cgroups(pid int) (paths []string) {
 	p, err := m.fs.Proc(pid)
 	if err != nil {
 		return nil

@@ -54,3 +54,22 @@ func TestRealProcessIsRead(t *testing.T) {
 		t.Errorf("after its end: %v", err)
 	}
 }
+
+func TestNewProcessesAreListedWithoutTheOld(t *testing.T) {
+	files, err := openProcfs("/proc")
+	must(t, err)
+	if _, ok := files.newPIDs(); ok {
+		t.Error("there was no earlier listing")
+	}
+	for range 20 {
+		child := exec.CommandContext(t.Context(), testenv.Tool(t, "sleep"), "600")
+		must(t, child.Start())
+		pid := child.Process.Pid
+		// It may refuse just when the PIDs wrap round.
+		if pids, ok := files.newPIDs(); ok && (!slices.Contains(pids, pid) || pid > 1000 && slices.Contains(pids, 1)) {
+			t.Errorf("%d is new, but the list is %v", pid, pids)
+		}
+		must(t, child.Process.Kill())
+		_ = child.Wait()
+	}
+}

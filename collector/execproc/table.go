@@ -16,6 +16,8 @@ const (
 	settleTime = 5 * time.Second
 	// Settled processes are read again in turn, once in so many scans.
 	monitorRounds, otherRounds = 16, 256
+	// All processes are listed once in so many scans, and in each while any might be reported.
+	listRounds = 8
 )
 
 // process is one entry of the table.
@@ -41,7 +43,7 @@ type process struct {
 	originFor *containerSpec
 }
 
-// table mirrors the node's processes. A scan lists them all, but reads only those
+// table mirrors the node's processes. A scan reads only those
 // that are new, have lost their parent or take part in an exec.
 type table struct {
 	procfs     processReader
@@ -106,11 +108,18 @@ func (t *table) scan() error {
 	return nil
 }
 
-// list adds the new processes, and removes those that have ended.
-func (t *table) list() error {
-	pids, err := t.procfs.pids()
-	if err != nil {
-		return err
+// list adds the new processes. Listing them all is the agent's largest task, so those
+// that have ended without being read are removed only in every few scans.
+func (t *table) list() (err error) {
+	var pids []int
+	partial := t.scans%listRounds != 1 && t.overflow == 0 && !t.hasSuspects()
+	if partial {
+		pids, partial = t.procfs.newPIDs()
+	}
+	if !partial {
+		if pids, err = t.procfs.pids(); err != nil {
+			return err
+		}
 	}
 	t.overflow = 0
 	for _, pid := range pids {
@@ -125,12 +134,24 @@ func (t *table) list() error {
 		}
 		p.listed = t.scans
 	}
+	if partial {
+		return nil
+	}
 	for _, p := range t.processes {
 		if p.listed != t.scans {
 			t.remove(p)
 		}
 	}
 	return nil
+}
+
+func (t *table) hasSuspects() bool {
+	for _, p := range t.processes {
+		if p.role == roleLeftover || p.isZombie() || p.isStopped() {
+			return true
+		}
+	}
+	return false
 }
 
 // checkParents makes sure that each new process's parent is still the one in the

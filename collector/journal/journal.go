@@ -22,10 +22,9 @@ import (
 const DefaultLookBack = 15 * time.Minute
 
 const (
-	// journald announces writes to inotify only after a quarter of a second or
-	// more. Reading the active files' headers is sooner, and needs no watches. The
-	// other sources' intervals are multiples of this one, so they wake together.
-	pollInterval   = 250 * time.Millisecond
+	// journald announces writes to inotify only after a quarter of a second or more.
+	// Reading the active files' headers is as soon on average, and needs no watches.
+	pollInterval   = 500 * time.Millisecond
 	statusInterval = model.StatusInterval / 2
 )
 
@@ -78,7 +77,7 @@ func (s source) Run(ctx context.Context, sink model.Sink) error {
 	defer feed.close()
 	for ctx.Err() == nil {
 		if caughtUp := feed.step(time.Now()); caughtUp {
-			sleep.For(ctx, pollInterval)
+			sleep.For(ctx, sleep.Aligned(pollInterval))
 		}
 	}
 	return nil

@@ -51,7 +51,7 @@ func (s *Source) Run(ctx context.Context, sink model.Sink) error {
 		// The first status says that the source has caught up.
 		sleep.For(ctx, time.Second)
 	}
-	for ; ctx.Err() == nil; sleep.For(ctx, model.StatusInterval) {
+	for ; ctx.Err() == nil; sleep.For(ctx, sleep.Aligned(model.StatusInterval)) {
 		sink.Status(s.status())
 	}
 	return nil

@@ -13,9 +13,10 @@ import (
 
 	"github.com/nodediag/nodediag/internal/host/hostfs"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
-// absentInterval is how often files are looked for while none exists, as on most nodes.
+// absentInterval is how often files are looked for that do not exist, as most do not.
 const absentInterval = 5 * time.Second
 
 // File is a plain log file.
@@ -44,6 +45,7 @@ type files struct {
 	committed string
 	moved     bool
 	caughtUp  bool
+	soughtAt  time.Time
 	// since, if set, replaces the look-back.
 	since time.Time
 	line  model.Line
@@ -91,7 +93,7 @@ func (f *files) Run(ctx context.Context, sink model.Sink) error {
 		case <-ctx.Done():
 			return nil
 		case <-timer.C:
-			timer.Reset(f.step(time.Now()))
+			timer.Reset(sleep.Aligned(f.step(time.Now())))
 		}
 	}
 }
@@ -122,7 +124,15 @@ func (f *files) step(now time.Time) time.Duration {
 // readAll is step without the status.
 func (f *files) readAll(now time.Time) time.Duration {
 	wait := absentInterval
+	isOpen := func(log *plainLog) bool { return len(log.segments) > 0 }
+	seeks := !slices.ContainsFunc(f.logs, isOpen) || now.Sub(f.soughtAt).Abs() >= absentInterval
+	if seeks {
+		f.soughtAt = now
+	}
 	for _, log := range f.logs {
+		if !seeks && log.wasAbsent && !isOpen(log) {
+			continue
+		}
 		if log.failure = f.open(log, now); len(log.segments) == 0 {
 			continue
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/nodediag/nodediag/internal/host"
 	"github.com/nodediag/nodediag/internal/host/blocking"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 const (
@@ -119,7 +120,7 @@ func (p *pods) Run(ctx context.Context, sink model.Sink) error {
 			timer.Reset(0)
 			continue
 		}
-		timer.Reset(readInterval)
+		timer.Reset(sleep.Aligned(readInterval))
 		if notified {
 			time.Sleep(shortestPause)
 		}

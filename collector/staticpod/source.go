@@ -15,6 +15,7 @@ import (
 	"github.com/nodediag/nodediag/internal/host/dirwatch"
 	"github.com/nodediag/nodediag/internal/manifest"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 // Name is the source's name, and the scope of its snapshots.
@@ -99,7 +100,7 @@ func (s *source) Run(ctx context.Context, sink model.Sink) error {
 			case <-time.After(shortestPause):
 			}
 		}
-		timer.Reset(max(s.step(time.Now()), shortestPause))
+		timer.Reset(sleep.Aligned(max(s.step(time.Now()), shortestPause)))
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/redact/safetext"
 	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/internal/sleep"
 )
 
 // The file is polled: the kubelet replaces a ConfigMap by swapping a link two
@@ -124,7 +125,7 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func
 	for {
 		var poll <-chan time.Time
 		if !r.paths.IsZero() {
-			poll = time.After(reloadPeriod)
+			poll = time.After(sleep.Aligned(reloadPeriod))
 		}
 		force := false
 		select {

@@ -66,7 +66,7 @@ func isSameFile(a, b *os.File) bool {
 
 // keep takes the lock once a dead disk answers, and again if the directory is replaced.
 func (l *stateLock) keep(ctx context.Context) error {
-	for sleep.For(ctx, lockPeriod) {
+	for sleep.For(ctx, sleep.Aligned(lockPeriod)) {
 		if err := l.take(); err != nil {
 			return err
 		}

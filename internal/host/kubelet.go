@@ -40,6 +40,8 @@ type Kubelet struct {
 	staticPodPath      string
 	namesStaticPodPath bool
 	readAt             time.Time
+	// searchedAt is the last search for its process while it answered.
+	searchedAt time.Time
 }
 
 // WasSeenRunning reports whether a kubelet's process has been found at any time.
@@ -76,11 +78,8 @@ func (v *View) readKubelet(last *Kubelet) *Kubelet {
 	})
 	if v.KubeletProcess(last).Exists() {
 		found.PID = last.PID
-	} else if entry, ok := findProcess(v.Procfs, "kubelet", v.isNodeDaemon); ok && (found.Installed || v.belongsToHost(entry)) {
-		// One that is exiting has no arguments left.
-		if arguments, _ := entry.CmdLine(); len(arguments) > 0 {
-			found.Installed, found.PID, found.flags = true, entry.PID, ParseFlags(arguments)
-		}
+	} else {
+		v.findKubelet(found, last)
 	}
 	// An edit has no effect on a kubelet until it restarts.
 	if found.PID != 0 && found.PID == last.PID && last.Unread == nil {
@@ -106,6 +105,25 @@ func (v *View) readKubelet(last *Kubelet) *Kubelet {
 		found.Healthz = net.JoinHostPort(BoundHost(settings.HealthzAddress, LoopbackAddress), port)
 	}
 	return found
+}
+
+// NoteKubeletAnswers records whether its health port has just answered.
+func (v *View) NoteKubeletAnswers(answers bool) { v.kubeletAnswers.Store(answers) }
+
+// findKubelet looks for the process, but seldom for a kubelet that answers without one.
+func (v *View) findKubelet(found, last *Kubelet) {
+	if v.kubeletAnswers.Load() {
+		if found.searchedAt = last.searchedAt; !last.WasSeenRunning() && !v.isDue(last.searchedAt, routineInterval) {
+			return
+		}
+		found.searchedAt = v.Now()
+	}
+	if entry, ok := findProcess(v.Procfs, "kubelet", v.isNodeDaemon); ok && (found.Installed || v.belongsToHost(entry)) {
+		// One that is exiting has no arguments left.
+		if arguments, _ := entry.CmdLine(); len(arguments) > 0 {
+			found.Installed, found.PID, found.flags = true, entry.PID, ParseFlags(arguments)
+		}
+	}
 }
 
 // belongsToHost reports whether a kubelet that has left no usual file is the

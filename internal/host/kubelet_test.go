@@ -60,3 +60,22 @@ func TestAnEditTakesEffectWhenTheKubeletRestarts(t *testing.T) {
 	n.AddProcess(78, "kubelet", "S", "--config=/etc/own.yaml")
 	want("127.0.0.1:2", "/second")
 }
+
+func TestAKubeletThatAnswersWithNoProcessIsSoughtSeldom(t *testing.T) {
+	for _, answers := range []bool{false, true} {
+		n, clock := nodetest.NewNode(t), time.Now()
+		n.Config.Now = func() time.Time { return clock }
+		n.Write("/var/lib/kubelet/config.yaml", "")
+		view := host.New(n.Config)
+		view.NoteKubeletAnswers(answers)
+		view.Kubelet(false)
+		n.AddProcess(77, "kubelet", "S", "--v=2")
+		clock = clock.Add(2 * time.Minute)
+		if found := view.Kubelet(false).PID == 77; found == answers {
+			t.Errorf("answers is %t, and found %t", answers, found)
+		}
+		if clock = clock.Add(4 * time.Minute); view.Kubelet(false).PID != 77 {
+			t.Error("it is never found")
+		}
+	}
+}

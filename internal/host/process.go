@@ -10,8 +10,9 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// searchInterval limits looks through all of /proc, which are costly.
-const searchInterval = 10 * time.Second
+// Looks through all of /proc are costly. They are searchInterval apart, or routineInterval
+// where nothing is wrong and none has ever found the process: k3s has no kubelet to find.
+const searchInterval, routineInterval = 10 * time.Second, 5 * time.Minute
 
 // Process is what /proc says of a component that does not answer.
 type Process struct {
@@ -79,8 +80,12 @@ func (v *View) ownProcess(name string, pid int) Process {
 
 // ProcessSearch follows one process by name.
 type ProcessSearch struct {
-	entry procfs.Proc
-	at    time.Time
+	// Routine marks a search that no fault has prompted.
+	Routine bool
+
+	entry    procfs.Proc
+	at       time.Time
+	wasFound bool
 }
 
 // Find returns the wanted process of that name. It searches /proc only if the
@@ -89,11 +94,11 @@ func (s *ProcessSearch) Find(v *View, name string, wanted ProcessFilter) Process
 	if found := readProcess(v.Procfs, name, s.entry.PID); found.Exists() && wanted(s.entry) {
 		return found
 	}
-	if !v.isDue(s.at, searchInterval) {
+	if !v.isDue(s.at, searchInterval) || s.Routine && !s.wasFound && !v.isDue(s.at, routineInterval) {
 		return Process{}
 	}
-	s.entry, _ = findProcess(v.Procfs, name, wanted)
-	s.at = v.Now()
+	entry, found := findProcess(v.Procfs, name, wanted)
+	s.entry, s.at, s.wasFound = entry, v.Now(), s.wasFound || found
 	return readProcess(v.Procfs, name, s.entry.PID)
 }
 

@@ -41,9 +41,10 @@ type Config struct {
 // cannot replace a newer answer either.
 type View struct {
 	Config
-	kubelet      atomic.Pointer[Kubelet]
-	controlPlane atomic.Pointer[ControlPlane]
-	manifests    atomic.Pointer[manifestsChoice]
+	kubelet        atomic.Pointer[Kubelet]
+	controlPlane   atomic.Pointer[ControlPlane]
+	kubeletAnswers atomic.Bool
+	manifests      atomic.Pointer[manifestsChoice]
 }
 
 // New returns a view. It does no I/O.

@@ -15,3 +15,16 @@ func For(ctx context.Context, d time.Duration) bool {
 		return true
 	}
 }
+
+// grid is the shortest period of the agent's regular work.
+const grid = 500 * time.Millisecond
+
+// Aligned moves the end of a pause to the nearest half second. Waking costs
+// more than most of the agent's tasks do, so all that is periodic wakes together.
+func Aligned(d time.Duration) time.Duration {
+	if d < grid {
+		return d
+	}
+	now := time.Now()
+	return now.Add(d).Round(grid).Sub(now)
+}

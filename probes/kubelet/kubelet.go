@@ -50,7 +50,7 @@ func (p *check) Check(ctx context.Context) probes.Outcome {
 	p.conn.SetEndpoint(host.Endpoint{Address: kubelet.Healthz, OrIPv6: true}, kubeletConnectionAge, nil)
 	t := p.env.Trace("kubelet", kubelet.Healthz)
 	health, err := p.conn.Get(ctx, t, "healthz", "/healthz", kubeletLimit)
-	if err == nil {
+	if p.env.Host.NoteKubeletAnswers(err == nil); err == nil {
 		p.answered = kubelet.Healthz
 	}
 	address, daemon := p.conn.Address(), host.Process{}

@@ -17,7 +17,9 @@ import (
 // Spec describes the check.
 var Spec = probes.Spec{
 	Name: "limits", Area: "Kernel and resources", Interval: 5 * time.Second, ReadsKernel: true,
-	New: func(env *probes.Env) probes.Check { return &check{host: env.Host, tryInotify: tryInotify} },
+	New: func(env *probes.Env) probes.Check {
+		return &check{host: env.Host, tryInotify: tryInotify, runtime: host.ProcessSearch{Routine: true}}
+	},
 }
 
 // nearlyFull is the share of a limit from which it is reported.

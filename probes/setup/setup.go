@@ -22,7 +22,9 @@ import (
 // Spec describes the check.
 var Spec = probes.Spec{
 	Name: "setup", Area: "Kubelet", Interval: 5 * time.Second,
-	New: func(env *probes.Env) probes.Check { return &check{env: env, hadAddress: map[netip.Addr]bool{}} },
+	New: func(env *probes.Env) probes.Check {
+		return &check{env: env, hadAddress: map[netip.Addr]bool{}, runtime: host.ProcessSearch{Routine: true}}
+	},
 }
 
 // fullInterval is how often everything is looked at, even if no file has changed.

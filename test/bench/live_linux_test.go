@@ -61,16 +61,13 @@ func watchIdle(b *testing.B, containers int, period time.Duration) (idle idleUsa
 
 func BenchmarkIdle(b *testing.B) {
 	const millicoresBudget, idleBudgetMiB = 10, 48
-	b.Run("usual", func(b *testing.B) {
-		idle := watchIdle(b, usualContainers, *window)
-		results.judge("Idle CPU", fmt.Sprintf("%.1f millicores", idle.millicores), fmt.Sprint(millicoresBudget, " millicores"), idle.millicores <= millicoresBudget)
-		results.judge("Idle RSS", fmt.Sprintf("%.1f MiB, %.1f of them anonymous", idle.highestMiB, idle.anonymousMiB), fmt.Sprint(idleBudgetMiB, " MiB"), idle.highestMiB <= idleBudgetMiB)
-	})
-	b.Run("large", func(b *testing.B) {
-		const containers = 10 * usualContainers
-		idle := watchIdle(b, containers, *window)
-		results.note(fmt.Sprintf("Idle with %d containers", containers), fmt.Sprintf("%.1f millicores, %.1f MiB", idle.millicores, idle.highestMiB))
-	})
+	for _, containers := range []int{usualContainers, 10 * usualContainers} {
+		b.Run(fmt.Sprint(containers), func(b *testing.B) {
+			idle, with := watchIdle(b, containers, *window), fmt.Sprintf(" with %d containers", containers)
+			results.judge("Idle CPU"+with, fmt.Sprintf("%.1f millicores", idle.millicores), fmt.Sprint(millicoresBudget, " millicores"), idle.millicores <= millicoresBudget)
+			results.judge("Idle RSS"+with, fmt.Sprintf("%.1f MiB, %.1f of them anonymous", idle.highestMiB, idle.anonymousMiB), fmt.Sprint(idleBudgetMiB, " MiB"), idle.highestMiB <= idleBudgetMiB)
+		})
+	}
 }
 
 // judgeMemory adds a row for the peak RSS under some load.

@@ -37,6 +37,11 @@ type saved struct {
 	Members    []model.EtcdPeer `json:"etcd_members,omitempty"`
 }
 
+// isSame need not compare the nodes, which only a listing changes.
+func (s *saved) isSame(other *saved) bool {
+	return s.ListedAt.Equal(other.ListedAt) && slices.Equal(s.Members, other.Members)
+}
+
 // Directory remembers the cluster's nodes and etcd's members, for when neither the API
 // server nor etcd can be asked. Only a control-plane node lists the workers unasked.
 type Directory struct {
@@ -70,7 +75,8 @@ func (k *keeper) Run(ctx context.Context, sink model.Sink) error {
 	}
 	sink.Status(k.status(nil))
 	var due time.Time
-	for ; ctx.Err() == nil; sleep.For(ctx, model.StatusInterval) {
+	var written saved
+	for ; ctx.Err() == nil; sleep.For(ctx, sleep.Aligned(model.StatusInterval)) {
 		if k.Client != nil && time.Now().After(due) {
 			// A failure is tried again sooner, and never by all nodes at once.
 			pause := listInterval
@@ -80,8 +86,10 @@ func (k *keeper) Run(ctx context.Context, sink model.Sink) error {
 			due = time.Now().Add(pause/2 + rand.N(pause)) //nolint:gosec // It only spreads the load.
 		}
 		var err error
-		if known := k.current(); len(known.Nodes)+len(known.Members) > 0 {
-			err = store.Save(&known)
+		if known := k.current(); len(known.Nodes)+len(known.Members) > 0 && !known.isSame(&written) {
+			if err = store.Save(&known); err == nil {
+				written = known
+			}
 		}
 		sink.Status(k.status(err))
 	}

@@ -129,7 +129,7 @@ func (p *Pipeline) Run(ctx context.Context) {
 		case <-settle.C:
 			p.locked(func(time.Time) { p.settle() })
 		case <-ticker.C:
-			ticker.Reset(tick)
+			ticker.Reset(sleep.Aligned(tick))
 			p.locked(p.housekeep)
 		case <-p.wake:
 			sleep.For(ctx, publishGap)

@@ -224,7 +224,7 @@ func TestTheTimelineShowsWhenTheAgentWasNotWatching(t *testing.T) {
 		second := start(t, c, spec("files", steady(idle)))
 		second.after(time.Minute, "")
 		second.locked(func(time.Time) { second.tickedAt = second.tickedAt.Add(-time.Minute) })
-		second.after(time.Second, "")
+		second.after(2*time.Second, "")
 		var got []string
 		for _, event := range second.History(24 * time.Hour).Events {
 			got = append(got, fmt.Sprintf("%s %s", event.Kind, event.Until.Sub(event.Time).Truncate(time.Minute)))

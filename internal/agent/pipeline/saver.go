@@ -112,7 +112,7 @@ func (s saver) Run(ctx context.Context, sink model.Sink) error {
 			loss = s.config.Store.Loss()
 		}
 		s.reportHealth(sink, err, loss)
-		if !sleep.For(ctx, savePeriod) {
+		if !sleep.For(ctx, sleep.Aligned(savePeriod)) {
 			return nil
 		}
 	}

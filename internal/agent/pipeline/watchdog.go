@@ -17,7 +17,7 @@ var ErrStuck = errors.New("the agent's diagnosis has stopped turning")
 func (p *Pipeline) Watchdog(ctx context.Context, turning func(bool)) error {
 	const round, patience = 5 * time.Second, 12
 	last, missed := p.beats.Load(), 0
-	for sleep.For(ctx, round) {
+	for sleep.For(ctx, sleep.Aligned(round)) {
 		if beats := p.beats.Load(); beats != last {
 			last, missed = beats, 0
 		} else if missed++; missed == patience {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 )
 
@@ -13,5 +14,16 @@ const memoryLimit = 80 << 20
 func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)
+	}
+}
+
+// tuneForIdling suits a process that mostly waits. With more than one processor each of its
+// short tasks would wake further threads, and it makes so little garbage that collecting early costs little.
+func tuneForIdling() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
 	}
 }

@@ -37,7 +37,7 @@ generate: ## Rewrite the alert rules and docs/problems.md from the catalogue
 demo: ## Cause real faults in a scratch directory and show what the agent says
 	@go run ./test/demo
 
-dist: ## Write release archives and their checksums to dist/
+dist: ## Write release archives, with SBOMs, licence notices and checksums, to dist/
 	packaging/dist '$(VERSION)' '$(DIST)' $(PLATFORMS)
 
 image: ## Build the container image, named IMAGE

@@ -55,7 +55,13 @@ func unpackRelease(t *testing.T) string {
 
 func TestArchive(t *testing.T) {
 	skipInShortRun(t)
-	checkProgram(t, filepath.Join(unpackRelease(t), "nodediag"))
+	release := unpackRelease(t)
+	checkProgram(t, filepath.Join(release, "nodediag"))
+	for file, want := range map[string]string{"sbom.cdx.json": testVersion, "THIRD-PARTY-NOTICES.txt": "sirupsen/logrus", "manifests/helm/nodediag/files/rules.yaml": "groups:"} {
+		if !strings.Contains(readFile(t, filepath.Join(release, file)), want) {
+			t.Errorf("%s lacks %s", file, want)
+		}
+	}
 }
 
 // TestGoInstall installs the last commit, with git sent to a local clone and

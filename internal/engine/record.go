@@ -132,6 +132,10 @@ type verdict struct {
 func (rec *record) key() model.Key { return model.Key{Problem: rec.Problem, Subject: rec.Subject} }
 
 func (rec *record) severity(problem *catalog.Problem) model.Severity {
+	// Trouble with the agent's own static pod is none of the node's.
+	if rec.Component == model.Agent && problem.Component != model.Agent {
+		return model.Info
+	}
 	stated := rec.Description.Severity
 	if rec.Component == model.Application && problem.ApplicationSeverity != 0 && stated != model.Info {
 		return problem.ApplicationSeverity

@@ -75,7 +75,9 @@ func (e *Engine) assemble(items []*item, shown func(*item) bool) model.Report {
 	findings := make([]model.Finding, 0, len(items))
 	for _, it := range items {
 		if it.id != "" {
-			findings = append(findings, e.finding(it))
+			f := e.finding(it)
+			f.Remedy = e.remedyOf(it, &f, items)
+			findings = append(findings, f)
 		}
 	}
 	return model.Report{Version: model.ReportVersion, Findings: arrange(findings), Sources: []model.SourceStatus{}}

@@ -89,6 +89,7 @@ var knownPods = []struct {
 	{"kube-scheduler", Scheduler},
 	{"openshift-kube-scheduler", Scheduler},
 	{"machine-config-daemon", MachineConfig},
+	{"nodediag", Agent},
 	{"nginx-proxy", Balancer},
 	{"haproxy", Balancer},
 	{"keepalived", Balancer},

@@ -1,8 +1,6 @@
 package model
 
-import (
-	"time"
-)
+import "time"
 
 // ReportVersion is the version of the report's JSON format.
 const ReportVersion = 1
@@ -68,6 +66,8 @@ type Finding struct {
 	Evidence  []Evidence `json:"evidence"`
 	Advice    []string   `json:"advice"`
 	Component Component  `json:"component,omitempty"`
+	// Remedy is set only for a lasting root cause that lies in the agent's own node.
+	Remedy Remedy `json:"remedy,omitempty"`
 	// Namespace, Pod and Container name whom it is about, as far as that is known.
 	Namespace string `json:"namespace,omitempty"`
 	Pod       string `json:"pod,omitempty"`

@@ -184,3 +184,15 @@ signatures:
 		t.Errorf("warnings: %q", settings.Warnings)
 	}
 }
+
+func TestEveryBuiltinProblemStatesItsRemedy(t *testing.T) {
+	all, err := builtinPacks()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, problem := range all.problems.values() {
+		if problem.Remedy == "" || problem.ClusterWide && problem.Remedy != model.Person {
+			t.Errorf("%s has the remedy %q", problem.Name, problem.Remedy)
+		}
+	}
+}

@@ -152,6 +152,7 @@ func (s *packSet) add(pack Pack) (warnings []string, err error) {
 // unless the new one states it. Otherwise a change of advice could switch a check off.
 func inherit(p, replaced *catalog.Problem) {
 	p.Area, p.Component = cmp.Or(p.Area, replaced.Area), cmp.Or(p.Component, replaced.Component)
+	p.ClusterWide = p.ClusterWide || replaced.ClusterWide
 	if p.Rules == nil {
 		p.Rules = replaced.Rules
 	}

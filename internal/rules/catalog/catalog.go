@@ -65,6 +65,7 @@ func (c *Catalog) Lookup(name model.ProblemName) (*Problem, bool) {
 func (p *Problem) setDefaults() {
 	const defaultEndsAfter = 5 * time.Minute
 	p.Area, p.Count, p.EndsAfter = cmp.Or(p.Area, "Custom"), cmp.Or(p.Count, 1), cmp.Or(p.EndsAfter, defaultEndsAfter)
+	p.Remedy = cmp.Or(p.Remedy, model.Person)
 	if p.EndsAtBoot == nil {
 		p.EndsAtBoot = new(p.Component == model.Kernel)
 	}

@@ -102,6 +102,12 @@ func (c *Catalog) checkProblem(p *Problem) (key string, err error) {
 	if err := allOf("state", p.Means, states); err != nil {
 		return "means", err
 	}
+	if err := allOf("remedy", []model.Remedy{p.Remedy}, model.Remedies()); err != nil {
+		return "remedy", err
+	}
+	if err := p.NodeStatus.Check(); err != nil {
+		return "node_status", err
+	}
 	if err := allOf("rule", p.Rules, knownRules); err != nil {
 		return "rules", err
 	}

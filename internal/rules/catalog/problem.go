@@ -35,6 +35,13 @@ type Problem struct {
 	// holds for the kernel's problems.
 	EndsAtBoot *bool `yaml:"ends_at_boot"`
 
+	// Remedy says what would help. The default is a person.
+	Remedy model.Remedy `yaml:"remedy"`
+	// ClusterWide marks what every node may see, wherever the fault lies. It sets no node condition.
+	ClusterWide bool `yaml:"cluster_wide"`
+	// NodeStatus gives the problem names of its own on the Node.
+	NodeStatus NodeStatus `yaml:"node_status"`
+
 	Role `yaml:",inline"`
 	// Causes lists what can explain the problem apart from what follows from its
 	// role, the most direct first.

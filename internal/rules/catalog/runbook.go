@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nodediag/nodediag/internal/model"
 )
 
 const textWidth = 100
@@ -13,7 +15,7 @@ const textWidth = 100
 func (p *Problem) Runbook() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s (%s): %s\n", p.Name, p.Severity, p.Title)
-	for _, paragraph := range []string{p.Meaning, p.ThresholdText()} {
+	for _, paragraph := range []string{p.Meaning, p.ThresholdText() + " " + p.remedyText()} {
 		if paragraph != "" {
 			out.WriteString("\n" + wrap(paragraph, "", ""))
 		}
@@ -38,10 +40,14 @@ func (c *Catalog) Markdown() string {
 		"On a node, `sudo curl --unix-socket /run/nodediag/debug.sock http://localhost/debug/problems/PROBLEM` prints a runbook,\n" +
 		"as does `nodediag explain PROBLEM` where the binary is installed. Replace the words in capitals before you run a command.\n\n" +
 		"The severity is the usual one: a finding may differ by what it affects, and a root cause takes the severity of the\n" +
-		"worst thing that it explains.\n\n" +
-		"| Area | Problem | Severity | Means |\n| --- | --- | --- | --- |\n")
+		"worst thing that it explains. The remedy decides which [node condition](conditions.md) it sets.\n\n" +
+		"| Area | Problem | Severity | Remedy | Means |\n| --- | --- | --- | --- | --- |\n")
 	for _, p := range c.problems {
-		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", p.Area, link(string(p.Name)), p.Severity, p.Title)
+		remedy := string(p.Remedy)
+		if p.ClusterWide {
+			remedy += ", cluster-wide"
+		}
+		fmt.Fprintf(&out, "| %s | %s | %s | %s | %s |\n", p.Area, link(string(p.Name)), p.Severity, remedy, p.Title)
 	}
 	for _, p := range c.problems {
 		fmt.Fprintf(&out, "\n## %s\n\n%s\n%s\n", p.Name, wrap(p.Meaning, "", ""), wrap(p.ThresholdText(), "", ""))
@@ -95,6 +101,15 @@ func (p *Problem) ThresholdText() string {
 		opens = "Opens " + strings.Join(ways, ", or ") + ", or at once on proof."
 	}
 	return fmt.Sprintf("%s Ends when the fault is seen to be gone, or after %s without a log line.", opens, shortDuration(p.EndsAfter))
+}
+
+func (p *Problem) remedyText() string {
+	return map[model.Remedy]string{
+		model.Restart: "A restart of the service usually helps.",
+		model.Reboot:  "A reboot usually helps.",
+		model.Replace: "The machine usually has to be replaced.",
+		model.Person:  "It needs a person.",
+	}[p.Remedy]
 }
 
 func shortDuration(d time.Duration) string {

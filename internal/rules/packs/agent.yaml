@@ -8,6 +8,7 @@ problems:
   - name: SourceFailing
     area: Agent
     severity: warning
+    remedy: person
     title: The agent cannot see part of the node
     component: nodediag
     hold: 5s

@@ -21,6 +21,7 @@ problems:
   - name: APIServerTimeout
     area: API server
     severity: critical
+    remedy: person
     title: The local API server does not answer in time
     component: kube-apiserver
     count: 3
@@ -46,6 +47,7 @@ problems:
   - name: APIServerRefused
     area: API server
     severity: critical
+    remedy: person
     title: Nothing listens on the local API server's port
     component: kube-apiserver
     count: 3
@@ -71,6 +73,7 @@ problems:
   - name: APIServerNotReady
     area: API server
     severity: critical
+    remedy: person
     title: The local API server fails its own health checks
     component: kube-apiserver
     count: 3
@@ -95,6 +98,8 @@ problems:
   - name: APIEndpointUnreachable
     area: API server
     severity: critical
+    remedy: person
+    cluster_wide: true
     title: The cluster's API endpoint cannot be reached from this node
     component: kube-apiserver
     count: 3
@@ -124,6 +129,8 @@ problems:
   - name: APIAccessDenied
     area: API server
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: The API server refuses the identity of one of the node's components
     count: 3
     for: 15s
@@ -147,6 +154,8 @@ problems:
   - name: AdmissionWebhookFailing
     area: API server
     severity: critical
+    remedy: person
+    cluster_wide: true
     title: An admission webhook makes the API server refuse the cluster's own writes
     component: kube-apiserver
     count: 3
@@ -167,6 +176,8 @@ problems:
   - name: StoredDataUnreadable
     area: API server
     severity: critical
+    remedy: person
+    cluster_wide: true
     title: The API server cannot decrypt what is stored in etcd
     persistent: true
     component: kube-apiserver
@@ -185,6 +196,8 @@ problems:
   - name: LeaderElectionLost
     area: API server
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: A controller lost its leader lease and exited
     ends_after: 2m
     own_grace: true

@@ -10,6 +10,7 @@ problems:
   - name: CertificateNameMismatch
     area: Certificates and time
     severity: critical
+    remedy: person
     title: A certificate is not valid for the name that was asked for
     count: 2
     ends_after: 3m
@@ -25,6 +26,7 @@ problems:
   - name: CertificateExpired
     area: Certificates and time
     severity: critical
+    remedy: person
     title: A certificate has expired or is not yet valid
     persistent: true
     count: 2
@@ -52,6 +54,7 @@ problems:
   - name: CertificateExpiring
     area: Certificates and time
     severity: warning
+    remedy: person
     title: A certificate expires soon
     ends_after: 60m
     meaning: >-
@@ -68,6 +71,7 @@ problems:
   - name: CertificateRejected
     area: Certificates and time
     severity: warning
+    remedy: person
     title: A certificate is being rejected
     count: 2
     for: 20s
@@ -88,6 +92,8 @@ problems:
   - name: ClockSkew
     area: Certificates and time
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: This node's clock differs from another's
     count: 2
     ends_after: 3m
@@ -103,6 +109,7 @@ problems:
   - name: ClockStepped
     area: Certificates and time
     severity: warning
+    remedy: person
     title: The node's clock has jumped
     component: kernel
     ends_after: 5m
@@ -117,6 +124,8 @@ problems:
   - name: ClockUnsynchronized
     area: Certificates and time
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: The node's clock is no longer synchronised
     component: kernel
     hold: 20m

@@ -5,6 +5,7 @@ problems:
   - name: KubeletMisconfigured
     area: Kubelet
     severity: warning
+    remedy: person
     title: The kubelet will not start with the node as it is
     component: kubelet
     hold: 4s
@@ -20,6 +21,7 @@ problems:
   - name: RuntimeMisconfigured
     area: Exec and runtime
     severity: warning
+    remedy: person
     title: The container runtime cannot work as it is set up
     component: runtime
     hold: 4s
@@ -37,6 +39,7 @@ problems:
   - name: CgroupDriverMismatch
     area: Exec and runtime
     severity: warning
+    remedy: person
     title: The kubelet and the runtime use different cgroup drivers
     component: runtime
     hold: 4s
@@ -51,6 +54,7 @@ problems:
   - name: CNIConfigMissing
     area: Exec and runtime
     severity: warning
+    remedy: person
     title: The runtime has no CNI configuration
     component: network
     hold: 40s
@@ -68,6 +72,7 @@ problems:
   - name: StaticPodMisconfigured
     area: Static pods
     severity: warning
+    remedy: person
     title: A control-plane pod's settings do not fit the node
     hold: 4s
     breaks: static-pod
@@ -86,6 +91,7 @@ problems:
   - name: NodeNameMismatch
     area: Kubelet
     severity: warning
+    remedy: person
     title: The node's name is not the one in the kubelet's certificate
     component: kubelet
     hold: 4s

@@ -8,6 +8,7 @@ problems:
   - name: FilesystemError
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: A disk or file system reports errors
     persistent: true
     component: kernel
@@ -28,6 +29,7 @@ problems:
   - name: FilesystemReadOnly
     area: Kernel and resources
     severity: critical
+    remedy: reboot
     title: A file system has turned read-only
     persistent: true
     component: kernel
@@ -48,6 +50,7 @@ problems:
   - name: FilesystemUnmounted
     area: Kernel and resources
     severity: info
+    remedy: person
     title: A file system failed while it was being unmounted
     component: kernel
     ends_after: 2m
@@ -59,6 +62,7 @@ problems:
   - name: DiskFull
     area: Kernel and resources
     severity: critical
+    remedy: person
     title: A file system is out of space or inodes
     persistent: true
     component: kernel
@@ -83,6 +87,7 @@ problems:
   - name: DiskFilling
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: A file system of the node will soon be too full
     component: kernel
     hold: 8s
@@ -97,6 +102,7 @@ problems:
   - name: MountHung
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: A mounted file system does not answer
     component: kernel
     hold: 8s

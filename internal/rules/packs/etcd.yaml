@@ -14,6 +14,7 @@ problems:
   - name: EtcdMemberDown
     area: etcd
     severity: warning
+    remedy: person
     title: An etcd member is down
     component: etcd
     count: 3
@@ -43,6 +44,8 @@ problems:
   - name: EtcdUnreachable
     area: etcd
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: The API server cannot reach an etcd endpoint
     component: etcd
     count: 2
@@ -69,6 +72,8 @@ problems:
   - name: EtcdNoLeader
     area: etcd
     severity: critical
+    remedy: person
+    cluster_wide: true
     title: This etcd member has no leader
     component: etcd
     count: 3
@@ -103,6 +108,8 @@ problems:
   - name: EtcdQuorumLost
     area: etcd
     severity: critical
+    remedy: person
+    cluster_wide: true
     title: Most etcd members are down
     component: etcd
     count: 3
@@ -130,6 +137,7 @@ problems:
   - name: EtcdMemberCutOff
     area: etcd
     severity: warning
+    remedy: person
     title: A control-plane node is cut off from the others
     component: etcd
     hold: 6s
@@ -151,6 +159,8 @@ problems:
   - name: EtcdStaleMember
     area: etcd
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: etcd still lists a member whose machine is gone
     persistent: true
     component: etcd
@@ -173,6 +183,7 @@ problems:
   - name: EtcdClusterMismatch
     area: etcd
     severity: critical
+    remedy: person
     title: An etcd member has another cluster's data
     persistent: true
     component: etcd
@@ -197,6 +208,8 @@ problems:
   - name: EtcdRequestTimeout
     area: etcd
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: Requests to etcd time out
     component: etcd
     count: 3
@@ -219,6 +232,7 @@ problems:
   - name: EtcdSlow
     area: etcd
     severity: warning
+    remedy: person
     title: etcd's disk or network is too slow
     component: etcd
     count: 4
@@ -245,6 +259,8 @@ problems:
   - name: EtcdNoSpace
     area: etcd
     severity: critical
+    remedy: person
+    cluster_wide: true
     title: etcd's database has reached its quota
     persistent: true
     component: etcd
@@ -268,6 +284,7 @@ problems:
   - name: EtcdDataCorrupt
     area: etcd
     severity: critical
+    remedy: person
     title: An etcd member's data is damaged
     persistent: true
     component: etcd

@@ -8,6 +8,7 @@ problems:
   - name: NodeLinkDown
     area: Host network
     severity: critical
+    remedy: person
     title: The node's network link is down or flapping
     component: network
     count: 3
@@ -26,6 +27,7 @@ problems:
   - name: NodeAddressLost
     area: Host network
     severity: critical
+    remedy: person
     title: The node has lost its address
     component: network
     count: 2
@@ -45,6 +47,7 @@ problems:
   - name: DefaultRouteLost
     area: Host network
     severity: warning
+    remedy: person
     title: The node has lost its default route
     component: network
     hold: 8s
@@ -61,6 +64,8 @@ problems:
   - name: NameServersFailing
     area: Host network
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: The node's name servers do not answer
     component: network
     count: 3
@@ -80,6 +85,7 @@ problems:
   - name: ForwardingOff
     area: Host network
     severity: critical
+    remedy: person
     title: Forwarding or bridge filtering is switched off
     component: network
     hold: 8s
@@ -98,6 +104,7 @@ problems:
   - name: KubeProxyFailing
     area: Host network
     severity: warning
+    remedy: restart
     title: kube-proxy does not keep the rules for Services up to date
     component: network
     count: 3

@@ -13,6 +13,7 @@ problems:
   - name: KernelOOMKill
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: The kernel killed a process for lack of memory
     component: kernel
     ends_after: 5m
@@ -31,6 +32,7 @@ problems:
   - name: KernelTaskHung
     area: Kernel and resources
     severity: warning
+    remedy: reboot
     title: A task or a CPU is stuck in the kernel
     component: kernel
     count: 3
@@ -53,6 +55,7 @@ problems:
   - name: KernelOops
     area: Kernel and resources
     severity: critical
+    remedy: reboot
     title: The kernel hit a bug
     persistent: true
     component: kernel
@@ -71,6 +74,7 @@ problems:
   - name: HardwareError
     area: Kernel and resources
     severity: warning
+    remedy: replace
     title: The hardware reports errors
     component: kernel
     count: 3
@@ -86,6 +90,7 @@ problems:
   - name: InotifyExhausted
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: The node is out of inotify watches or instances
     component: kernel
     count: 2
@@ -105,6 +110,7 @@ problems:
   - name: PIDExhausted
     area: Kernel and resources
     severity: critical
+    remedy: person
     title: The node cannot start more processes or threads
     component: kernel
     count: 2

@@ -13,6 +13,7 @@ problems:
   - name: KubeletDown
     area: Kubelet
     severity: critical
+    remedy: restart
     title: The kubelet is stopped, frozen or restarting in a loop
     component: kubelet
     count: 3
@@ -41,6 +42,8 @@ problems:
   - name: NodeHeartbeatFailing
     area: Kubelet
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: The kubelet cannot renew its lease or post the node's status
     component: kubelet
     count: 3
@@ -70,6 +73,7 @@ problems:
   - name: PodEviction
     area: Kubelet
     severity: warning
+    remedy: person
     title: The kubelet is evicting pods to free a resource
     component: kubelet
     count: 3

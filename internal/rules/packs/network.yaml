@@ -20,6 +20,7 @@ problems:
   - name: PodNetworkFailing
     area: Exec and runtime
     severity: warning
+    remedy: person
     title: Pods cannot get a network
     component: network
     count: 3
@@ -41,6 +42,7 @@ problems:
   - name: LoopbackBroken
     area: API server
     severity: critical
+    remedy: person
     title: Loopback does not work, or localhost is not loopback
     component: network
     count: 2
@@ -66,6 +68,7 @@ problems:
   - name: ConntrackFull
     area: Kernel and resources
     severity: critical
+    remedy: person
     title: The connection-tracking table is full
     component: network
     ends_after: 3m

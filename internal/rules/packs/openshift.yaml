@@ -12,6 +12,7 @@ problems:
   - name: StaticPodInstallerFailing
     area: Static pods
     severity: warning
+    remedy: person
     title: An OpenShift revision installer is failing
     count: 2
     ends_after: 15m
@@ -30,6 +31,7 @@ problems:
   - name: MachineConfigDegraded
     area: OpenShift
     severity: warning
+    remedy: person
     title: The machine-config daemon has marked the node degraded
     component: machine-config
     ends_after: 10m
@@ -50,6 +52,8 @@ problems:
   - name: ClusterOperatorDegraded
     area: OpenShift
     severity: warning
+    remedy: person
+    cluster_wide: true
     title: A cluster operator is degraded or unavailable
     component: platform
     ends_after: 15m

@@ -6,6 +6,7 @@ problems:
   - name: PodOperationFailing
     area: Exec and runtime
     severity: warning
+    remedy: person
     title: The node fails in the same way for unrelated pods
     component: runtime
     count: 2
@@ -27,6 +28,7 @@ problems:
   - name: StaticPodCannotStart
     area: Static pods
     severity: critical
+    remedy: person
     title: The kubelet cannot start a static pod
     count: 2
     for: 3s
@@ -50,6 +52,7 @@ problems:
   - name: StaticPodNotRunning
     area: Static pods
     severity: warning
+    remedy: person
     title: A static pod has no running container
     hold: 90s
     own_grace: true

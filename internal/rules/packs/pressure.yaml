@@ -9,6 +9,7 @@ problems:
   - name: NodeMemoryPressure
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: A lack of memory stalls the node's own services
     component: kernel
     hold: 10s
@@ -24,6 +25,7 @@ problems:
   - name: NodeCPUPressure
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: A lack of CPU time stalls the node's own services
     component: kernel
     hold: 10s
@@ -41,6 +43,7 @@ problems:
   - name: DiskSlow
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: A disk of the node is saturated or does not answer
     component: kernel
     hold: 25s
@@ -58,6 +61,7 @@ problems:
   - name: OpenFilesExhausted
     area: Kernel and resources
     severity: critical
+    remedy: person
     title: The node, or one of its services, is running out of open files
     component: kernel
     count: 2
@@ -75,6 +79,7 @@ problems:
   - name: NeighbourTableFull
     area: Host network
     severity: warning
+    remedy: person
     title: The neighbour (ARP) table is full
     component: network
     count: 2
@@ -92,6 +97,7 @@ problems:
   - name: UnexpectedReboot
     area: Kernel and resources
     severity: warning
+    remedy: person
     title: The node went down without a shutdown
     component: kernel
     ends_after: 10m

@@ -22,6 +22,7 @@ problems:
   - name: ExecProbeHang
     area: Exec and runtime
     severity: warning
+    remedy: restart
     title: An exec probe hangs
     component: application
     count: 2
@@ -47,6 +48,7 @@ problems:
   - name: ExecProcessLeak
     area: Exec and runtime
     severity: warning
+    remedy: restart
     title: Processes left by execs are piling up
     component: application
     ends_after: 10m
@@ -66,6 +68,7 @@ problems:
   - name: RuntimeUnresponsive
     area: Exec and runtime
     severity: critical
+    remedy: restart
     title: The container runtime does not answer
     component: runtime
     count: 3
@@ -93,6 +96,7 @@ problems:
   - name: PLEGUnhealthy
     area: Exec and runtime
     severity: critical
+    remedy: restart
     title: The kubelet cannot list its containers
     component: kubelet
     count: 6
@@ -117,6 +121,7 @@ problems:
   - name: ContainerCrashLoop
     area: Exec and runtime
     severity: warning
+    remedy: person
     application_severity: info
     title: A container keeps exiting
     component: application

@@ -12,6 +12,7 @@ problems:
   - name: StaticPodStrayFile
     area: Static pods
     severity: warning
+    remedy: person
     title: A backup or leftover file lies among the static-pod manifests
     count: 1
     ends_after: 5m
@@ -32,6 +33,7 @@ problems:
   - name: StaticPodDuplicate
     area: Static pods
     severity: warning
+    remedy: person
     title: Two files define the same static pod
     persistent: true
     breaks: static-pod
@@ -51,6 +53,7 @@ problems:
   - name: StaticPodInvalid
     area: Static pods
     severity: warning
+    remedy: person
     title: The kubelet rejects a file in the manifest directory
     persistent: true
     count: 2
@@ -72,6 +75,7 @@ problems:
   - name: StaticPodBadCommand
     area: Static pods
     severity: critical
+    remedy: person
     title: A static pod's command line is broken
     persistent: true
     ends_after: 6m
@@ -93,6 +97,7 @@ problems:
   - name: StaticPodMissing
     area: Static pods
     severity: critical
+    remedy: person
     title: A static pod's manifest is gone
     persistent: true
     count: 3
@@ -119,6 +124,7 @@ problems:
   - name: StaticPodStale
     area: Static pods
     severity: warning
+    remedy: restart
     title: An edit of a static pod is not running
     persistent: true
     sign_of: pod-updates
@@ -136,6 +142,7 @@ problems:
   - name: StaticPodCrashLoop
     area: Static pods
     severity: critical
+    remedy: person
     title: A static pod's container keeps exiting
     count: 3
     for: 20s

@@ -8,6 +8,7 @@ problems:
   - name: PlannedReboot
     area: OpenShift
     severity: info
+    remedy: person
     title: The node is rebooting on purpose
     component: systemd
     ends_after: 10m
@@ -21,6 +22,7 @@ problems:
   - name: ServiceFailing
     area: Kubelet
     severity: warning
+    remedy: restart
     title: One of the node's other services fails
     component: platform
     ends_after: 10m

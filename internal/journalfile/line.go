@@ -100,6 +100,8 @@ func (s *Selector) identify(sender *Sender) (model.Component, string) {
 		return byUnit, sender.Unit
 	case byIdentifier != model.Application && sender.mayClaim(byIdentifier):
 		return byIdentifier, sender.Identifier
+	case slices.Contains(s.ExtraUnits, sender.Identifier) && !sender.Unprivileged && !sender.InPod:
+		return model.Platform, sender.Identifier
 	case sender.Unit == initScope && byIdentifier == model.Application:
 		return model.Systemd, "systemd"
 	case name == "":
@@ -111,14 +113,16 @@ func (s *Selector) identify(sender *Sender) (model.Component, string) {
 const initScope = "init.scope"
 
 func (s *Selector) writerOf(name string) model.Component {
-	writer := model.WriterOf(name)
-	isName := func(extra string) bool {
+	if writer := model.WriterOf(name); writer != model.Application || !s.isExtra(name) {
+		return writer
+	}
+	return model.Platform
+}
+
+func (s *Selector) isExtra(name string) bool {
+	return name != "" && slices.ContainsFunc(s.ExtraUnits, func(extra string) bool {
 		return strings.TrimSuffix(extra, ".service") == strings.TrimSuffix(name, ".service")
-	}
-	if writer == model.Application && name != "" && slices.ContainsFunc(s.ExtraUnits, isName) {
-		return model.Platform
-	}
-	return writer
+	})
 }
 
 // mayClaim reports whether to believe an identifier, which anyone can set to anything.

@@ -39,6 +39,7 @@ func TestWriterIsDecidedByWhatJournaldVouchesFor(t *testing.T) {
 		{"_PID=1", model.Systemd, "systemd"},
 		{"_PID=77 _SYSTEMD_UNIT=init.scope SYSLOG_IDENTIFIER=(kubelet)", model.Systemd, "systemd"},
 		{"_SYSTEMD_UNIT=nvidia-persistenced.service", model.Platform, "nvidia-persistenced.service"},
+		{"_SYSTEMD_UNIT=gpu.service SYSLOG_IDENTIFIER=nvidia-persistenced _UID=0", model.Platform, "nvidia-persistenced"},
 		{"SYSLOG_IDENTIFIER=watchdog _UID=0", model.Platform, "watchdog"},
 
 		// An identifier is believed from root outside any service.

@@ -27,6 +27,8 @@ type Settings struct {
 	Disabled []string
 	// Units, LogFiles and PodLogs are read beside the built-in ones.
 	Units, LogFiles, PodLogs []string
+	// SignatureFiles are read only for the signatures that name them.
+	SignatureFiles []string
 	// Packs holds what the user's files declare, the settings file last.
 	Packs []Pack
 	// Warnings names each built-in declaration that one of the user's replaces.
@@ -89,7 +91,7 @@ func (s Snapshot) Settings(sources []string) (*Settings, error) {
 	if settings.Catalog, err = all.catalog(); err != nil {
 		return nil, err
 	}
-	if settings.Matcher, err = all.matcher(settings.Catalog, settings.Units); err != nil {
+	if settings.Matcher, err = all.matcher(settings.Catalog, f.Units); err != nil {
 		return nil, err
 	}
 	if settings.Checks, err = all.verifiedChecks(settings.Catalog); err != nil {
@@ -98,5 +100,16 @@ func (s Snapshot) Settings(sources []string) (*Settings, error) {
 	if err := f.fill(doc, settings, sources); err != nil {
 		return nil, err
 	}
+	settings.addLogsOf(all.signatures.values())
 	return settings, nil
+}
+
+func (s *Settings) addLogsOf(signatures []signature.Signature) {
+	for _, each := range signatures {
+		if each.ReadsFile() {
+			s.SignatureFiles = append(s.SignatureFiles, each.Log)
+		} else if each.Log != "" && !slices.Contains(s.Units, each.Log) {
+			s.Units = append(s.Units, each.Log)
+		}
+	}
 }

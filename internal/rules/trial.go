@@ -39,9 +39,15 @@ func sameFile(a, b string) bool {
 func (p *Pack) HasSettings() bool {
 	keys := p.doc.root.Content
 	for i := 0; i < len(keys); i += 2 {
-		if !slices.Contains([]string{"version", "components", "problems", "signatures"}, keys[i].Value) {
+		if !slices.Contains([]string{"version", "components", "problems", "signatures", "checks"}, keys[i].Value) {
 			return true
 		}
 	}
 	return false
+}
+
+// CheckPack returns the error that an agent would give for a pack with this content.
+func CheckPack(name string, content []byte) error {
+	_, err := Snapshot{packs: []file{{name, content}}}.Settings(nil)
+	return err
 }

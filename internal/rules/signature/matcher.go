@@ -80,7 +80,7 @@ func (m *Matcher) Match(line *model.Line, emit func(model.Observation)) {
 		return
 	}
 	s, _ := m.scratch.Get().(*scratch)
-	s.findCandidates(m, literals, line.Writer)
+	s.findCandidates(m, literals, line)
 	s.message.reset(line)
 	s.message.extraUnits = m.extraUnits
 	s.said = s.said[:0]
@@ -104,11 +104,11 @@ func (m *Matcher) Match(line *model.Line, emit func(model.Observation)) {
 	}
 }
 
-func (s *scratch) findCandidates(m *Matcher, literals []int, writer model.Component) {
+func (s *scratch) findCandidates(m *Matcher, literals []int, line *model.Line) {
 	s.candidates = s.candidates[:0]
 	for _, literal := range literals {
 		for _, i := range m.rulesOf[literal] {
-			if m.rules[i].reads(writer) {
+			if m.rules[i].reads(line) {
 				s.candidates = append(s.candidates, i)
 			}
 		}

@@ -3,6 +3,7 @@ package signature
 import (
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -92,6 +93,9 @@ func (r *rule) compileMeaning(problems *catalog.Catalog) error {
 }
 
 func (r *rule) compileTests() error {
+	if r.Log != "" && (len(r.Writers) > 0 || !r.ReadsFile() && strings.ContainsAny(r.Log, " /*")) {
+		return errors.New("log is a unit's name or an absolute path, and takes the place of writers")
+	}
 	if len(r.Literals) == 0 {
 		return errors.New("literals is missing: give a text that every such line holds")
 	}
@@ -164,14 +168,19 @@ func oneOf[T ~string](key string, value T, allowed ...T) error {
 	return nil
 }
 
-func (r *rule) reads(writer model.Component) bool {
-	switch {
+func (r *rule) reads(line *model.Line) bool {
+	switch writer := line.Writer; {
+	case r.ReadsFile():
+		// In an archive the file may lie anywhere.
+		return path.Base(line.Source) == path.Base(r.Log)
+	case r.Log != "":
+		return model.ProgramOf(line.Unit) == model.ProgramOf(r.Log)
 	case writer == "" || writer == model.AllInOne:
 		return true
 	case len(r.Writers) == 0:
 		return writer != model.Application && writer != model.Agent
 	}
-	return slices.Contains(r.Writers, writer)
+	return slices.Contains(r.Writers, line.Writer)
 }
 
 // refusal says why a line that holds one of the rule's literals does not match,

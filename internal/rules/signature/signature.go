@@ -3,6 +3,7 @@
 package signature
 
 import (
+	"path"
 	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
@@ -29,6 +30,9 @@ type Signature struct {
 	// Writers lists whose lines are read; by default, all but applications'. A
 	// log that is all-in-one or of unknown origin may be any writer's.
 	Writers []model.Component `yaml:"writers"`
+	// Log, in place of Writers, names the one log that is read: a unit, a syslog
+	// identifier, or the path of a file. The agent then reads that log too.
+	Log string `yaml:"log"`
 	// Literals are texts of which the line, as written, must hold one. They are
 	// what makes matching fast: choose rare ones of eleven bytes or more.
 	Literals []string `yaml:"literals"`
@@ -80,6 +84,9 @@ type Signature struct {
 	Examples []string `yaml:"examples"`
 	Harmless []string `yaml:"harmless"`
 }
+
+// ReadsFile reports whether Log names a file.
+func (s *Signature) ReadsFile() bool { return path.IsAbs(s.Log) }
 
 // About says where a line's container and component come from.
 type About string

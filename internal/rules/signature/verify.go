@@ -32,7 +32,7 @@ func (s Signature) Verify(problems *catalog.Catalog) error {
 }
 
 func (s Signature) lineOf(text string) *model.Line {
-	line := &model.Line{Text: []byte(text)}
+	line := &model.Line{Text: []byte(text), Unit: s.Log, Source: s.Log}
 	if len(s.Writers) > 0 {
 		line.Writer = s.Writers[0]
 	}

@@ -56,6 +56,7 @@ func nodeFlags(cmd *kingpin.CmdClause, defaultLevel string) func() (agent.NodeOp
 	cmd.Flag("runtime.endpoint", "The container runtime's socket on the host. By default it is found.").PlaceHolder("SOCKET").StringVar(&o.RuntimeEndpoint)
 	cmd.Flag("journal.reader", "native, or libsystemd in a build with the tag sdjournal.").Default("native").StringVar(&o.JournalReader)
 	cmd.Flag("kubeconfig", "Credentials for watching this node's pods. By default the pod's own, or none.").PlaceHolder("FILE").StringVar(&o.Kubeconfig)
+	cmd.Flag("plugin", "A program that a pack's check may run. Repeat it for more. No other is ever run.").PlaceHolder("PATH").StringsVar(&o.Plugins)
 	paths := rulesFlags(cmd)
 	level := cmd.Flag("log.level", "debug, info, warn or error.").Default(defaultLevel).String()
 	format := choiceFlag(cmd.Flag("log.format", "text or json."), "text", "json")

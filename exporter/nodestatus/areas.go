@@ -1,9 +1,6 @@
 package nodestatus
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
@@ -41,13 +38,9 @@ func conditionTypeOf(problems *catalog.Catalog, name model.ProblemName) string {
 	return otherType
 }
 
-// failing names the area's sources that cannot see.
-func (a *area) failing(sources []model.SourceStatus, sourceAreas map[string][]string) string {
-	var names []string
-	for _, source := range sources {
-		if source.State == model.SourceFailing && slices.Contains(sourceAreas[source.Name], a.name) {
-			names = append(names, source.Name)
-		}
-	}
-	return strings.Join(names, ", ")
+var remedyTypes = map[model.Remedy]string{
+	model.Restart: "NodediagNeedsRestart",
+	model.Reboot:  "NodediagNeedsReboot",
+	model.Replace: "NodediagNeedsReplacement",
+	model.Person:  "NodediagNeedsPerson",
 }

@@ -1,9 +1,7 @@
 package nodestatus
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -13,8 +11,6 @@ import (
 	"github.com/nodediag/nodediag/exporter/internal/delivery"
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
-	"github.com/nodediag/nodediag/internal/redact/safetext"
-	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 const (
@@ -74,70 +70,33 @@ func newConditions(config Config) *conditions {
 }
 
 func (c *conditions) update(current *model.Report, now time.Time) {
-	byType := map[string][]*model.Finding{}
-	for i := range current.Findings {
-		// Remediators drain a node for its conditions, which would not help an application.
-		if f := &current.Findings[i]; f.Active() && f.Severity >= model.Warning && !isApplications(f, c.config.Catalog) {
-			conditionType := conditionTypeOf(c.config.Catalog, f.Problem)
-			byType[conditionType] = append(byType[conditionType], f)
-		}
-	}
-	var states []state
-	for _, a := range areas {
-		states = append(states, newState(a.conditionType, byType[a.conditionType], a.failing(current.Sources, c.config.SourceAreas), now))
-	}
-	states = append(states, newState(otherType, byType[otherType], "", now))
+	states := c.config.judge(current)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, old := range c.states {
+		// The settings no longer declare it, and nothing else would ever clear it.
+		if !slices.ContainsFunc(states, func(s state) bool { return s.Type == old.Type }) {
+			states = append(states, removed(old.Type))
+		}
+	}
 	for i := range states {
 		s := &states[i]
-		if c.states == nil {
-			s.undated = true
+		s.LastTransition = timestamp(now)
+		at := slices.IndexFunc(c.states, func(old state) bool { return old.Type == s.Type })
+		if s.undated = at < 0; s.undated {
 			c.changed.Raise()
 			continue
 		}
-		old := c.states[i]
+		old := c.states[at]
 		if s.Status == old.Status {
 			s.LastTransition, s.undated = old.LastTransition, old.undated
-		} else if !old.undated {
-			// A finding can date from before the last transition.
-			s.LastTransition = max(s.LastTransition, min(old.LastTransition, timestamp(now)))
 		}
 		if s.Status != old.Status || s.about != old.about {
 			c.changed.Raise()
 		}
 	}
 	c.states = states
-}
-
-// isApplications reports whether the fault lies in an application, and not in the node.
-func isApplications(f *model.Finding, problems *catalog.Catalog) bool {
-	problem, known := problems.Lookup(f.Problem)
-	return known && problem.ApplicationSeverity != 0 && f.Component == model.Application
-}
-
-// newState describes an area by the first of its findings, which is the worst.
-func newState(conditionType string, findings []*model.Finding, failingSources string, now time.Time) state {
-	s := state{condition: condition{Type: conditionType, LastTransition: timestamp(now)}}
-	switch {
-	case len(findings) > 0:
-		first := findings[0]
-		s.Status, s.Reason, s.Message = statusTrue, string(first.Problem), safetext.Truncate(safetext.Line(first.Summary), maxMessage)
-		if len(findings) > 1 {
-			s.Message += fmt.Sprintf(" (and %d more)", len(findings)-1)
-		}
-		s.about = fmt.Sprintf("%s %d", first.ID, len(findings))
-		for _, f := range findings {
-			s.LastTransition = min(s.LastTransition, timestamp(cmp.Or(f.Since, now)))
-		}
-	case failingSources != "":
-		s.Status, s.Reason, s.Message = statusUnknown, string(sourceFailing), "nodediag cannot see: "+failingSources
-		s.about = failingSources
-	default:
-		s.Status, s.Reason, s.Message = statusFalse, "NoFindings", "nodediag has no findings in this area"
-	}
-	return s
 }
 
 func (c *conditions) run(ctx context.Context) {
@@ -206,8 +165,8 @@ func (c *conditions) patch(now time.Time) *node {
 	var patch node
 	for _, s := range c.states {
 		s.LastHeartbeat = timestamp(now)
-		if s.Type == otherType && s.Status == statusFalse {
-			s.condition = condition{Type: otherType, Directive: "delete"}
+		if s.Directive != "" {
+			s.condition = removed(s.Type).condition
 		}
 		patch.Status.Conditions = append(patch.Status.Conditions, s.condition)
 	}

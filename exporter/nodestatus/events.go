@@ -121,7 +121,8 @@ func (e *events) update(current *model.Report, now time.Time) {
 
 func (e *events) opening(k known, f *model.Finding, current *model.Report) *event {
 	message, eventType := f.Summary, typeNormal
-	if k.warned {
+	// node-problem-detector's Events are all warnings, and others select on that.
+	if k.warned || ownReason(e.config.Catalog(), k.problem) != "" {
 		eventType = typeWarning
 	}
 	if !f.IsRoot() {
@@ -129,12 +130,12 @@ func (e *events) opening(k known, f *model.Finding, current *model.Report) *even
 			message += fmt.Sprintf(" (caused by %s)", current.Findings[i].Problem)
 		}
 	}
-	return e.newEvent(k, eventType, string(k.problem), message, k.since)
+	return e.newEvent(k, eventType, reasonOf(e.config.Catalog(), k.problem), message, k.since)
 }
 
 func (e *events) ending(k known, at time.Time) *event {
 	message := fmt.Sprintf("%s ended after %s", strings.TrimSpace(string(k.problem)+" "+k.subject), max(at.Sub(k.since), 0).Round(time.Second))
-	return e.newEvent(k, typeNormal, string(k.problem)+"Ended", message, at)
+	return e.newEvent(k, typeNormal, reasonOf(e.config.Catalog(), k.problem)+"Ended", message, at)
 }
 
 func (e *events) newEvent(k known, eventType, reason, message string, at time.Time) *event {

@@ -1,5 +1,5 @@
 // Package nodestatus shows findings in `kubectl describe node`: a condition for
-// each area, and an Event when a finding opens and when it ends.
+// each area and each remedy, and an Event when a finding opens and when it ends.
 //
 // The API server is often what broke, so nothing waits for it. Conditions and
 // Events carry the times at which things happened, not when they were delivered.
@@ -9,8 +9,6 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"github.com/nodediag/nodediag/internal/rules"
 
 	"github.com/sirupsen/logrus"
 
@@ -23,8 +21,10 @@ import (
 type Config struct {
 	Client *kube.Client
 	Node   string
-	// Catalog gives each problem's area. The default is the built-in one.
-	Catalog *catalog.Catalog
+	// Catalog returns the problems that are in force.
+	Catalog func() *catalog.Catalog
+	// SourcesOf names the sources that look for a problem with a condition of its own.
+	SourcesOf func(model.ProblemName) []string
 	// SourceAreas lists, for each source, the areas that cannot be called healthy while it cannot see.
 	SourceAreas map[string][]string
 	Logger      logrus.FieldLogger
@@ -38,9 +38,6 @@ type Exporter struct {
 
 // New contacts nothing.
 func New(config Config) *Exporter {
-	if config.Catalog == nil {
-		config.Catalog = rules.Default().Catalog
-	}
 	return &Exporter{conditions: newConditions(config), events: newEvents(config)}
 }
 

@@ -5,33 +5,41 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/nodediag/nodediag/internal/rules"
 
 	"github.com/sirupsen/logrus/hooks/test"
 	"go.uber.org/goleak"
 
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 	"github.com/nodediag/nodediag/test/harness/kubetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func finding(problem model.ProblemName, since time.Time) model.Finding {
-	return model.Finding{ID: string(problem), Problem: problem, Severity: model.Warning, Summary: "It broke", Since: since}
+	return model.Finding{ID: string(problem), Problem: problem, Severity: model.Warning, Summary: "It broke", Since: since, Remedy: model.Person}
 }
 
 func reportOf(findings ...model.Finding) *model.Report { return &model.Report{Findings: findings} }
 
 func start(t *testing.T, client *kube.Client) (e *Exporter, stop func()) {
 	logger, _ := test.NewNullLogger()
-	e = New(Config{Client: client, Node: "node-1", SourceAreas: map[string][]string{"journal": {"Kernel and resources"}}, Logger: logger})
+	e = New(Config{
+		Client: client, Node: "node-1", SourceAreas: map[string][]string{"journal": {"Kernel and resources"}}, Logger: logger,
+		Catalog:   func() *catalog.Catalog { return rules.Default().Catalog },
+		SourcesOf: func(model.ProblemName) []string { return []string{"journal"} },
+	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { e.Run(ctx) })
@@ -136,9 +144,10 @@ func TestConditionFollowsItsArea(t *testing.T) {
 		info.Severity = model.Info
 		step(reportOf(info, finding("EtcdSlow", time.Now())), statusFalse, "NoFindings", time.Now())
 
-		since := time.Now().Add(-20 * time.Second)
+		// A remediator's wait counts from the transition, so that is not dated back to the onset.
+		since := time.Now()
 		blind := []model.SourceStatus{{Name: "journal", State: model.SourceFailing}}
-		step(reportOf(finding("DiskFull", since)), statusTrue, "DiskFull", since)
+		step(reportOf(finding("DiskFull", since.Add(-time.Hour))), statusTrue, "DiskFull", since)
 		step(&model.Report{Findings: []model.Finding{finding("KernelOops", time.Now())}, Sources: blind}, statusTrue, "KernelOops", since)
 		step(&model.Report{Sources: blind}, statusUnknown, "SourceFailing", time.Now())
 		if c := r.condition("NodediagEtcdProblem"); c.Status != statusFalse {
@@ -148,18 +157,84 @@ func TestConditionFollowsItsArea(t *testing.T) {
 	})
 }
 
-func TestAnApplicationsCrashLoopSetsNoConditionEvenIfRaised(t *testing.T) {
+func TestARemediatorCanSelectOnTheRemedy(t *testing.T) {
 	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
-		loop := finding("ContainerCrashLoop", time.Now())
-		for component, want := range map[model.Component]string{model.Application: statusFalse, model.Platform: statusTrue} {
-			loop.Component = component
-			e.Update(reportOf(loop))
+		step := func(current *model.Report, want string) {
+			t.Helper()
+			e.Update(current)
 			time.Sleep(time.Minute)
-			if c := r.condition("NodediagRuntimeProblem"); c.Status != want {
-				t.Errorf("%s: got %+v", component, c)
+			var got []string
+			for _, name := range []string{"KernelProblem", "NeedsReboot", "NeedsPerson"} {
+				c := r.condition("Nodediag" + name)
+				got = append(got, c.Status+":"+c.Reason)
+			}
+			if strings.Join(got, " ") != want {
+				t.Errorf("got %s, want %s", got, want)
 			}
 		}
+		oops := finding("KernelOops", time.Now())
+		oops.Remedy = ""
+		step(reportOf(oops), "False:NoLastingRootCause False:NotNeeded False:NotNeeded")
+		oops.Remedy = model.Reboot
+		step(reportOf(oops), "True:KernelOops True:KernelOops False:NotNeeded")
+		step(&model.Report{Findings: []model.Finding{oops}, Maintenance: &model.Maintenance{}}, "Unknown:UnderMaintenance Unknown:UnderMaintenance False:NotNeeded")
+		step(&model.Report{Sources: []model.SourceStatus{{Name: "journal", State: model.SourceFailing}}}, "Unknown:SourceFailing Unknown:SourceFailing Unknown:SourceFailing")
 	})
+}
+
+func TestAPacksOwnCondition(t *testing.T) {
+	declare := func(name model.ProblemName, persistent bool) catalog.Problem {
+		return catalog.Problem{Name: name, Severity: model.Warning, Title: "It broke", Persistent: persistent, NodeStatus: catalog.NodeStatus{
+			Condition: "KernelDeadlock", Reason: "Its" + string(name), HealthyReason: "NoDeadlock",
+		}}
+	}
+	own, err := catalog.New(nil, []catalog.Problem{declare("Logged", true), declare("Checked", false)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	withRecorder(t, func(t *testing.T, r *recorder, e *Exporter) {
+		e.conditions.config.Catalog, e.events.config.Catalog = func() *catalog.Catalog { return own }, func() *catalog.Catalog { return own }
+		step := func(problem model.ProblemName, journal model.SourceState, want string) {
+			t.Helper()
+			current := &model.Report{Sources: []model.SourceStatus{{Name: "journal", State: journal}}}
+			if problem != "" {
+				current.Findings = []model.Finding{{ID: string(problem), Problem: problem, Severity: model.Info}}
+			}
+			e.Update(current)
+			time.Sleep(time.Minute)
+			if c := r.condition("KernelDeadlock"); c.Status+c.Directive+":"+c.Reason != want {
+				t.Errorf("got %+v, want %s", c, want)
+			}
+		}
+		step("", model.SourceOK, "False:NoDeadlock")
+		step("Checked", model.SourceOK, "True:ItsChecked")
+		step("Checked", model.SourceFailing, "Unknown:SourceFailing")
+		step("Logged", model.SourceFailing, "True:ItsLogged")
+		if got := r.story()[0]; !strings.HasSuffix(got, "Warning ItsChecked") {
+			t.Errorf("the first Event is %s", got)
+		}
+		own = rules.Default().Catalog
+		step("", model.SourceOK, "delete:")
+	})
+}
+
+func TestTheExamplesNameRealConditions(t *testing.T) {
+	examples, err := filepath.Glob("../../manifests/examples/*.yaml")
+	if err != nil || len(examples) == 0 {
+		t.Fatal(examples, err)
+	}
+	for _, example := range examples {
+		text, err := os.ReadFile(example)
+		named := regexp.MustCompile(`type: (Nodediag\w+)`).FindAllStringSubmatch(string(text), -1)
+		if err != nil || len(named) == 0 {
+			t.Errorf("%s names none: %v", example, err)
+		}
+		for _, match := range named {
+			if !slices.Contains([]string{remedyTypes[model.Restart], remedyTypes[model.Reboot], remedyTypes[model.Replace]}, match[1]) {
+				t.Errorf("%s acts on %s", example, match[1])
+			}
+		}
+	}
 }
 
 func TestPatchesAreFew(t *testing.T) {

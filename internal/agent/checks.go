@@ -2,20 +2,25 @@ package agent
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/nodediag/nodediag/collector/journal"
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules"
 	"github.com/nodediag/nodediag/probes"
 	"github.com/nodediag/nodediag/probes/apiserver"
 	"github.com/nodediag/nodediag/probes/certificates"
 	"github.com/nodediag/nodediag/probes/clock"
+	"github.com/nodediag/nodediag/probes/custom"
 	"github.com/nodediag/nodediag/probes/etcd"
 	"github.com/nodediag/nodediag/probes/filesystems"
 	"github.com/nodediag/nodediag/probes/kubelet"
 	"github.com/nodediag/nodediag/probes/limits"
 	"github.com/nodediag/nodediag/probes/loopback"
 	"github.com/nodediag/nodediag/probes/network"
+	"github.com/nodediag/nodediag/probes/plugin"
 	"github.com/nodediag/nodediag/probes/pressure"
 	"github.com/nodediag/nodediag/probes/reboot"
 	"github.com/nodediag/nodediag/probes/runtime"
@@ -49,4 +54,41 @@ func (n *node) checkSource(check probes.Spec) source {
 		return check.Source(env)
 	})
 	return source{pipeline.Spec{Name: check.Name, Watches: check.Watches, New: construct}, []string{check.Area}}
+}
+
+// declaredSources runs the checks of the user's packs. Each plugin is a source of its
+// own, so that one that fails does not put the others in doubt.
+func (n *node) declaredSources(settings *rules.Settings) []source {
+	simple := slices.DeleteFunc(slices.Clone(settings.Checks), func(c model.Check) bool { return c.IsPlugin() })
+	all := []source{n.checkSource(custom.Spec(simple))}
+	all[0].Options, all[0].areas = fmt.Sprint(simple), nil
+	for _, check := range settings.Checks {
+		if check.IsPlugin() {
+			s := n.checkSource(n.plugins.Spec(check))
+			s.Options, s.areas = fmt.Sprint(check), nil
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// sourcesOf names the sources that look for one of the user's problems.
+func sourcesOf(settings *rules.Settings, problem model.ProblemName) (names []string) {
+	for _, check := range settings.Checks {
+		if check.Problem == problem && check.IsPlugin() {
+			names = append(names, plugin.SourceName(check))
+		} else if check.Problem == problem {
+			names = append(names, custom.Name)
+		}
+	}
+	for i := range settings.Packs {
+		for j := range settings.Packs[i].Signatures {
+			if s := &settings.Packs[i].Signatures[j]; s.Problem == problem && s.ReadsFile() {
+				names = append(names, "logfile")
+			} else if s.Problem == problem {
+				names = append(names, "journal")
+			}
+		}
+	}
+	return names
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -25,6 +27,7 @@ import (
 	"github.com/nodediag/nodediag/internal/kube"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules"
+	"github.com/nodediag/nodediag/probes/plugin"
 )
 
 // NodeOptions says which node to look at, and how.
@@ -40,6 +43,8 @@ type NodeOptions struct {
 	JournalReader     string
 	Kubeconfig        string
 	Rules             rules.Paths
+	// Plugins are the only programs that a check may run.
+	Plugins           []string
 	Version, Revision string
 	Logger            logrus.FieldLogger
 }
@@ -56,6 +61,7 @@ type node struct {
 	directory *cluster.Directory
 	host      *host.View
 	views     *views
+	plugins   *plugin.Runner
 	pipeline  *pipeline.Pipeline
 	// ownFiles are the sources that report on the agent's own configuration.
 	ownFiles []pipeline.Spec
@@ -76,7 +82,10 @@ func newNode(options NodeOptions) (*node, error) {
 	if !isHostPort(options.APIServerAddress) {
 		return nil, fmt.Errorf("--apiserver.address: %q is not HOST:PORT", options.APIServerAddress)
 	}
-	n := &node{NodeOptions: options, views: newViews(), bundleTurn: make(chan struct{}, 1)}
+	if at := slices.IndexFunc(options.Plugins, func(program string) bool { return !filepath.IsAbs(program) }); at >= 0 {
+		return nil, fmt.Errorf("--plugin: %q is not an absolute path", options.Plugins[at])
+	}
+	n := &node{NodeOptions: options, plugins: plugin.NewRunner(options.Plugins, options.Name), views: newViews(), bundleTurn: make(chan struct{}, 1)}
 	n.host = host.New(host.Config{
 		Root: n.root(), Procfs: n.Procfs, ManifestsDir: n.ManifestsDir, RuntimeEndpoint: n.RuntimeEndpoint, StaticPods: n.views.staticPods,
 		APIServerAddress: n.APIServerAddress, APIServerExplicit: n.APIServerExplicit,

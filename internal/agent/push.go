@@ -11,6 +11,7 @@ import (
 	"github.com/nodediag/nodediag/exporter/alertmanager"
 	"github.com/nodediag/nodediag/exporter/nodestatus"
 	"github.com/nodediag/nodediag/internal/model"
+	"github.com/nodediag/nodediag/internal/rules/catalog"
 )
 
 // pusher is an exporter that sends findings somewhere, without ever making the
@@ -47,7 +48,11 @@ func newPushers(options Options, n *node) (pushers, error) {
 		if n.client == nil {
 			return nil, fmt.Errorf("--node-conditions needs access to the API server: %w", n.noClient)
 		}
-		exporter := nodestatus.New(nodestatus.Config{Client: n.client, Node: n.Name, SourceAreas: sourceAreas(), Logger: options.Logger})
+		exporter := nodestatus.New(nodestatus.Config{
+			Client: n.client, Node: n.Name, SourceAreas: sourceAreas(), Logger: options.Logger,
+			Catalog:   func() *catalog.Catalog { return n.pipeline.Settings().Catalog },
+			SourcesOf: func(problem model.ProblemName) []string { return sourcesOf(n.pipeline.Settings(), problem) },
+		})
 		all = append(all, namedPusher{pusher: exporter, name: "nodestatus"})
 	}
 	return all, nil

@@ -18,7 +18,6 @@ import (
 	"github.com/nodediag/nodediag/internal/agent/pipeline"
 	"github.com/nodediag/nodediag/internal/model"
 	"github.com/nodediag/nodediag/internal/rules"
-	"github.com/nodediag/nodediag/probes/custom"
 )
 
 // LoadSettings reads and checks the settings file, which may name the agent's sources.
@@ -70,13 +69,16 @@ func (n *node) sources(settings *rules.Settings) []source {
 			Host: n.host, Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs), Answers: n.views.answers,
 		})
 	}}, "Static pods", "OpenShift")
-	add(pipeline.Spec{Name: "logfile", Options: fmt.Sprint(settings.LogFiles), New: func() model.Source {
+	add(pipeline.Spec{Name: "logfile", Options: fmt.Sprint(settings.LogFiles, settings.SignatureFiles), New: func() model.Source {
 		files := make([]podlog.File, len(settings.LogFiles))
 		for i, file := range settings.LogFiles {
 			files[i] = podlog.File{Path: file, Writer: model.WriterOf(strings.TrimSuffix(path.Base(file), ".log"))}
 			if files[i].Writer == model.Application {
 				files[i].Writer = model.Platform // the user has said that it matters
 			}
+		}
+		for _, file := range settings.SignatureFiles {
+			files = append(files, podlog.File{Path: file, Writer: model.Application})
 		}
 		return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
 	}}, "Kubelet")
@@ -103,7 +105,5 @@ func (n *node) sources(settings *rules.Settings) []source {
 	for _, check := range checks {
 		all = append(all, n.checkSource(check))
 	}
-	declared := n.checkSource(custom.Spec(settings.Checks))
-	declared.Options, declared.areas = fmt.Sprint(settings.Checks), nil
-	return append(all, declared)
+	return append(all, n.declaredSources(settings)...)
 }

@@ -1,6 +1,8 @@
 package model
 
-// Check is a simple check that a pack declares. Exactly one of File, Sysctl, Unit, TCP and HTTP is set.
+import "time"
+
+// Check is a simple check that a pack declares. Exactly one of File, Sysctl, Unit, TCP, HTTP and Command is set.
 type Check struct {
 	// Name is the subject of its finding.
 	Name    string      `yaml:"name"`
@@ -16,4 +18,12 @@ type Check struct {
 	// TCP is a HOST:PORT that must accept a connection, and HTTP a URL that must answer below 400.
 	TCP  string `yaml:"tcp"`
 	HTTP string `yaml:"http"`
+	// Command is a plugin and its arguments. It exits 0 if all is well, and 1 for the problem.
+	// It is run every Interval, and killed after Timeout.
+	Command  []string      `yaml:"command"`
+	Interval time.Duration `yaml:"interval"`
+	Timeout  time.Duration `yaml:"timeout"`
 }
+
+// IsPlugin reports whether the check runs a program.
+func (c *Check) IsPlugin() bool { return len(c.Command) > 0 }

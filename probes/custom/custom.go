@@ -23,12 +23,15 @@ import (
 	"github.com/nodediag/nodediag/probes/internal/oneline"
 )
 
+// Name is the source's.
+const Name = "checks"
+
 const answerLimit = 3 * time.Second
 
 // Spec describes the one source that runs them all.
 func Spec(declared []model.Check) probes.Spec {
 	return probes.Spec{
-		Name: "checks", Interval: 10 * time.Second, TimesRequests: true,
+		Name: Name, Interval: 10 * time.Second, TimesRequests: true,
 		New: func(env *probes.Env) probes.Check { return &check{env, declared} },
 	}
 }

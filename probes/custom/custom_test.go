@@ -64,6 +64,7 @@ func TestAFileOutOfViewIsNotMissing(t *testing.T) {
 func TestBadChecksAreRefusedWithTheirLine(t *testing.T) {
 	for declared, want := range map[string]string{
 		"matches: a": "exactly one of", "file: /a, unit: b": "exactly one of", "file: a": "begin with /", "file: /a, matches: '('": "missing closing",
+		"command: [sh]": "begin with /", "command: [/a], interval: 1ms": "at least 1s", "command: [/a], timeout: 1h": "at most", "unit: a, timeout: 1s": "go with command",
 		"sysctl: a": "go together", "tcp: a": "not HOST:PORT", "http: 'ftp://a'": "http or https", "http: 'http://u:p@a'": "without a password",
 	} {
 		if _, err := load(t, declared); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "3") {

@@ -52,6 +52,14 @@ func (p *Pipeline) reconcile(ctx context.Context, settings *rules.Settings, runn
 		specs = append(specs, Spec{Name: HistorySource, New: func() model.Source { return saver{p} }})
 	}
 	p.locked(func(now time.Time) {
+		p.supervisors = slices.DeleteFunc(p.supervisors, func(old *supervisor) bool {
+			isGone := !slices.ContainsFunc(specs, func(spec Spec) bool { return spec.Name == old.spec.Name })
+			if isGone {
+				old.stop()
+				old.setStatus(now, model.SourceAbsent, "no longer in the configuration")
+			}
+			return isGone
+		})
 		for _, spec := range specs {
 			disabled := slices.Contains(settings.Disabled, spec.Name)
 			s := &supervisor{pipeline: p, spec: spec, disabled: disabled, counters: model.Counters{Source: spec.Name}}

@@ -38,6 +38,7 @@ func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
 	cmd.Flag("node-address", "The node's address in that default link, if its name does not resolve.").
 		Envar("NODE_IP").PlaceHolder("HOST").StringVar(&o.NodeAddress)
 	cmd.Flag("node-conditions", "Write node conditions and Events to the API server.").BoolVar(&o.NodeConditions)
+	cmd.Flag("standby", "Run only while no other agent is on the node, with that one's last settings.").BoolVar(&o.Standby)
 	cmd.Flag("config.check", "Check the flags and the files that they name, then exit.").BoolVar(&o.Strict)
 
 	return func(ctx context.Context) (err error) {
@@ -56,6 +57,9 @@ func declareRun(cmd *kingpin.CmdClause) func(context.Context) error {
 			return nil
 		}
 		tuneForIdling()
+		if o.Standby {
+			return agent.Standby(ctx, o)
+		}
 		return a.Run(ctx)
 	}
 }

@@ -61,7 +61,7 @@ func (r *reloader) load(file rules.Snapshot) (*rules.Settings, error) {
 	for _, warning := range settings.Warnings {
 		r.logger.Warn(warning)
 	}
-	if r.inForce = lastGood; !r.paths.IsZero() && r.stateDir != "" {
+	if r.inForce = lastGood; r.stateDir != "" {
 		r.unsaved = &file
 	}
 	return settings, nil
@@ -96,6 +96,20 @@ func (r *reloader) start(strict bool) (*rules.Settings, error) {
 	r.reject(rejection)
 	logger.WithError(rejection).Error("The configuration is rejected; starting with " + r.inForce)
 	return settings, nil
+}
+
+// inherit returns the last good settings of whichever agent ran before, or nil.
+func (r *reloader) inherit() *rules.Settings {
+	r.unsaved = nil
+	saved, err := blocking.Call(&r.copies, stateLimit, func() (rules.Snapshot, error) { return rules.ReadAnyLastGood(r.stateDir) })
+	var settings *rules.Settings
+	if err == nil {
+		settings, err = saved.Settings(SourceNames())
+	}
+	if err != nil && !hostfs.IsMissing(err) {
+		r.logger.WithError(err).Warn("The other agent's settings cannot be used; starting with the defaults")
+	}
+	return settings
 }
 
 // save is repeated until the copy is written, since a full disk may get room again.
@@ -137,7 +151,7 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal, apply func
 		}
 		r.save()
 		file := r.read()
-		if file.Equal(r.last) && !force {
+		if r.paths.IsZero() || file.Equal(r.last) && !force {
 			continue
 		}
 		if settings, err := r.load(file); err != nil {

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"sync/atomic"
@@ -39,6 +40,8 @@ type Options struct {
 	// RunbookBase and NodeAddress shape the link in a direct alert.
 	RunbookBase, NodeAddress string
 	NodeConditions           bool
+	// Standby gives way to any other agent, and takes that one's settings if it has none.
+	Standby bool
 	// Strict refuses every file that cannot be used, also one that the agent could start without.
 	Strict bool
 
@@ -68,6 +71,9 @@ func New(options Options) (*Agent, error) {
 	if err := cmp.Or(checkAddress("--web.listen-address", options.WebAddress), checkAddress("--debug.listen-address", options.DebugAddress)); err != nil {
 		return nil, err
 	}
+	if options.Standby && (options.StateDir == "" || options.DebugSocket == "") {
+		return nil, errors.New("--standby needs the --state.dir and the --debug.socket of the other agent")
+	}
 	if options.Strict && n.client != nil {
 		if err := n.client.Check(); err != nil {
 			return nil, fmt.Errorf("--kubeconfig: %w", err)
@@ -76,6 +82,9 @@ func New(options Options) (*Agent, error) {
 	a := &Agent{options: options, node: n, reloader: &reloader{paths: options.Rules, stateDir: options.StateDir, logger: options.Logger}}
 	if a.settings, err = a.reloader.start(options.Strict); err != nil {
 		return nil, err
+	}
+	if options.Standby && options.Rules.IsZero() {
+		a.settings = cmp.Or(a.reloader.inherit(), a.settings)
 	}
 	if !options.Rules.IsZero() {
 		// One bad ConfigMap reaches every node, and has an alert of its own that allows time to mend it.
@@ -127,9 +136,12 @@ func (a *Agent) health() error {
 // Run serves until ctx ends. It returns early if it cannot listen or another
 // agent has the state directory, and with pipeline.ErrStuck if it must be restarted.
 func (a *Agent) Run(ctx context.Context) error {
+	if !a.options.Standby {
+		defer claim(a.options.DebugSocket)()
+	}
 	lock := &stateLock{dir: a.options.StateDir}
 	defer lock.release()
-	if err := lock.take(); err != nil {
+	if err := lock.await(ctx); err != nil {
 		return err
 	}
 	servers, err := a.listen()

@@ -19,6 +19,8 @@ const (
 	lockPeriod = 10 * time.Second
 )
 
+var errStateInUse = errors.New("another agent is already running")
+
 // stateLock keeps two agents from overwriting each other's history. It locks the
 // directory itself, which needs no writable disk and leaves nothing after a crash.
 type stateLock struct {
@@ -32,9 +34,18 @@ type stateLock struct {
 // for the history to report, and keep tries again.
 func (l *stateLock) take() error {
 	if l.dir != "" && errors.Is(blocking.Do(&l.gate, stateLimit, l.lock), syscall.EWOULDBLOCK) {
-		return fmt.Errorf("--state.dir: another agent is already running on %s; run either the DaemonSet or the systemd unit, or give this one a directory of its own", l.dir)
+		return fmt.Errorf("--state.dir: %w on %s; run either the DaemonSet or the systemd unit, or give this one --standby or a directory of its own", errStateInUse, l.dir)
 	}
 	return nil
+}
+
+// await is take, with time for a standby to give way.
+func (l *stateLock) await(ctx context.Context) error {
+	for began := time.Now(); ; {
+		if err := l.take(); err == nil || time.Since(began) > handOverLimit || !sleep.For(ctx, claimPeriod/10) {
+			return err
+		}
+	}
 }
 
 func (l *stateLock) lock() error {

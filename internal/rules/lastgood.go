@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/nodediag/nodediag/internal/host/statefile"
@@ -47,8 +48,16 @@ func (p Paths) absolute() (_ Paths, err error) {
 	return p, err
 }
 
-// SaveLastGood keeps a copy of the snapshot in stateDir, readable by its owner only.
+// SaveLastGood keeps a copy of the snapshot in stateDir, readable by its owner only. A
+// snapshot of no files removes the copy, which a standby would otherwise take up.
 func (s Snapshot) SaveLastGood(stateDir string) error {
+	path := filepath.Join(stateDir, lastGoodName)
+	if s.paths.IsZero() {
+		if _, err := os.Lstat(path); err != nil {
+			return nil
+		}
+		return os.Remove(path)
+	}
 	paths, err := s.paths.absolute()
 	if err != nil {
 		return err
@@ -60,7 +69,6 @@ func (s Snapshot) SaveLastGood(stateDir string) error {
 		return err
 	}
 	stored = append(stored, '\n')
-	path := filepath.Join(stateDir, lastGoodName)
 	if old, err := localfile.Read(path, maxLastGood); err == nil && bytes.Equal(old, stored) {
 		return nil
 	}
@@ -70,6 +78,18 @@ func (s Snapshot) SaveLastGood(stateDir string) error {
 // ReadLastGood returns the copy of these files. The error is fs.ErrNotExist if
 // there is none, or only one of other files.
 func ReadLastGood(stateDir string, paths Paths) (Snapshot, error) {
+	copied, err := ReadAnyLastGood(stateDir)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	if paths, err = paths.absolute(); err != nil || paths != copied.paths {
+		return Snapshot{}, fmt.Errorf("%s is a copy of %s: %w", copied.settings.Name, copied.paths, fs.ErrNotExist)
+	}
+	return copied, nil
+}
+
+// ReadAnyLastGood returns the copy, of whichever files it is.
+func ReadAnyLastGood(stateDir string) (Snapshot, error) {
 	name := filepath.Join(stateDir, lastGoodName)
 	stored, err := localfile.Read(name, maxLastGood)
 	if err != nil {
@@ -79,11 +99,7 @@ func ReadLastGood(stateDir string, paths Paths) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, fmt.Errorf("%s: %w", name, err)
 	}
-	copied := Paths{saved.File, saved.Directory}
-	if paths, err = paths.absolute(); err != nil || paths != copied {
-		return Snapshot{}, fmt.Errorf("%s is a copy of %s: %w", name, copied, fs.ErrNotExist)
-	}
-	return Snapshot{paths: paths, settings: file{name, saved.Content}, packs: saved.Packs}, nil
+	return Snapshot{paths: Paths{saved.File, saved.Directory}, settings: file{name, saved.Content}, packs: saved.Packs}, nil
 }
 
 func decodeLastGood(stored []byte) (saved lastGood, err error) {

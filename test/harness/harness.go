@@ -134,7 +134,7 @@ func (a *Agent) readLog(stderr io.Reader, started chan<- struct{}) {
 		}
 		a.mu.Unlock()
 		var entry struct{ Msg, Metrics, Debug string }
-		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Msg == "Started" {
+		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Msg == "Started" && a.MetricsAddress == "" {
 			a.MetricsAddress, a.DebugAddress = entry.Metrics, entry.Debug
 			close(started)
 		}

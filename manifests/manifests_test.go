@@ -67,12 +67,12 @@ func TestPermissions(t *testing.T) {
 		// hostPaths are those beyond the ones that every variant has.
 		hostPaths, clusterRules []string
 	}{
-		{"base", nil, []string{"/run/containerd"}, []string{readPods}},
+		{"base", nil, []string{"/run", "/var/lib/rancher"}, []string{readPods}},
 		{"base", []string{"cri-o"}, []string{"/run/crio"}, []string{readPods}},
-		{"base", []string{"other-kubelet-root"}, []string{"/run/containerd"}, []string{readPods}},
+		{"base", []string{"other-kubelet-root"}, []string{"/run", "/var/lib/rancher"}, []string{readPods}},
 		{"base", []string{"rancher"}, []string{"/run/k3s", "/var/lib/rancher"}, []string{readPods}},
-		{"base", []string{"docker-logs"}, []string{"/run/containerd", "/var/lib/docker/containers"}, []string{readPods}},
-		{"overlays/prometheus-operator", nil, []string{"/run/containerd"}, []string{readPods}},
+		{"base", []string{"docker-logs"}, []string{"/run", "/var/lib/rancher", "/var/lib/docker/containers"}, []string{readPods}},
+		{"overlays/prometheus-operator", nil, []string{"/run", "/var/lib/rancher"}, []string{readPods}},
 		{
 			"overlays/openshift", []string{"config", "node-conditions"}, []string{"/run/crio"},
 			[]string{readPods, "[nodes] [get]", "[nodes/status] [patch]"},
@@ -162,6 +162,13 @@ func TestOpenShiftPodAsksForItsConstraint(t *testing.T) {
 	}
 	if security := pod.Spec.SecurityContext; security.SELinuxOptions.Type != "spc_t" || *security.RunAsUser != 0 {
 		t.Errorf("the pod could not read /etc/kubernetes with %+v", security)
+	}
+	scc := documents[slices.IndexFunc(documents, func(d string) bool { return strings.Contains(d, "\nkind: SecurityContextConstraints\n") })]
+	for _, volume := range pod.Spec.Volumes {
+		source, err := yaml.Marshal(volume.VolumeSource)
+		if kind, _, _ := strings.Cut(string(source), ":"); err != nil || !strings.Contains(scc, "\n- "+kind+"\n") {
+			t.Errorf("the SCC does not allow the volume %s: %v", source, err)
+		}
 	}
 	namespace := ofKind[corev1.Namespace](t, documents, "Namespace")[0]
 	if selector, ok := namespace.Annotations["openshift.io/node-selector"]; !ok || selector != "" {

@@ -28,6 +28,9 @@ spec:
         runAsGroup: 0
         seccompProfile:
           type: RuntimeDefault
+        # No confined type may read the node's logs and keys. Nodes without SELinux ignore this.
+        seLinuxOptions:
+          type: spc_t
       containers:
         # There is no liveness or readiness probe. An HTTP probe fails when
         # loopback is down and an exec probe when the runtime hangs, and those are
@@ -73,15 +76,16 @@ spec:
             - name: var-log
               mountPath: /host/var/log
               readOnly: true
-            - name: run-log
-              mountPath: /host/run/log
-              readOnly: true
+            # All of /run, so that the agent finds whichever runtime the node has.
             - name: runtime
-              mountPath: /host/run/containerd
+              mountPath: /host/run
               readOnly: true
               # Containers' root file systems are mounted below it. Without this,
               # the agent would keep them mounted after the host let them go.
               mountPropagation: HostToContainer
+            - name: run-log
+              mountPath: /host/run/log
+              readOnly: true
             - name: usr
               mountPath: /host/usr
               readOnly: true
@@ -97,6 +101,10 @@ spec:
             - name: cover
               mountPath: /host/var/lib/kubelet/plugins
               readOnly: true
+            - name: rancher
+              mountPath: /host/var/lib/rancher
+              readOnly: true
+              mountPropagation: HostToContainer
             - name: cgroups
               mountPath: /host/sys/fs/cgroup
               readOnly: true
@@ -118,13 +126,15 @@ spec:
         - name: run-log
           hostPath: {path: /run/log, type: DirectoryOrCreate}
         - name: runtime
-          hostPath: {path: /run/containerd, type: Directory}
+          hostPath: {path: /run, type: Directory}
         - name: usr
           hostPath: {path: /usr, type: Directory}
         - name: kubelet
           hostPath: {path: /var/lib/kubelet, type: Directory}
         - name: cover
           emptyDir: {}
+        - name: rancher
+          hostPath: {path: /var/lib/rancher, type: DirectoryOrCreate}
         - name: cgroups
           hostPath: {path: /sys/fs/cgroup, type: Directory}
         - name: pstore

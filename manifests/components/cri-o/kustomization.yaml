@@ -1,4 +1,5 @@
-# For nodes that run CRI-O instead of containerd.
+# Grants less where every node runs CRI-O: its directory in place of all of /run,
+# and nothing of k3s or RKE2.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
@@ -14,11 +15,16 @@ patches:
             containers:
               - name: nodediag
                 volumeMounts:
-                  - mountPath: /host/run/containerd
+                  - mountPath: /host/run
+                    $patch: delete
+                  - mountPath: /host/var/lib/rancher
                     $patch: delete
                   - name: runtime
                     mountPath: /host/run/crio
                     readOnly: true
+                    mountPropagation: HostToContainer
             volumes:
               - name: runtime
                 hostPath: {path: /run/crio, type: Directory}
+              - name: rancher
+                $patch: delete

@@ -1,5 +1,4 @@
-# For k3s and RKE2, which keep containerd's socket, the manifests and the
-# kubelet's log in places of their own.
+# Grants less where every node runs k3s or RKE2: their directory in place of all of /run.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
@@ -15,18 +14,12 @@ patches:
             containers:
               - name: nodediag
                 volumeMounts:
-                  - mountPath: /host/run/containerd
+                  - mountPath: /host/run
                     $patch: delete
                   - name: runtime
                     mountPath: /host/run/k3s
                     readOnly: true
                     mountPropagation: HostToContainer
-                  - name: rancher
-                    mountPath: /host/var/lib/rancher
-                    readOnly: true
-                    mountPropagation: HostToContainer
             volumes:
               - name: runtime
                 hostPath: {path: /run/k3s, type: Directory}
-              - name: rancher
-                hostPath: {path: /var/lib/rancher, type: Directory}

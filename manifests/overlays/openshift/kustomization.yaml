@@ -31,11 +31,6 @@ patches:
           metadata:
             annotations:
               openshift.io/required-scc: nodediag
-          spec:
-            securityContext:
-              # No confined container type may read /etc/kubernetes.
-              seLinuxOptions:
-                type: spc_t
   # The rules read only the agents' series, so the Prometheus that scrapes them
   # can evaluate them, without depending on Thanos during an outage.
   - patch: |-

@@ -19,7 +19,7 @@ seLinuxContext: {type: RunAsAny}
 fsGroup: {type: RunAsAny}
 supplementalGroups: {type: RunAsAny}
 seccompProfiles: [runtime/default]
-volumes: [configMap, hostPath, projected, secret]
+volumes: [configMap, emptyDir, hostPath, projected, secret]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -111,6 +111,7 @@ linters:
             - "${base-path}/internal/localfile/**"
             - "${base-path}/internal/logline/**"
             - "${base-path}/internal/manifest/**"
+            - "${base-path}/internal/npd/**"
             - "${base-path}/internal/redact/**"
             - "${base-path}/internal/rules/**"
             - "!$test"

@@ -43,6 +43,7 @@ var commands = []command{
 	{"analyze", "Diagnose saved logs, manifests, archives and bundles.", declareAnalyze},
 	{"bundle", "Write a redacted archive of this node's state, which analyze reads.", declareBundle},
 	{"explain", "Print a problem's runbook, or list the problems.", declareExplain},
+	{"static-pod", "Print a static pod that runs the agent after a reboot with no API server.", declareStaticPod},
 }
 
 func main() {
@@ -65,6 +66,7 @@ func execute(ctx context.Context, args []string) error {
 	}
 	packs := app.Command("rules", "Work with rule packs.")
 	actions["rules test"] = declareRulesTest(packs.Command("test", "Check a rule pack, and show which lines of some logs it matches."))
+	actions["rules import"] = declareRulesImport(packs.Command("import", "Print a pack made from node-problem-detector's monitor files."))
 	args = protectDashes(args)
 	if parsed, err := app.ParseContext(args); err == nil && parsed.SelectedCommand == nil && len(parsed.Elements) == 0 {
 		app.UsageWriter(os.Stderr).Usage(nil)

@@ -1,0 +1,3 @@
+# kubeadm, Kubespray and their like, with any runtime.
+hostPaths:
+  rancher: ""

@@ -1,0 +1,4 @@
+{{- range .Values.extraManifests }}
+---
+{{ tpl (include "nodediag.text" .) $ }}
+{{- end }}

@@ -16,18 +16,18 @@ func TestNodeConditions(t *testing.T) {
 	t.Parallel()
 	node := bootControlPlane(t)
 	agent := node.deploy("node-conditions")
-	awaitCondition := func(conditionType, status string) {
-		t.Helper()
-		await(t, conditionType+"="+status, func() bool {
-			return node.tryShell(`kubectl get node lab-node -o jsonpath='{.status.conditions[?(@.type=="`+conditionType+`")].status}'`) == status
-		})
-	}
+	awaitCondition := node.awaitCondition
 	awaitCondition("NodediagKubeletProblem", "False")
 
-	// While the API server is up, a condition follows the fault.
-	node.inject("kubelet-stop")
-	awaitCondition("NodediagKubeletProblem", "True")
+	// While the API server is up, a condition follows a fault that lasts.
+	stopped := node.inject("kubelet-stop")
+	awaitCondition("NodediagKubeletProblem", "False NoLastingRootCause")
+	awaitCondition("NodediagNeedsRestart", "True KubeletDown")
+	if lasted := time.Since(stopped); lasted < 2*time.Minute || node.condition("NodediagKubeletProblem") != "True KubeletDown" {
+		t.Errorf("after %s the node has:\n%s", lasted, node.shell("kubectl describe node"))
+	}
 	node.heal("kubelet-stop")
+	awaitCondition("NodediagNeedsRestart", "False")
 	awaitCondition("NodediagKubeletProblem", "False")
 	agent.awaitQuiet()
 

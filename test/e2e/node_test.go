@@ -147,14 +147,26 @@ func (n *node) importAgent() {
 	n.lab("image", "nodediag:dev", binary)
 }
 
-// apply deploys the shipped base, unchanged, with the named components.
-func (n *node) apply(components ...string) {
+func (n *node) copyManifests() {
 	n.t.Helper()
 	n.importAgent()
 	must(n.t, os.CopyFS(n.path("/root/manifests"), os.DirFS(filepath.Join(repository, "manifests"))))
-	if n.runtime() == "crio" {
-		components = append(components, "cri-o")
-	}
+}
+
+// condition gives the status and the reason of one of the node's conditions.
+func (n *node) condition(conditionType string) string {
+	return n.tryShell(`kubectl get node ` + n.name + ` -o jsonpath='{range .status.conditions[?(@.type=="` + conditionType + `")]}{.status} {.reason}{end}'`)
+}
+
+func (n *node) awaitCondition(conditionType, want string) {
+	n.t.Helper()
+	await(n.t, conditionType+" being "+want, func() bool { return strings.HasPrefix(n.condition(conditionType), want) })
+}
+
+// apply deploys the shipped base, unchanged, with the named components.
+func (n *node) apply(components ...string) {
+	n.t.Helper()
+	n.copyManifests()
 	if len(components) == 0 {
 		n.shell("kubectl apply -k /root/manifests/base")
 		return

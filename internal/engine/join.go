@@ -107,11 +107,12 @@ func (e *Engine) mergeSightings(items []*item) []*item {
 		it.home = e.homeOf(it, items)
 	}
 	for _, it := range first {
-		if it.home != nil {
+		switch {
+		case it.home != nil:
 			it.Node = it.home.Node
-		} else if len(it.seenFrom) > 1 {
+		case len(it.seenFrom) > 1:
 			it.Node = Cluster
-		} else {
+		default:
 			it.seenFrom = nil
 		}
 	}

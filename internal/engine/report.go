@@ -107,7 +107,7 @@ func (e *Engine) finding(it *item) model.Finding {
 			f.ResolvedAt, f.EndedBy = new(it.gone()), e.silenceOf(it)
 		}
 	}
-	f.Unconfirmed = e.isUnconfirmed(it)
+	f.Unconfirmed, f.Paused = e.isUnconfirmed(it), it.paused && it.awaited == ""
 	for cause := it.cause; cause != nil && f.CausedBy == nil; cause = cause.cause {
 		if cause.id != "" {
 			f.CausedBy = new(cause.id)

@@ -3,6 +3,7 @@ package model
 // Remedy is the least that would mend a fault.
 type Remedy string
 
+// The remedies, from the mildest.
 const (
 	// Restart is one of the service that the finding is about.
 	Restart Remedy = "restart"

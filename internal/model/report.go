@@ -60,7 +60,9 @@ type Finding struct {
 	EndedBy    Ending     `json:"ended_by,omitempty"`
 	// Unconfirmed marks an open finding that saved logs do not show near their end.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
-	Count       int  `json:"count"`
+	// Paused marks an open finding whose fault has gone, but not for long enough to be sure.
+	Paused bool `json:"paused,omitempty"`
+	Count  int  `json:"count"`
 	// CausedBy is the ID of the finding that explains this one.
 	CausedBy  *string    `json:"caused_by"`
 	Evidence  []Evidence `json:"evidence"`

@@ -29,7 +29,7 @@ type Outcome struct {
 }
 
 func outcome(r *model.Report, roots []*Tree, level Level, hasUnseen bool) Outcome {
-	var open, unconfirmed, unproven, latest *model.Finding
+	var open, paused, unconfirmed, unproven, latest *model.Finding
 	later := func(a, b *model.Finding) *model.Finding {
 		if a == nil || lastThere(b).After(lastThere(a)) {
 			return b
@@ -42,6 +42,8 @@ func outcome(r *model.Report, roots []*Tree, level Level, hasUnseen bool) Outcom
 			case f.Severity < model.Warning:
 			case f.Unconfirmed:
 				unconfirmed = later(unconfirmed, f)
+			case f.Paused && r.Input == nil:
+				paused = later(paused, f)
 			case f.Active():
 				open = later(open, f)
 			case f.EndedBy == model.Unproven && (f.IsRoot() || root.EndedBy != model.ByRecovery):
@@ -56,6 +58,8 @@ func outcome(r *model.Report, roots []*Tree, level Level, hasUnseen bool) Outcom
 		return Outcome{State: Broken, Sentence: "Still broken."}
 	case open != nil:
 		return Outcome{State: Broken, Sentence: "Still broken at the end of the data."}
+	case paused != nil:
+		return Outcome{State: Broken, Sentence: "It has stopped for now, but not for long enough to call it over."}
 	case doubtful != nil:
 		return Outcome{State: Unknown, Sentence: fmt.Sprintf("Unknown whether it is still broken: %s was last seen at %s, and nothing shows that it is over.",
 			doubtful.Problem, Moment(doubtful.LastSeen))}

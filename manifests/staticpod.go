@@ -57,7 +57,7 @@ func StaticPod(options StaticPodOptions) ([]byte, error) {
 		metav1.ObjectMeta{Name: "nodediag", Namespace: "kube-system", Labels: map[string]string{"app.kubernetes.io/name": "nodediag-static"}},
 		spec,
 	})
-	return append([]byte("# Written by `nodediag static-pod`.\n"), text...), err
+	return append([]byte("# Written by nodediag static-pod.\n"), text...), err
 }
 
 // addKubeconfig mounts directories where the host has them, since a kubeconfig names

@@ -107,13 +107,13 @@ func (e *events) update(current *model.Report, now time.Time) {
 		}
 		if !f.Active() && !k.closed {
 			k.closed = true
-			e.enqueue(e.ending(k, *f.ResolvedAt))
+			e.end(k, *f.ResolvedAt)
 		}
 		listed = append(listed, k)
 	}
 	for _, k := range e.known {
 		if _, unlisted := previous[key{id: k.id}]; unlisted && !k.closed {
-			e.enqueue(e.ending(k, now))
+			e.end(k, now)
 		}
 	}
 	e.known = listed
@@ -133,9 +133,13 @@ func (e *events) opening(k known, f *model.Finding, current *model.Report) *even
 	return e.newEvent(k, eventType, reasonOf(e.config.Catalog(), k.problem), message, k.since)
 }
 
-func (e *events) ending(k known, at time.Time) *event {
+func (e *events) end(k known, at time.Time) {
+	// It told of a moment, such as a start of the kubelet.
+	if !k.warned && ownReason(e.config.Catalog(), k.problem) != "" {
+		return
+	}
 	message := fmt.Sprintf("%s ended after %s", strings.TrimSpace(string(k.problem)+" "+k.subject), max(at.Sub(k.since), 0).Round(time.Second))
-	return e.newEvent(k, typeNormal, reasonOf(e.config.Catalog(), k.problem)+"Ended", message, at)
+	e.enqueue(e.newEvent(k, typeNormal, reasonOf(e.config.Catalog(), k.problem)+"Ended", message, at))
 }
 
 func (e *events) newEvent(k known, eventType, reason, message string, at time.Time) *event {

@@ -210,8 +210,8 @@ func TestAPacksOwnCondition(t *testing.T) {
 		step("Checked", model.SourceOK, "True:ItsChecked")
 		step("Checked", model.SourceFailing, "Unknown:SourceFailing")
 		step("Logged", model.SourceFailing, "True:ItsLogged")
-		if got := r.story()[0]; !strings.HasSuffix(got, "Warning ItsChecked") {
-			t.Errorf("the first Event is %s", got)
+		if got := r.story(); len(got) != 2 || !strings.HasSuffix(got[0], "Warning ItsChecked") {
+			t.Errorf("the Events are %s", got)
 		}
 		own = rules.Default().Catalog
 		step("", model.SourceOK, "delete:")

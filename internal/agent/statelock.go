@@ -34,7 +34,7 @@ type stateLock struct {
 // for the history to report, and keep tries again.
 func (l *stateLock) take() error {
 	if l.dir != "" && errors.Is(blocking.Do(&l.gate, stateLimit, l.lock), syscall.EWOULDBLOCK) {
-		return fmt.Errorf("--state.dir: %w on %s; run either the DaemonSet or the systemd unit, or give this one --standby or a directory of its own", errStateInUse, l.dir)
+		return fmt.Errorf("--state.dir: %w on %s; run either the DaemonSet or the systemd unit, or give this one a directory of its own", errStateInUse, l.dir)
 	}
 	return nil
 }

@@ -102,12 +102,13 @@ func (im *Importer) addPattern(m *monitor, r *rule, p problem) (err error) {
 	}
 	if s.Lasting {
 		p.Persistent, p.EndsAtBoot = true, true
+		p.Advice = []string{"This stays until the node reboots. If the fault is mended without one, hide it with an ignore rule."}
 	} else {
 		// It gave only an Event, and may be as harmless as a start of the kubelet.
 		p.Severity, p.EndsAfter = "info", 10*time.Second
 	}
 	if r.Suffix != "" {
-		p.Advice = []string{r.Suffix}
+		p.Advice = append([]string{r.Suffix}, p.Advice...)
 	}
 	s.Problem = im.pack.declare(p)
 	s.Name = unique("npd-"+strings.ToLower(r.Reason), "-", im.pack.Signatures, func(old signature) string { return old.Name })
@@ -141,7 +142,7 @@ func (im *Importer) addPlugin(m *monitor, r *rule, p problem) error {
 		im.note("health-checker is given --enable-repair=false, since nodediag repairs nothing.")
 	}
 	im.note("Give the agent the flag --plugin=" + c.Command[0] + ", and that program.")
-	p.Title = "A plugin reports " + r.Reason
+	p.Title, p.Advice = "A plugin reports "+r.Reason, []string{"Mend what the plugin reports. The finding ends with its next good run."}
 	c.Problem = im.pack.declare(p)
 	c.Name = unique(r.Reason, "-", im.pack.Checks, func(old check) string { return old.Name })
 	im.pack.Checks = append(im.pack.Checks, c)
@@ -159,7 +160,7 @@ func (im *Importer) Pack() ([]byte, error) {
 	if len(im.pack.Problems) == 0 {
 		return nil, errors.New("no rule could be imported")
 	}
-	text := bytes.NewBufferString("# Imported from node-problem-detector by `nodediag rules import`.\n")
+	text := bytes.NewBufferString("# Imported from node-problem-detector by nodediag rules import.\n")
 	for _, note := range im.Notes {
 		fmt.Fprintln(text, "#", safetext.Line(note))
 	}

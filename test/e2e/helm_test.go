@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,41 +74,58 @@ func runAgent(t *testing.T, args ...string) string {
 	return run(t, exec.Command(binary, args...)) + "\n"
 }
 
-// TestUpgradeFromTheFirstRelease has Helm take over that release's DaemonSet, in the middle of a fault.
+// TestUpgradeFromTheFirstRelease replaces that release's DaemonSet in the middle of a fault.
 func TestUpgradeFromTheFirstRelease(t *testing.T) {
 	skipInShortRun(t)
-	const release, stray = "2f89be4", manifestDir + "/web.yaml.bak"
 	old := t.TempDir()
-	run(t, in(repository, exec.Command("sh", "-c", `git archive "$0" | tar -x -C "$1" && make -C "$1" build`, release, old)))
+	run(t, in(repository, exec.Command("sh", "-c", `git archive 2f89be4 | tar -x -C "$0" && make -C "$0" build`, old)))
 	t.Parallel()
+	for tool, command := range map[string]string{
+		"kustomize": "kubectl apply -k /root/manifests/base",
+		"helm":      "kubectl -n nodediag delete daemonset nodediag\n" + helmInstall + "--take-ownership --force-conflicts",
+	} {
+		t.Run(tool, func(t *testing.T) { t.Parallel(); upgradeFrom(t, old, command) })
+	}
+}
+
+func upgradeFrom(t *testing.T, old, command string) {
+	const stray = manifestDir + "/web.yaml.bak"
 	node := bootControlPlane(t)
 	node.lab("image", "nodediag:old", old+"/bin/nodediag")
 	must(t, os.CopyFS(node.path("/root/old"), os.DirFS(old+"/manifests")))
 	node.shell("sed -i 's/newTag: dev/newTag: old/' /root/old/base/kustomization.yaml; kubectl apply -k /root/old/base")
 	agent := node.attach()
 
-	began := node.inject("kubelet-stop")
-	ended := agent.awaitChange(began, "KubeletDown", leads("KubeletDown")).Findings[0]
-	node.heal("kubelet-stop")
-	agent.awaitEnd("KubeletDown")
+	began := node.inject("runtime-freeze")
+	agent.awaitChange(began, "RuntimeUnresponsive", leads("RuntimeUnresponsive"))
+	node.heal("runtime-freeze")
+	agent.awaitEnd("RuntimeUnresponsive")
 	writeFile(t, node.path(stray), string(harness.Manifest("web", "web")))
-	open := agent.awaitChange(began, "the stray file", func(r model.Report) bool { return len(findings(r, "StaticPodStrayFile")) > 0 })
-	before := findings(open.Report, "StaticPodStrayFile")[0]
+	agent.awaitChange(began, "the stray file", func(r model.Report) bool { return len(findings(r, "StaticPodStrayFile")) > 0 })
+	history := func() (r model.Report) {
+		body, err := get(agent.client, "http://localhost/debug/timeline?since=1h&format=json")
+		must(t, cmp.Or(err, json.Unmarshal([]byte(body), &r)))
+		return r
+	}
+	before := history()
+	if len(findings(before, "RuntimeUnresponsive")) != 1 {
+		t.Fatalf("the old agent's history has only:\n%s", describeFindings(before))
+	}
 
 	node.copyManifests()
-	node.shell(helmInstall + "--take-ownership --force-conflicts")
+	node.shell(command + "\nkubectl -n nodediag rollout status daemonset nodediag --timeout 4m")
 	if pid := agent.currentPID(); pid == agent.pid || node.shell("kubectl -n nodediag get pods -o jsonpath='{..image}'") != "localhost/nodediag:dev localhost/nodediag:dev" {
 		t.Fatalf("the old agent still runs:\n%s", node.shell("kubectl -n nodediag get pods -o wide"))
 	}
-	body, err := get(agent.client, "http://localhost/debug/timeline?since=1h&format=json")
-	var history model.Report
-	must(t, cmp.Or(err, json.Unmarshal([]byte(body), &history)))
-	for _, want := range []model.Finding{ended, before} {
-		if got := findings(history, want.Problem); len(got) != 1 || !got[0].Since.Equal(want.Since) || got[0].Active() != (want.ID == before.ID) {
-			t.Errorf("%s since %s is now %+v", want.Problem, want.Since, got)
+	after := history()
+	for _, want := range before.Findings {
+		if !slices.ContainsFunc(after.Findings, func(got model.Finding) bool {
+			return got.ID == want.ID && got.Since.Equal(want.Since) && got.Active() == want.Active()
+		}) {
+			t.Errorf("%s since %s is not among %+v", want.Problem, want.Since, after.Findings)
 		}
 	}
-	for _, source := range history.Sources {
+	for _, source := range after.Sources {
 		if source.State == model.SourceFailing {
 			t.Errorf("%+v", source)
 		}

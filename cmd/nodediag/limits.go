@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"time"
 )
 
 // memoryLimit leaves room for the binary's own pages within the pod's 128 MiB.
@@ -18,12 +19,17 @@ func limitMemory() {
 }
 
 // tuneForIdling suits a process that mostly waits. With more than one processor each of its
-// short tasks would wake further threads, and it makes so little garbage that collecting early costs little.
+// short tasks would wake further threads. Once it has loaded its packs and read the logs' backlog,
+// it makes so little garbage that collecting early costs little.
 func tuneForIdling() {
+	const startUp, gcPercent = 5 * time.Second, 40
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
+		time.AfterFunc(startUp, func() {
+			debug.SetGCPercent(gcPercent)
+			debug.FreeOSMemory()
+		})
 	}
 }

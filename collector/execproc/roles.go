@@ -247,7 +247,9 @@ func (t *table) regroup() {
 		// A run stays for one scan after its end, to be counted and to claim its orphans.
 		c.runs = slices.DeleteFunc(c.runs, func(r *run) bool { return r.ended })
 	}
+	t.hasSuspects = false
 	for _, p := range t.processes {
+		t.hasSuspects = t.hasSuspects || p.role == roleLeftover || p.isZombie() || p.isStopped()
 		c := p.container
 		if c == nil {
 			continue

@@ -55,6 +55,8 @@ type table struct {
 	scans uint32
 	// overflow counts the processes that the last scan had no room for.
 	overflow int
+	// hasSuspects says that it saw a process that is stopped, a zombie or left over.
+	hasSuspects bool
 
 	due          []*process
 	blockedReads chan struct{}
@@ -112,7 +114,7 @@ func (t *table) scan() error {
 // that have ended without being read are removed only in every few scans.
 func (t *table) list() (err error) {
 	var pids []int
-	partial := t.scans%listRounds != 1 && t.overflow == 0 && !t.hasSuspects()
+	partial := t.scans%listRounds != 1 && t.overflow == 0 && !t.hasSuspects
 	if partial {
 		pids, partial = t.procfs.newPIDs()
 	}
@@ -143,15 +145,6 @@ func (t *table) list() (err error) {
 		}
 	}
 	return nil
-}
-
-func (t *table) hasSuspects() bool {
-	for _, p := range t.processes {
-		if p.role == roleLeftover || p.isZombie() || p.isStopped() {
-			return true
-		}
-	}
-	return false
 }
 
 // checkParents makes sure that each new process's parent is still the one in the

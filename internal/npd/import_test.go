@@ -108,7 +108,7 @@ func TestWhatHasNoEquivalentIsNamed(t *testing.T) {
 
 func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"kind: ConfigMap": "ConfigMap", "{\n\"rules\": [],\n}": "line 3", `{"rules": 1}`: "rules cannot be a JSON number", strings.Repeat(" ", maxFileBytes+1): "1 MiB",
+		"kind: ConfigMap": "ConfigMap", "": "empty", "```json\n{}": "begins with \"```json", "{\n\"rules\": [],\n}": "line 3", `{"rules": 1}`: "rules cannot be a JSON number", strings.Repeat(" ", maxFileBytes+1): "1 MiB",
 	} {
 		if err := new(Importer).Add("m.json", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", text, err, want)

@@ -64,8 +64,12 @@ func readMonitor(r io.Reader) (m monitor, err error) {
 		return m, err
 	case len(content) > maxFileBytes:
 		return m, errors.New("it is larger than 1 MiB")
+	case len(bytes.TrimSpace(content)) == 0:
+		return m, errors.New("it is empty")
+	case bytes.Contains(content, []byte("kind: ConfigMap")):
+		return m, errors.New("it is a ConfigMap: save each of its keys as a file")
 	case !bytes.HasPrefix(bytes.TrimSpace(content), []byte("{")):
-		return m, errors.New("it is not a monitor's JSON object; if it is a ConfigMap, save each of its keys as a file")
+		return m, fmt.Errorf("it begins with %.20q, and a monitor's JSON begins with {", bytes.TrimSpace(content))
 	}
 	err = json.Unmarshal(content, &m)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

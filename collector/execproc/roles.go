@@ -247,9 +247,11 @@ func (t *table) regroup() {
 		// A run stays for one scan after its end, to be counted and to claim its orphans.
 		c.runs = slices.DeleteFunc(c.runs, func(r *run) bool { return r.ended })
 	}
-	t.hasSuspects = false
+	t.suspects, t.hasLeftovers = 0, false
 	for _, p := range t.processes {
-		t.hasSuspects = t.hasSuspects || p.role == roleLeftover || p.isZombie() || p.isStopped()
+		if p.isSuspect() {
+			t.suspects++
+		}
 		c := p.container
 		if c == nil {
 			continue
@@ -259,7 +261,7 @@ func (t *table) regroup() {
 		case roleRuntime:
 			c.runtimes = append(c.runtimes, p)
 		case roleLeftover:
-			c.leftovers = append(c.leftovers, p)
+			c.leftovers, t.hasLeftovers = append(c.leftovers, p), true
 		case roleExecMonitor, roleCommand:
 			if !p.run.grouped {
 				p.run.grouped = true

@@ -16,8 +16,9 @@ const (
 	settleTime = 5 * time.Second
 	// Settled processes are read again in turn, once in so many scans.
 	monitorRounds, otherRounds = 16, 256
-	// All processes are listed once in so many scans, and in each while any might be reported.
-	listRounds = 8
+	// All processes are listed once in so many scans. In between, zombies and stopped
+	// processes are read to see whether they have ended, unless they are so many that listing is cheaper.
+	listRounds, fewSuspects = 8, 32
 )
 
 // process is one entry of the table.
@@ -43,6 +44,8 @@ type process struct {
 	originFor *containerSpec
 }
 
+func (p *process) isSuspect() bool { return p.isZombie() || p.isStopped() }
+
 // table mirrors the node's processes. A scan reads only those
 // that are new, have lost their parent or take part in an exec.
 type table struct {
@@ -55,8 +58,10 @@ type table struct {
 	scans uint32
 	// overflow counts the processes that the last scan had no room for.
 	overflow int
-	// hasSuspects says that it saw a process that is stopped, a zombie or left over.
-	hasSuspects bool
+	// suspects counts the zombies and stopped processes that it saw, and partial says that
+	// it listed only new ones. That will not do while a probe has left something behind.
+	suspects              int
+	partial, hasLeftovers bool
 
 	due          []*process
 	blockedReads chan struct{}
@@ -114,11 +119,10 @@ func (t *table) scan() error {
 // that have ended without being read are removed only in every few scans.
 func (t *table) list() (err error) {
 	var pids []int
-	partial := t.scans%listRounds != 1 && t.overflow == 0 && !t.hasSuspects
-	if partial {
-		pids, partial = t.procfs.newPIDs()
+	if t.partial = t.scans%listRounds != 1 && t.overflow == 0 && !t.hasLeftovers && t.suspects <= fewSuspects; t.partial {
+		pids, t.partial = t.procfs.newPIDs()
 	}
-	if !partial {
+	if !t.partial {
 		if pids, err = t.procfs.pids(); err != nil {
 			return err
 		}
@@ -136,7 +140,7 @@ func (t *table) list() (err error) {
 		}
 		p.listed = t.scans
 	}
-	if partial {
+	if t.partial {
 		return nil
 	}
 	for _, p := range t.processes {
@@ -177,7 +181,7 @@ func (t *table) remove(p *process) {
 }
 
 func (t *table) isDue(p *process) bool {
-	if !p.settled || p.parent != nil && p.parent.gone {
+	if !p.settled || p.parent != nil && p.parent.gone || t.partial && p.isSuspect() {
 		return true
 	}
 	rounds := uint32(otherRounds)

@@ -28,9 +28,9 @@ const (
 	shortestFastLiteral = fastGram + fastStride - 1
 	shortestLiteral     = slowGram
 
-	// A sieve has 64<<sieveWordBits bits: few enough for the processor's cache,
+	// A sieve has 64<<sieveWordBits bits: few enough for the processor's fastest cache,
 	// and enough that thousands of literals leave nearly all of them unused.
-	sieveWordBits = 14
+	sieveWordBits = 12
 	maskBits      = 11
 	bucketBits    = 12
 	hashFactor    = 0x9E3779B97F4A7C15

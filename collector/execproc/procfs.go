@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -87,7 +88,7 @@ func (m *mountedProcfs) pids() ([]int, error) {
 	return pids, err
 }
 
-// newPIDs lists /proc from the last PID on. An entry's offset there is its PID plus a few hundred.
+// newPIDs lists only the part of /proc with the PIDs that were given out since.
 func (m *mountedProcfs) newPIDs() (pids []int, ok bool) {
 	from := m.lastPID
 	if m.lastPID = m.readLastPID(); from == 0 || m.lastPID < from {
@@ -98,16 +99,26 @@ func (m *mountedProcfs) newPIDs() (pids []int, ok bool) {
 		return nil, false
 	}
 	defer dir.Close()
-	if _, err := dir.Seek(int64(from), io.SeekStart); err != nil {
+	// The processes come in the order of their PIDs, each at an offset a little above this plus its PID.
+	const firstProcess = 256
+	if _, err := dir.Seek(int64(firstProcess+from), io.SeekStart); err != nil {
 		return nil, false
 	}
-	names, err := dir.Readdirnames(-1)
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil {
-			pids = append(pids, pid)
+	// os.File would read hundreds of entries ahead, and once PIDs have wrapped round there are that many.
+	var buffer [512]byte
+	for len(pids) == 0 || pids[len(pids)-1] < m.lastPID {
+		size, err := syscall.ReadDirent(int(dir.Fd()), buffer[:])
+		if size <= 0 {
+			return pids, err == nil
+		}
+		_, _, names := syscall.ParseDirent(buffer[:size], -1, nil)
+		for _, name := range names {
+			if pid, err := strconv.Atoi(name); err == nil {
+				pids = append(pids, pid)
+			}
 		}
 	}
-	return pids, err == nil
+	return pids, true
 }
 
 // readLastPID returns 0 if the agent is in another PID namespace, since the figure is then that one's.

@@ -58,7 +58,9 @@ func (v *View) Kubelet(suspect bool) *Kubelet {
 		interval = searchInterval
 	}
 	exited := suspect && last.PID != 0 && !v.KubeletProcess(last).Exists()
-	if cached == nil || exited || v.isDue(last.readAt, interval) {
+	// A kubelet that has begun to answer may have started since the last search.
+	unsought := last.PID == 0 && last.searchedAt.IsZero() && v.kubeletAnswers.Load()
+	if cached == nil || exited || unsought || v.isDue(last.readAt, interval) {
 		v.kubelet.CompareAndSwap(cached, v.readKubelet(last))
 	}
 	return v.kubelet.Load()

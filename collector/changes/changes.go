@@ -63,13 +63,14 @@ func (s *source) Run(ctx context.Context, sink model.Sink) error {
 
 func (s *source) scan(sink model.Sink) {
 	now := s.Host.Now()
-	if !s.Host.Kubelet(false).Installed && len(s.state.Items) == 0 {
+	kubelet := s.Host.Kubelet(false)
+	if !kubelet.Installed && len(s.state.Items) == 0 {
 		sink.Status(model.SourceAbsent, "no kubelet is set up on this machine")
 		return
 	}
 	// The kubelet's files are known only once it has been seen.
-	if now.Sub(s.listedAt) >= listInterval || s.Host.Kubelet(false).WasSeenRunning() != s.sawKubelet {
-		s.inputs, s.listedAt, s.sawKubelet = s.Host.Inputs(), now, s.Host.Kubelet(false).WasSeenRunning()
+	if now.Sub(s.listedAt) >= listInterval || kubelet.WasSeenRunning() != s.sawKubelet {
+		s.inputs, s.listedAt, s.sawKubelet = s.Host.Inputs(), now, kubelet.WasSeenRunning()
 		s.scanFacts(sink, now)
 		s.state.forgetUnused(s.inputs, now)
 	}

@@ -41,10 +41,11 @@ func (c *Config) judge(current *model.Report) (states []state) {
 	} else {
 		states = append(states, removed(otherType))
 	}
+	unseen := failing(current, func(source string) bool { return len(c.SourceAreas[source]) > 0 })
 	for _, remedy := range model.Remedies() {
 		b := builtinBasis(current, func(f *model.Finding) bool { return f.Remedy == remedy })
 		b.healthyReason, b.healthyMessage = "NotNeeded", "nodediag sees no lasting root cause on this node that calls for it"
-		b.unseen = failing(current, func(source string) bool { return len(c.SourceAreas[source]) > 0 })
+		b.unseen = unseen
 		add(remedyTypes[remedy], b)
 	}
 	declared := map[string]*basis{}

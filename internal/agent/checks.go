@@ -53,7 +53,11 @@ func (n *node) checkSource(check probes.Spec) source {
 		}
 		return check.Source(env)
 	})
-	return source{pipeline.Spec{Name: check.Name, Watches: check.Watches, New: construct}, []string{check.Area}}
+	s := source{Spec: pipeline.Spec{Name: check.Name, Watches: check.Watches, New: construct}}
+	if check.Area != "" {
+		s.areas = []string{check.Area}
+	}
+	return s
 }
 
 // declaredSources runs the checks of the user's packs. Each plugin is a source of its
@@ -61,11 +65,11 @@ func (n *node) checkSource(check probes.Spec) source {
 func (n *node) declaredSources(settings *rules.Settings) []source {
 	simple := slices.DeleteFunc(slices.Clone(settings.Checks), func(c model.Check) bool { return c.IsPlugin() })
 	all := []source{n.checkSource(custom.Spec(simple))}
-	all[0].Options, all[0].areas = fmt.Sprint(simple), nil
+	all[0].Options = fmt.Sprint(simple)
 	for _, check := range settings.Checks {
 		if check.IsPlugin() {
 			s := n.checkSource(n.plugins.Spec(check))
-			s.Options, s.areas = fmt.Sprint(check), nil
+			s.Options = fmt.Sprint(check)
 			all = append(all, s)
 		}
 	}

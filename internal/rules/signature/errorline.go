@@ -16,7 +16,8 @@ import (
 // may be giving up, on this line or just before it.
 var exitMarks = []string{
 	" level=fatal ", `"level":"fatal"`, `"level":"panic"`, `"command failed"`, " [running]:",
-	"apiserver [flags]", "kubelet [flags]", "manager [flags]", "scheduler [flags]", " C | etcd", "panic: runtime error",
+	"apiserver [flags]", "kubelet [flags]", "manager [flags]", "scheduler [flags]",
+	" C | etcdmain", " C | etcdserver", "panic: runtime error",
 }
 
 // NearsExit reports whether a line is fatal, or begins the stack or the usage text that

@@ -59,6 +59,17 @@ func TestMatchingNothingAllocatesNothing(t *testing.T) {
 	}
 }
 
+// One short literal, in a pack or among the exit marks, would have every line scanned twice.
+func TestBuiltinLiteralsNeedOneScan(t *testing.T) {
+	for _, index := range compile(t, builtinSignatures()...).prefilter.indexes {
+		for _, a := range index.anchors {
+			if len(a.literal) < shortestFastLiteral && a.offset == 0 {
+				t.Errorf("%q is under %d bytes", a.literal, shortestFastLiteral)
+			}
+		}
+	}
+}
+
 func TestSymptomSaysWhereItCameFrom(t *testing.T) {
 	etcd := model.Container{Namespace: "kube-system", Pod: "etcd-n1", Name: "etcd"}
 	line := &model.Line{

@@ -34,21 +34,29 @@ func (a *archive) addJournal(read func(emit func(*model.Line)) error, period tim
 	}
 	a.omit("journal", fmt.Sprintf("lines from before the last %.0f minutes, and those of units that nodediag does not follow", period.Minutes()))
 	if len(tail.lines) > 0 {
-		a.add("journal.log", format(tail.lines, a.filter.Log))
+		a.add("journal.log", format(tail.logLines(), a.filter.Log))
 	}
 }
 
-// journalTail keeps the newest lines that fit.
+// journalTail keeps the newest lines that fit. A flood pushes nearly all of them
+// out again, so none is formatted before the end.
 type journalTail struct {
 	node               string
-	lines              []logLine
+	lines              []journalLine
 	size, dropped, cut int
 }
 
+type journalLine struct {
+	at                    time.Time
+	node, writer, message string
+}
+
+const journalTimeLayout = "2006-01-02T15:04:05.000000-07:00"
+
 func (t *journalTail) add(line *model.Line) {
-	writer := strings.TrimSuffix(strings.TrimPrefix(line.Source, "journal "), ".service")
-	kept := logLine{
-		prefix:  safetext.Line(line.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00 ") + cmp.Or(line.Node, t.node) + " " + writer + ": "),
+	kept := journalLine{
+		at: line.Time, node: cmp.Or(line.Node, t.node),
+		writer:  strings.TrimSuffix(strings.TrimPrefix(line.Source, "journal "), ".service"),
 		message: string(line.Text[:min(len(line.Text), maxMessageBytes)]),
 	}
 	if len(line.Text) > maxMessageBytes {
@@ -57,11 +65,20 @@ func (t *journalTail) add(line *model.Line) {
 	t.lines, t.size = append(t.lines, kept), t.size+kept.size()
 	for ; t.size > maxJournalBytes; t.dropped++ {
 		t.size -= t.lines[0].size()
-		t.lines[0], t.lines = logLine{}, t.lines[1:]
+		t.lines[0], t.lines = journalLine{}, t.lines[1:]
 	}
 }
 
+func (t *journalTail) logLines() []logLine {
+	lines := make([]logLine, len(t.lines))
+	for i, l := range t.lines {
+		lines[i] = logLine{safetext.Line(l.at.UTC().Format(journalTimeLayout) + " " + l.node + " " + l.writer + ": "), l.message}
+	}
+	return lines
+}
+
 // size is about what the line takes in the bundle.
-func (l logLine) size() int {
-	return len(l.message) + (len(l.prefix)+1)*(strings.Count(l.message, "\n")+1)
+func (l *journalLine) size() int {
+	framing := len(journalTimeLayout) + len(l.node) + len(l.writer) + len("  : \n")
+	return len(l.message) + framing*(strings.Count(l.message, "\n")+1)
 }

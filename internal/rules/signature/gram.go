@@ -50,9 +50,11 @@ func newGramIndex(width, stride int, literals []literal) *gramIndex {
 	for i := range x.sieve {
 		x.sieve[i] = math.MaxUint64
 	}
+	counts := x.countGrams(literals)
 	for _, l := range literals {
 		text := []byte(l.text)
-		for offset := range stride {
+		for alignment := range stride {
+			offset := x.rarestGram(text, alignment, counts)
 			gram := x.gramAt(text, offset)
 			x.anchors = append(x.anchors, anchor{gram, x.endsOf(text), l.text, int32(l.number), int32(offset)})
 			hash := gram * hashFactor
@@ -65,6 +67,33 @@ func newGramIndex(width, stride int, literals []literal) *gramIndex {
 		x.starts[i] += x.starts[i-1]
 	}
 	return x
+}
+
+// gramCounts says how often the literals hold each gram, by its hash. What many of
+// them share, such as "ontainer", is common in ordinary lines too.
+type gramCounts [1 << 16]uint16
+
+func (c *gramCounts) of(gram uint64) *uint16 { return &c[gram*hashFactor>>(64-16)] }
+
+func (x *gramIndex) countGrams(literals []literal) *gramCounts {
+	counts := new(gramCounts)
+	for _, l := range literals {
+		for text := []byte(l.text); len(text) >= x.width; text = text[1:] {
+			*counts.of(x.gramAt(text, 0))++
+		}
+	}
+	return counts
+}
+
+// rarestGram returns the offset of the best anchor among a literal's grams of one alignment.
+func (x *gramIndex) rarestGram(text []byte, alignment int, counts *gramCounts) int {
+	best := alignment
+	for at := alignment; at+x.width <= len(text); at += x.stride {
+		if *counts.of(x.gramAt(text, at)) < *counts.of(x.gramAt(text, best)) {
+			best = at
+		}
+	}
+	return best
 }
 
 func bucketOf(gram uint64) uint64 { return gram * hashFactor >> (64 - bucketBits) }

@@ -32,6 +32,8 @@ type FilesConfig struct {
 	Root hostfs.Root
 	// Files are followed besides the logs of RKE2 and k3s. A node need not have them.
 	Files []File
+	// Publish, if set, is given the paths that are being read, before each status.
+	Publish func(paths []string)
 }
 
 // NewFiles returns the source for plain log files. It does no I/O.
@@ -39,6 +41,7 @@ func NewFiles(config FilesConfig) model.Source { return newFiles(config) }
 
 type files struct {
 	root      hostfs.Root
+	publish   func(paths []string)
 	sink      model.Sink
 	logs      []*plainLog
 	saved     position
@@ -67,7 +70,7 @@ type plainLog struct {
 }
 
 func newFiles(config FilesConfig) *files {
-	f := &files{root: config.Root}
+	f := &files{root: config.Root, publish: config.Publish}
 	for _, file := range slices.Concat(config.Files, []File{
 		{Path: "/var/lib/rancher/rke2/agent/logs/kubelet.log"},
 		{Path: "/var/lib/rancher/rke2/agent/containerd/containerd.log"},
@@ -116,6 +119,9 @@ func (f *files) stop() {
 func (f *files) step(now time.Time) time.Duration {
 	wait := f.readAll(now)
 	if f.caughtUp = f.caughtUp || wait > 0; f.caughtUp {
+		if f.publish != nil {
+			f.publish(f.openPaths())
+		}
 		f.sink.Status(f.status())
 	}
 	return wait
@@ -248,18 +254,25 @@ func (f *files) read(log *plainLog) (hasMore bool) {
 	return log.inBacklog
 }
 
+func (f *files) openPaths() (paths []string) {
+	for _, log := range f.logs {
+		if len(log.segments) > 0 {
+			paths = append(paths, log.line.Source)
+		}
+	}
+	return paths
+}
+
 func (f *files) status() (model.SourceState, string) {
-	var open []string
 	for _, log := range f.logs {
 		switch {
 		case log.failure != nil:
 			return model.SourceFailing, log.failure.Error()
 		case log.err != nil:
 			return model.SourceFailing, fmt.Sprintf("read %s: %v", log.line.Source, errors.Unwrap(log.err))
-		case len(log.segments) > 0:
-			open = append(open, log.line.Source)
 		}
 	}
+	open := f.openPaths()
 	if len(open) == 0 {
 		return model.SourceAbsent, "this node has none of the plain log files"
 	}

@@ -2,6 +2,7 @@ package podlog
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -110,4 +111,15 @@ func FuzzPlainTime(f *testing.F) {
 			t.Errorf("%q is read as %v, after its file was written", line, when)
 		}
 	})
+}
+
+func TestOnlyTheFilesThatAreReadArePublished(t *testing.T) {
+	n := newNode(t)
+	n.append("/var/log/there.log", "")
+	n.startFiles(File{Path: "/var/log/there.log"}, File{Path: "/var/log/missing.log"})
+	var published []string
+	n.logs.publish = func(paths []string) { published = paths }
+	if n.wantLines(); !slices.Equal(published, []string{"/var/log/there.log"}) {
+		t.Errorf("published %q", published)
+	}
 }

@@ -54,7 +54,7 @@ func (c *Config) judge(current *model.Report) (states []state) {
 			if declared[names.Condition] == nil {
 				declared[names.Condition] = &basis{healthyReason: cmp.Or(names.HealthyReason, noFindings), healthyMessage: names.HealthyMessage}
 			}
-			declared[names.Condition].addDeclared(problem, c.SourcesOf(problem.Name), current)
+			declared[names.Condition].addDeclared(problem, c.Unseen(problem.Name, current.Sources), current)
 		}
 	}
 	for _, conditionType := range slices.Sorted(maps.Keys(declared)) {
@@ -82,13 +82,7 @@ func builtinBasis(current *model.Report, selects func(*model.Finding) bool) basi
 
 // addDeclared takes every finding of a problem that names its own condition, as
 // node-problem-detector does. Only a persistent one holds while it cannot be seen.
-func (b *basis) addDeclared(problem *catalog.Problem, sources []string, current *model.Report) {
-	var unseen []string
-	for _, name := range sources {
-		if !slices.ContainsFunc(current.Sources, func(s model.SourceStatus) bool { return s.Name == name && s.State == model.SourceOK }) {
-			unseen = append(unseen, name)
-		}
-	}
+func (b *basis) addDeclared(problem *catalog.Problem, unseen []string, current *model.Report) {
 	b.unseen = append(b.unseen, unseen...)
 	for i := range current.Findings {
 		if f := &current.Findings[i]; f.Active() && f.Problem == problem.Name && (problem.Persistent || len(unseen) == 0) {

@@ -23,8 +23,8 @@ type Config struct {
 	Node   string
 	// Catalog returns the problems that are in force.
 	Catalog func() *catalog.Catalog
-	// SourcesOf names the sources that look for a problem with a condition of its own.
-	SourcesOf func(model.ProblemName) []string
+	// Unseen names what should show a problem with a condition of its own, and does not work.
+	Unseen func(model.ProblemName, []model.SourceStatus) []string
 	// SourceAreas lists, for each source, the areas that cannot be called healthy while it cannot see.
 	SourceAreas map[string][]string
 	Logger      logrus.FieldLogger

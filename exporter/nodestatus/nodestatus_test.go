@@ -37,8 +37,10 @@ func start(t *testing.T, client *kube.Client) (e *Exporter, stop func()) {
 	logger, _ := test.NewNullLogger()
 	e = New(Config{
 		Client: client, Node: "node-1", SourceAreas: map[string][]string{"journal": {"Kernel and resources"}}, Logger: logger,
-		Catalog:   func() *catalog.Catalog { return rules.Default().Catalog },
-		SourcesOf: func(model.ProblemName) []string { return []string{"journal"} },
+		Catalog: func() *catalog.Catalog { return rules.Default().Catalog },
+		Unseen: func(_ model.ProblemName, sources []model.SourceStatus) []string {
+			return failing(&model.Report{Sources: sources}, func(string) bool { return true })
+		},
 	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup

@@ -20,7 +20,6 @@ import (
 	"github.com/nodediag/nodediag/probes/limits"
 	"github.com/nodediag/nodediag/probes/loopback"
 	"github.com/nodediag/nodediag/probes/network"
-	"github.com/nodediag/nodediag/probes/plugin"
 	"github.com/nodediag/nodediag/probes/pressure"
 	"github.com/nodediag/nodediag/probes/reboot"
 	"github.com/nodediag/nodediag/probes/runtime"
@@ -74,25 +73,4 @@ func (n *node) declaredSources(settings *rules.Settings) []source {
 		}
 	}
 	return all
-}
-
-// sourcesOf names the sources that look for one of the user's problems.
-func sourcesOf(settings *rules.Settings, problem model.ProblemName) (names []string) {
-	for _, check := range settings.Checks {
-		if check.Problem == problem && check.IsPlugin() {
-			names = append(names, plugin.SourceName(check))
-		} else if check.Problem == problem {
-			names = append(names, custom.Name)
-		}
-	}
-	for i := range settings.Packs {
-		for j := range settings.Packs[i].Signatures {
-			if s := &settings.Packs[i].Signatures[j]; s.Problem == problem && s.ReadsFile() {
-				names = append(names, "logfile")
-			} else if s.Problem == problem {
-				names = append(names, "journal")
-			}
-		}
-	}
-	return names
 }

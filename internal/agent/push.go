@@ -50,8 +50,10 @@ func newPushers(options Options, n *node) (pushers, error) {
 		}
 		exporter := nodestatus.New(nodestatus.Config{
 			Client: n.client, Node: n.Name, SourceAreas: sourceAreas(), Logger: options.Logger,
-			Catalog:   func() *catalog.Catalog { return n.pipeline.Settings().Catalog },
-			SourcesOf: func(problem model.ProblemName) []string { return sourcesOf(n.pipeline.Settings(), problem) },
+			Catalog: func() *catalog.Catalog { return n.pipeline.Settings().Catalog },
+			Unseen: func(problem model.ProblemName, sources []model.SourceStatus) []string {
+				return coverage{sources, n.views.logFiles.get()}.unseen(n.pipeline.Settings(), problem)
+			},
 		})
 		all = append(all, namedPusher{pusher: exporter, name: "nodestatus"})
 	}

@@ -61,15 +61,15 @@ func sourceAreas() map[string][]string {
 func (n *node) sources(settings *rules.Settings) []source {
 	var all []source
 	add := func(spec pipeline.Spec, areas ...string) { all = append(all, source{spec, areas}) }
-	add(pipeline.Spec{Name: "journal", Options: fmt.Sprint(settings.Units), New: func() model.Source {
+	add(pipeline.Spec{Name: journalSource, Options: fmt.Sprint(settings.Units), New: func() model.Source {
 		return journal.New(n.journal(settings))
 	}}, "Exec and runtime", "Kubelet", "Kernel and resources")
-	add(pipeline.Spec{Name: "podlog", Options: fmt.Sprint(settings.PodLogs), New: func() model.Source {
+	add(pipeline.Spec{Name: podLogSource, Options: fmt.Sprint(settings.PodLogs), New: func() model.Source {
 		return podlog.New(podlog.Config{
 			Host: n.host, Pods: slices.Concat(podlog.DefaultPods(), settings.PodLogs), Answers: n.views.answers,
 		})
 	}}, "Static pods", "OpenShift")
-	add(pipeline.Spec{Name: "logfile", Options: fmt.Sprint(settings.LogFiles, settings.SignatureFiles), New: func() model.Source {
+	add(pipeline.Spec{Name: logFileSource, Options: fmt.Sprint(settings.LogFiles, settings.SignatureFiles), New: perRun(func(run context.Context) model.Source {
 		files := make([]podlog.File, len(settings.LogFiles))
 		for i, file := range settings.LogFiles {
 			files[i] = podlog.File{Path: file, Writer: model.WriterOf(strings.TrimSuffix(path.Base(file), ".log"))}
@@ -80,8 +80,8 @@ func (n *node) sources(settings *rules.Settings) []source {
 		for _, file := range settings.SignatureFiles {
 			files = append(files, podlog.File{Path: file, Writer: model.Application})
 		}
-		return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files})
-	}}, "Kubelet")
+		return podlog.NewFiles(podlog.FilesConfig{Root: n.root(), Files: files, Publish: n.views.logFiles.publisher(run)})
+	})}, "Kubelet")
 	add(pipeline.Spec{Name: staticpod.Name, New: perRun(func(run context.Context) model.Source {
 		return n.views.tapManifests(staticpod.New(staticpod.Config{
 			Host: n.host, StateDir: n.stateDir, StateDisk: &n.manifestHistoryDisk,

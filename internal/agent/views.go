@@ -16,6 +16,7 @@ type views struct {
 	processes latest[[]model.ExecProcess]
 	pods      latest[[]model.StaticPod]
 	changes   latest[[]model.Change]
+	logFiles  latest[[]string]
 	etcd      latest[*model.EtcdMember]
 	etcdPeers latest[[]model.EtcdPeer]
 	// probeRecorders is set before any source runs.

@@ -39,6 +39,24 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+func TestTheCrashOfAnExtraUnitCounts(t *testing.T) {
+	line := &model.Line{Writer: model.Systemd, Text: []byte("multipathd.service: Main process exited, code=exited, status=1/FAILURE")}
+	for content, want := range map[string]bool{"units: [multipathd]": true, "units: [iscsid.service]": false} {
+		settings, err := parse("f", []byte(content), sources)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var crashed bool
+		settings.Matcher.Match(line, func(o model.Observation) {
+			event, _ := o.(model.Event)
+			crashed = crashed || event.Kind == model.Crashed && event.Subject == "multipathd.service"
+		})
+		if crashed != want {
+			t.Errorf("with %s, a crash was seen: %t", content, crashed)
+		}
+	}
+}
+
 func TestScopes(t *testing.T) {
 	settings, err := parse("f", []byte(`
 ignore:

@@ -76,6 +76,9 @@ func TestStaticPodAfterARebootWithNoAPIServer(t *testing.T) {
 		return current.Time.After(booted) && leads("APIEndpointUnreachable")(current)
 	})
 	t.Log(vm.shell("curl -fsS --unix-socket " + debugSocket + " http://localhost/debug/findings"))
+	if timeline := vm.shell("curl -fsS --unix-socket " + debugSocket + " http://localhost/debug/timeline"); !strings.Contains(timeline, "booted after a planned shutdown") {
+		t.Errorf("the timeline does not show an orderly reboot:\n%s", timeline)
+	}
 
 	control.heal("apiserver-stop")
 	vm.awaitServing(false)

@@ -62,8 +62,14 @@ signatures:
       - The system will power off now
       - Stopped target Multi-User System
       - Stopped target multi-user.target
+      # Every orderly shutdown passes final.target, also one that logind did not announce.
+      - Reached target final.target
+      - Reached target Final Step
+      - Reached target Late Shutdown Services
     examples:
       - 'System is rebooting.'
+      - 'Reached target final.target - Late Shutdown Services.'
+      - 'Reached target Final Step.'
     harmless:
       # A user's own systemd says this at each logout.
       - 'Reached target Shutdown.'

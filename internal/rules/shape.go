@@ -11,14 +11,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+var collectionKinds = map[reflect.Kind]yaml.Kind{reflect.Struct: yaml.MappingNode, reflect.Map: yaml.MappingNode, reflect.Slice: yaml.SequenceNode}
+
 // check holds a node to a type. The YAML library can refuse unknown keys too,
 // but names Go types in its errors and gives no line for a bad value.
 func (d document) check(node *yaml.Node, want reflect.Type) error {
 	if want.Kind() == reflect.Pointer {
 		want = want.Elem()
 	}
-	kinds := map[reflect.Kind]yaml.Kind{reflect.Struct: yaml.MappingNode, reflect.Map: yaml.MappingNode, reflect.Slice: yaml.SequenceNode}
-	kind, isCollection := kinds[want.Kind()]
+	kind, isCollection := collectionKinds[want.Kind()]
 	switch {
 	case node.Tag == "!!null":
 		return nil
@@ -27,6 +28,7 @@ func (d document) check(node *yaml.Node, want reflect.Type) error {
 	case node.Kind != kind:
 		return d.errorAt(node, fmt.Errorf("expected %s here", describe(want)))
 	}
+	keys, types := fields(want)
 	for i, child := range node.Content {
 		if kind == yaml.MappingNode && i%2 == 0 {
 			continue
@@ -36,7 +38,6 @@ func (d document) check(node *yaml.Node, want reflect.Type) error {
 			childType = want.Elem()
 		} else {
 			key := node.Content[i-1]
-			keys, types := fields(want)
 			known := slices.Index(keys, key.Value)
 			switch {
 			case key.Tag == "!!merge" && child.Kind == yaml.SequenceNode:
@@ -67,8 +68,11 @@ func (d document) checkValue(node *yaml.Node, want reflect.Type) error {
 	return nil
 }
 
-// fields lists a struct's YAML keys and their types.
+// fields lists a struct's YAML keys and their types. Other types have none.
 func fields(structure reflect.Type) (keys []string, types []reflect.Type) {
+	if structure.Kind() != reflect.Struct {
+		return nil, nil
+	}
 	for field := range structure.Fields() {
 		key, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		if option == "inline" {

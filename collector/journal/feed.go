@@ -85,8 +85,8 @@ func (f *feed) step(now time.Time) (caughtUp bool) {
 
 // take returns the size of the message, if that was read.
 func (f *feed) take(entry *journalfile.Entry) (size int) {
-	if boot, ok := f.boots.Observe(entry); ok {
-		f.sink.Stage(boot)
+	if boot := f.boots.Observe(entry); boot != nil {
+		f.sink.Stage(*boot)
 	}
 	if writer := f.selector.Writer(entry); writer == model.Application || writer == "" {
 		return 0

@@ -41,8 +41,8 @@ func (b *Boots) Resume(boot ID) {
 }
 
 // Observe takes every entry, whoever wrote it, and returns an event for the one
-// that shows a boot. The event names no node.
-func (b *Boots) Observe(e *Entry) (model.Event, bool) {
+// that shows a boot, or else nil. The event names no node.
+func (b *Boots) Observe(e *Entry) *model.Event {
 	if e.Boot == b.current || e.Boot == (ID{}) {
 		// A soft reboot keeps the boot's ID, and so may a container's restart.
 		if b.candidate.Realtime == 0 && e.FromJournald() && microseconds(e.Monotonic) > stillBooting {
@@ -51,11 +51,11 @@ func (b *Boots) Observe(e *Entry) (model.Event, bool) {
 			}
 		}
 		if b.candidate.Realtime == 0 || !b.confirms(e) {
-			return model.Event{}, false
+			return nil
 		}
 		began := b.candidate.Time()
 		b.candidate = Stamp{}
-		return bootEvent(b.current, began), true
+		return bootEvent(b.current, began)
 	}
 	rebooted, known := len(b.seen) > 0, slices.Contains(b.seen, e.Boot)
 	b.Resume(e.Boot)
@@ -66,9 +66,9 @@ func (b *Boots) Observe(e *Entry) (model.Event, bool) {
 	case e.FromJournald() && uptime > journaldStart:
 		b.candidate = e.Stamp
 	case rebooted || uptime > 0 && uptime <= stillBooting:
-		return bootEvent(e.Boot, e.Time().Add(-uptime)), true
+		return bootEvent(e.Boot, e.Time().Add(-uptime))
 	}
-	return model.Event{}, false
+	return nil
 }
 
 func (b *Boots) confirms(e *Entry) bool {
@@ -92,8 +92,8 @@ func microseconds(count uint64) time.Duration {
 	return time.Duration(min(count, uint64(century/time.Microsecond))) * time.Microsecond
 }
 
-func bootEvent(boot ID, began time.Time) model.Event {
-	return model.Event{
+func bootEvent(boot ID, began time.Time) *model.Event {
+	return &model.Event{
 		Stamp:    model.Stamp{Time: began},
 		Kind:     model.Boot,
 		Subject:  boot.String(),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodediag/nodediag/internal/model"
 )
@@ -39,16 +40,16 @@ type origin struct {
 // names no sender at all.
 func (s *Selector) Writer(e *Entry) model.Component { return s.originOf(&e.Sender).writer }
 
-// Line fills line from e, with the entry's host name as the node. It fails only
-// if the message cannot be read.
+// Line sets what e says of a line, with its host name as the node, and leaves the
+// container and the number alone. It fails only if the message cannot be read.
 func (s *Selector) Line(e *Entry, line *model.Line) error {
 	text, err := e.Message()
 	if err != nil {
 		return err
 	}
 	from := s.originOf(&e.Sender)
-	*line = model.Line{Stamp: model.Stamp{Node: e.Hostname}, Writer: from.writer, Unit: from.unit, Source: from.source, Text: text}
-	if e.Realtime != 0 {
+	line.Node, line.Writer, line.Unit, line.Source, line.Text = e.Hostname, from.writer, from.unit, from.source, text
+	if line.Time = (time.Time{}); e.Realtime != 0 {
 		line.Time = e.Time()
 	}
 	return nil

@@ -123,7 +123,7 @@ func TestBootIsFoundOnlyWhereOneBegins(t *testing.T) {
 		for _, e := range test.entries {
 			entry := build(strings.Split(e.fields, "|")...)
 			entry.Stamp = Stamp{Boot: ID{e.boot}, Realtime: uint64(epoch.UnixMicro()) + uint64(e.at)*1e6, Monotonic: uint64(e.uptime) * 1e6}
-			if event, ok := boots.Observe(entry); ok {
+			if event := boots.Observe(entry); event != nil {
 				got = append(got, int(event.Time.Sub(epoch)/time.Second))
 				if event.Kind != model.Boot || event.Subject != entry.Boot.String() {
 					t.Errorf("%s: the event is %+v", name, event)

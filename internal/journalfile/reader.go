@@ -158,8 +158,9 @@ func (r *Reader) readEntry(offset, size uint64) error {
 	if err != nil {
 		return err
 	}
-	r.entry = Entry{Stamp: parseStamp(raw), pending: r}
-	if e := &r.entry; e.Seqnum <= r.seqnum || e.Seqnum > r.header.Tail.Seqnum || e.Realtime == 0 {
+	e := &r.entry
+	e.Stamp, e.message, e.pending = parseStamp(raw), nil, r
+	if e.Seqnum <= r.seqnum || e.Seqnum > r.header.Tail.Seqnum || e.Realtime == 0 {
 		return errDamaged
 	}
 	return r.readFields(offset, raw[entryHeaderSize:], int(itemSize))

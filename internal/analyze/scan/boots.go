@@ -64,9 +64,9 @@ func (c bootClues) emit(emit func(timeline.Hit)) {
 			builder.Set([]byte("MESSAGE"), []byte(clue.message))
 			entry := builder.Entry()
 			entry.Stamp, entry.Sender = clue.stamp, clue.sender
-			if event, ok := hosts[first.host].Observe(entry); ok {
+			if event := hosts[first.host].Observe(entry); event != nil {
 				event.Evidence.Source = ""
-				emit(timeline.Hit{Track: &first.at.track.Track, Reading: event.Time.UnixNano(), Line: first.line, Digest: bootDigest, Observation: event})
+				emit(timeline.Hit{Track: &first.at.track.Track, Reading: event.Time.UnixNano(), Line: first.line, Digest: bootDigest, Observation: *event})
 			}
 		}
 	}

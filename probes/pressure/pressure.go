@@ -23,7 +23,9 @@ var Spec = probes.Spec{
 
 const (
 	// A service is stalled once it waits for this share of its time.
-	memoryStall, pagingStall, cpuStall, ioStall = 0.1, 0.25, 0.7, 0.6
+	memoryStall, pagingStall, reclaimStall, cpuStall, ioStall = 0.1, 0.25, 0.5, 0.7, 0.6
+	// littleLeft is the share of a resource under which the node itself is short of it.
+	littleLeft = 0.15
 	// window is the time over which shares are measured.
 	window = 15 * time.Second
 )
@@ -39,6 +41,7 @@ type check struct {
 type sample struct {
 	at                          time.Time
 	cpu                         procfs.CPUStat
+	memory, available           uint64
 	groups                      []cgroups.Group
 	stalls                      map[string]cgroups.Usage
 	cpuTime, bytes, majorFaults cgroups.Usage
@@ -63,7 +66,7 @@ func (c *check) Check(context.Context) probes.Outcome {
 	}
 	symptoms := slow
 	if len(c.samples) > 1 {
-		symptoms = now.judge(c.samples[0], fs, slow, c.disks.busiest)
+		symptoms = now.judge(c.samples[0], slow, c.disks.busiest)
 	}
 	detail := "memory, CPU and " + model.Count(len(c.disks.all), "disk")
 	switch {
@@ -88,6 +91,9 @@ func nodeStalls(fs procfs.FS) (stalling, hasPSI bool) {
 func (s *sample) read(fs procfs.FS, tree cgroups.Tree, disks []string) {
 	stat, _ := fs.Stat() // Without it no CPU seems busy.
 	s.cpu, s.groups, s.stalls = stat.CPUTotal, tree.Groups(), map[string]cgroups.Usage{}
+	if info, err := fs.Meminfo(); err == nil && info.MemTotalBytes != nil && info.MemAvailableBytes != nil {
+		s.memory, s.available = *info.MemTotalBytes, *info.MemAvailableBytes
+	}
 	for _, resource := range []string{"memory", "cpu", "io"} {
 		s.stalls[resource] = cgroups.Measure(s.groups, func(g cgroups.Group) int64 {
 			if !g.IsNodeService() {
@@ -126,35 +132,51 @@ func (s *sample) stalled(before *sample, resource string, share float64) string 
 	return ""
 }
 
-// waitsForMemory includes the wait for a program's own pages, most of which the kernel counts as I/O.
+func (s *sample) isShortOfMemory() bool { return float64(s.available) < littleLeft*float64(s.memory) }
+
+// pages reports whether a service has to read its own pages again that often.
+func (s *sample) pages(before *sample, faultsPerSecond float64) bool {
+	most := s.majorFaults.Since(before.majorFaults).Largest(0)
+	return len(most) > 0 && float64(most[0].Amount) >= faultsPerSecond*s.at.Sub(before.at).Seconds()
+}
+
+// reclaims reports whether the CPUs are busy with dropping pages and reading them again.
+// With a fast disk, that is how a lack of memory shows first.
+func (s *sample) reclaims(before *sample) bool {
+	const faultsPerSecond = 20
+	mostlyInKernel := s.cpu.System-before.cpu.System > (sum(s.cpu)-sum(before.cpu))/2
+	return (s.isShortOfMemory() || before.isShortOfMemory()) && mostlyInKernel && s.pages(before, faultsPerSecond)
+}
+
+// waitsForMemory includes the wait for a program's own pages, most of which the kernel
+// counts as a wait for I/O or for a CPU.
 func (s *sample) waitsForMemory(before *sample) string {
 	const faultsPerSecond = 5
-	if waits := s.stalled(before, "memory", memoryStall); waits != "" {
-		return waits
+	waits := s.stalled(before, "memory", memoryStall)
+	if waits == "" && s.pages(before, faultsPerSecond) {
+		waits = s.stalled(before, "io", pagingStall)
 	}
-	if most := s.majorFaults.Since(before.majorFaults).Largest(0); len(most) > 0 && float64(most[0].Amount) >= faultsPerSecond*s.at.Sub(before.at).Seconds() {
-		return s.stalled(before, "io", pagingStall)
+	if waits == "" && s.reclaims(before) {
+		waits = s.stalled(before, "cpu", reclaimStall)
 	}
-	return ""
+	return waits
 }
 
 // judge blames the node only if it has little left. Otherwise a service is at a limit of its own.
 // A stall dates from the start of its window, or it would seem younger than its effects.
-func (s *sample) judge(before *sample, fs procfs.FS, slowDisks []model.Symptom, busiest *disk) (symptoms []model.Symptom) {
-	const littleLeft = 0.15
-	memory, _ := fs.Meminfo()
-	if waits := s.waitsForMemory(before); waits != "" && memory.MemTotalBytes != nil && memory.MemAvailableBytes != nil &&
-		float64(*memory.MemAvailableBytes) < littleLeft*float64(*memory.MemTotalBytes) {
+func (s *sample) judge(before *sample, slowDisks []model.Symptom, busiest *disk) (symptoms []model.Symptom) {
+	if waits := s.waitsForMemory(before); waits != "" && s.isShortOfMemory() {
 		symptom := model.Symptom{Problem: memoryPressure, Since: before.at, Summary: fmt.Sprintf("The node has only %s of %s of memory left, and %s for memory",
-			model.Bytes(*memory.MemAvailableBytes), model.Bytes(*memory.MemTotalBytes), waits)}
+			model.Bytes(s.available), model.Bytes(s.memory), waits)}
 		held := cgroups.Measure(s.groups, func(g cgroups.Group) int64 {
 			return g.Number("memory.current") - g.Field("memory.stat", "inactive_file", "")
 		})
-		cgroups.Blame(&symptom, held.Largest(int64(*memory.MemTotalBytes)), "holds %d%% of it") //nolint:gosec // No node has that much.
+		cgroups.Blame(&symptom, held.Largest(int64(s.memory)), "holds %d%% of it") //nolint:gosec // No node has that much.
 		symptoms = append(symptoms, symptom)
 	}
 	total := sum(s.cpu) - sum(before.cpu)
-	if waits := s.stalled(before, "cpu", cpuStall); waits != "" && s.cpu.Idle+s.cpu.Iowait-before.cpu.Idle-before.cpu.Iowait < littleLeft*total {
+	idle := s.cpu.Idle + s.cpu.Iowait - before.cpu.Idle - before.cpu.Iowait
+	if waits := s.stalled(before, "cpu", cpuStall); waits != "" && idle < littleLeft*total && !s.reclaims(before) {
 		symptom := model.Symptom{Problem: cpuPressure, Since: before.at, Summary: "The node's CPUs are saturated, and " + waits + " for one"}
 		if stolen := (s.cpu.Steal - before.cpu.Steal) / total; stolen >= littleLeft {
 			symptom.Summary += fmt.Sprintf("; the hypervisor takes %.0f%% of their time", 100*stolen)

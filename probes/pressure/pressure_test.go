@@ -14,6 +14,7 @@ type load struct {
 	resource                     string
 	podStall, kubeletStall       int
 	free, idle, majorFaults      int
+	system                       int
 	requests, waitMillis, podMiB int
 	stuck                        bool
 }
@@ -32,7 +33,7 @@ func (l load) write(n *hosttree.Node, seconds int) {
 		n.Write(hosttree.KubeletCgroup+resource+".pressure", psi(kubelet))
 	}
 	n.Write("/proc/meminfo", fmt.Sprintf("MemTotal: 1024000 kB\nMemAvailable: %d kB\n", l.free<<10))
-	n.Write("/proc/stat", fmt.Sprintf("cpu %d 0 0 %d 0 0 0 0 0 0\n", (100-l.idle)*seconds, l.idle*seconds))
+	n.Write("/proc/stat", fmt.Sprintf("cpu %d 0 %d %d 0 0 0 0 0 0\n", (100-l.idle-l.system)*seconds, l.system*seconds, l.idle*seconds))
 	n.Write(hosttree.PodCgroup+"memory.current", fmt.Sprint(800<<20))
 	n.Write(hosttree.PodCgroup+"cpu.stat", fmt.Sprintf("usage_usec %d\n", 9e5*int64(seconds)))
 	n.Write(hosttree.PodCgroup+"io.stat", fmt.Sprintf("254:1 rbytes=0 wbytes=%d\n", l.podMiB*seconds<<20))
@@ -56,13 +57,18 @@ func TestOnlyWhatStallsTheNodesServicesCounts(t *testing.T) {
 		"the kubelet at its own ceiling": {load{resource: "memory", kubeletStall: 90, free: 600}, ""},
 		"memory": {load{resource: "memory", kubeletStall: 40, free: 20},
 			"NodeMemoryPressure: The node has only 20 MiB of 1000 MiB of memory left, and kubelet.service waits 40% of the time for memory; batch/export-7 holds 80% of it"},
-		"its pages come from the disk": {load{resource: "io", kubeletStall: 50, majorFaults: 90, free: 20}, "kubelet.service waits 50% of the time for memory"},
-		"it only writes":               {load{resource: "io", kubeletStall: 50, free: 20}, ""},
-		"CPU":                          {load{resource: "cpu", kubeletStall: 80, free: 900}, "waits 80% of the time for one; batch/export-7 uses 90% of their time"},
-		"a busy, quick disk":           {load{resource: "io", podStall: 90, requests: 500, waitMillis: 5, podMiB: 90}, ""},
-		"a saturated disk":             {load{requests: 10, waitMillis: 2000, podMiB: 90}, "a request takes 2.0 s; batch/export-7 does 100% of the reads and writes"},
-		"a stalling disk":              {load{resource: "io", kubeletStall: 70, requests: 50, waitMillis: 300, podMiB: 9}, "waits 70% of the time for it; batch/export-7 does"},
-		"a disk that is dead":          {load{stuck: true}, "The disk vda1, which holds the kubelet's directory, the pods' logs and the runtime's state, has stopped completing requests"},
+		"its pages come from the disk":       {load{resource: "io", kubeletStall: 50, majorFaults: 90, free: 20}, "kubelet.service waits 50% of the time for memory"},
+		"its pages come from a fast disk":    {load{resource: "cpu", kubeletStall: 80, majorFaults: 90, system: 85, free: 20}, "kubelet.service waits 80% of the time for memory"},
+		"before the CPUs are saturated":      {load{resource: "cpu", kubeletStall: 55, majorFaults: 90, system: 65, idle: 20, free: 20}, "NodeMemoryPressure"},
+		"a CPU hog on a full node":           {load{resource: "cpu", kubeletStall: 80, majorFaults: 90, system: 10, free: 20}, "NodeCPUPressure"},
+		"system calls on a full node":        {load{resource: "cpu", kubeletStall: 80, system: 85, free: 20}, "NodeCPUPressure"},
+		"programs that start on a full node": {load{resource: "cpu", kubeletStall: 55, majorFaults: 8, system: 60, free: 100}, ""},
+		"it only writes":                     {load{resource: "io", kubeletStall: 50, free: 20}, ""},
+		"CPU":                                {load{resource: "cpu", kubeletStall: 80, free: 900}, "waits 80% of the time for one; batch/export-7 uses 90% of their time"},
+		"a busy, quick disk":                 {load{resource: "io", podStall: 90, requests: 500, waitMillis: 5, podMiB: 90}, ""},
+		"a saturated disk":                   {load{requests: 10, waitMillis: 2000, podMiB: 90}, "a request takes 2.0 s; batch/export-7 does 100% of the reads and writes"},
+		"a stalling disk":                    {load{resource: "io", kubeletStall: 70, requests: 50, waitMillis: 300, podMiB: 9}, "waits 70% of the time for it; batch/export-7 does"},
+		"a disk that is dead":                {load{stuck: true}, "The disk vda1, which holds the kubelet's directory, the pods' logs and the runtime's state, has stopped completing requests"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := hosttree.New(t)
@@ -77,6 +83,18 @@ func TestOnlyWhatStallsTheNodesServicesCounts(t *testing.T) {
 			n.Expect(last, c.want)
 		})
 	}
+}
+
+func TestTheEndOfThrashingIsNoLackOfCPU(t *testing.T) {
+	n := hosttree.New(t)
+	n.AddCgroups()
+	check := Spec.New(&probes.Env{Host: n.View()})
+	thrashing := load{resource: "cpu", kubeletStall: 80, majorFaults: 90, system: 85, free: 20}
+	thrashing.write(n, 0)
+	check.Check(t.Context())
+	thrashing.free, n.Now = 900, n.Now.Add(5*time.Second)
+	thrashing.write(n, 5)
+	n.Expect(check.Check(t.Context()), "")
 }
 
 func TestANodeWithoutPSIHasNoCheck(t *testing.T) {

@@ -16,7 +16,8 @@ problems:
     degrades: capacity
     meaning: >-
       Less than 15% of the memory is available, and the kubelet, the runtime or a control-plane pod waits for memory a tenth of the
-      time, or for its own pages a quarter. The kernel keeps dropping the programs' own pages and reading them again, which can last long before it kills anything.
+      time, or longer for its own pages. The kernel keeps dropping the programs' own pages and reading them again, which keeps the disk
+      or the CPUs busy, and can last long before it kills anything.
     advice:
       - If the largest user has grown beyond its usual size, delete that pod or stop that unit. See the others with `systemd-cgtop -m -n 1`.
     fix:

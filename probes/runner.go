@@ -34,6 +34,7 @@ type runner struct {
 	stalls   int
 	// stalledSince is when the first of those attempts began.
 	stalledSince time.Time
+	sawTrouble   bool
 	isNode       bool
 	// since holds, for each scope, when its current symptoms began.
 	since map[string]map[model.Key]time.Time
@@ -51,7 +52,12 @@ func (r *runner) Run(ctx context.Context, sink model.Sink) error {
 			if r.status.State != "" {
 				sink.Status(r.status.State, r.status.Detail)
 			}
-			sleep.For(ctx, sleep.Aligned(min(pause, model.StatusInterval)))
+			wait := min(pause, model.StatusInterval)
+			// A pause that was rounded down would make a hold take one attempt more.
+			if !r.sawTrouble {
+				wait = sleep.Aligned(wait)
+			}
+			sleep.For(ctx, wait)
 		}
 	}
 	return nil
@@ -75,7 +81,7 @@ func (r *runner) attempt(ctx context.Context, sink model.Sink) time.Duration {
 	if ctx.Err() != nil {
 		return 0
 	}
-	if stalled && seen.hasTrouble() {
+	if r.sawTrouble = seen.hasTrouble(); stalled && r.sawTrouble {
 		if r.stalls++; r.stalls == 1 {
 			r.stalledSince = began
 		}

@@ -53,6 +53,27 @@ func TestSlowProbeKeepsItsStatusFreshAndItsStart(t *testing.T) {
 	})
 }
 
+func TestAFailingCheckGetsItsWholePause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const timeout = 3100 * time.Millisecond
+		spec := specOf(func() Outcome {
+			time.Sleep(timeout)
+			return Saw(model.Snapshot{Symptoms: []model.Symptom{{Problem: "KubeletDown"}}}, "", model.ProbeResult{})
+		})
+		spec.Retry = time.Second
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		var sink sinktest.Sink
+		if err := spec.Source(Env{}).Run(ctx, &sink); err != nil {
+			t.Fatal(err)
+		}
+		snapshots := sinktest.All[model.Snapshot](&sink)
+		if len(snapshots) != 2 || snapshots[1].Time.Sub(snapshots[0].Time) != spec.Retry+timeout {
+			t.Errorf("got %+v", snapshots)
+		}
+	})
+}
+
 func TestStallIsToldFromJitter(t *testing.T) {
 	const ms = time.Millisecond
 	for _, c := range []struct {

@@ -63,8 +63,8 @@ func TestMatchingNothingAllocatesNothing(t *testing.T) {
 func TestBuiltinLiteralsNeedOneScan(t *testing.T) {
 	for _, index := range compile(t, builtinSignatures()...).prefilter.indexes {
 		for _, a := range index.anchors {
-			if len(a.literal) < shortestFastLiteral && a.offset == 0 {
-				t.Errorf("%q is under %d bytes", a.literal, shortestFastLiteral)
+			if len(a.literal) < shortestFastLiteral {
+				t.Fatalf("%q is under %d bytes", a.literal, shortestFastLiteral)
 			}
 		}
 	}

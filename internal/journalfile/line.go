@@ -49,7 +49,8 @@ func (s *Selector) Line(e *Entry, line *model.Line) error {
 	}
 	from := s.originOf(&e.Sender)
 	line.Node, line.Writer, line.Unit, line.Source, line.Text = e.Hostname, from.writer, from.unit, from.source, text
-	if line.Time = (time.Time{}); e.Realtime != 0 {
+	line.Time = time.Time{}
+	if e.Realtime != 0 {
 		line.Time = e.Time()
 	}
 	return nil
